@@ -1,0 +1,3 @@
+from movielens.cli import main
+
+main()

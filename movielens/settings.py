@@ -1,0 +1,149 @@
+"""Every setting, driven by the environment. docs/settings.md lists the variables."""
+
+from pathlib import Path
+
+import django_stubs_ext
+import environ
+from celery.schedules import crontab
+
+from movielens.home import open_home, secret_key
+
+# Lets annotations such as ModelAdmin[Movie] be evaluated.
+django_stubs_ext.monkeypatch()
+
+env = environ.Env()
+PACKAGE = Path(__file__).resolve().parent
+TAGLENS_HOME = open_home()
+
+DEBUG = env.bool("TAGLENS_DEBUG", default=False)
+SECRET_KEY = env.str("TAGLENS_SECRET_KEY", default="") or secret_key(TAGLENS_HOME)
+ALLOWED_HOSTS = env.list("TAGLENS_ALLOWED_HOSTS", default=["127.0.0.1", "localhost", "[::1]"])
+# Where links in emails point.
+TAGLENS_URL = env.str("TAGLENS_URL", default="http://127.0.0.1:8000").rstrip("/")
+
+INSTALLED_APPS = [
+    "movielens",
+    "experiments",
+    "tagging",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+ROOT_URLCONF = "movielens.urls"
+WSGI_APPLICATION = "movielens.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel carries the templates inside the package.
+        "DIRS": [PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "movielens.context.site",
+            ]
+        },
+    }
+]
+
+if env.str("DATABASE_URL", default=""):
+    DATABASES = {"default": env.db("DATABASE_URL")}
+else:
+    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": TAGLENS_HOME / "db.sqlite3"}}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # Concurrent writers fail with "database is locked" unless all three are set.
+    DATABASES["default"]["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+    }
+DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+# In the database, so that rate limits hold across processes.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "taglens_cache"}}
+
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+ACCOUNT_LOGIN_METHODS = {"username"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[TagLens] "
+ACCOUNT_SESSION_REMEMBER = True
+
+vars().update(env.email_url("EMAIL_URL", default=f"filemail:///{TAGLENS_HOME / 'mail'}"))
+DEFAULT_FROM_EMAIL = env.str("TAGLENS_FROM_EMAIL", default="TagLens <taglens@localhost>")
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}},
+}
+
+TAGLENS_NIGHTLY_HOUR = env.int("TAGLENS_NIGHTLY_HOUR", default=3)
+TAGLENS_JOB_SECONDS = env.int("TAGLENS_JOB_SECONDS", default=120)
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="filesystem://")
+if CELERY_BROKER_URL.startswith("filesystem"):
+    _queue = TAGLENS_HOME / "queue"
+    _queue.mkdir(exist_ok=True)
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(_queue),
+        "data_folder_out": str(_queue),
+        "control_folder": str(_queue / "control"),
+    }
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_BEAT_SCHEDULE_FILENAME = str(TAGLENS_HOME / "beat")
+_nightly = {"schedule": crontab(hour=TAGLENS_NIGHTLY_HOUR, minute=0)}
+_often = {"schedule": TAGLENS_JOB_SECONDS, "options": {"expires": max(TAGLENS_JOB_SECONDS, 60)}}
+CELERY_BEAT_SCHEDULE = {
+    "train-models": {"task": "tagging.tasks.train_models", **_nightly},
+    "log-precision": {"task": "experiments.tasks.log_precision", **_nightly},
+    "refresh-features": {"task": "tagging.tasks.refresh_features", **_often},
+    "catch-up": {"task": "movielens.tasks.catch_up", **_often},
+}

@@ -1,0 +1,77 @@
+"""What makes two spellings the same tag."""
+
+import re
+import unicodedata
+
+MAX_TAG_LENGTH = 255
+# Folding can lengthen a tag eighteenfold, and PostgreSQL indexes at most 2,704 bytes.
+MAX_KEY_BYTES = 2_000
+
+_JOINERS = "\u200c\u200d"
+_BLANK_LETTERS = "\u034f\u115f\u1160\u2800\u3164\uffa0"
+_STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
+_VARIATION_SELECTORS = re.compile("[\ufe00-\ufe0f]")
+# The flags of England, Scotland and Wales differ only in invisible characters.
+_FLAG_OR_CHARACTER = re.compile("\U0001f3f4[\U000e0020-\U000e007f]+|.", re.DOTALL)
+# Not csv.reader: it would turn `"quoted" start` into `quoted start`, and phones type curly quotes.
+_PART = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*|“([^“”]*)”\s*|([^,]*))(?:,|$)')
+
+
+class InvalidTagError(ValueError):
+    """Text that cannot be a tag. The message is fit to show to the person who typed it."""
+
+
+def tidy(text: str) -> str:
+    """The spelling as typed, without invisible characters or surplus white space."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", "".join(filter(_is_visible, _FLAG_OR_CHARACTER.findall(text))))
+    return " ".join(text.split())
+
+
+def tag_key(text: str) -> str:
+    """The identity of a tag: equal keys are the same tag."""
+    text = tidy(text)
+    if text.isascii():
+        return text.lower()
+    folded = unicodedata.normalize("NFKC", _VARIATION_SELECTORS.sub("", text)).casefold()
+    return tidy(unicodedata.normalize("NFKC", folded).translate(_STRAIGHT_QUOTES))
+
+
+def clean_tag(text: str) -> str:
+    """The spelling to store, or InvalidTagError."""
+    name = tidy(text)
+    if len(name) > MAX_TAG_LENGTH:
+        raise InvalidTagError(f"A tag has at most {MAX_TAG_LENGTH} characters; this one has {len(name):,}.")
+    key = tag_key(name)
+    if not key.strip(_JOINERS + " "):
+        raise InvalidTagError("A tag can't be blank.")
+    if len(key.encode()) > MAX_KEY_BYTES:
+        raise InvalidTagError("This tag is too long once its ligatures are spelled out.")
+    return name
+
+
+def split_tags(typed: str) -> list[str]:
+    """The distinct tags in a comma-separated line. Quotes around a tag keep its commas."""
+    names: dict[str, str] = {}
+    for part in _split_on_commas(tidy(typed)):
+        if tag_key(part):
+            names.setdefault(tag_key(part), clean_tag(part))
+    if not names:
+        raise InvalidTagError("Type a tag first: a tag can't be blank.")
+    return list(names.values())
+
+
+def quote_tag(name: str) -> str:
+    """What to type so that split_tags gives this one tag."""
+    needs_quotes = "," in name or name.startswith(('"', "“"))
+    return '"{}"'.format(name.replace('"', '""')) if needs_quotes else name
+
+
+def _split_on_commas(line: str) -> list[str]:
+    return [straight.replace('""', '"') or curly or bare for straight, curly, bare in _PART.findall(line)]
+
+
+def _is_visible(piece: str) -> bool:
+    if len(piece) > 1 or piece.isspace() or piece in _JOINERS:
+        return True
+    return piece not in _BLANK_LETTERS and unicodedata.category(piece) not in ("Cc", "Cf", "Cs")

@@ -1,0 +1,16 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("TEST_FORBID_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped where everything should be installed: {report.longrepr[-1]}"
+    return report

@@ -1,0 +1,27 @@
+"""What some tests need from the machine. They skip without it, unless TEST_FORBID_SKIPS is set."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED_DATA = Path(os.environ.get("TEST_DATA", ROOT.parent / "shared" / "data"))
+
+
+def shared_data(name):
+    path = SHARED_DATA / name
+    if not path.exists():
+        pytest.skip(f"needs the data set {name}: set TEST_DATA to the folder that holds it")
+    return path
+
+
+def chromium():
+    return (
+        shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("needs Chromium on PATH")
+    )
+
+
+def service_url(variable):
+    return os.environ.get(variable) or pytest.skip(f"needs a server: set {variable}")
