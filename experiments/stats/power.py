@@ -1,0 +1,86 @@
+"""How long a study must run, judged from the site's recent thumbs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, comb
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from experiments.stats.estimates import MIN_RATERS, running_multiplier
+from experiments.stats.thumbs import Thumbs
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """`design_effect` is how many of these thumbs are worth one independent thumb."""
+
+    days: float
+    raters: int
+    thumbs: int
+    precision: float
+    design_effect: float
+
+
+@dataclass(frozen=True)
+class Need:
+    thumbs: int
+    raters: int
+    weeks: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What it takes to find the gain at the planned end, and by the wider running interval."""
+
+    at_end: Need
+    running: Need
+
+
+def recent_traffic(*, member: ArrayLike, movie: ArrayLike, up: ArrayLike, days: float) -> Traffic | None:
+    """Summarise the thumbs of the last `days`. None without two raters and both kinds of thumb.
+
+    Arms are drawn per (member, movie), so it is the agreement within such a pair that costs power.
+    """
+    if not days > 0:
+        raise ValueError("The window must be longer than zero days.")
+    thumbs = Thumbs(member=member, arm=np.zeros(np.shape(member)), up=up)
+    movies, movie_index = np.unique(thumbs.column("movie", movie), return_inverse=True)
+    if thumbs.raters < 2 or thumbs.up.all() or not thumbs.up.any():
+        return None
+    _, pair = np.unique(thumbs.rater * len(movies) + movie_index, return_inverse=True)
+    precision = float(thumbs.up.mean())
+    residuals = np.bincount(pair, weights=thumbs.up - precision)
+    design_effect = float(residuals @ residuals) / (len(thumbs) * precision * (1 - precision))
+    return Traffic(days, thumbs.raters, len(thumbs), precision, max(1.0, design_effect))
+
+
+def plan(
+    traffic: Traffic, *, gain: float, weights: Sequence[int], power: float = 0.9, alpha: float = 0.05
+) -> Plan:
+    """The size at which a true `gain` (0.07 for seven points) between the two smallest arms is found."""
+    if not (0.0001 <= gain < 1 and 0.5 <= power < 1 and 0 < alpha < 1):
+        raise ValueError("Give shares below 1: a gain from 0.0001, a power from 0.5 and an alpha above 0.")
+    if len(weights) < 2 or min(weights) <= 0:
+        raise ValueError("A plan needs two or more arms, each with a weight above zero.")
+    normal, share = NormalDist(), alpha / comb(len(weights), 2)
+    variance = _variance_per_thumb(traffic, gain, weights)
+
+    def need(multiplier: float) -> Need:
+        return _need(traffic, variance * ((multiplier + normal.inv_cdf(power)) / gain) ** 2)
+
+    # On reaching the planned number of raters, the running multiplier is the same whatever that number is.
+    return Plan(need(normal.inv_cdf(1 - share / 2)), need(float(running_multiplier(1, 1, share))))
+
+
+def _variance_per_thumb(traffic: Traffic, gain: float, weights: Sequence[int]) -> float:
+    noisiest = min(max(0.5, traffic.precision), traffic.precision + gain)
+    split = sum(sum(weights) / weight for weight in sorted(weights)[:2])
+    return noisiest * (1 - noisiest) * traffic.design_effect * split
+
+
+def _need(traffic: Traffic, thumbs: float) -> Need:
+    windows = max(thumbs / traffic.thumbs, MIN_RATERS / traffic.raters)
+    amounts = (traffic.thumbs, traffic.raters, traffic.days / 7)
+    return Need(*(ceil(round(windows * amount, 6)) for amount in amounts))

@@ -1,0 +1,81 @@
+"""The answer of a study, in a sentence."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from experiments.stats.analysis import Analysis, Phase
+
+
+class Outcome(StrEnum):
+    TOO_EARLY = "too early"
+    INCONCLUSIVE = "inconclusive"
+    WINNER = "winner"
+    NO_SINGLE_WINNER = "no single winner"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`beats` and `false_alarms` hold (better, worse) arm indexes; in a false alarm both run one ranker."""
+
+    outcome: Outcome
+    sentence: str
+    winner: int | None
+    beats: tuple[tuple[int, int], ...]
+    false_alarms: tuple[tuple[int, int], ...]
+
+
+def verdict(analysis: Analysis, rankers: Sequence[str]) -> Verdict:
+    """Read the headline intervals. An arm wins by beating every arm that runs another ranker."""
+    if len(rankers) != len(analysis.arms):
+        raise ValueError(f"Name one ranker for each of the {len(analysis.arms)} arms.")
+    found = [
+        (c.b, c.a) if c.headline.value > 0 else (c.a, c.b)
+        for c in analysis.contrasts
+        if c.headline and c.headline.significant
+    ]
+    beats = tuple((better, worse) for better, worse in found if rankers[better] != rankers[worse])
+    false_alarms = tuple(pair for pair in found if pair not in beats)
+    winner = _winner(beats, rankers)
+    if winner is not None:
+        outcome, sentence = Outcome.WINNER, f"{rankers[winner]} wins: {_wins(winner, beats, rankers)}."
+    elif beats:
+        outcome, sentence = Outcome.NO_SINGLE_WINNER, f"No single winner: {_all_wins(beats, rankers)}."
+    else:
+        outcome = Outcome.TOO_EARLY if analysis.design.phase == Phase.RUNNING else Outcome.INCONCLUSIVE
+        sentence = f"{outcome.capitalize()}: {_why_undecided(analysis, rankers)}."
+    if false_alarms:
+        sentence += " Arms that run the same ranker differ, which is chance or a fault in the set-up."
+    return Verdict(outcome, sentence, winner, beats, false_alarms)
+
+
+def _winner(beats: Sequence[tuple[int, int]], rankers: Sequence[str]) -> int | None:
+    for arm, ranker in enumerate(rankers):
+        rivals = [other for other, name in enumerate(rankers) if name != ranker]
+        if rivals and all((arm, rival) in beats for rival in rivals):
+            return arm
+    return None
+
+
+def _wins(arm: int, beats: Sequence[tuple[int, int]], rankers: Sequence[str]) -> str:
+    beaten = _listed(rankers[worse] for better, worse in beats if better == arm)
+    return f"its thumbs-up precision is higher than that of {beaten}"
+
+
+def _all_wins(beats: Sequence[tuple[int, int]], rankers: Sequence[str]) -> str:
+    return _listed(f"{rankers[better]} beats {rankers[worse]}" for better, worse in beats)
+
+
+def _why_undecided(analysis: Analysis, rankers: Sequence[str]) -> str:
+    if not any(contrast.headline for contrast in analysis.contrasts):
+        return "not enough data to compare the arms"
+    if len(set(rankers)) == 1:
+        return "this is an A/A test, so no arm can win"
+    if not all(contrast.headline for contrast in analysis.contrasts):
+        return "some arms have not enough data, and the rest are no further apart than chance allows"
+    return "the arms are no further apart than chance allows"
+
+
+def _listed(phrases: Iterable[str]) -> str:
+    *first, last = dict.fromkeys(phrases)
+    return f"{', '.join(first)} and {last}" if first else last
