@@ -1,0 +1,80 @@
+"""Showing tags and taking thumbs. Pages, the API and the simulator all come through here."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from experiments.models import Exposure, Outcome
+from experiments.services.live import LiveStudy, live_study, takes_part
+from tagging import clock
+from tagging.models import Member, Movie, Tag, Thumb
+from tagging.selectors.tag_lists import TagList, rank_tags
+from tagging.services.thumbs import ThumbChange, store_thumb
+
+TAGS_IN_A_RESULT = 3
+TAGS_ON_A_MOVIE_PAGE = 30
+
+
+def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.Page) -> list[TagList]:
+    """Rank each movie's tags by its arm, and log what is shown. Outside a study, by the default ranker."""
+    is_movie_page = page in (Exposure.Page.MOVIE, Exposure.Page.API_MOVIE)
+    limit = TAGS_ON_A_MOVIE_PAGE if is_movie_page else TAGS_IN_A_RESULT
+    study = live_study() if viewer and takes_part(viewer) else None
+    if not viewer or not study or study.paused:
+        return rank_tags(movies=movies, viewer=viewer, limit=limit)
+
+    arms = {movie.pk: study.arm_of(viewer.pk, movie.pk) for movie in movies}
+    lists = rank_tags(
+        movies=movies, viewer=viewer, limit=limit, rankers={pk: arm.ranker for pk, arm in arms.items()}
+    )
+    now = clock.now()
+    Exposure.objects.bulk_create(
+        Exposure(
+            experiment_id=study.experiment.pk,
+            arm_id=arms[shown.movie.pk].pk,
+            member_id=viewer.pk,
+            movie_id=shown.movie.pk,
+            page=page,
+            tag_ids=[tag.id for tag in shown.tags],
+            model_id=shown.model.pk if shown.model else None,
+            density=shown.movie.num_apps,
+            shown_at=now,
+        )
+        for shown in lists
+        if shown.tags
+    )
+    return lists
+
+
+@transaction.atomic
+def set_thumb(*, member: Member, movie: Movie, tag: Tag, value: int) -> ThumbChange:
+    """Store a thumb (1, -1, or 0 to take it back) and credit the arm that showed the tag."""
+    change = store_thumb(member=member, movie=movie, tag=tag, value=value)
+    if takes_part(member) and (study := live_study()):
+        _credit(study, member, movie, change)
+    return change
+
+
+def _credit(study: LiveStudy, member: Member, movie: Movie, change: ThumbChange) -> None:
+    # A state that can't count still ends the one before it, which is no longer the last.
+    value = Thumb.NONE if study.paused or change.own_tag else change.after
+    if not value and change.before in (Thumb.NONE, change.after):
+        return
+    exposures = list(
+        Exposure.objects.filter(experiment=study.experiment, member=member, movie=movie).order_by("pk")
+    )
+    showing = next((exposure for exposure in reversed(exposures) if change.tag.pk in exposure.tag_ids), None)
+    if showing:
+        Outcome.objects.create(
+            experiment=study.experiment,
+            arm_id=showing.arm_id,
+            exposure=showing,
+            member=member,
+            movie=movie,
+            tag=change.tag,
+            value=value,
+            page=showing.page,
+            position=showing.tag_ids.index(change.tag.pk) + 1,
+            density=exposures[0].density,
+            set_at=clock.now(),
+        )

@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.apps import AppConfig, apps
+from django.core.management import call_command
+from django.db.models.signals import post_migrate
+
+
+class MovielensConfig(AppConfig):
+    name = "movielens"
+
+    def ready(self) -> None:
+        post_migrate.connect(_complete_database, sender=apps.get_app_config("tagging"))
+
+
+def _complete_database(sender: AppConfig, using: str, **kwargs: Any) -> None:
+    """Make `migrate` enough: add the cache's table and the two staff groups."""
+    from django.contrib.auth.management import create_permissions
+    from django.contrib.auth.models import Group, Permission
+
+    from tagging.access import GROUP_PERMISSIONS
+
+    call_command("createcachetable", database=using, verbosity=0)
+    create_permissions(sender, using=using, verbosity=0)
+    for name, permission in GROUP_PERMISSIONS.items():
+        app_label, codename = permission.split(".")
+        group = Group.objects.get_or_create(name=name)[0]
+        group.permissions.add(Permission.objects.get(content_type__app_label=app_label, codename=codename))

@@ -1,0 +1,39 @@
+"""Who may see the staff pages."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+
+View = Callable[..., HttpResponseBase]
+
+RESEARCHERS = "Researchers"
+MODERATORS = "Moderators"
+GROUP_PERMISSIONS = {RESEARCHERS: "tagging.research", MODERATORS: "tagging.moderate"}
+
+
+def may_act_as(user: User | AnonymousUser, group: str) -> bool:
+    return user.is_staff and user.has_perm(GROUP_PERMISSIONS[group])
+
+
+def researchers_only(view: View) -> View:
+    return _only_for(RESEARCHERS, view)
+
+
+def moderators_only(view: View) -> View:
+    return _only_for(MODERATORS, view)
+
+
+def _only_for(group: str, view: View) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not may_act_as(request.user, group):
+            raise PermissionDenied(f"This page is for staff in the group {group}.")
+        return view(request, *args, **kwargs)
+
+    return login_required(guarded)

@@ -1,0 +1,42 @@
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
+
+from tagging.models import Genre, Movie, MovieTag, Tag
+from tagging.titles import fold
+
+MAX_QUERY_LENGTH = 300
+
+
+def search_movies(*, title: str = "", tag: Tag | None = None, genre: Genre | None = None) -> QuerySet[Movie]:
+    """The best title match first; otherwise much-tagged movies lead."""
+    movies = Movie.objects.defer("search_text").order_by("-num_apps", "id")
+    if tag:
+        tagged = MovieTag.objects.filter(tag=tag, num_apps__gt=0, hidden=False)
+        movies = movies.none() if tag.hidden else movies.filter(pk__in=tagged.values("movie"))
+    if genre:
+        movies = movies.filter(Exists(Movie.genres.through.objects.filter(movie=OuterRef("pk"), genre=genre)))
+    return _matching(movies, title.strip()) if title.strip() else movies
+
+
+def find_genre(name: str) -> Genre | None:
+    return next((genre for genre in Genre.objects.all() if fold(genre.name) == fold(name)), None)
+
+
+def _matching(movies: QuerySet[Movie], title: str) -> QuerySet[Movie]:
+    if not (phrase := fold(title)):
+        # Such as "$": there is no word to match, but there are such films.
+        return movies.filter(title__contains=title.replace("\0", ""))
+    words = list(dict.fromkeys(phrase.split()))
+    closeness = Case(
+        When(search_text__contains=f"| {phrase} |", then=0),
+        When(search_text__contains=f" {phrase} ", then=1),
+        When(Q(*(Q(search_text__contains=f" {word} ") for word in words)), then=2),
+        default=3,
+    )
+    # The longest word first: it rules out the most rows.
+    has_words = (Q(search_text__contains=_start_of(word)) for word in sorted(words, key=len, reverse=True))
+    return movies.filter(*has_words).order_by(closeness, "-num_apps", "id")
+
+
+def _start_of(word: str) -> str:
+    # Chinese and Japanese titles have no spaces for a word to start at.
+    return f" {word}" if word.isascii() else word

@@ -1,0 +1,48 @@
+"""The site's events, as the plain records that tagging.ranking takes."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+
+from tagging.models import Application, SurveyRating, Tag, TagSearch, Thumb
+from tagging.ranking.community import Community, Rating
+from tagging.selectors.site import site_priors
+
+
+def read_community() -> Community:
+    key = _TagKeys()
+    applications = _rows(Application.objects.all(), "member", "movie", "tag", "created_at")
+    thumbs = _rows(Thumb.objects.all(), "member", "movie", "tag", "value", "set_at")
+    searches = _rows(TagSearch.objects.all(), "member", "tag", "created_at")
+    return Community(
+        ((member, movie, key[tag], _seconds(time)) for member, movie, tag, time in applications),
+        (
+            (member, movie, key[tag], value == Thumb.UP, _seconds(time))
+            for member, movie, tag, value, time in thumbs
+        ),
+        ((member, key[tag], _seconds(time)) for member, tag, time in searches),
+        priors=site_priors(),
+    )
+
+
+def read_ratings() -> list[Rating]:
+    return [Rating(*row) for row in _rows(SurveyRating.objects.all(), "member", "movie", "tag__key", "stars")]
+
+
+class _TagKeys(dict[int, str]):
+    def __init__(self) -> None:
+        super().__init__(Tag.objects.values_list("pk", "key"))
+
+    def __missing__(self, tag_id: int) -> str:
+        """A member made this tag while the events were being read."""
+        return Tag.objects.get(pk=tag_id).key
+
+
+def _rows(events: QuerySet[Any], *columns: str) -> Iterator[Any]:
+    return events.order_by("pk").values_list(*columns).iterator(chunk_size=20_000)
+
+
+def _seconds(time: datetime | None) -> float | None:
+    return time.timestamp() if time else None

@@ -1,0 +1,15 @@
+from tagging.models import Site, TrainedModel
+from tagging.ranking.priors import PAPER, Priors
+
+
+def current_site() -> Site:
+    return Site.objects.filter(pk=1).first() or Site(pk=1)
+
+
+def site_priors(site: Site | None = None) -> Priors:
+    stored = (site or current_site()).priors
+    return Priors.from_json(stored) if stored else PAPER
+
+
+def live_models() -> dict[str, TrainedModel]:
+    return {model.ranker: model for model in TrainedModel.objects.filter(live=True)}

@@ -1,0 +1,82 @@
+"""Adding and removing a member's own tags."""
+
+from django.db import transaction
+from django.db.models import F
+
+from tagging import clock
+from tagging.errors import RefusedError
+from tagging.models import Application, Member, Movie, MovieTag, Tag
+from tagging.services.locks import lock_movie, lock_tag
+from tagging.text import InvalidTagError, clean_tag, split_tags, tag_key
+
+MAX_TAGS_AT_ONCE = 50
+MAX_TYPED_LENGTH = 5_000
+
+
+def apply_typed_tags(*, member: Member, movie: Movie, typed: str) -> list[Tag]:
+    """Apply a comma-separated line. If one of its tags is refused, none is applied."""
+    if len(typed) > MAX_TYPED_LENGTH:
+        raise RefusedError(f"That is over {MAX_TYPED_LENGTH:,} characters. Add fewer tags at a time.")
+    try:
+        names = split_tags(typed)
+    except InvalidTagError as error:
+        raise RefusedError(str(error)) from error
+    if len(names) > MAX_TAGS_AT_ONCE:
+        raise RefusedError(f"Add at most {MAX_TAGS_AT_ONCE} tags at a time.")
+    return [apply_tag(member=member, movie=movie, name=name) for name in names]
+
+
+@transaction.atomic
+def apply_tag(*, member: Member, movie: Movie, name: str, origin: str = Application.Origin.TYPED) -> Tag:
+    """Apply one tag. Applying it again changes nothing."""
+    try:
+        name = clean_tag(name)
+    except InvalidTagError as error:
+        raise RefusedError(str(error)) from error
+    named = Tag.objects.get_or_create(key=tag_key(name), defaults={"name": name})[0]
+    tag = lock_tag(named.pk)
+    lock_movie(movie.pk)
+    if tag == named and not tag.num_apps and tag.named_by == Tag.NamedBy.MEMBER and tag.name != name:
+        # Nobody uses it any more, so a member who removes a tag can retype it with other capitals.
+        tag.name = name
+        tag.save(update_fields=["name"])
+    if not Application.objects.filter(member=member, movie=movie, tag=tag).exists():
+        _move_counters(member, movie, tag, +1)
+        Application.objects.create(
+            member=member, movie=movie, tag=tag, spelling=name, origin=origin, created_at=clock.now()
+        )
+    return tag
+
+
+def adopt_tag(*, member: Member, movie: Movie, tag: Tag) -> Tag:
+    return apply_tag(member=member, movie=movie, name=tag.name, origin=Application.Origin.ADOPTED)
+
+
+@transaction.atomic
+def remove_tag(*, member: Member, movie: Movie, tag: Tag) -> bool:
+    """Remove the member's own application, and say whether there was one."""
+    tag = lock_tag(tag.pk)
+    lock_movie(movie.pk)
+    removed, _ = Application.objects.filter(member=member, movie=movie, tag=tag).delete()
+    if removed:
+        _move_counters(member, movie, tag, -1)
+    return bool(removed)
+
+
+def _move_counters(member: Member, movie: Movie, tag: Tag, step: int) -> None:
+    """Call while the application itself is not stored: before adding it, after removing it."""
+    others = Application.objects.filter(member=member)
+    user_step = 0 if others.filter(tag=tag).exists() else step
+    tagger_step = 0 if others.filter(movie=movie).exists() else step
+    pair = MovieTag.objects.get_or_create(movie=movie, tag=tag)[0]
+    item_step = step if 0 in (pair.num_apps, pair.num_apps + step) else 0
+
+    MovieTag.objects.filter(pk=pair.pk).update(num_apps=F("num_apps") + step)
+    Tag.objects.filter(pk=tag.pk).update(
+        num_apps=F("num_apps") + step,
+        num_users=F("num_users") + user_step,
+        num_items=F("num_items") + item_step,
+    )
+    Movie.objects.filter(pk=movie.pk).update(
+        num_apps=F("num_apps") + step, num_taggers=F("num_taggers") + tagger_step
+    )

@@ -1,0 +1,126 @@
+"""Counters against the events that they are derived from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import (
+    Exists,
+    Expression,
+    F,
+    FloatField,
+    Func,
+    IntegerField,
+    OuterRef,
+    QuerySet,
+    Subquery,
+)
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import Abs
+
+from tagging.models import Application, Movie, MovieTag, Tag, TagSearch, Thumb
+from tagging.selectors.site import site_priors
+
+# Short transactions, so that members' writes get in between.
+BATCH = 2_000
+Counted = type[Movie] | type[Tag] | type[MovieTag]
+
+
+@dataclass(frozen=True)
+class Difference:
+    table: str
+    row: str
+    counter: str
+    stored: float | None
+    counted: float
+
+
+def find_differences() -> Iterator[Difference]:
+    for events in (Application, Thumb):
+        for movie_id, tag_id in _pairs_without_a_row(events):
+            yield Difference("movietag", f"movie {movie_id}, tag {tag_id}", "row", None, 1)
+    for model, counters in _definitions().items():
+        for name, counted in counters.items():
+            wrong = (
+                model.objects.annotate(counted=counted)
+                .alias(gap=Abs(F(name) - F("counted")))
+                .filter(gap__gt=1e-6)
+            )
+            for pk, stored, value in wrong.values_list("pk", name, "counted"):
+                yield Difference(model.__name__.lower(), str(pk), name, stored, value)
+
+
+def rebuild_counters() -> None:
+    """Recount everything. Safe on a live site, and safe to repeat after being killed."""
+    for events in (Application, Thumb):
+        missing = list(_pairs_without_a_row(events))
+        for start in range(0, len(missing), BATCH):
+            pairs = [MovieTag(movie_id=movie, tag_id=tag) for movie, tag in missing[start : start + BATCH]]
+            MovieTag.objects.bulk_create(pairs, ignore_conflicts=True)
+    for model in _definitions():
+        ids = list(model.objects.order_by("pk").values_list("pk", flat=True))
+        for start in range(0, len(ids), BATCH):
+            batch = ids[start : start + BATCH]
+            recount(model.objects.filter(pk__range=(batch[0], batch[-1])))
+
+
+@transaction.atomic
+def recount(rows: QuerySet[Any]) -> None:
+    """Recount these movies, tags or pairs."""
+    # Waiting for the rows first lets the counts see every writer that held one.
+    list(rows.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    rows.update(**_definitions()[rows.model])
+
+
+def _definitions() -> dict[Counted, dict[str, Expression]]:
+    of_tag = {"tag": OuterRef("pk")}
+    of_movie = {"movie": OuterRef("pk")}
+    of_pair = {"movie": OuterRef("movie"), "tag": OuterRef("tag")}
+    apps, thumbs, searches = Application.objects, Thumb.objects, TagSearch.objects
+    return {
+        MovieTag: {
+            "num_apps": _count(apps.filter(**of_pair)),
+            "ups": _count(thumbs.filter(**of_pair, value=Thumb.UP)),
+            "thumbs": _count(thumbs.filter(**of_pair)),
+        },
+        Movie: {
+            "num_apps": _count(apps.filter(**of_movie)),
+            "num_taggers": _count(apps.filter(**of_movie), distinct="member"),
+        },
+        Tag: {
+            "num_apps": _count(apps.filter(**of_tag)),
+            "num_users": _count(apps.filter(**of_tag), distinct="member"),
+            "num_items": _count(apps.filter(**of_tag), distinct="movie"),
+            "num_searches": _count(searches.filter(**of_tag)),
+            "num_search_users": _count(searches.filter(**of_tag), distinct="member"),
+            "ups": _count(thumbs.filter(**of_tag, value=Thumb.UP)),
+            "thumbs": _count(thumbs.filter(**of_tag)),
+            "num_raters": _count(thumbs.filter(**of_tag), distinct="member"),
+            "user_avg_sum": _user_avg_sum(),
+        },
+    }
+
+
+def _count(events: QuerySet[Any], distinct: str | None = None) -> Any:
+    # Func, unlike Count, adds no GROUP BY, so no events give 0 rather than no row.
+    template = "COUNT(DISTINCT %(expressions)s)" if distinct else "COUNT(%(expressions)s)"
+    count = Func(F(distinct or "pk"), template=template, output_field=IntegerField())
+    return Subquery(events.values(count=count))
+
+
+def _user_avg_sum() -> RawSQL:
+    prior = site_priors().user_tag
+    return RawSQL(
+        """SELECT COALESCE(SUM(user_avg), 0) FROM (
+               SELECT (COUNT(*) FILTER (WHERE value = 1) + %s) / (COUNT(*) + %s) AS user_avg
+               FROM tagging_thumb WHERE tag_id = tagging_tag.id GROUP BY member_id
+           ) AS raters""",
+        [float(prior.a), float(prior.a + prior.b)],
+        output_field=FloatField(),
+    )
+
+
+def _pairs_without_a_row(events: type[Application] | type[Thumb]) -> QuerySet[Any, tuple[int, int]]:
+    row = MovieTag.objects.filter(movie=OuterRef("movie"), tag=OuterRef("tag"))
+    return events.objects.filter(~Exists(row)).values_list("movie", "tag").order_by("movie", "tag").distinct()

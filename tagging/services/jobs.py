@@ -1,0 +1,133 @@
+"""Background jobs: one run at a time across workers, each leaving a record."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import date, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.utils import timezone
+
+from tagging import clock
+from tagging.errors import RefusedError
+from tagging.models import JobRun
+
+HEARTBEAT = timedelta(seconds=10)
+PRESUMED_DEAD = timedelta(seconds=90)
+NIGHTLY_TRIES = 3
+
+Work = Callable[[JobRun], Any]
+logger = logging.getLogger(__name__)
+
+
+class JobBusyError(RefusedError):
+    pass
+
+
+def run_job(job: str, work: Work, *, night: date | None = None, queued: JobRun | None = None) -> JobRun:
+    """Do the work under the job's lock, and keep what it returns as the run's result."""
+    run = _start(job, night, queued)
+    try:
+        with _heartbeat(run):
+            run.result = work(run)
+    except BaseException as error:
+        state = JobRun.State.FAILED if isinstance(error, Exception) else JobRun.State.KILLED
+        _finish(run, state, str(error) if isinstance(error, RefusedError) else repr(error))
+        raise
+    run.progress = 1
+    _finish(run, JobRun.State.DONE, "")
+    return run
+
+
+def run_nightly(job: str, work: Work) -> JobRun | None:
+    """Run the job unless tonight's run is done or under way, so a second delivery is harmless."""
+    with suppress(JobBusyError):
+        return run_job(job, work, night=tonight()) if is_due(job) else None
+    return None
+
+
+def queue_job(job: str, options: dict[str, Any] | None = None) -> JobRun:
+    """Ask for a run. The request is in the database, so it outlives a broker that is down."""
+    reap_killed_runs()
+    if JobRun.objects.filter(job=job, state__in=[JobRun.State.QUEUED, JobRun.State.RUNNING]).exists():
+        raise JobBusyError(f"The {job} job is already waiting or running.")
+    return JobRun.objects.create(
+        job=job,
+        state=JobRun.State.QUEUED,
+        options=options or {},
+        started_at=clock.now(),
+        alive_at=timezone.now(),
+    )
+
+
+def run_queued(job: str, work: Work) -> JobRun | None:
+    queued = JobRun.objects.filter(job=job, state=JobRun.State.QUEUED).order_by("pk").first()
+    with suppress(JobBusyError):
+        return run_job(job, work, queued=queued) if queued else None
+    return None
+
+
+def report_progress(run: JobRun, fraction: float, message: str) -> None:
+    JobRun.objects.filter(pk=run.pk).update(progress=fraction, message=message)
+
+
+def tonight() -> date:
+    """The date of the latest nightly hour that has passed."""
+    return (clock.now() - timedelta(hours=settings.TAGLENS_NIGHTLY_HOUR)).date()
+
+
+def is_due(job: str) -> bool:
+    reap_killed_runs()
+    states = list(JobRun.objects.filter(job=job, night=tonight()).values_list("state", flat=True))
+    return len(states) < NIGHTLY_TRIES and not {JobRun.State.DONE, JobRun.State.RUNNING} & set(states)
+
+
+def reap_killed_runs() -> None:
+    silent = JobRun.objects.filter(state=JobRun.State.RUNNING, alive_at__lt=timezone.now() - PRESUMED_DEAD)
+    if silent.exists():
+        silent.update(state=JobRun.State.KILLED, message="Its worker stopped before it finished.")
+
+
+def _start(job: str, night: date | None, queued: JobRun | None) -> JobRun:
+    reap_killed_runs()
+    busy = JobBusyError(f"The {job} job is already running. Try again when it has finished.")
+    fields = {"state": JobRun.State.RUNNING, "started_at": clock.now(), "alive_at": timezone.now()}
+    try:
+        with transaction.atomic():
+            if queued is None:
+                return JobRun.objects.create(job=job, night=night, **fields)
+            if not JobRun.objects.filter(pk=queued.pk, state=JobRun.State.QUEUED).update(**fields):
+                raise busy
+    except IntegrityError:
+        raise busy from None
+    queued.refresh_from_db()
+    return queued
+
+
+def _finish(run: JobRun, state: str, message: str) -> None:
+    run.state, run.message, run.finished_at = state, message, clock.now()
+    run.save(update_fields=["state", "message", "finished_at", "progress", "result"])
+
+
+@contextmanager
+def _heartbeat(run: JobRun) -> Iterator[None]:
+    """No broker reports a killed task, so a run that stops beating is how it shows."""
+    finished = threading.Event()
+
+    def beat() -> None:
+        while not finished.wait(HEARTBEAT.total_seconds()):
+            try:
+                JobRun.objects.filter(pk=run.pk).update(alive_at=timezone.now())
+            except DatabaseError:
+                logger.warning("Could not record that %s is alive", run)
+            finally:
+                connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()

@@ -1,0 +1,35 @@
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from tagging import clock
+from tagging.errors import RefusedError
+from tagging.models import AuditEntry, Site
+from tagging.ranking.rankers import RANKERS
+
+
+def lock_site() -> Site:
+    """The site's row, held until the transaction ends. Acts of staff queue on it."""
+    return Site.objects.select_for_update().get_or_create(pk=1)[0]
+
+
+def update_site(**fields: object) -> None:
+    Site.objects.update_or_create(pk=1, defaults=fields)
+
+
+def audit(*, actor: User | None, subject: str, action: str, reason: str = "") -> None:
+    """Record an act. No actor means a command or a job."""
+    AuditEntry.objects.create(
+        actor=actor, subject=subject, action=action, reason=reason, created_at=clock.now()
+    )
+
+
+def check_ranker(name: str) -> None:
+    if name not in RANKERS:
+        raise RefusedError(f"There is no ranker “{name}”. Choose from: {', '.join(RANKERS)}.")
+
+
+@transaction.atomic
+def set_default_ranker(*, ranker: str, actor: User | None, reason: str = "") -> None:
+    check_ranker(ranker)
+    update_site(default_ranker=ranker)
+    audit(actor=actor, subject=f"ranker:{ranker}", action=f"Made {ranker} the site's default", reason=reason)

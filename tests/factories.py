@@ -1,0 +1,52 @@
+"""Small sites for tests, built through the same services as real ones."""
+
+from datetime import timedelta
+from itertools import count
+
+from django.contrib.auth.models import Group, User
+
+from experiments.models import Arm, Experiment
+from tagging import clock
+from tagging.models import Genre, Member, Movie
+from tagging.services.applications import apply_tag
+from tagging.services.members import member_of
+
+PAPER_ARMS = ("num-item-apps", "all-implicit", "all-implicit-explicit")
+_numbers = count(1_000_001)
+
+
+def make_movie(title="Lantern, The (1999)", id=None, genres=(), tags=None):
+    """`tags` maps each tag to the number of members who apply it."""
+    movie = Movie(id=id or next(_numbers))
+    movie.set_title(title)
+    movie.save()
+    movie.genres.set(Genre.objects.get_or_create(name=name)[0] for name in genres)
+    for name, applications in (tags or {}).items():
+        for _ in range(applications):
+            apply_tag(member=Member.objects.create(), movie=movie, name=name)
+    movie.refresh_from_db()
+    return movie
+
+
+def make_member(username=None, group=None):
+    """A member with a login, whose password is their name. A group makes them staff."""
+    username = username or f"member{next(_numbers)}"
+    user = User.objects.create_user(username, password=username, is_staff=group is not None)
+    if group:
+        user.groups.add(Group.objects.get(name=group))
+    return member_of(user)
+
+
+def make_running_experiment(rankers=PAPER_ARMS, slug="study"):
+    start = clock.now() - timedelta(days=1)
+    experiment = Experiment.objects.create(
+        slug=slug,
+        name=slug,
+        salt=slug,
+        starts_at=start,
+        ends_at=start + timedelta(days=92),
+        launched_at=start,
+    )
+    for position, ranker in enumerate(rankers):
+        Arm.objects.create(experiment=experiment, position=position, name=ranker, ranker=ranker)
+    return experiment
