@@ -1,0 +1,36 @@
+"""How `extended` lets the thumbs on one movie overrule what its model expects of a tag."""
+
+import numpy as np
+
+from tagging.ranking.evidence import Evidence, Floats
+from tagging.ranking.features import FEATURES
+from tagging.ranking.model import LinearModel
+from tagging.ranking.priors import Priors
+
+# The model's opinion is squeezed into CENTRE ± REACH, and counts as STRENGTH thumbs. So ten thumbs down
+# leave a tag at 0.65 x 3 / (3 + 5.26) = 0.236 at most: under any tag that has none.
+CENTRE, REACH, STRENGTH = 0.45, 0.2, 3.0
+_HALF_REACH_AT = 4.0
+_HALF_WEIGHT_AT = 9.0
+
+
+def blended_terms(model: LinearModel, evidence: Evidence, priors: Priors) -> dict[str, Floats]:
+    """Terms that add up to the score less CENTRE. Without the viewer's own thumb it lies in (0, 1)."""
+    terms = model.contributions(evidence, priors)
+    for name, weight in zip(model.features, model.weights, strict=True):
+        if weight < 0 and FEATURES[name].source == "thumbs":
+            terms[name] = np.zeros_like(terms[name])  # no model may turn a thumb up against its tag
+    total = sum(terms.values(), np.zeros_like(evidence.noise))
+    squeeze = REACH / (np.abs(total) + _HALF_REACH_AT * (float(np.linalg.norm(model.weights)) or 1.0))
+    expected = CENTRE + total * squeeze
+    ups, downs = _weight_of(evidence.item_ups), _weight_of(evidence.item_thumbs - evidence.item_ups)
+    return {
+        **{name: term * squeeze for name, term in terms.items()},
+        "movie-thumbs": (STRENGTH * expected + ups) / (STRENGTH + ups + downs) - expected,
+        "user-rating": evidence.user_rating,
+    }
+
+
+def _weight_of(thumbs: Floats) -> Floats:
+    """Thumbs gain weight as they agree: one counts as 0.1, three as 0.75, ten as 5.3."""
+    return thumbs**2 / (thumbs + _HALF_WEIGHT_AT)

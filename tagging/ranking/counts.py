@@ -1,0 +1,67 @@
+"""Every count behind Evidence, made from a community's events."""
+
+import numpy as np
+
+from tagging.ranking import sitewide
+from tagging.ranking.evidence import Evidence, Floats
+from tagging.ranking.features import mean_user_avg, smoothed
+from tagging.ranking.priors import Priors
+from tagging.ranking.records import UNKNOWN, Codes, Events, Ints
+from tagging.ranking.tallies import Pairs, at, total
+
+
+class Counts:
+    def __init__(self, codes: Codes, apps: Events, thumbs: Events, searches: Events, priors: Priors) -> None:
+        tags, items = len(codes.tags), len(codes.items)
+        thumbs = thumbs.last_of_each(thumbs.user, thumbs.item, thumbs.tag)
+        self.applied = Pairs(apps.item, apps.tag)
+        self.thumbed = Pairs(thumbs.item, thumbs.tag)
+        self.rated = Pairs(thumbs.user, thumbs.tag)
+        self.item_ups, self.user_ups = self.thumbed.sum(thumbs.up), self.rated.sum(thumbs.up)
+        self._own = Pairs(self.thumbed.of_event, thumbs.user)
+        self._own_rating = 2 * self._own.sum(thumbs.up) - 1
+
+        user_tags, user_items = Pairs(apps.user, apps.tag), Pairs(apps.user, apps.item)
+        by_members = searches[searches.user != codes.users.get(None, UNKNOWN)]
+        user_avg = smoothed(self.user_ups, self.rated.count, priors.user_tag)
+        self.per_item = {
+            "movie_apps": total(apps.item, items),
+            "movie_taggers": total(user_items.right, items),
+        }
+        self.per_tag = {
+            "tag_apps": total(apps.tag, tags),
+            "tag_users": total(user_tags.right, tags),
+            "tag_items": total(self.applied.right, tags),
+            "tag_searches": total(searches.tag, tags),
+            "tag_search_users": total(Pairs(by_members.user, by_members.tag).right, tags),
+            "tag_ups": total(thumbs.tag, tags, thumbs.up),
+            "tag_thumbs": total(thumbs.tag, tags),
+            "tag_raters": total(self.rated.right, tags),
+            "user_avg_sum": total(self.rated.right, tags, user_avg),
+        }
+        liking = mean_user_avg(self.per_tag["user_avg_sum"], self.per_tag["tag_raters"], priors)
+        self.avg_fraction = sitewide.avg_fraction(user_tags, user_items, tags, priors)
+        self.reputation = sitewide.reputation(user_tags, liking)
+        self.coherence = sitewide.coherence(self.applied, tags)
+        self.echo = sitewide.echo(apps, self.applied)
+
+    def evidence(self, item: Ints, tag: Ints, viewer: Ints, noise: Floats, spelling: Floats) -> Evidence:
+        applied, thumbed = self.applied.find(item, tag), self.thumbed.find(item, tag)
+        rated = self.rated.find(viewer, tag)
+        return Evidence(
+            **{name: at(counts, item) for name, counts in self.per_item.items()},
+            **{name: at(counts, tag) for name, counts in self.per_tag.items()},
+            item_apps=at(self.applied.count, applied),
+            item_ups=at(self.item_ups, thumbed),
+            item_thumbs=at(self.thumbed.count, thumbed),
+            noise=noise,
+            words=spelling[:, 0],
+            letters=spelling[:, 1],
+            user_ups=at(self.user_ups, rated),
+            user_thumbs=at(self.rated.count, rated),
+            user_rating=at(self._own_rating, self._own.find(thumbed, viewer)),
+            avg_fraction=at(self.avg_fraction, tag, np.nan),
+            reputation=at(self.reputation, tag, np.nan),
+            coherence=at(self.coherence, applied, np.nan),
+            echo=at(self.echo, applied, np.nan),
+        )

@@ -1,0 +1,42 @@
+"""How well scores pick out valuable tags. Tied scores always count at their expected value."""
+
+import numpy as np
+
+from tagging.ranking.evidence import Floats
+from tagging.ranking.records import Flags, Ints
+from tagging.ranking.tallies import total
+from tagging.ranking.ties import settled
+
+TOP_N = 3
+TOP_SHARE = 0.25
+
+
+def item_top_n(scores: Floats, labels: Floats, group: Ints) -> Floats:
+    """For each group 0, 1, ..., the mean label of its three best-scored rows."""
+    chance = chance_of_top(scores, group, TOP_N)
+    return total(group, 0, chance * labels) / total(group, 0, chance)
+
+
+def chance_of_top(scores: Floats, group: Ints, places: float) -> Floats:
+    """Each row's chance of being among its group's first `places`, were ties broken at random."""
+    ahead, tied = _standing(scores, group)
+    return np.clip((places - ahead) / tied, 0, 1)
+
+
+def roc_areas(scores: Floats, valuable: Flags, contest: Ints, movie: Ints) -> Floats:
+    """For each movie with both verdicts, how often a valuable label outscores another in its contest."""
+    ahead, tied = _standing(scores, contest)
+    size, good = total(contest, 0)[contest], total(contest, 0, valuable)[contest]
+    # Mann-Whitney: the rows that a valuable one beats, less its share of wins over other valuable ones.
+    wins = total(movie, 0, valuable * (size - ahead - (tied + 1) / 2 - (good - 1) / 2))
+    duels = total(movie, 0, valuable * (size - good))
+    return wins[duels > 0] / duels[duels > 0]
+
+
+def _standing(scores: Floats, group: Ints) -> tuple[Ints, Ints]:
+    """For each row, how many of its group score higher, and how many the same, itself included."""
+    levels, level = np.unique(-settled(scores), return_inverse=True)
+    floor = group * len(levels)
+    places, place, tied = np.unique(floor + level, return_inverse=True, return_counts=True)
+    before = np.cumsum(tied) - tied
+    return before[place] - before[np.searchsorted(places, floor)], tied[place]

@@ -1,0 +1,154 @@
+"""The table of rankers: the paper's 21, and `extended`."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tagging.ranking.blend import CENTRE, blended_terms
+from tagging.ranking.evidence import Evidence, Floats
+from tagging.ranking.features import FEATURES
+from tagging.ranking.model import LinearModel, starter_on
+from tagging.ranking.priors import Priors
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """Orders tags by the feature of the same name."""
+
+    name: str
+    description: str
+    learned: ClassVar[bool] = False
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    def score(self, evidence: Evidence, priors: Priors, model: LinearModel | None = None) -> Floats:
+        """What to sort by. Higher is better."""
+        return FEATURES[self.name].direction * self.value(evidence, priors)
+
+    def value(self, evidence: Evidence, priors: Priors, model: LinearModel | None = None) -> Floats:
+        """What to print: a feature's own value, even where lower is better."""
+        return FEATURES[self.name].formula(evidence, priors)
+
+    def terms(
+        self, evidence: Evidence, priors: Priors, model: LinearModel | None = None
+    ) -> dict[str, Floats]:
+        """Named parts that add up to the score, apart from a constant."""
+        return {self.name: self.score(evidence, priors)}
+
+
+@dataclass(frozen=True)
+class LearnedRanker(Ranker):
+    """Orders tags by a linear model."""
+
+    starter: tuple[tuple[str, float], ...]  # each feature, with its weight before any training
+    learned: ClassVar[bool] = True
+    clip: ClassVar[float] = 3.0
+    anchored: ClassVar[bool] = False  # whether training stays near the starter, with thumb weights >= 0
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self.starter)
+
+    @property
+    def starter_weights(self) -> tuple[float, ...]:
+        return tuple(weight for _, weight in self.starter)
+
+    def score(self, evidence: Evidence, priors: Priors, model: LinearModel | None = None) -> Floats:
+        return self._or_starter(model, priors).score(evidence, priors)
+
+    def value(self, evidence: Evidence, priors: Priors, model: LinearModel | None = None) -> Floats:
+        return self._or_starter(model, priors).probability(self.score(evidence, priors, model))
+
+    def terms(
+        self, evidence: Evidence, priors: Priors, model: LinearModel | None = None
+    ) -> dict[str, Floats]:
+        return self._or_starter(model, priors).contributions(evidence, priors)
+
+    def _or_starter(self, model: LinearModel | None, priors: Priors) -> LinearModel:
+        return model or starter_on(self, np.empty((0, len(self.starter))), priors)
+
+
+@dataclass(frozen=True)
+class BlendedRanker(LearnedRanker):
+    """Orders tags by a linear model that the thumbs on a movie can overrule."""
+
+    # Clipping at 3 would make every tag with more than a few applications tie on that feature.
+    clip: ClassVar[float] = 20.0
+    anchored: ClassVar[bool] = True
+
+    def score(self, evidence: Evidence, priors: Priors, model: LinearModel | None = None) -> Floats:
+        return sum(self.terms(evidence, priors, model).values(), np.full_like(evidence.noise, CENTRE))
+
+    def value(self, evidence: Evidence, priors: Priors, model: LinearModel | None = None) -> Floats:
+        return self.score(evidence, priors, model)
+
+    def terms(
+        self, evidence: Evidence, priors: Priors, model: LinearModel | None = None
+    ) -> dict[str, Floats]:
+        return blended_terms(self._or_starter(model, priors), evidence, priors)
+
+
+def _equally(features: str) -> tuple[tuple[str, float], ...]:
+    return tuple((name, float(FEATURES[name].direction)) for name in features.split())
+
+
+_TABLE = (
+    Ranker("random", "Shows tags in an arbitrary but steady order."),
+    Ranker("num-item-apps", "Prefers tags that many members applied to this movie."),
+    Ranker("num-apps", "Prefers tags applied most often across the site."),
+    Ranker("num-users", "Prefers tags that many members have used."),
+    Ranker("num-searches", "Prefers tags that are searched for most often."),
+    Ranker("num-search-users", "Prefers tags that many members have searched for."),
+    Ranker("tag-share", "Prefers tags that make up much of this movie's tagging."),
+    Ranker("avg-fraction-items-tagged", "Prefers tags that their users put on few of their movies."),
+    Ranker("apps-per-item", "Prefers tags that members repeat on the same movies."),
+    Ranker("num-tag-words", "Prefers tags of few words."),
+    Ranker("tag-length", "Prefers tags of many letters."),
+    Ranker("global-avg", "Prefers tags that are thumbed up across the site."),
+    Ranker("global-app-avg", "Prefers tags that are thumbed up on this movie."),
+    Ranker("user-avg", "Prefers tags that the viewer has thumbed up on any movie."),
+    Ranker("user-rating", "Follows the viewer's own thumbs on this movie."),
+    Ranker("normalized-global-avg", "Prefers tags that are thumbed up, counting each member once."),
+    Ranker("reputation", "Prefers tags from members whose tags are thumbed up."),
+    Ranker("hierarchical-value", "Follows the viewer's thumbs on a tag, or else everyone's."),
+    LearnedRanker(
+        "all-implicit",
+        "Learns to combine six signs from how tags are applied and spelled.",
+        _equally("num-users num-item-apps num-tag-words tag-length avg-fraction-items-tagged apps-per-item"),
+    ),
+    LearnedRanker(
+        "all-explicit",
+        "Learns to combine six signs from thumbs.",
+        _equally("global-avg global-app-avg user-avg user-rating normalized-global-avg reputation"),
+    ),
+    LearnedRanker(
+        "all-implicit-explicit",
+        "Learns to combine thumbs with how tags are applied and spelled.",
+        _equally("hierarchical-value reputation normalized-global-avg tag-share user-avg tag-length"),
+    ),
+    BlendedRanker(
+        "extended",
+        "Adds how well a tag fits the movie's other tags, and obeys the thumbs on each movie.",
+        _equally("num-item-apps apps-per-item coherence echo approval user-avg"),
+    ),
+)
+
+RANKERS: dict[str, Ranker] = {ranker.name: ranker for ranker in _TABLE}
+
+
+def get_ranker(ranker: Ranker | str) -> Ranker:
+    if isinstance(ranker, Ranker):
+        return ranker
+    if ranker not in RANKERS:
+        raise ValueError(f"There is no ranker named {ranker!r}. Choose from: {', '.join(RANKERS)}.")
+    return RANKERS[ranker]
+
+
+def learned_ranker(ranker: Ranker | str) -> LearnedRanker:
+    found = get_ranker(ranker)
+    if not isinstance(found, LearnedRanker):
+        raise ValueError(f"{found.name} is a single feature, so it has no model to train.")
+    return found

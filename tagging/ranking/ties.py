@@ -1,0 +1,42 @@
+"""An order for equal scores that holds still while the data does."""
+
+from collections.abc import Hashable, Sequence
+from hashlib import blake2b
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagging.ranking.evidence import Floats
+
+Hashes = NDArray[np.uint64]
+
+# A counter moved up and down a million times drifts by far less than this.
+_DECIMALS = 9
+
+
+def noise(movie_ids: Sequence[Hashable], tag_keys: Sequence[str]) -> Floats:
+    """A number in [0, 1) for each (movie, tag), the same in every process and release."""
+    return mix(hashes(movie_ids), hashes(tag_keys))
+
+
+def order(scores: Floats, noise: Floats) -> NDArray[np.intp]:
+    """The candidates' indices, best first."""
+    return np.lexsort((-np.asarray(noise), -settled(scores)))
+
+
+def settled(scores: Floats) -> Floats:
+    """Scores rounded so that those which differ only by floating-point error are equal."""
+    return np.round(scores, _DECIMALS)
+
+
+def hashes(values: Sequence[Hashable]) -> Hashes:
+    digests = {v: blake2b(str(v).encode(errors="replace"), digest_size=8).digest() for v in set(values)}
+    return np.frombuffer(b"".join(map(digests.__getitem__, values)), dtype="<u8")
+
+
+def mix(movies: Hashes, tags: Hashes) -> Floats:
+    """Two hashes as one uniform number, by SplitMix64's finaliser."""
+    bits = movies * np.uint64(0x9E3779B97F4A7C15) + tags
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)).astype(np.float64) / 2.0**53

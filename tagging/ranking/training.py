@@ -1,0 +1,132 @@
+"""The nightly job: train on survey ratings and later thumbs, then decide whether the model may go live."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tagging.ranking import ties
+from tagging.ranking.community import Community
+from tagging.ranking.evidence import Floats
+from tagging.ranking.features import FEATURES
+from tagging.ranking.fitting import MIN_CONTESTED_MOVIES, MIN_LABELS, fit
+from tagging.ranking.labels import Labels, survey_labels, thumb_cutoff, thumb_labels
+from tagging.ranking.metrics import roc_areas
+from tagging.ranking.model import LinearModel
+from tagging.ranking.rankers import RANKERS, LearnedRanker, learned_ranker
+from tagging.ranking.records import Flags, Records
+
+HELD_OUT_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    model: LinearModel
+    cutoff: float | None  # thumbs from this instant on were labels, and only earlier ones their features
+    survey_labels: int
+    thumb_labels: int
+    reason: str
+    accepted: bool = True
+    validation: float | None = None  # mean ROC area within the held-out movies: 0.5 is chance
+    live_validation: float | None = None
+    standard_error: float | None = None  # of the difference between the two
+
+
+def train(
+    ranker_name: str,
+    community: Community,
+    ratings: Records,
+    *,
+    live: LinearModel | None = None,
+    select_features: bool = False,
+    seed: int = 0,
+) -> TrainingResult:
+    """With no live model, the new one must hold its own against the starter."""
+    ranker = learned_ranker(ranker_name)
+    return _Trainer(community, ratings, select_features, seed).train(ranker, live)
+
+
+def train_all(
+    community: Community,
+    ratings: Records,
+    live: Mapping[str, LinearModel | None] | None = None,
+    *,
+    select_features: bool = False,
+    seed: int = 0,
+) -> dict[str, TrainingResult]:
+    """Every learned ranker, on labels gathered once."""
+    trainer = _Trainer(community, ratings, select_features, seed)
+    learned = [ranker for ranker in RANKERS.values() if isinstance(ranker, LearnedRanker)]
+    return {ranker.name: trainer.train(ranker, (live or {}).get(ranker.name)) for ranker in learned}
+
+
+def opposed_weights(model: LinearModel) -> list[str]:
+    """The features that the model reads the other way round from the paper."""
+    weights = zip(model.features, model.weights, strict=True)
+    return [name for name, weight in weights if weight * FEATURES[name].direction < 0]
+
+
+def held_out(community: Community) -> Flags:
+    """For each item code, whether it is in the fifth of the movies that is never trained on."""
+    return ties.noise(community.items, ["\0held out"] * len(community.items)) < HELD_OUT_SHARE
+
+
+class _Trainer:
+    def __init__(self, community: Community, ratings: Records, select_features: bool, seed: int) -> None:
+        self.community, self.select_features, self.seed = community, select_features, seed
+        self.cutoff = thumb_cutoff(community)
+        labels = survey_labels(community, ratings)
+        self.survey_labels = len(labels)
+        if self.cutoff is not None:
+            labels += thumb_labels(community, self.cutoff)
+        self.labels = len(labels)
+        held = held_out(community)[labels.item]
+        self.training: Labels = labels[~held]
+        self.validation: Labels = labels[held]
+
+    def train(self, ranker: LearnedRanker, live: LinearModel | None) -> TrainingResult:
+        starter = self.community.starter(ranker)
+        if self.labels < MIN_LABELS:
+            return self._result(
+                starter, f"Untrained: it has {self.labels} of the {MIN_LABELS} labels it needs."
+            )
+        priors = self.community.priors
+        model = fit(ranker, self.training, priors, select_features=self.select_features, seed=self.seed)
+        if model is None:
+            reason = (
+                f"Untrained: it needs {MIN_CONTESTED_MOVIES} movies with both liked and disliked tags, "
+                f"and data for its features on {MIN_LABELS} labels."
+            )
+            if live is not None and live.trained:
+                return replace(self._result(starter, f"{reason} The live model stays."), accepted=False)
+            return self._result(starter, reason)
+        return self._gate(model, self._areas(ranker, model), self._areas(ranker, live or starter))
+
+    def _gate(self, model: LinearModel, new: Floats, old: Floats) -> TrainingResult:
+        if len(new) < MIN_CONTESTED_MOVIES:
+            return self._result(
+                model, "Accepted unchecked: too few held-out movies have labels to compare on."
+            )
+        error = float(np.std(new - old, ddof=1) / np.sqrt(len(new)))
+        accepted = bool(new.mean() >= old.mean() - error)
+        reason = (
+            f"{'Accepted' if accepted else 'Refused'}: it scores {new.mean():.3f} on the held-out movies, "
+            f"against {old.mean():.3f} for the live model (standard error {error:.3f})."
+        )
+        return replace(
+            self._result(model, reason),
+            accepted=accepted,
+            validation=float(new.mean()),
+            live_validation=float(old.mean()),
+            standard_error=error,
+        )
+
+    def _areas(self, ranker: LearnedRanker, model: LinearModel) -> Floats:
+        labels = self.validation
+        scores = ranker.score(labels.evidence, self.community.priors, model)
+        return roc_areas(scores, labels.valuable, labels.contest, labels.item)
+
+    def _result(self, model: LinearModel, reason: str) -> TrainingResult:
+        return TrainingResult(
+            model, self.cutoff, self.survey_labels, self.labels - self.survey_labels, reason
+        )
