@@ -68,17 +68,18 @@ class Community:
         model: LinearModel | None = None,
     ) -> list[RankedTag]:
         """The item's tags, best first. A learned ranker given no model uses its starter."""
-        ranker = get_ranker(ranker)
         applied, code = self.counts.applied, self.codes.items.get(item, UNKNOWN)
         first, last = np.searchsorted(applied.left, [code, code + 1])
         tags = applied.right[first:last]
         viewers = self.codes.user_codes([viewer] * len(tags))
         evidence = self.coded_evidence(applied.left[first:last], tags, viewers)
-        if ranker.learned and model is None:
-            model = self.starter(ranker)
-        values = ranker.value(evidence, self.priors, model)
-        best_first = ties.order(ranker.score(evidence, self.priors, model), evidence.noise)
-        return [RankedTag(self.codes.names[tags[i]], float(values[i])) for i in best_first]
+        return self._best(get_ranker(ranker), model, evidence, tags, len(tags))
+
+    def top_tags(
+        self, ranker: Ranker | str, limit: int = 5, model: LinearModel | None = None
+    ) -> list[RankedTag]:
+        """The site's best tags as a visitor sees them, each judged on the item where it does best."""
+        return self._best(get_ranker(ranker), model, self.candidates(), self.counts.applied.right, limit)
 
     def evidence(
         self, items: Sequence[Hashable], tags: Sequence[str], viewers: Sequence[Hashable] | None = None
@@ -136,6 +137,16 @@ class Community:
     def coded_evidence(self, item: Ints, tag: Ints, viewer: Ints) -> Evidence:
         noise = ties.mix(self._item_hashes[item], self._tag_hashes[tag])
         return self.counts.evidence(item, tag, viewer, noise, self._spelling[tag])
+
+    def _best(
+        self, ranker: Ranker, model: LinearModel | None, evidence: Evidence, tags: Ints, limit: int
+    ) -> list[RankedTag]:
+        if ranker.learned and model is None:
+            model = self.starter(ranker)
+        values = ranker.value(evidence, self.priors, model)
+        best_first = ties.order(ranker.score(evidence, self.priors, model), evidence.noise)
+        firsts = np.sort(np.unique(tags[best_first], return_index=True)[1])[:limit]
+        return [RankedTag(self.codes.names[tags[i]], float(values[i])) for i in best_first[firsts]]
 
     def _with(self, applications: Events, thumbs: Events, searches: Events) -> "Community":
         other = copy(self)

@@ -9,6 +9,19 @@ from tagging.ranking.ties import settled
 
 TOP_N = 3
 TOP_SHARE = 0.25
+METRICS = ("item_top_n", "overall_top", "class_acc")
+
+
+def by_group(
+    scores: Floats, verdicts: Flags, labels: Floats, group: Ints, fold: Ints
+) -> tuple[Floats, Floats]:
+    """Numerators and denominators: a row for each of METRICS, a column for each group."""
+    top = item_top_n(scores, labels, group)
+    # overall-top-25% is taken within each fold, as two folds' models need not share a scale.
+    chosen = chance_of_top(scores, fold, TOP_SHARE * total(fold, 0)[fold])
+    right = np.where(verdicts, labels, 1 - labels)
+    hits = [top, total(group, 0, chosen * labels), total(group, 0, right)]
+    return np.array(hits), np.array([np.ones_like(top), total(group, 0, chosen), total(group, 0)])
 
 
 def item_top_n(scores: Floats, labels: Floats, group: Ints) -> Floats:
@@ -17,7 +30,7 @@ def item_top_n(scores: Floats, labels: Floats, group: Ints) -> Floats:
     return total(group, 0, chance * labels) / total(group, 0, chance)
 
 
-def chance_of_top(scores: Floats, group: Ints, places: float) -> Floats:
+def chance_of_top(scores: Floats, group: Ints, places: float | Floats) -> Floats:
     """Each row's chance of being among its group's first `places`, were ties broken at random."""
     ahead, tied = _standing(scores, group)
     return np.clip((places - ahead) / tied, 0, 1)

@@ -7,6 +7,7 @@ import numpy as np
 from tagging.ranking.evidence import Floats
 from tagging.ranking.labels import Labels
 from tagging.ranking.records import Flags, Ints
+from tagging.ranking.tallies import Pairs
 
 C_GRID = (0.001, 0.01, 0.1, 1.0)
 _INNER_FOLDS = 3
@@ -36,14 +37,19 @@ def draw_duels(labels: Labels, rng: np.random.Generator) -> Duels:
     rival = by_side[first[own] + rng.integers(rivals[own])]
     differ = labels.tag[own] != labels.tag[rival]
     own, rival = own[differ], rival[differ]
-    won = labels.valuable[own]
-    movies, movie = np.unique(labels.item[own], return_inverse=True)
-    return Duels(
-        winner=np.where(won, own, rival),
-        loser=np.where(won, rival, own),
-        weight=np.full(len(own), 1 / rounds),
-        fold=(rng.permutation(len(movies)) % _INNER_FOLDS)[movie],
-    )
+    won, alike = labels.valuable[own], _first_alike(labels)
+    duels = Pairs(alike[np.where(won, own, rival)], alike[np.where(won, rival, own)])
+    movies, movie = np.unique(labels.item[duels.left], return_inverse=True)
+    fold = rng.permutation(len(movies)) % _INNER_FOLDS
+    return Duels(duels.left, duels.right, duels.count / rounds, fold[movie])
+
+
+def _first_alike(labels: Labels) -> Ints:
+    """For each label, the first with the same evidence, so that repeated duels are solved as one."""
+    cases = Pairs(labels.contest, labels.tag).of_event
+    first = np.unique(cases, return_index=True)[1][cases]
+    personal = labels.evidence.user_thumbs > 0
+    return np.where(personal | personal[first], np.arange(len(labels)), first)
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ class Problem:
         """The weights that minimise |w - anchor|² / 2 + C x the sum of squared hinge losses."""
         from scipy.optimize import Bounds, minimize  # liblinear has neither an anchor nor bounds
 
-        margins, weight = self.margins[rows], c * self.weight[rows]
+        margins, weight = np.asfortranarray(self.margins[rows]), c * self.weight[rows]
         size = 1 + weight.sum()
 
         def loss(w: Floats) -> tuple[float, Floats]:
