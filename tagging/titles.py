@@ -4,7 +4,10 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-_ARTICLES = "The|A|An|Le|La|Les|L'|Un|Une|Il|Lo|I|Gli|Una|El|Los|Las|Der|Die|Das|Ein|Eine|Den|Det|De|Het|En|Ett|O|Os|As|Az"
+_ARTICLES = (
+    "The|A|An|Le|La|Les|L'|Un|Une|Il|Lo|I|Gli|Una|El|Los|Las|"
+    "Der|Die|Das|Ein|Eine|Den|Det|De|Het|En|Ett|O|Os|As|Az"
+)
 _TRAILING_ARTICLE = re.compile(rf"^(.+?), ({_ARTICLES})(:\s.*)?$")
 _LEADING_ARTICLE = re.compile(r"^(?:the|an?) ")
 _YEAR = re.compile(r"\s*\((\d{4})(?:[-–]\d{0,4})?\)+$")

@@ -33,6 +33,9 @@ class Movie(models.Model):
     def __str__(self) -> str:
         return f"{self.title} ({self.year})" if self.year else self.title
 
+    def get_absolute_url(self) -> str:
+        return f"/movies/{self.pk}/"
+
     def set_title(self, listed_title: str) -> None:
         title = parse_title(listed_title)
         self.listed_title = listed_title

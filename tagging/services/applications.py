@@ -49,6 +49,8 @@ def apply_tag(*, member: Member, movie: Movie, name: str, origin: str = Applicat
 
 
 def adopt_tag(*, member: Member, movie: Movie, tag: Tag) -> Tag:
+    if not MovieTag.objects.filter(movie=movie, tag=tag, hidden=False, tag__hidden=False).exists():
+        raise RefusedError("That tag is no longer on this movie.")
     return apply_tag(member=member, movie=movie, name=tag.name, origin=Application.Origin.ADOPTED)
 
 

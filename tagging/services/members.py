@@ -13,3 +13,9 @@ def member_of(user: User) -> Member:
 
 def viewer_of(user: User | AnonymousUser) -> Member | None:
     return member_of(user) if user.is_authenticated else None
+
+
+def set_opted_out(*, member: Member, opted_out: bool) -> None:
+    """From now on the member is outside, or again inside, every study."""
+    member.opted_out = opted_out
+    member.save(update_fields=["opted_out"])

@@ -19,7 +19,7 @@ JOB = "train"
 
 
 def train_rankers(run: JobRun | None = None) -> list[int]:
-    """Store a new version of each learned ranker, and give their ids. Nothing is stored until all are trained."""
+    """Store a new version of each learned ranker, all or none, and give their ids."""
     # Imported here: it brings scikit-learn, which web workers can do without.
     from tagging.ranking.training import train_all
 

@@ -1,0 +1,22 @@
+from django import forms
+
+from tagging.selectors.movies import MAX_QUERY_LENGTH
+
+MAX_PAGE = 100_000
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label="title", required=False, max_length=MAX_QUERY_LENGTH)
+    tag = forms.CharField(label="tag", required=False, max_length=MAX_QUERY_LENGTH)
+    genre = forms.CharField(label="genre", required=False, max_length=MAX_QUERY_LENGTH)
+    page = forms.IntegerField(label="page", required=False, min_value=1, max_value=MAX_PAGE)
+
+
+class TagActionForm(forms.Form):
+    """A button of a tag, or the add-tag box. `shown` lists the tags on the page, so that none moves."""
+
+    act = forms.RegexField(r"^(up|down|clear|adopt|remove):[0-9]{1,18}\Z", required=False)
+    shown = forms.RegexField(r"^([0-9]{1,18},){0,100}\Z", required=False)
+
+    def clean_shown(self) -> list[int]:
+        return [int(tag_id) for tag_id in self.cleaned_data["shown"].split(",")[:-1]]

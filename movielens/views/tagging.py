@@ -1,0 +1,86 @@
+"""Thumbing, adding and removing tags. The page's script gets the tags redrawn; a plain form is sent back."""
+
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
+
+from experiments.services.serving import set_thumb
+from movielens.forms import SearchForm, TagActionForm
+from movielens.views.browse import render_movie
+from tagging.errors import RefusedError
+from tagging.models import Member, Movie, Tag, Thumb
+from tagging.selectors.tag_lists import redraw_tags
+from tagging.selectors.tags import complete_tag
+from tagging.services.applications import adopt_tag, apply_typed_tags, remove_tag
+from tagging.services.members import viewer_of
+from tagging.text import quote_tag
+
+THUMBS = {"up": Thumb.UP, "down": Thumb.DOWN, "clear": Thumb.NONE}
+
+
+@require_POST
+def change_tags(request: HttpRequest, movie_id: int) -> HttpResponse:
+    movie = get_object_or_404(Movie, pk=movie_id)
+    in_place = request.headers.get("X-Requested-With") == "fetch"
+    place = f"{_came_from(request, movie)}#movie-{movie.pk}"
+    if not (member := viewer_of(request.user)):
+        return (
+            _plain("You are signed out. Reload the page and sign in.", 401)
+            if in_place
+            else redirect_to_login(place)
+        )
+
+    form = TagActionForm(request.POST)
+    try:
+        _act(form, member, movie)
+    except RefusedError as error:
+        if in_place:
+            return _plain(str(error), 400)
+        if "tags" in request.POST:
+            return render_movie(request, movie, typed=request.POST["tags"], error=str(error))
+        messages.error(request, f"Not saved. {error}")
+    if not in_place:
+        return HttpResponseRedirect(place)
+    shown = redraw_tags(movie=movie, viewer=member, tag_ids=form.cleaned_data["shown"])
+    return render(request, "movielens/redrawn.html", {"shown": shown})
+
+
+@require_safe
+def complete(request: HttpRequest, movie_id: int | None = None) -> HttpResponse:
+    form = SearchForm(request.GET)
+    if not form.is_valid():
+        return JsonResponse(
+            {"error": " ".join(str(error) for errors in form.errors.values() for error in errors)}, status=400
+        )
+    tags = complete_tag(form.cleaned_data["q"], movie_id)
+    return JsonResponse({"results": [{"name": tag.name, "typed": quote_tag(tag.name)} for tag in tags]})
+
+
+def _act(form: TagActionForm, member: Member, movie: Movie) -> None:
+    if not form.is_valid():
+        raise RefusedError("The page sent something unexpected. Reload it and try again.")
+    if not form.cleaned_data["act"]:
+        apply_typed_tags(member=member, movie=movie, typed=form.data.get("tags", ""))
+        return
+    verb, tag_id = form.cleaned_data["act"].split(":")
+    if not (tag := Tag.objects.filter(pk=tag_id).first()):
+        raise RefusedError("That tag no longer exists.")
+    if verb == "adopt":
+        adopt_tag(member=member, movie=movie, tag=tag)
+    elif verb == "remove":
+        remove_tag(member=member, movie=movie, tag=tag)
+    else:
+        set_thumb(member=member, movie=movie, tag=tag, value=THUMBS[verb])
+
+
+def _came_from(request: HttpRequest, movie: Movie) -> str:
+    address = request.POST.get("next", "")
+    is_ours = address.startswith("/") and url_has_allowed_host_and_scheme(address, allowed_hosts=None)
+    return address if is_ours else movie.get_absolute_url()
+
+
+def _plain(message: str, status: int) -> HttpResponse:
+    return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
