@@ -49,9 +49,10 @@ def busiest_share(thumbs: Thumbs, top: int = 5) -> float | None:
 
 def first_per_tag(thumbs: Thumbs, *, tag: ArrayLike, time: ArrayLike) -> Thumbs:
     """Only each member's earliest thumb on each tag, which their own thumbs on it cannot have steered."""
-    tags, tag_index = np.unique(thumbs.column("tag", tag), return_inverse=True)
+    pair, pairs = thumbs.pairs("tag", tag)
     in_time = np.argsort(thumbs.column("time", time), kind="stable")
-    _, first = np.unique((thumbs.rater * len(tags) + tag_index)[in_time], return_index=True)
+    first = np.full(pairs, len(thumbs))
+    np.minimum.at(first, pair[in_time], np.arange(len(thumbs)))
     return thumbs.take(in_time[first])
 
 

@@ -24,7 +24,7 @@ class Bin:
 @dataclass(frozen=True)
 class Interaction:
     f: float
-    df: tuple[int, int]
+    df: tuple[int, float]
     p_value: float
 
 
@@ -53,19 +53,25 @@ def density_interaction(
     from scipy.special import fdtrc
 
     edges, index = _binned(thumbs, density, bins)
-    raters, terms = thumbs.raters, (len(edges) - 1) * (design.arms - 1)
-    if not 0 < terms < raters or not _every_cell_supports_a_test(thumbs, index, design):
+    terms = (len(edges) - 1) * (design.arms - 1)
+    if terms <= 0 or not _every_cell_supports_a_test(thumbs, index, design):
         return None
     cells = Thumbs(member=thumbs.rater, arm=index * design.arms + thumbs.arm, up=thumbs.up)
     ups, counts = cells.tally(len(edges) * design.arms)
     gaps = np.kron(_steps(len(edges)), _steps(design.arms))
     value, shifts = gaps @ (ups.sum(axis=1) / counts.sum(axis=1)), gaps @ leave_one_out(ups, counts)
-    covariance = (raters - 1) / raters * shifts @ shifts.T
-    if np.linalg.eigvalsh(covariance)[0] < ROUNDING:
+    covariance = (thumbs.raters - 1) / thumbs.raters * shifts @ shifts.T
+    raters = _effective_raters(counts.sum(axis=0))
+    if raters <= terms or np.linalg.eigvalsh(covariance)[0] < ROUNDING:
         return None
     wald = max(0.0, float(value @ np.linalg.solve(covariance, value)))
     f = wald * (raters - terms) / (terms * (raters - 1))
     return Interaction(f, (terms, raters - terms), float(fdtrc(terms, raters - terms, f)))
+
+
+def _effective_raters(thumbs: Floats) -> float:
+    """Kish's count. A few busy raters decide the covariance, and a test of several terms feels that."""
+    return float(thumbs.sum() ** 2 / (thumbs @ thumbs))
 
 
 def _every_cell_supports_a_test(thumbs: Thumbs, index: Integers, design: Design) -> bool:

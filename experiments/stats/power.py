@@ -9,18 +9,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from experiments.stats.estimates import MIN_RATERS, running_multiplier
-from experiments.stats.thumbs import Thumbs
+from experiments.stats.thumbs import Integers, Thumbs
 
 
 @dataclass(frozen=True)
 class Traffic:
-    """`design_effect` is how many of these thumbs are worth one independent thumb."""
+    """Recent thumbs, summed up.
+
+    `design_effect` is how many are worth one independent thumb, given the agreement within a
+    (member, movie) pair. `member_effect` is what the agreement within a member adds to that.
+    """
 
     days: float
     raters: int
     thumbs: int
     precision: float
     design_effect: float
+    member_effect: float
 
 
 @dataclass(frozen=True)
@@ -39,21 +44,17 @@ class Plan:
 
 
 def recent_traffic(*, member: ArrayLike, movie: ArrayLike, up: ArrayLike, days: float) -> Traffic | None:
-    """Summarise the thumbs of the last `days`. None without two raters and both kinds of thumb.
-
-    Arms are drawn per (member, movie), so it is the agreement within such a pair that costs power.
-    """
+    """Summarise the thumbs of the last `days`. None without two raters and both kinds of thumb."""
     if not days > 0:
         raise ValueError("The window must be longer than zero days.")
     thumbs = Thumbs(member=member, arm=np.zeros(np.shape(member)), up=up)
-    movies, movie_index = np.unique(thumbs.column("movie", movie), return_inverse=True)
+    pair, _ = thumbs.pairs("movie", movie)
     if thumbs.raters < 2 or thumbs.up.all() or not thumbs.up.any():
         return None
-    _, pair = np.unique(thumbs.rater * len(movies) + movie_index, return_inverse=True)
     precision = float(thumbs.up.mean())
-    residuals = np.bincount(pair, weights=thumbs.up - precision)
-    design_effect = float(residuals @ residuals) / (len(thumbs) * precision * (1 - precision))
-    return Traffic(days, thumbs.raters, len(thumbs), precision, max(1.0, design_effect))
+    design_effect = max(1.0, _inflation(thumbs, pair))
+    member_effect = max(0.0, _inflation(thumbs, thumbs.rater) - design_effect)
+    return Traffic(days, thumbs.raters, len(thumbs), precision, design_effect, member_effect)
 
 
 def plan(
@@ -74,10 +75,20 @@ def plan(
     return Plan(need(normal.inv_cdf(1 - share / 2)), need(float(running_multiplier(1, 1, share))))
 
 
+def _inflation(thumbs: Thumbs, cluster: Integers) -> float:
+    residuals = np.bincount(cluster, weights=thumbs.up - thumbs.up.mean())
+    return float(residuals @ residuals / (len(thumbs) * thumbs.up.var()))
+
+
 def _variance_per_thumb(traffic: Traffic, gain: float, weights: Sequence[int]) -> float:
+    """Arms are drawn per (member, movie), so a member's leniency cancels, except in what they gain.
+
+    A better ranker is taken to spare every member the same share of their downs.
+    """
     noisiest = min(max(0.5, traffic.precision), traffic.precision + gain)
     split = sum(sum(weights) / weight for weight in sorted(weights)[:2])
-    return noisiest * (1 - noisiest) * traffic.design_effect * split
+    spared = min(1.0, gain / (1 - traffic.precision))
+    return noisiest * (1 - noisiest) * (traffic.design_effect * split + traffic.member_effect * spared**2)
 
 
 def _need(traffic: Traffic, thumbs: float) -> Need:

@@ -8,15 +8,17 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
+# Ids this dense are ranked through a table, which is several times faster than sorting them.
+TABLE_LIMIT = 4
+
 
 class Thumbs:
     """One row per counted thumb: who gave it (any id or pseudonym), its arm's index, and if it was up."""
 
     def __init__(self, *, member: ArrayLike, arm: ArrayLike, up: ArrayLike) -> None:
-        members, self.rater = np.unique(member, return_inverse=True)
-        self.raters = len(members)
+        self.rater, self.raters = numbered(np.asarray(member))
         self.arm: Integers = self.column("arm", arm).astype(np.int64)
-        self.up = as_ups(self.column("up", up))
+        self.up = _as_ups(self.column("up", up))
 
     def __len__(self) -> int:
         return len(self.rater)
@@ -31,6 +33,11 @@ class Thumbs:
         """The rows that a mask or an array of row numbers picks."""
         return Thumbs(member=self.rater[rows], arm=self.arm[rows], up=self.up[rows])
 
+    def pairs(self, name: str, ids: ArrayLike) -> tuple[Integers, int]:
+        """Number the distinct (member, id) pairs."""
+        index, distinct = numbered(self.column(name, ids))
+        return numbered(self.rater * distinct + index)
+
     def tally(self, arms: int) -> tuple[Floats, Floats]:
         """Ups and thumbs, each as a table of arms by raters."""
         if np.any((self.arm < 0) | (self.arm >= arms)):
@@ -40,7 +47,16 @@ class Thumbs:
         return ups.reshape(shape).astype(np.float64), thumbs.reshape(shape).astype(np.float64)
 
 
-def as_ups(up: ArrayLike) -> NDArray[np.bool_]:
+def numbered(ids: NDArray[Any]) -> tuple[Integers, int]:
+    """Each id's rank among the distinct ids, and how many those are."""
+    if ids.dtype.kind == "i" and ids.size and ids.min() >= 0 and ids.max() < TABLE_LIMIT * ids.size:
+        ranks = np.cumsum(np.bincount(ids) > 0)
+        return ranks[ids] - 1, int(ranks[-1])
+    distinct, index = np.unique(ids, return_inverse=True)
+    return index, len(distinct)
+
+
+def _as_ups(up: ArrayLike) -> NDArray[np.bool_]:
     # A thumb down stored as -1 would otherwise be cast to True.
     if not np.isin(up, (0, 1)).all():
         raise ValueError("'up' must hold only 1 or True for a thumb up, and 0 or False for a thumb down.")

@@ -1,0 +1,206 @@
+"""Error rates and speed of the study's statistics, on simulated raters. Run: python benchmarks/calibration.py
+
+The raters are fixed by the paper's figures, not by the rates that come out.
+"""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+from math import comb
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.console import Console
+from rich.table import Table
+from scipy.optimize import brentq
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from experiments import stats
+from experiments.stats.estimates import leave_one_out, running_multiplier
+from experiments.stats.thumbs import Floats, Integers
+
+RATERS, LIGHT_RATERS, THUMBS, DAYS, ARMS = 592, 366, 18_271, 92, 3
+HEAVIEST = (1_500, 1_100)  # The paper says only that two raters passed 1,000.
+PRECISION = 0.42
+GAIN = 0.07
+# a + b of the paper's by-member beta prior. It measured no moods, so they get the same spread.
+CONCENTRATION = 0.76 + 2.15
+MOVIES_PER_SITTING = 5
+DESIGN = stats.Design(arms=ARMS, planned_raters=RATERS, phase=stats.Phase.FINISHED)
+
+
+@dataclass(frozen=True)
+class Study:
+    thumbs: stats.Thumbs
+    movie: Integers
+    day: Integers
+    density: Integers
+
+
+@cache
+def thumbs_per_rater() -> Integers:
+    """The paper's skew, with a power law from 6 to 1,000 thumbs between its two stated ends."""
+    light = np.resize([1, 2, 3, 4, 5], LIGHT_RATERS)
+    others = RATERS - LIGHT_RATERS - len(HEAVIEST)
+    quantile = (np.arange(others) + 0.5) / others
+
+    def middle(slope: float) -> Floats:
+        return np.asarray((6**-slope + quantile * (1000**-slope - 6**-slope)) ** (-1 / slope))
+
+    slope = brentq(lambda s: middle(s).sum() + light.sum() + sum(HEAVIEST) - THUMBS, 0.1, 2)
+    return np.array([*light, *middle(slope).round(), *HEAVIEST], dtype=np.int64)
+
+
+def simulate(seed: int, gain: float = 0.0) -> Study:
+    """Raters thumb 2 to 5 tags of a movie in one mood, several movies a sitting. The last arm gains."""
+    rng = np.random.default_rng(seed)
+    member = np.repeat(np.arange(RATERS), thumbs_per_rater())
+    movie = _runs(member, rng.integers(2, 6, len(member)))
+    owner = member[np.flatnonzero(np.diff(movie, prepend=-1))]
+    sitting = _runs(owner, rng.geometric(1 / MOVIES_PER_SITTING, len(owner)))
+    day = rng.integers(DAYS, size=len(owner))[sitting]
+    arm = rng.integers(ARMS, size=len(owner))
+    mood = _around(rng, _around(rng, np.full(RATERS, PRECISION))[owner])
+    # The better arm turns a fixed share of would-be downs into ups, so harsh raters gain most.
+    mood += (arm == ARMS - 1) * (1 - mood) * gain / (1 - PRECISION)
+    up = rng.random(len(member)) < mood[movie]
+    density = rng.geometric(1 / 50, len(owner))
+    return Study(stats.Thumbs(member=member, arm=arm[movie], up=up), movie, day[movie], density[movie])
+
+
+def _runs(owner: Integers, lengths: Integers) -> Integers:
+    """Number the rows in runs of the given lengths, cut short where the owner changes."""
+    starts = np.diff(owner, prepend=-1) != 0
+    cuts = np.cumsum(lengths)
+    starts[cuts[cuts < len(owner)]] = True
+    return np.asarray(np.cumsum(starts) - 1)
+
+
+def _around(rng: np.random.Generator, mean: Floats) -> Floats:
+    return rng.beta(mean * CONCENTRATION, (1 - mean) * CONCENTRATION).clip(1e-9, 1 - 1e-9)
+
+
+def daily_alarms(study: Study) -> dict[str, NDArray[np.bool_]]:
+    """Whether each test fires, by contrast and day: all 92 looks at once, with the library's formulas."""
+    thumbs = study.thumbs
+    cell = (study.day * ARMS + thumbs.arm) * RATERS + thumbs.rater
+    ups, counts = _so_far(cell[thumbs.up]), _so_far(cell)
+    raters, totals = counts.any(axis=1).sum(axis=1).clip(1), counts.sum(axis=2).clip(1).T
+    precision, shifts = ups.sum(axis=2).T / totals, leave_one_out(ups, counts)
+    a, b = np.array(list(combinations(range(ARMS), 2))).T
+    products = (shifts @ shifts.mT).T
+    se = np.sqrt((raters - 1) / raters * (products[a, a] + products[b, b] - 2 * products[a, b]))
+    gap, binomial = abs(precision[b] - precision[a]), precision * (1 - precision) / totals
+    multiplier = running_multiplier(raters, RATERS, DESIGN.alpha / comb(ARMS, 2))
+    return {
+        "running": (gap > multiplier * se) & (raters >= stats.MIN_RATERS),
+        "paper": gap > 1.96 * np.sqrt(binomial[a] + binomial[b]),
+    }
+
+
+def _so_far(cell: Integers) -> Floats:
+    """Running totals by day, arm and rater. Single precision holds counts exactly, in half the time."""
+    daily = np.bincount(cell, minlength=DAYS * ARMS * RATERS).astype(np.float32).reshape(DAYS, -1)
+    return np.asarray(np.tri(DAYS, dtype=np.float32) @ daily).reshape(DAYS, ARMS, RATERS)
+
+
+def false_alarms(studies: int) -> dict[str, Floats]:
+    """Rates over A/A studies; one for each contrast, except where the name says 'any'."""
+    seen = defaultdict(list)
+    for seed in range(studies):
+        study = simulate(seed)
+        contrasts = stats.analyse(study.thumbs, DESIGN).contrasts
+        daily = daily_alarms(study)
+        seen["jackknife"].append([_fires(c.jackknife) for c in contrasts])
+        seen["paper's test"].append([_fires(c.paper) for c in contrasts])
+        seen["Holm, any contrast"].append([any(_fires(c.holm) for c in contrasts)])
+        seen["running interval, daily looks, any contrast"].append([bool(daily["running"].any())])
+        seen["paper's test, daily looks, any contrast"].append([bool(daily["paper"].any())])
+    return {name: np.mean(rows, axis=0) for name, rows in seen.items()}
+
+
+def planted_gain(studies: int) -> dict[str, float]:
+    """How often each interval, at the end, covers and finds the last arm's gain over the first."""
+    seen = defaultdict(list)
+    for seed in range(studies, 2 * studies):
+        contrast = stats.analyse(simulate(seed, GAIN).thumbs, DESIGN).contrasts[ARMS - 2]
+        for name in ("jackknife", "holm", "running", "paper"):
+            estimate = getattr(contrast, name)
+            seen[f"{name} covers"].append(estimate.low <= GAIN <= estimate.high)
+            seen[f"{name} finds"].append(estimate.low > 0)
+    return {name: float(np.mean(rows)) for name, rows in seen.items()}
+
+
+def interaction_false_alarms(studies: int) -> float:
+    """Over studies whose gain is the same at every density."""
+    simulated = (simulate(seed, GAIN) for seed in range(studies))
+    tests = (stats.density_interaction(study.thumbs, study.density, DESIGN) for study in simulated)
+    return sum(test is not None and test.p_value < DESIGN.alpha for test in tests) / studies
+
+
+def planned_thumbs(power: float, samples: int = 50) -> list[int]:
+    """What the planner asks for the running interval to reach `power`, from each sample of A/A traffic."""
+    studies = (simulate(seed) for seed in range(samples))
+    traffic = (
+        stats.recent_traffic(member=s.thumbs.rater, movie=s.movie, up=s.thumbs.up, days=DAYS) for s in studies
+    )
+    return [stats.plan(t, gain=GAIN, weights=[1] * ARMS, power=power).running.thumbs for t in traffic if t]
+
+
+def _fires(estimate: stats.Estimate | None) -> bool:
+    return estimate is not None and estimate.significant
+
+
+def views_of_a_million() -> dict[str, Callable[[], object]]:
+    rng = np.random.default_rng(0)
+    member, arm, up, density, tag, position, moment = (
+        rng.integers(high, size=1_000_000) for high in (50_000, ARMS, 2, 2_000, 20_000, 30, 10**7)
+    )
+    page = rng.choice(["search", "movie", "tag", "api"], len(member))
+    thumbs = stats.Thumbs(member=member, arm=arm, up=up)
+    return {
+        "baseline: one numpy argsort": lambda: np.argsort(member, kind="stable"),
+        "Thumbs": lambda: stats.Thumbs(member=member, arm=arm, up=up),
+        "analyse": lambda: stats.analyse(thumbs, DESIGN),
+        "by_density": lambda: stats.by_density(thumbs, density, DESIGN),
+        "density_interaction": lambda: stats.density_interaction(thumbs, density, DESIGN),
+        "by_group, 4 pages": lambda: stats.by_group(thumbs, page, DESIGN),
+        "by_group, 30 positions": lambda: stats.by_group(thumbs, position, DESIGN),
+        "first_per_tag": lambda: stats.first_per_tag(thumbs, tag=tag, time=moment),
+        "recent_traffic": lambda: stats.recent_traffic(member=member, movie=tag, up=up, days=28),
+    }
+
+
+def _cpu_seconds(view: Callable[[], object]) -> str:
+    start = time.process_time()
+    view()
+    return f"{time.process_time() - start:.2f}"
+
+
+def _show(heading: str, unit: str, rows: dict[str, str]) -> None:
+    table = Table(heading, unit)
+    for row in rows.items():
+        table.add_row(*row)
+    Console().print(table)
+
+
+def main(studies: int = 1000) -> None:
+    alarms = {name: ", ".join(f"{r:.1%}" for r in rates) for name, rates in false_alarms(studies).items()}
+    _show(f"{studies:,} simulated A/A studies", "False alarms", alarms)
+    planted = planted_gain(studies) | {"interaction false alarms": interaction_false_alarms(studies)}
+    _show(f"{studies:,} simulated 7-point gains", "Rate", {name: f"{r:.1%}" for name, r in planted.items()})
+    asked = planned_thumbs(planted["running finds"])
+    spread = f"{np.mean(asked):,.0f} ({min(asked):,} to {max(asked):,})"
+    _show("For that power", "Thumbs", {"simulated": f"{thumbs_per_rater().sum():,}", "planned": spread})
+    timings = {name: _cpu_seconds(view) for name, view in views_of_a_million().items()}
+    _show("A million simulated thumbs", "CPU seconds", timings)
+
+
+if __name__ == "__main__":
+    main()
