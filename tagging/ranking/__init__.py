@@ -1,11 +1,13 @@
 """Choosing which of an item's tags to show. Needs no Django, and only numpy until something is trained."""
 
 from tagging.ranking.community import Community
+from tagging.ranking.evaluation import Evaluation, NotEnoughLabelsError, evaluate
 from tagging.ranking.evidence import Evidence
 from tagging.ranking.model import LinearModel, starter_model
 from tagging.ranking.priors import PAPER, Prior, Priors
 from tagging.ranking.rankers import RANKERS, Ranker
 from tagging.ranking.records import Application, Rating, Search, Thumb
+from tagging.ranking.refit import fit_priors
 from tagging.ranking.training import TrainingResult, opposed_weights, train, train_all
 
 __all__ = [
@@ -13,8 +15,10 @@ __all__ = [
     "RANKERS",
     "Application",
     "Community",
+    "Evaluation",
     "Evidence",
     "LinearModel",
+    "NotEnoughLabelsError",
     "Prior",
     "Priors",
     "Ranker",
@@ -22,6 +26,8 @@ __all__ = [
     "Search",
     "Thumb",
     "TrainingResult",
+    "evaluate",
+    "fit_priors",
     "opposed_weights",
     "starter_model",
     "train",

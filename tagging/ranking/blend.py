@@ -12,16 +12,15 @@ from tagging.ranking.priors import Priors
 CENTRE, REACH, STRENGTH = 0.45, 0.2, 3.0
 _HALF_REACH_AT = 4.0
 _HALF_WEIGHT_AT = 9.0
+_TRUSTED_USERS = 5
 
 
 def blended_terms(model: LinearModel, evidence: Evidence, priors: Priors) -> dict[str, Floats]:
     """Terms that add up to the score less CENTRE. Without the viewer's own thumb it lies in (0, 1)."""
-    terms = model.contributions(evidence, priors)
-    for name, weight in zip(model.features, model.weights, strict=True):
-        if weight < 0 and FEATURES[name].source == "thumbs":
-            terms[name] = np.zeros_like(terms[name])  # no model may turn a thumb up against its tag
+    size = float(np.linalg.norm(model.weights)) or 1.0
+    terms = _guarded(model, evidence, priors, size)
     total = sum(terms.values(), np.zeros_like(evidence.noise))
-    squeeze = REACH / (np.abs(total) + _HALF_REACH_AT * (float(np.linalg.norm(model.weights)) or 1.0))
+    squeeze = REACH / (np.abs(total) + _HALF_REACH_AT * size)
     expected = CENTRE + total * squeeze
     ups, downs = _weight_of(evidence.item_ups), _weight_of(evidence.item_thumbs - evidence.item_ups)
     return {
@@ -29,6 +28,20 @@ def blended_terms(model: LinearModel, evidence: Evidence, priors: Priors) -> dic
         "movie-thumbs": (STRENGTH * expected + ups) / (STRENGTH + ups + downs) - expected,
         "user-rating": evidence.user_rating,
     }
+
+
+def _guarded(model: LinearModel, evidence: Evidence, priors: Priors, size: float) -> dict[str, Floats]:
+    """The model's terms, held back where a model is known to go wrong.
+
+    Labels seldom cover tags that only a member or two use, and those tags' statistics are one person's
+    habits. Left alone, a trained model puts many of them first.
+    """
+    trust = np.minimum(evidence.tag_users / _TRUSTED_USERS, 1)
+    terms = model.contributions(evidence, priors)
+    for name, weight in zip(model.features, model.weights, strict=True):
+        # No model may turn a thumb up against its tag.
+        terms[name] = terms[name] * (weight > 0 if FEATURES[name].source == "thumbs" else trust)
+    return {**terms, "few-users": (trust - 1) * size}
 
 
 def _weight_of(thumbs: Floats) -> Floats:

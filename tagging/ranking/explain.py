@@ -38,6 +38,7 @@ _SENTENCES: dict[str, tuple[str | None, str | None]] = {
     "hierarchical-value": ("Thumbs on it, or on other tags from the same members, speak for it.", None),
     "coherence": ("It goes well with this movie's other tags.", None),
     "echo": ("It comes from members whose tags others often repeat.", None),
+    "apps-per-user": (None, "Members share it, so it is no private filing label."),
     "approval": (_LIKED, None),
     "movie-thumbs": (_LIKED_HERE, None),
 }
@@ -86,6 +87,7 @@ def _holds(name: str, high: bool, e: Evidence, priors: Priors, index: int) -> bo
         "num-apps": (e.tag_apps > 2) | (not high),
         "num-users": (e.tag_users > 2) | (not high),
         "apps-per-item": e.tag_apps > e.tag_items,
+        "apps-per-user": e.tag_users > 1,
         "num-tag-words": (e.words > 2) == high,
         "tag-length": (e.letters >= 10) == high,
     }

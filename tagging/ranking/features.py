@@ -82,6 +82,11 @@ def echo(e: Evidence, priors: Priors) -> Floats:
     return _or(e.echo, 0.0)
 
 
+def apps_per_user(e: Evidence, priors: Priors) -> Floats:
+    """Applications of t over members who applied it: high for one member's filing labels."""
+    return e.tag_apps / np.maximum(e.tag_users, 1)
+
+
 def approval(e: Evidence, priors: Priors) -> Floats:
     """How far the members who thumbed t stand above the prior, summed and squeezed into (-1, 1).
 
@@ -121,6 +126,7 @@ FEATURES: dict[str, Feature] = {
     "hierarchical-value": Feature(hierarchical_value, 0.15, source="thumbs"),
     "coherence": Feature(coherence, 0.08),
     "echo": Feature(echo, 0.15),
+    "apps-per-user": Feature(apps_per_user, 0.8, direction=-1, log=True),
     "approval": Feature(approval, 0.3, source="thumbs"),
 }
 

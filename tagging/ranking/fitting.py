@@ -1,6 +1,7 @@
 """From labels to a model, keeping the starter's weights wherever the labels have too little to say."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,13 @@ MIN_CONTESTED_MOVIES = 10
 _ANCHOR_LENGTH = 0.3
 
 
+class Posed(NamedTuple):
+    starter: LinearModel  # scaled on the labels
+    z: Floats
+    free: Flags  # the features whose weights are to be learned
+    problem: Problem  # over those features alone
+
+
 def fit(
     ranker: LearnedRanker, labels: Labels, priors: Priors, *, select_features: bool = False, seed: int = 0
 ) -> LinearModel | None:
@@ -27,7 +35,7 @@ def fit(
     posed = pose(ranker, labels, priors, seed)
     if posed is None:
         return None
-    starter, z, learnable, problem = posed
+    starter, z, free, problem = posed
     c = problem.best_c()
     chosen = list(range(len(problem.anchor)))
     if select_features:
@@ -35,33 +43,39 @@ def fit(
     learned = np.zeros(len(problem.anchor))
     learned[chosen] = problem.only(chosen).solve(c)
     weights = np.array(starter.weights)
-    spread = np.std(z[:, learnable] @ learned)
+    spread = np.std(z[:, free] @ learned)
     if spread < 1e-9:
         return None
     # On the starter's scale, the weights that were not learned keep the say that they had.
-    weights[learnable] = learned * (np.std(z[:, learnable] @ weights[learnable]) or 1.0) / spread
+    weights[free] = learned * (np.std(z[:, free] @ weights[free]) or 1.0) / spread
     calibration = calibrate(z @ weights, labels.valuable)
     return replace(starter, weights=tuple(weights.tolist()), calibration=calibration, trained=True)
 
 
-def pose(
-    ranker: LearnedRanker, labels: Labels, priors: Priors, seed: int
-) -> tuple[LinearModel, Floats, Flags, Problem] | None:
-    """The starter scaled on these labels, their z-scores, which features can be learned, and the SVM's task."""
-    duels = draw_duels(labels, np.random.default_rng(seed))
-    from_thumbs = np.array([FEATURES[name].source == "thumbs" for name in ranker.features])
-    learnable = ~from_thumbs | (has_data(ranker.features, labels.evidence, priors).sum(axis=0) >= MIN_LABELS)
-    if len(np.unique(labels.item[duels.winner])) < MIN_CONTESTED_MOVIES or not learnable.any():
+def learnable(ranker: LearnedRanker, labels: Labels, priors: Priors) -> Flags:
+    """A thumb feature keeps its starter weight until enough labels have data for it."""
+    enough = has_data(ranker.features, labels.evidence, priors).sum(axis=0) >= MIN_LABELS
+    return np.logical_or(enough, ~_from_thumbs(ranker))
+
+
+def pose(ranker: LearnedRanker, labels: Labels, priors: Priors, seed: int) -> Posed | None:
+    duels, free = draw_duels(labels, np.random.default_rng(seed)), learnable(ranker, labels, priors)
+    if len(np.unique(labels.item[duels.winner])) < MIN_CONTESTED_MOVIES or not free.any():
         return None
     columns = inputs(ranker.features, labels.evidence, priors)
     starter = starter_on(ranker, columns, priors)
     z = starter.z_scores(columns)
-    start = np.array(starter.weights)[learnable]
+    start = np.array(starter.weights)[free]
     problem = Problem(
-        margins=(z[duels.winner] - z[duels.loser])[:, learnable],
+        margins=(z[duels.winner] - z[duels.loser])[:, free],
         weight=duels.weight,
         fold=duels.fold,
         anchor=ranker.anchored * _ANCHOR_LENGTH * start / np.linalg.norm(start),
-        floor=np.where(from_thumbs[learnable] & ranker.anchored, 0.0, -np.inf),
+        # Thumb features overlap so much that noise could teach one to count a thumb up against its tag.
+        floor=np.where(_from_thumbs(ranker)[free], 0.0, -np.inf),
     )
-    return starter, z, learnable, problem
+    return Posed(starter, z, free, problem)
+
+
+def _from_thumbs(ranker: LearnedRanker) -> Flags:
+    return np.array([FEATURES[name].source == "thumbs" for name in ranker.features])

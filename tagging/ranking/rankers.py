@@ -46,7 +46,7 @@ class LearnedRanker(Ranker):
     starter: tuple[tuple[str, float], ...]  # each feature, with its weight before any training
     learned: ClassVar[bool] = True
     clip: ClassVar[float] = 3.0
-    anchored: ClassVar[bool] = False  # whether training stays near the starter, with thumb weights >= 0
+    anchored: ClassVar[bool] = False  # whether training pulls the weights towards the starter, not zero
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -132,7 +132,16 @@ _TABLE = (
     BlendedRanker(
         "extended",
         "Adds how well a tag fits the movie's other tags, and obeys the thumbs on each movie.",
-        _equally("num-item-apps apps-per-item coherence echo approval user-avg"),
+        (
+            ("num-item-apps", 2.0),
+            ("coherence", 2.0),
+            ("apps-per-user", -1.0),
+            ("apps-per-item", 0.5),
+            ("echo", 0.5),
+            ("num-users", 0.0),  # wide use can mean trusted or vague, so the labels decide
+            ("approval", 1.0),
+            ("user-avg", 1.0),
+        ),
     ),
 )
 

@@ -9,7 +9,7 @@ from tagging.ranking import ties
 from tagging.ranking.community import Community
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES
-from tagging.ranking.fitting import MIN_CONTESTED_MOVIES, MIN_LABELS, fit
+from tagging.ranking.fitting import MIN_CONTESTED_MOVIES, MIN_LABELS, fit, learnable
 from tagging.ranking.labels import Labels, survey_labels, thumb_cutoff, thumb_labels
 from tagging.ranking.metrics import roc_areas
 from tagging.ranking.model import LinearModel
@@ -93,14 +93,16 @@ class _Trainer:
         priors = self.community.priors
         model = fit(ranker, self.training, priors, select_features=self.select_features, seed=self.seed)
         if model is None:
-            reason = (
-                f"Untrained: it needs {MIN_CONTESTED_MOVIES} movies with both liked and disliked tags, "
-                f"and data for its features on {MIN_LABELS} labels."
-            )
+            reason = f"Untrained: it needs {self._lack(ranker)}."
             if live is not None and live.trained:
                 return replace(self._result(starter, f"{reason} The live model stays."), accepted=False)
             return self._result(starter, reason)
         return self._gate(model, self._areas(ranker, model), self._areas(ranker, live or starter))
+
+    def _lack(self, ranker: LearnedRanker) -> str:
+        if not learnable(ranker, self.training, self.community.priors).any():
+            return f"thumbs that bear on {MIN_LABELS} labels"
+        return f"{MIN_CONTESTED_MOVIES} movies on which its features tell liked tags from disliked ones"
 
     def _gate(self, model: LinearModel, new: Floats, old: Floats) -> TrainingResult:
         if len(new) < MIN_CONTESTED_MOVIES:
