@@ -1,0 +1,39 @@
+"""What simulated members think of tags. It reads no counter, feature or score, and no ranker can read it."""
+
+import hashlib
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import NormalDist
+
+# In log-odds of a thumb up. The last four are the standard deviations of the effects.
+BASELINE = -0.7
+TAG = 1.0
+MOVIE_TAG = 0.8
+MEMBER_TAG = 0.8
+MEMBER = 0.6
+
+_NORMAL = NormalDist()
+
+
+@dataclass(frozen=True)
+class Taste:
+    seed: int
+    lean: Callable[[int, str], float] | None = None  # log-odds to add for a movie and a tag's key
+
+    def liking(self, member: int, movie: int, tag: str) -> float:
+        """The chance that this member, by their number in the crowd, likes the tag on the movie."""
+        log_odds = (
+            BASELINE
+            + (self.lean(movie, tag) if self.lean else 0)
+            + TAG * self._effect("tag", tag)
+            + MOVIE_TAG * self._effect("movie-tag", movie, tag)
+            + MEMBER_TAG * self._effect("member-tag", member, tag)
+            + MEMBER * self._effect("member", member)
+        )
+        return 1 / (1 + math.exp(-log_odds))
+
+    def _effect(self, *names: int | str) -> float:
+        """A standard normal value. Hashed, not drawn, so it is the same whatever was shown before."""
+        digest = hashlib.blake2b(repr((self.seed, *names)).encode(), digest_size=6).digest()
+        return _NORMAL.inv_cdf((int.from_bytes(digest) + 0.5) / 2**48)
