@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from typing import Any
 
+from celery import Task
 from django.conf import settings
 from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.utils import timezone
@@ -63,6 +64,11 @@ def queue_job(job: str, options: dict[str, Any] | None = None) -> JobRun:
     )
 
 
+def wake_worker(task: "Task[[], None]") -> None:
+    """Send the task once the transaction commits. If the broker is down, the catch-up job sends it later."""
+    transaction.on_commit(lambda: task.apply_async(retry=False), robust=True)
+
+
 def run_queued(job: str, work: Work) -> JobRun | None:
     queued = JobRun.objects.filter(job=job, state=JobRun.State.QUEUED).order_by("pk").first()
     with suppress(JobBusyError):
@@ -83,6 +89,10 @@ def is_due(job: str) -> bool:
     reap_killed_runs()
     states = list(JobRun.objects.filter(job=job, night=tonight()).values_list("state", flat=True))
     return len(states) < NIGHTLY_TRIES and not {JobRun.State.DONE, JobRun.State.RUNNING} & set(states)
+
+
+def is_queued(job: str) -> bool:
+    return JobRun.objects.filter(job=job, state=JobRun.State.QUEUED).exists()
 
 
 def reap_killed_runs() -> None:

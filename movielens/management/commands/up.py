@@ -1,0 +1,89 @@
+import errno
+import fcntl
+import socket
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from movielens import first_start
+from movielens.home import SITE_HOME
+from movielens.processes import HOST, serve
+from tagging.errors import RefusedError
+from tagging.models import Site
+from tagging.selectors.site import current_site
+from tagging.services.site import update_site
+
+
+class Command(BaseCommand):
+    help = f"Migrate, load data on the first start, and run the site, its worker and beat on {HOST}."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--data", help="what import_data should load; without it, an empty home becomes the demo"
+        )
+
+    def handle(self, *args: Any, port: int, data: str | None, **options: Any) -> None:
+        _check_port(port)
+        with (settings.TAGLENS_HOME / "up.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise CommandError(f"The site in {settings.TAGLENS_HOME} is already running.") from None
+            try:
+                self._prepare(data)
+            except RefusedError as error:
+                raise CommandError(str(error)) from error
+            except KeyboardInterrupt:
+                raise CommandError("Stopped while loading. The next start will finish the job.") from None
+            self._print_logins(first_start.create_first_logins())
+            if not serve(port, _welcome(port)):
+                raise CommandError("One of the site's processes stopped, so the others were stopped too.")
+        self.stdout.write("Stopped. All data is kept.")
+
+    def _prepare(self, data: str | None) -> None:
+        call_command("migrate", verbosity=0)
+        if data and first_start.needs_data():
+            call_command("import_data", data)
+            update_site(loaded=True)
+        elif data:
+            self.stdout.write(
+                "This site has loaded its data already. To add more, use `taglens import_data`."
+            )
+        elif first_start.is_empty():
+            self.stdout.write("Building the demo. This happens once, and takes under a minute.")
+            self.stdout.flush()
+            first_start.become_demo()
+
+    def _print_logins(self, passwords: dict[str, str]) -> None:
+        if passwords:
+            self.stdout.write("\nSign in with these. They are shown only now:")
+        for name, password in passwords.items():
+            self.stdout.write(f"  username: {name:<7} password: {password}")
+        self.stdout.flush()
+
+
+def _welcome(port: int) -> str:
+    is_demo = current_site().kind == Site.Kind.DEMO
+    lines = [f"\n{'The TagLens demo' if is_demo else 'TagLens'} is at http://{HOST}:{port}/"]
+    lines.append(f"Its data is in {settings.TAGLENS_HOME}. Ctrl-C stops it.")
+    if is_demo and Path(SITE_HOME, "up.lock").exists():
+        lines.append(
+            f"Your own site is untouched: open it with the same data again, or TAGLENS_HOME={SITE_HOME}."
+        )
+    return "\n".join(lines)
+
+
+def _check_port(port: int) -> None:
+    if not 0 < port < 65536:
+        raise CommandError(f"A port is between 1 and 65535, not {port}.")
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        cause = "is already in use" if error.errno == errno.EADDRINUSE else "is not open to this user"
+        raise CommandError(
+            f"Port {port} {cause}. Choose another, such as `make run PORT=8080` or `taglens up --port 8080`."
+        ) from error
