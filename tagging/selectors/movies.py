@@ -1,7 +1,7 @@
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 
 from tagging.models import Genre, Movie, MovieTag, Tag
-from tagging.titles import fold
+from tagging.titles import fold, parse_title
 
 MAX_QUERY_LENGTH = 300
 
@@ -22,10 +22,11 @@ def find_genre(name: str) -> Genre | None:
 
 
 def _matching(movies: QuerySet[Movie], title: str) -> QuerySet[Movie]:
-    if not (phrase := fold(title)):
+    if not (words := list(dict.fromkeys(fold(title).split()))):
         # Such as "$": there is no word to match, but there are such films.
         return movies.filter(title__contains=title.replace("\0", ""))
-    words = list(dict.fromkeys(phrase.split()))
+    typed = parse_title(title)
+    phrase = fold(f"{typed.name} {typed.year or ''}")
     closeness = Case(
         When(search_text__contains=f"| {phrase} |", then=0),
         When(search_text__contains=f" {phrase} ", then=1),

@@ -1,0 +1,44 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from tagging.errors import RefusedError
+from tagging.management.base import TableCommand
+from tagging.models import Movie
+from tagging.selectors.rankings import scored_tags
+from tagging.selectors.site import current_site
+from tagging.services.site import check_ranker
+
+TOP_TAGS = 20
+
+
+class Command(TableCommand):
+    help = "A movie's tags in order or, without --movie, the site's top tags."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--ranker", help="by default, the site's")
+        parser.add_argument("--movie", type=int, help="its movieId")
+        parser.add_argument(
+            "--limit", type=int, help=f"by default all of a movie's tags, or {TOP_TAGS} of the site's"
+        )
+
+    def run(self, **options: Any) -> Any:
+        ranker, limit, movie = options["ranker"] or current_site().default_ranker, options["limit"], None
+        check_ranker(ranker)
+        if limit is not None and limit < 1:
+            raise RefusedError("--limit is 1 or more.")
+        if options["movie"] is None:
+            limit = limit or TOP_TAGS
+        elif not (movie := Movie.objects.filter(pk=options["movie"]).first()):
+            raise RefusedError(f"There is no movie with the id {options['movie']}.")
+        return [asdict(row) for row in scored_tags(ranker=ranker, movie=movie, limit=limit)]
+
+    def show(self, result: Any) -> None:
+        if not result:
+            self.stdout.write("There are no tags to rank.")
+            return
+        self.table(
+            ["Tag", "Score", "Movie"], [(row["tag"], f"{row['score']:.6g}", row["movie"]) for row in result]
+        )

@@ -1,0 +1,31 @@
+"""Rankings with their scores, for staff."""
+
+from dataclasses import dataclass
+
+from tagging.models import Movie
+from tagging.ranking.ties import order
+from tagging.selectors.candidates import read_candidates
+from tagging.selectors.scoring import live_rankers
+from tagging.selectors.tags import visible_pairs
+
+
+@dataclass(frozen=True)
+class ScoredTag:
+    tag: str
+    score: float
+    movie: int
+
+
+def scored_tags(*, ranker: str, movie: Movie | None, limit: int | None) -> list[ScoredTag]:
+    """A movie's tags as a visitor sees them. Without a movie, every tag once, on the movie where it does best."""
+    found = read_candidates(visible_pairs().filter(movie=movie) if movie else visible_pairs())
+    live = live_rankers()
+    values = live.value(ranker, found.evidence)
+    best: dict[int, ScoredTag] = {}
+    for row in order(live.score(ranker, found.evidence), found.evidence.noise):
+        if len(best) == limit:
+            break
+        best.setdefault(
+            found.tag_ids[row], ScoredTag(found.names[row], float(values[row]), int(found.movie_ids[row]))
+        )
+    return list(best.values())
