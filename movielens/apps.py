@@ -4,6 +4,8 @@ from django.apps import AppConfig, apps
 from django.core.management import call_command
 from django.db.models.signals import post_migrate
 
+_EDIT_SYNOPSES = ("view_movie", "view_synopsis", "add_synopsis", "change_synopsis")
+
 
 class MovielensConfig(AppConfig):
     name = "movielens"
@@ -24,4 +26,7 @@ def _complete_database(sender: AppConfig, using: str, **kwargs: Any) -> None:
     for name, permission in GROUP_PERMISSIONS.items():
         app_label, codename = permission.split(".")
         group = Group.objects.get_or_create(name=name)[0]
-        group.permissions.add(Permission.objects.get(content_type__app_label=app_label, codename=codename))
+        codenames = [codename, *_EDIT_SYNOPSES]
+        group.permissions.add(
+            *Permission.objects.filter(content_type__app_label=app_label, codename__in=codenames)
+        )

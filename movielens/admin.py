@@ -1,0 +1,83 @@
+"""The Django admin. Only the catalogue can be edited: all else moves counters or is a log."""
+
+from typing import Any
+
+from django import forms
+from django.apps import apps
+from django.contrib import admin
+from django.db import models
+from django.http import HttpRequest
+
+from tagging.models import Genre, Movie, Synopsis, Tag
+
+MAX_COLUMNS = 8
+
+
+class RecordAdmin(admin.ModelAdmin[Any]):
+    show_full_result_count = False
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        fields = self.model._meta.concrete_fields
+        return [field.name for field in fields if not isinstance(field, models.JSONField)][:MAX_COLUMNS]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return self.get_readonly_fields(request)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [field.name for field in self.model._meta.concrete_fields]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(Tag)
+class TagAdmin(RecordAdmin):
+    search_fields = ["key"]
+    list_filter = ["hidden"]
+
+
+class SynopsisInline(admin.StackedInline[Synopsis, Movie]):
+    model = Synopsis
+
+
+@admin.register(Movie)
+class MovieAdmin(admin.ModelAdmin[Movie]):
+    list_display = ["id", "title", "year", "num_apps"]
+    list_display_links = ["id", "title"]
+    fields = ["id", "listed_title", "genres", "imdb_id", "tmdb_id"]
+    formfield_overrides = {models.TextField: {"widget": forms.TextInput(attrs={"size": 60})}}
+    search_fields = ["search_text", "title"]
+    ordering = ["-num_apps", "id"]
+    inlines = [SynopsisInline]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Movie | None = None) -> list[str]:
+        return ["id"] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Movie, form: Any, change: bool) -> None:
+        obj.set_title(obj.listed_title)
+        # Saving every column would write back counters that members have moved since the row was read.
+        described = ["listed_title", "title", "other_titles", "year", "search_text", "imdb_id", "tmdb_id"]
+        obj.save(update_fields=described if change else None)
+
+
+@admin.register(Synopsis)
+class SynopsisAdmin(admin.ModelAdmin[Synopsis]):
+    list_display = ["movie", "source"]
+    search_fields = ["movie__search_text"]
+    autocomplete_fields = ["movie"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Synopsis | None = None) -> list[str]:
+        return ["movie"] if obj else []
+
+
+admin.site.register(Genre)
+for app in ("tagging", "experiments"):
+    for model in apps.get_app_config(app).get_models():
+        if not admin.site.is_registered(model):
+            admin.site.register(model, RecordAdmin)

@@ -1,0 +1,49 @@
+import pytest
+from django.apps import apps
+from django.urls import reverse
+
+from experiments.models import Exposure
+from experiments.services.serving import set_thumb, show_tags
+from tagging.models import Genre, Movie, Synopsis, Tag
+from tests.factories import make_member, make_movie, make_running_experiment
+
+MODELS = [model for app in ("tagging", "experiments") for model in apps.get_app_config(app).get_models()]
+
+
+def address(model, page, *args):
+    return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{page}", args=args)
+
+
+def test_the_admin_shows_every_record_and_changes_only_the_catalogue(admin_client):
+    make_running_experiment()
+    member, movie = make_member(), make_movie(tags={"noir": 1})
+    show_tags(movies=[movie], viewer=member, page=Exposure.Page.MOVIE)
+    set_thumb(member=member, movie=movie, tag=Tag.objects.get(), value=1)
+    for model in MODELS:
+        assert admin_client.get(address(model, "changelist")).status_code == 200
+        if model not in (Movie, Synopsis, Genre):
+            assert admin_client.post(address(model, "add")).status_code == 403
+            for row in model.objects.all()[:1]:
+                assert admin_client.get(address(model, "change", row.pk)).status_code == 200
+                assert admin_client.post(address(model, "change", row.pk)).status_code == 403
+                assert admin_client.post(address(model, "delete", row.pk), {"post": "yes"}).status_code == 403
+
+
+def test_editing_a_title_updates_search_and_no_counter(admin_client):
+    movie = make_movie(tags={"noir": 2})
+    inline = {"synopsis-TOTAL_FORMS": 0, "synopsis-INITIAL_FORMS": 0}
+    admin_client.post(
+        address(Movie, "change", movie.pk), {"listed_title": "Torch, A (2001)", "num_apps": 9, **inline}
+    )
+    movie.refresh_from_db()
+    assert (str(movie), movie.num_apps) == ("A Torch (2001)", 2)
+    assert "| torch |" in movie.search_text
+
+
+@pytest.mark.parametrize("group", ["Researchers", "Moderators"])
+def test_staff_can_write_a_synopsis_but_not_read_the_logs(client, db, group):
+    movie = make_movie()
+    client.force_login(make_member(group=group).user)
+    client.post(address(Synopsis, "add"), {"movie": movie.pk, "text": "A lamp is lit."})
+    assert Synopsis.objects.get(movie=movie).text == "A lamp is lit."
+    assert client.get(address(Exposure, "changelist")).status_code == 403
