@@ -1,0 +1,60 @@
+import pytest
+
+from tagging.selectors.movies import search_movies
+from tagging.titles import Title, parse_title
+from tests.factories import make_movie
+from tests.tagging.test_text import CASES
+
+
+@pytest.mark.parametrize(
+    ("listed", "title"),
+    [
+        ("Godfather, The (1972)", Title("The Godfather", 1972, ())),
+        ("Godfather: Part II, The (1974)", Title("The Godfather: Part II", 1974, ())),
+        ("Good, the Bad and the Ugly, The (1966)", Title("The Good, the Bad and the Ugly", 1966, ())),
+        ("Atalante, L' (1934)", Title("L'Atalante", 1934, ())),
+        ("Seven (a.k.a. Se7en) (1995)", Title("Seven", 1995, ("Se7en",))),
+        (
+            "400 Blows, The (Quatre cents coups, Les) (1959)",
+            Title("The 400 Blows", 1959, ("Les Quatre cents coups",)),
+        ),
+        ("(500) Days of Summer (2009)", Title("(500) Days of Summer", 2009, ())),
+        ("Café Nine: Part 2 (2004) ", Title("Café Nine: Part 2", 2004, ())),
+        ("Blade Runner 2049", Title("Blade Runner 2049", None, ())),
+        ("1984 (1956)", Title("1984", 1956, ())),
+        ("Death Note (2006–2007)", Title("Death Note", 2006, ())),
+    ],
+)
+def test_titles_read_naturally(listed, title):
+    assert parse_title(listed) == title
+
+
+@pytest.mark.parametrize(
+    ("typed", "first"),
+    [
+        *[(case["typed"], case["first"]) for case in CASES["title_search"]],
+        ("Godfather, The", "Godfather, The (1972)"),
+        ("godf", "Godfather: Part II, The (1974)"),
+        ("spiderman", "Spider-Man (2002)"),
+        ("oceans eleven", "Ocean's Eleven (2001)"),
+        ("$", "$ (Dollars) (1971)"),
+        ("千尋", "Spirited Away (千と千尋の神隠し) (2001)"),
+    ],
+)
+def test_the_best_title_match_comes_first(db, typed, first):
+    for rival in [
+        "Godfather: Part II, The (1974)",
+        "Toy Story 2 (1999)",
+        "Wall Street Era (1987)",
+        "Amelie Rises (2010)",
+    ]:
+        make_movie(rival, tags={"popular": 1})
+    make_movie("Professional, The (1981)")
+    make_movie(first)
+    assert search_movies(title=typed).first().listed_title == first
+
+
+def test_wildcards_in_a_search_are_text(db):
+    make_movie("Heat (1995)")
+    assert not search_movies(title="%").exists()
+    assert not search_movies(title="_").exists()
