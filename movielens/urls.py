@@ -17,6 +17,7 @@ urlpatterns = [
     path("about/", TemplateView.as_view(template_name="movielens/about.html"), name="about"),
     path("robots.txt", TemplateView.as_view(template_name="movielens/robots.txt", content_type="text/plain")),
     path("favicon.ico", RedirectView.as_view(url="/static/taglens/icon.svg")),
+    path("dashboard/", include("experiments.urls")),
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),
 ]

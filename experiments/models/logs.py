@@ -1,62 +1,9 @@
+"""What members were shown, and what they thought of it."""
+
 from django.db import models
 
-from experiments.stats.assignment import ASSIGNMENT_VERSION
+from experiments.models.design import Arm, Experiment
 from tagging.models import Member, Movie, Tag, TrainedModel
-
-
-class Experiment(models.Model):
-    """Whether it runs follows from its dates, so it starts and stops without a worker."""
-
-    slug = models.SlugField(unique=True)
-    name = models.CharField(max_length=200)
-    salt = models.CharField(max_length=64)
-    assignment_version = models.PositiveSmallIntegerField(default=ASSIGNMENT_VERSION)
-    starts_at = models.DateTimeField()
-    ends_at = models.DateTimeField()
-    planned_raters = models.PositiveIntegerField(default=600, help_text="Tunes the running interval.")
-    simulated = models.BooleanField(default=False)
-    launched_at = models.DateTimeField(null=True, blank=True)
-    stopped_at = models.DateTimeField(null=True, blank=True, help_text="Set by an early stop.")
-    finished_at = models.DateTimeField(null=True, blank=True, help_text="When its result was frozen.")
-
-    class Meta:
-        constraints = [
-            models.CheckConstraint(
-                condition=models.Q(starts_at__lt=models.F("ends_at")), name="starts_before_end"
-            )
-        ]
-
-    def __str__(self) -> str:
-        return self.name
-
-
-class Arm(models.Model):
-    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="arms")
-    position = models.PositiveSmallIntegerField()
-    name = models.CharField(max_length=60)
-    ranker = models.CharField(max_length=50)
-    weight = models.PositiveIntegerField(default=1)
-
-    class Meta:
-        ordering = ["position"]
-        constraints = [
-            models.UniqueConstraint(fields=["experiment", "position"], name="one_arm_per_position"),
-            models.UniqueConstraint(fields=["experiment", "name"], name="one_arm_per_name"),
-        ]
-
-    def __str__(self) -> str:
-        return self.name
-
-
-class Pause(models.Model):
-    """While paused, members see the site's default ranker and nothing new counts."""
-
-    experiment = models.ForeignKey(Experiment, models.PROTECT, related_name="pauses")
-    started_at = models.DateTimeField()
-    ended_at = models.DateTimeField(null=True)
-
-    def __str__(self) -> str:
-        return f"pause of {self.experiment}"
 
 
 class Exposure(models.Model):
@@ -80,7 +27,10 @@ class Exposure(models.Model):
     shown_at = models.DateTimeField()
 
     class Meta:
-        indexes = [models.Index(fields=["experiment", "member", "movie"], name="exposure_pair")]
+        indexes = [
+            models.Index(fields=["experiment", "member", "movie"], name="exposure_pair"),
+            models.Index(fields=["experiment", "id"], name="exposure_order"),
+        ]
 
     def __str__(self) -> str:
         return f"exposure {self.pk}"

@@ -1,0 +1,114 @@
+"""The look that all figures share."""
+
+import io
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from experiments.tables import Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart. dashboard.css repeats it.
+SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c8c", "#b8ab00")
+MARKERS = "osD^vPX*"
+WIDE, NARROW = 9.0, 3.5
+
+# matplotlib's settings and font cache belong to the process, and the server has threads.
+_drawing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Style:
+    dark: bool = False
+    narrow: bool = False
+
+    @property
+    def ink(self) -> str:
+        return "#eceae6" if self.dark else "#1f1c18"
+
+    @property
+    def muted(self) -> str:
+        return "#a3abb6" if self.dark else "#655e54"
+
+    @property
+    def line(self) -> str:
+        return "#313842" if self.dark else "#e0dacf"
+
+    @property
+    def surface(self) -> str:
+        return "#1d2127" if self.dark else "#ffffff"
+
+    def colour(self, series: int) -> str:
+        return SERIES[series % len(SERIES)]
+
+    def marker(self, series: int) -> str:
+        return MARKERS[series % len(MARKERS)]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`draw` fills the axes, and `table` holds the same numbers. Without `draw` there is not enough data."""
+
+    name: str
+    title: str
+    draw: Callable[["Axes", Style], None] | None
+    table: Table
+    note: str = ""
+    height: float = 3.4
+    empty: str = "Not enough data."
+
+    def svg(self, style: Style, *, simulated: bool = False) -> str:
+        import matplotlib
+        from matplotlib import figure
+
+        with _drawing, matplotlib.rc_context(_settings(style)):
+            canvas = figure.Figure(
+                figsize=(NARROW if style.narrow else WIDE, self.height), layout="constrained"
+            )
+            axes = canvas.add_subplot()
+            if self.draw:
+                self.draw(axes, style)
+            else:
+                axes.set_axis_off()
+                axes.text(0.5, 0.5, "Not enough data", ha="center", color=style.muted)
+            if simulated:
+                canvas.suptitle(
+                    "Simulated data", x=0.995, ha="right", size=8.5, style="italic", color=style.muted
+                )
+            file = io.StringIO()
+            canvas.savefig(file, format="svg", metadata={"Title": self.title, "Date": None, "Creator": None})
+        return file.getvalue()
+
+
+def legend(axes: "Axes", style: Style) -> None:
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=1 if style.narrow else 4, borderaxespad=0.3)
+
+
+def _settings(style: Style) -> dict[Any, Any]:
+    return {
+        "text.parse_math": False,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "taglens",  # the same figure gives the same file
+        "font.sans-serif": ["Inter", "Segoe UI", "Roboto", "Helvetica", "Arial", "DejaVu Sans"],
+        "font.size": 9.5 if style.narrow else 10,
+        "text.color": style.ink,
+        "figure.facecolor": style.surface,
+        "axes.facecolor": style.surface,
+        "axes.edgecolor": style.muted,
+        "axes.labelcolor": style.muted,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.spines.left": False,
+        "axes.axisbelow": True,
+        "axes.grid": True,
+        "axes.grid.axis": "y",
+        "grid.color": style.line,
+        "xtick.color": style.muted,
+        "ytick.color": style.muted,
+        "ytick.major.size": 0,
+        "legend.frameon": False,
+        "date.converter": "concise",
+    }

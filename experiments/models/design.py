@@ -1,0 +1,124 @@
+"""What staff decide about a study."""
+
+from datetime import datetime
+
+from django.db import models
+
+from experiments.stats.assignment import ASSIGNMENT_VERSION
+from tagging import clock
+from tagging.models import Member
+
+
+class Experiment(models.Model):
+    """Whether it runs follows from its dates, so it starts and stops without a worker."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        SCHEDULED = "scheduled"
+        RUNNING = "running"
+        PAUSED = "paused"
+        STOPPED = "stopped", "Stopped early"
+        FINISHED = "finished"
+
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=200)
+    salt = models.CharField(max_length=64)
+    assignment_version = models.PositiveSmallIntegerField(default=ASSIGNMENT_VERSION)
+    starts_at = models.DateTimeField()
+    ends_at = models.DateTimeField()
+    planned_raters = models.PositiveIntegerField(default=600, help_text="Tunes the running interval.")
+    simulated = models.BooleanField(default=False)
+    launched_at = models.DateTimeField(null=True, blank=True)
+    stopped_at = models.DateTimeField(null=True, blank=True, help_text="Set by an early stop.")
+    finished_at = models.DateTimeField(null=True, blank=True, help_text="When its result was frozen.")
+    revision = models.PositiveIntegerField(default=0, help_text="How often its exclusions have changed.")
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(starts_at__lt=models.F("ends_at")), name="starts_before_end"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/dashboard/experiments/{self.slug}/"
+
+    @property
+    def subject(self) -> str:
+        """Its name in the audit trail."""
+        return f"experiment:{self.slug}"
+
+    @property
+    def closes_at(self) -> datetime:
+        return self.stopped_at or self.ends_at
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.launched_at and (self.stopped_at or self.finished_at or self.ends_at <= clock.now()))
+
+    @property
+    def state(self) -> State:
+        if not self.launched_at:
+            return self.State.DRAFT
+        if self.is_over:
+            return self.State.STOPPED if self.stopped_at else self.State.FINISHED
+        if clock.now() < self.starts_at:
+            return self.State.SCHEDULED
+        return self.State.PAUSED if self.pauses.filter(ended_at=None).exists() else self.State.RUNNING
+
+
+class Arm(models.Model):
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="arms")
+    position = models.PositiveSmallIntegerField()
+    name = models.CharField(max_length=60)
+    ranker = models.CharField(max_length=50)
+    weight = models.PositiveIntegerField(default=1)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(fields=["experiment", "position"], name="one_arm_per_position"),
+            models.UniqueConstraint(fields=["experiment", "name"], name="one_arm_per_name"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Pause(models.Model):
+    """While paused, members see the site's default ranker and nothing new counts."""
+
+    experiment = models.ForeignKey(Experiment, models.PROTECT, related_name="pauses")
+    started_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"pause of {self.experiment}"
+
+
+class Exclusion(models.Model):
+    """A member or a period whose events the headline result leaves out. The events themselves stay."""
+
+    experiment = models.ForeignKey(Experiment, models.PROTECT, related_name="exclusions")
+    member = models.ForeignKey(Member, models.PROTECT, null=True, blank=True, related_name="+")
+    starts_at = models.DateTimeField(null=True, blank=True)
+    ends_at = models.DateTimeField(null=True, blank=True, help_text="The first instant that counts again.")
+    reason = models.TextField()
+    created_at = models.DateTimeField()
+    lifted_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(member__isnull=False, starts_at=None, ends_at=None)
+                | models.Q(member=None, starts_at__isnull=False, ends_at__isnull=False),
+                name="a_member_or_a_period",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"exclusion {self.pk}"

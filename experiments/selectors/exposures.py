@@ -1,0 +1,72 @@
+"""Counting the exposure log a batch at a time."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, QuerySet
+from django.db.models.expressions import RawSQL
+
+from experiments.models import Experiment, Exposure, ExposureTally
+from experiments.selectors.outcomes import is_excluded
+
+BATCH = 2_000
+
+# CROSS JOIN makes SQLite start from the batch, and not from the whole log.
+_OF_THE_SAME_PAIRS = """
+    SELECT other.id
+    FROM (SELECT DISTINCT member_id, movie_id FROM experiments_exposure
+          WHERE experiment_id = %s AND id > %s AND id <= %s) AS batch
+    CROSS JOIN experiments_exposure AS other
+    WHERE other.experiment_id = %s AND other.member_id = batch.member_id
+      AND other.movie_id = batch.movie_id AND other.id + 0 <= %s
+"""
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What each arm has shown, after exclusions. Not `complete` while a backlog is being counted."""
+
+    tallies: list[ExposureTally]
+    complete: bool
+
+
+def read_reach(experiment: Experiment) -> Reach:
+    """The stored tallies, plus the few exposures since."""
+    tallies = stored_tallies(experiment)
+    rest = list(next_batch(experiment, tallies[0].through).values_list("pk", flat=True))
+    if rest:
+        add_batch(experiment, tallies, through=rest[-1])
+    return Reach(tallies, complete=len(rest) < BATCH)
+
+
+def stored_tallies(experiment: Experiment) -> list[ExposureTally]:
+    stored = {tally.arm_id: tally for tally in ExposureTally.objects.filter(arm__experiment=experiment)}
+    return [stored.get(arm.pk) or ExposureTally(arm=arm) for arm in experiment.arms.all()]
+
+
+def next_batch(experiment: Experiment, after: int) -> QuerySet[Exposure]:
+    return experiment.exposures.filter(pk__gt=after).order_by("pk")[:BATCH]
+
+
+def add_batch(experiment: Experiment, tallies: list[ExposureTally], *, through: int) -> None:
+    """Add what the exposures up to that id showed for the first time. Nothing is saved."""
+    after = tallies[0].through
+    related = RawSQL(_OF_THE_SAME_PAIRS, [experiment.pk, after, through, experiment.pk, through])
+    lists = (
+        Exposure.objects.filter(pk__in=related)
+        .annotate(excluded=is_excluded(experiment, "shown_at"), new=Q(pk__gt=after))
+        .filter(excluded=False)
+        .values_list("arm", "member", "movie", "tag_ids", "new")
+        .annotate(times=Count("pk"))
+    )
+    of_arm = {tally.arm_id: tally for tally in tallies}
+    earlier: dict[tuple[int, int, int], set[int]] = defaultdict(set)
+    now: dict[tuple[int, int, int], set[int]] = defaultdict(set)
+    for arm, member, movie, tag_ids, new, times in lists:
+        (now if new else earlier)[arm, member, movie].update(tag_ids)
+        of_arm[arm].exposures += times * new
+    for pair, tags in now.items():
+        of_arm[pair[0]].pairs += pair not in earlier
+        of_arm[pair[0]].shown += len(tags - earlier[pair])
+    for tally in tallies:
+        tally.through = through

@@ -1,0 +1,109 @@
+"""Signs that a study's result should not be taken at face value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+
+from django.conf import settings
+
+from experiments import stats
+from experiments.models import Arm, Experiment
+from experiments.selectors.exposures import Reach
+from tagging import clock
+from tagging.models import JobRun
+
+NIGHTLY_JOBS = {"train": "training", "log-precision": "the precision log"}
+JOB_GRACE = timedelta(hours=1)
+BUSIEST = 5
+DOMINANT_SHARE = 0.5
+# With this many pairs due to it, an arm is empty by chance less than once in a thousand.
+PAIRS_DUE = 7
+
+
+class Status(StrEnum):
+    OK = "ok"
+    WAITING = "waiting"
+    WARNING = "warning"
+    ALARM = "alarm"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    message: str
+
+
+def check_study(
+    experiment: Experiment, arms: Sequence[Arm], reach: Reach, thumbs: stats.Thumbs
+) -> list[Check]:
+    return [
+        Check("Sample ratio", *_sample_ratio(arms, reach)),
+        Check("Exposures", *_exposures(experiment, arms, reach)),
+        Check("Busiest raters", *_dominance(thumbs)),
+        Check("Nightly jobs", *_nightly_jobs(experiment)),
+    ]
+
+
+def _sample_ratio(arms: Sequence[Arm], reach: Reach) -> tuple[Status, str]:
+    ratio = stats.sample_ratio([tally.pairs for tally in reach.tallies], [arm.weight for arm in arms])
+    if ratio is None:
+        return Status.WAITING, "Not enough data."
+    counts = " / ".join(f"{pairs:,}" for pairs in ratio.observed)
+    found = f"The arms have {counts} (member, movie) pairs{'' if reach.complete else ' counted so far'}"
+    if ratio.alarm:
+        return (
+            Status.ALARM,
+            f"{found}, which their weights can't explain (p < 0.001). Don't trust the verdict.",
+        )
+    return Status.OK, f"{found}, as their weights allow (p = {ratio.p_value:.3f})."
+
+
+def _exposures(experiment: Experiment, arms: Sequence[Arm], reach: Reach) -> tuple[Status, str]:
+    empty = [arm for arm, tally in zip(arms, reach.tallies, strict=True) if not tally.exposures]
+    if not empty:
+        return Status.OK, "Every arm has been shown."
+    message = f"No exposures in {', '.join(arm.name for arm in empty)}."
+    pairs_per_weight = sum(tally.pairs for tally in reach.tallies) / sum(arm.weight for arm in arms)
+    if any(arm.weight * pairs_per_weight >= PAIRS_DUE for arm in empty):
+        return Status.ALARM, message
+    overdue = experiment.is_over or clock.now() > experiment.starts_at + timedelta(days=1)
+    status = Status.WARNING if overdue and reach.complete else Status.WAITING
+    return status, f"{message} Only signed-in members who are not staff take part."
+
+
+def _dominance(thumbs: stats.Thumbs) -> tuple[Status, str]:
+    share = stats.busiest_share(thumbs, BUSIEST)
+    if share is None or thumbs.raters <= 2 * BUSIEST:
+        return Status.WAITING, f"Not enough data: it takes more than {2 * BUSIEST} raters."
+    found = f"The {BUSIEST} busiest of {thumbs.raters:,} raters gave {share:.0%} of the thumbs."
+    if share > DOMINANT_SHARE:
+        return Status.WARNING, f"{found} The intervals allow for that, but the result is mostly their taste."
+    return Status.OK, found
+
+
+def _nightly_jobs(experiment: Experiment) -> tuple[Status, str]:
+    first = _night_of(experiment.starts_at) + timedelta(days=1)
+    last = _night_of(min(experiment.closes_at, clock.now()) - JOB_GRACE)
+    if last < first:
+        return Status.WAITING, "The study has not had a night yet."
+    nights = (last - first).days + 1
+    done = JobRun.objects.filter(state=JobRun.State.DONE, night__gte=first)
+    ran = {
+        label: set(done.filter(job=job).values_list("night", flat=True))
+        for job, label in NIGHTLY_JOBS.items()
+    }
+    if late := [label for label, dates in ran.items() if max(dates, default=date.min) < last]:
+        advice = "" if experiment.is_over else " Check that the worker and beat are running."
+        return (
+            Status.WARNING,
+            f"{' and '.join(late).capitalize()} did not run on the night of {last}.{advice}",
+        )
+    if missed := nights - sum(night <= last for night in set.intersection(*ran.values())):
+        return Status.OK, f"Both are up to date, but a job was missed on {missed} of {nights} nights."
+    return Status.OK, "Training and the precision log ran every night."
+
+
+def _night_of(instant: datetime) -> date:
+    return (instant - timedelta(hours=settings.TAGLENS_NIGHTLY_HOUR)).date()

@@ -1,0 +1,172 @@
+"""A study's whole result as one JSON value. Pages, commands and exports all draw from it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from experiments import stats
+from experiments.models import Arm, Experiment, FrozenReport
+from experiments.selectors import health
+from experiments.selectors.exposures import Reach, read_reach
+from experiments.selectors.outcomes import Events, read_events
+from experiments.selectors.rows import FORMAT, loads, stamp
+from experiments.selectors.studies import audit_trail, pseudonym
+from tagging import clock
+
+Report = dict[str, Any]
+
+# Each label stands for the positions from its own first up to the next label's.
+POSITIONS = {1: "1", 2: "2", 3: "3", 4: "4–10", 11: "11–30"}
+DAILY_COLUMNS = ("bin", "density_low", "density_high", "ups", "thumbs", "raters", "precision", "low", "high")
+
+
+def read_report(experiment: Experiment) -> Report:
+    if experiment.finished_at:
+        return loads(FrozenReport.objects.get(experiment=experiment).text)
+    return build_report(experiment)
+
+
+def build_report(experiment: Experiment) -> Report:
+    arms, events, reach = list(experiment.arms.all()), read_events(experiment), read_reach(experiment)
+    design = stats.Design(arms=len(arms), planned_raters=experiment.planned_raters, phase=_phase(experiment))
+    counted = events.after_exclusions().last_states()
+    analysis = stats.analyse(counted.thumbs(), design)
+    exclusions = _exclusions(experiment)
+    unfiltered = stats.analyse(events.last_states().thumbs(), design) if exclusions else None
+    return {
+        **_heading(experiment),
+        "always_valid": design.always_valid,
+        **_judged(analysis, arms),
+        **_breakdowns(counted, design, arms),
+        "exclusions": exclusions,
+        "without_exclusions": _judged(unfiltered, arms) if unfiltered else None,
+        "shown": _shown(analysis, arms, reach),
+        "health": [asdict(check) for check in health.check_study(experiment, arms, reach, counted.thumbs())],
+        "audit": [
+            {"at": stamp(act.created_at), "subject": act.subject, "action": act.action, "reason": act.reason}
+            for act in audit_trail(experiment)
+        ],
+        "daily": _daily(experiment),
+    }
+
+
+def _phase(experiment: Experiment) -> stats.Phase:
+    if not experiment.is_over:
+        return stats.Phase.RUNNING
+    return stats.Phase.STOPPED if experiment.stopped_at else stats.Phase.FINISHED
+
+
+def _heading(experiment: Experiment) -> Report:
+    return {
+        "format": FORMAT,
+        "slug": experiment.slug,
+        "name": experiment.name,
+        "simulated": experiment.simulated,
+        "state": experiment.state.value,
+        "frozen": bool(experiment.finished_at),
+        "starts_at": stamp(experiment.starts_at),
+        "ends_at": stamp(experiment.ends_at),
+        "as_of": stamp(experiment.closes_at if experiment.is_over else clock.now()),
+        "planned_raters": experiment.planned_raters,
+    }
+
+
+def _judged(analysis: stats.Analysis, arms: Sequence[Arm]) -> Report:
+    verdict = stats.verdict(analysis, [arm.ranker for arm in arms])
+    winner = None if verdict.winner is None else arms[verdict.winner].name
+    summary = _summary(analysis, arms)
+    for arm in arms:
+        summary["arms"][arm.name] |= {"ranker": arm.ranker, "weight": arm.weight}
+    return {
+        "verdict": {"outcome": verdict.outcome.value, "sentence": verdict.sentence, "winner": winner}
+    } | summary
+
+
+def _summary(analysis: stats.Analysis, arms: Sequence[Arm]) -> Report:
+    return {
+        "raters": analysis.raters,
+        "thumbs": analysis.thumbs,
+        "arms": {arms[result.arm].name: _arm(result) for result in analysis.arms},
+        "contrasts": [_contrast(contrast, arms) for contrast in analysis.contrasts],
+    }
+
+
+def _arm(result: stats.Precision) -> Report:
+    counts = {"ups": result.ups, "thumbs": result.thumbs, "raters": result.raters}
+    return counts | {"precision": result.value, "se": result.se, "low": result.low, "high": result.high}
+
+
+def _contrast(contrast: stats.Contrast, arms: Sequence[Arm]) -> Report:
+    return {
+        "a": arms[contrast.a].name,
+        "b": arms[contrast.b].name,
+        "difference": contrast.difference,
+        "se": contrast.se,
+        **{
+            name: getattr(contrast.headline, name, None) for name in ("low", "high", "p_value", "significant")
+        },
+        "jackknife": asdict(contrast.jackknife) if contrast.jackknife else None,
+        "paper": asdict(contrast.paper) if contrast.paper else None,
+    }
+
+
+def _breakdowns(counted: Events, design: stats.Design, arms: Sequence[Arm]) -> Report:
+    thumbs, firsts = counted.thumbs(), np.array(list(POSITIONS))
+    bands = firsts[np.searchsorted(firsts, counted.position, side="right") - 1]
+    interaction = stats.density_interaction(thumbs, counted.density, design)
+    first_thumbs = stats.first_per_tag(thumbs, tag=counted.tag, time=counted.time)
+    return {
+        "bins": [
+            {"label": str(edges), "low": edges.low, "high": edges.high, **_summary(part, arms)}
+            for edges, part in stats.by_density(thumbs, counted.density, design).items()
+        ],
+        "interaction": asdict(interaction) | {"df": list(interaction.df)} if interaction else None,
+        "pages": [
+            {"label": page, **_summary(part, arms)}
+            for page, part in stats.by_group(thumbs, counted.page, design).items()
+        ],
+        "positions": [
+            {"label": POSITIONS[first], **_summary(part, arms)}
+            for first, part in stats.by_group(thumbs, bands, design).items()
+        ],
+        "first_thumbs": _summary(stats.analyse(first_thumbs, design), arms),
+        "busiest_share": {str(top): stats.busiest_share(thumbs, top) for top in (1, 5, 10)},
+    }
+
+
+def _shown(analysis: stats.Analysis, arms: Sequence[Arm], reach: Reach) -> Report | None:
+    if not reach.complete:
+        return None
+    rates = stats.per_thousand_shown(analysis, [tally.shown for tally in reach.tallies])
+    return {
+        arm.name: {
+            "exposures": tally.exposures,
+            "pairs": tally.pairs,
+            "tags": tally.shown,
+            "ups_per_1000": rate.ups,
+            "downs_per_1000": rate.downs,
+        }
+        for arm, tally, rate in zip(arms, reach.tallies, rates, strict=True)
+    }
+
+
+def _exclusions(experiment: Experiment) -> list[Report]:
+    return [
+        {
+            "member": pseudonym(experiment, exclusion.member_id) if exclusion.member_id else None,
+            "starts_at": exclusion.starts_at and stamp(exclusion.starts_at),
+            "ends_at": exclusion.ends_at and stamp(exclusion.ends_at),
+            "reason": exclusion.reason,
+        }
+        for exclusion in experiment.exclusions.filter(lifted_at=None)
+    ]
+
+
+def _daily(experiment: Experiment) -> list[Report]:
+    log = experiment.daily_log.filter(revision=experiment.revision).order_by("day", "bin", "arm__position")
+    return [
+        {"day": day.isoformat(), "arm": arm, **dict(zip(DAILY_COLUMNS, values, strict=True))}
+        for day, arm, *values in log.values_list("day", "arm__name", *DAILY_COLUMNS)
+    ]

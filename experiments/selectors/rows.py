@@ -1,0 +1,109 @@
+"""A study's thumbs and exposures under pseudonyms: from the logs until it is frozen, then from the copy."""
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from experiments.models import Experiment, FrozenExposures, FrozenThumb
+from experiments.selectors.exposures import next_batch
+from experiments.selectors.outcomes import is_excluded, merged_tags, read_events
+from experiments.selectors.studies import pseudonym
+from tagging.errors import RefusedError
+from tagging.models import Tag
+
+FORMAT = 1
+
+
+class ExposureRow(NamedTuple):
+    member: str
+    movie: int
+    arm: str
+    page: str
+    model_version: int | None
+    density: int
+    shown_at: str
+    excluded: int
+    tags: list[str]
+
+
+def thumb_rows(experiment: Experiment) -> list[FrozenThumb]:
+    """Every thumb that counts with exclusions applied, or without."""
+    if experiment.finished_at:
+        return list(experiment.frozen_thumbs.order_by("pk"))
+    events, arms = read_events(experiment), [arm.name for arm in experiment.arms.all()]
+    headline = np.isin(events.id, events.after_exclusions().last_states().id)
+    unfiltered = np.isin(events.id, events.last_states().id)
+    names, alias = _tag_names(events.tag.tolist()), cache(partial(pseudonym, experiment))
+    return [
+        FrozenThumb(
+            experiment_id=experiment.pk,
+            member=alias(int(events.member[row])),
+            movie=int(events.movie[row]),
+            tag=names[events.tag[row]],
+            arm=arms[events.arm[row]],
+            up=bool(events.value[row] > 0),
+            density=int(events.density[row]),
+            page=str(events.page[row]),
+            position=int(events.position[row]),
+            set_at=datetime.fromtimestamp(events.time[row], UTC),
+            with_exclusions=bool(headline[row]),
+            without_exclusions=bool(unfiltered[row]),
+        )
+        for row in np.flatnonzero(headline | unfiltered)
+    ]
+
+
+def exposure_rows(experiment: Experiment) -> Iterator[ExposureRow]:
+    if experiment.finished_at:
+        runs = FrozenExposures.objects.filter(experiment=experiment).order_by("through")
+        for pk in list(runs.values_list("pk", flat=True)):
+            stored = loads(zlib.decompress(runs.get(pk=pk).packed))
+            yield from map(ExposureRow._make, stored["rows"])
+        return
+    after = 0
+    while batch := logged_exposures(experiment, after):
+        yield from batch.values()
+        after = max(batch)
+
+
+def logged_exposures(experiment: Experiment, after: int) -> dict[int, ExposureRow]:
+    """The next batch of the log, by id."""
+    batch = next_batch(experiment, after).annotate(excluded=is_excluded(experiment, "shown_at"))
+    columns = ("movie", "arm__name", "page", "model__version", "density")
+    rows = list(batch.values_list("pk", "member", "shown_at", "excluded", "tag_ids", *columns))
+    names, alias = _tag_names(tag for row in rows for tag in row[4]), cache(partial(pseudonym, experiment))
+    return {
+        pk: ExposureRow._make([alias(member), *plain, stamp(at), int(excluded), [names[tag] for tag in tags]])
+        for pk, member, at, excluded, tags, *plain in rows
+    }
+
+
+def pack(rows: Iterable[ExposureRow]) -> bytes:
+    return zlib.compress(json.dumps({"format": FORMAT, "rows": list(rows)}).encode())
+
+
+def loads(text: str | bytes) -> dict[str, Any]:
+    stored: dict[str, Any] = json.loads(text)
+    if stored.get("format") != FORMAT:
+        raise RefusedError(
+            f"This result is stored in format {stored.get('format')}, and this release reads format {FORMAT}. "
+            "Upgrade TagLens."
+        )
+    return stored
+
+
+def stamp(instant: datetime) -> str:
+    return f"{instant.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _tag_names(tag_ids: Iterable[int]) -> dict[int, str]:
+    """A merged tag goes by the name of what it has become."""
+    merged = merged_tags()
+    final = {tag: merged.get(tag, tag) for tag in tag_ids}
+    tags = Tag.objects.only("name").in_bulk(set(final.values()))
+    return {tag: tags[became].name for tag, became in final.items()}

@@ -1,0 +1,40 @@
+"""Finding experiments, and what staff did to them."""
+
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
+from django.utils.crypto import salted_hmac
+
+from experiments.models import Experiment
+from tagging.errors import RefusedError
+from tagging.models import AuditEntry
+
+
+def find_experiment(slug: str) -> Experiment:
+    if experiment := Experiment.objects.filter(slug=slug).first():
+        return experiment
+    known = ", ".join(Experiment.objects.values_list("slug", flat=True)) or "none yet"
+    raise RefusedError(f"There is no experiment “{slug}”. This site has: {known}.")
+
+
+def overlapping(start: datetime, end: datetime) -> Experiment | None:
+    """A launched experiment that claims some of that time."""
+    launched = Experiment.objects.filter(launched_at__isnull=False, stopped_at=None)
+    return launched.filter(starts_at__lt=end, ends_at__gt=start).first()
+
+
+def audit_trail(experiment: Experiment) -> QuerySet[AuditEntry]:
+    """Acts on the experiment, and on any ranker between its launch and its end. Oldest first."""
+    acts = Q(subject=experiment.subject)
+    if experiment.launched_at:
+        acts |= Q(
+            subject__startswith="ranker:", created_at__range=(experiment.launched_at, experiment.closes_at)
+        )
+    return AuditEntry.objects.filter(acts).select_related("actor").order_by("created_at", "pk")
+
+
+def pseudonym(experiment: Experiment, member_id: int) -> str:
+    """Keyed by the site's secret, except in a simulation, which its seed alone must reproduce."""
+    secret = experiment.salt if experiment.simulated else None
+    digest = salted_hmac(f"{experiment.slug}:{experiment.salt}", str(member_id), secret, algorithm="sha256")
+    return f"m{digest.hexdigest()[:14]}"

@@ -1,0 +1,78 @@
+"""The nightly log of thumbs-up precision, per arm and per density bin."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, time, timedelta
+
+from django.db import transaction
+
+from experiments import stats
+from experiments.models import Arm, DailyPrecision, Experiment
+from experiments.selectors.outcomes import Events, read_events
+from tagging import clock
+from tagging.models import JobRun
+from tagging.services.site import lock_site
+
+JOB = "log-precision"
+
+
+def log_precision(run: JobRun | None = None) -> int:
+    """Write what the log lacks for each study that is not yet frozen, and give the number of days."""
+    open_studies = Experiment.objects.filter(launched_at__isnull=False, finished_at=None)
+    return sum(log_missing_days(experiment) for experiment in open_studies)
+
+
+def log_missing_days(experiment: Experiment) -> int:
+    """Each day is worked out from the events up to its end, so a late run logs what a punctual one would."""
+    log = experiment.daily_log.filter(revision=experiment.revision)
+    logged = dict(log.values_list("day", "through").distinct())
+    missing = {day: through for day, through in _days(experiment) if logged.get(day) != through}
+    if not missing:
+        return 0
+    events, arms = read_events(experiment).after_exclusions(), list(experiment.arms.all())
+    for day, through in missing.items():
+        # The last day takes every event: an early stop can share its instant with a thumb.
+        counted = events.last_states(None if through == experiment.closes_at else through)
+        rows = list(_rows(experiment, arms, counted, day, through))
+        with transaction.atomic():
+            lock_site()
+            log.filter(day=day, through__lt=through).delete()
+            if not log.filter(day=day).exists():
+                DailyPrecision.objects.bulk_create(rows)
+    return len(missing)
+
+
+def _days(experiment: Experiment) -> Iterator[tuple[date, datetime]]:
+    start, end = experiment.starts_at.astimezone(UTC), min(experiment.closes_at, clock.now())
+    while start < end:
+        midnight = datetime.combine(start.date() + timedelta(days=1), time(), UTC)
+        yield start.date(), min(midnight, end)
+        start = midnight
+
+
+def _rows(
+    experiment: Experiment, arms: Sequence[Arm], counted: Events, day: date, through: datetime
+) -> Iterator[DailyPrecision]:
+    design = stats.Design(arms=len(arms), planned_raters=experiment.planned_raters, phase=stats.Phase.RUNNING)
+    thumbs = counted.thumbs()
+    parts = [
+        (None, stats.analyse(thumbs, design)),
+        *stats.by_density(thumbs, counted.density, design).items(),
+    ]
+    for number, (edges, analysis) in enumerate(parts):
+        for arm, result in zip(arms, analysis.arms, strict=True):
+            yield DailyPrecision(
+                experiment=experiment,
+                revision=experiment.revision,
+                day=day,
+                through=through,
+                arm=arm,
+                bin=number,
+                density_low=edges.low if edges else None,
+                density_high=edges.high if edges else None,
+                ups=result.ups,
+                thumbs=result.thumbs,
+                raters=result.raters,
+                precision=result.value,
+                low=result.low,
+                high=result.high,
+            )

@@ -1,0 +1,73 @@
+"""A table that shows on a page, prints in a terminal and downloads as CSV."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TextIO
+
+from tagging.datasets.spreadsheet import write_csv
+
+NOT_ENOUGH = "not enough data"
+
+
+def count(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}".replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+@dataclass(frozen=True)
+class Column:
+    """`show` writes a number for people; the CSV holds the number itself. Without it, a column is text."""
+
+    heading: str
+    show: Callable[[Any], str] | None = None
+    missing: str = NOT_ENOUGH
+
+    def text(self, value: Any) -> str:
+        return self.missing if value is None else (self.show or str)(value)
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A cell with a link, or with the colour of a series (an arm's position)."""
+
+    text: str
+    url: str = ""
+    series: int | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Table:
+    """`name` is its id on the page and the name of its file."""
+
+    name: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Any]]
+    note: str = ""
+    empty: str = "Not enough data."
+
+    @property
+    def cells(self) -> list[list[tuple[Column, Any, str]]]:
+        return [
+            [(column, value, column.text(value)) for column, value in zip(self.columns, row, strict=True)]
+            for row in self.rows
+        ]
+
+    def write(self, file: TextIO, *, simulated: bool = False) -> None:
+        header = [column.heading for column in self.columns] + ["Data"] * simulated
+        rows = ([str(cell) if isinstance(cell, Marked) else cell for cell in row] for row in self.rows)
+        write_csv(file, header, (row + ["simulated"] * simulated for row in rows))
