@@ -1,0 +1,149 @@
+"""Accuracy and speed of the tag suggesters.
+
+python benchmarks/suggestions.py papers CITEULIKE180
+python benchmarks/suggestions.py movies SYNOPSES ML_LATEST
+python benchmarks/suggestions.py scale SYNOPSES
+"""
+
+import argparse
+import csv
+import resource
+import sys
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from tagging.suggest import Document, Query, Suggester
+from tagging.suggest.candidates import find_phrases
+from tagging.suggest.catalogue import NAMED
+from tagging.suggest.corpus import read_corpus
+from tagging.suggest.documents import agreed_tags, make_examples, shared_tags, tag_sets_of, votes
+from tagging.suggest.evaluation import Fold, as_run, evaluate, split
+from tagging.suggest.metrics import TOP, accuracy
+from tagging.suggest.words import phrase_key
+
+MOVIE_FOLDS = 5
+BUDGET_SECONDS = 120
+SIMULATED_DOCUMENTS, SIMULATED_TAGS, SIMULATED_MEMBERS = 40_000, 140_000, 15_000
+
+T = TypeVar("T")
+
+
+def timed(what: str, work: Callable[[], T]) -> T:
+    start = time.process_time()
+    result = work()
+    print(f"{what}: {time.process_time() - start:.1f} CPU seconds", flush=True)
+    return result
+
+
+def papers(corpus: Path) -> None:
+    what = f"Four models, ten folds (the budget is {BUDGET_SECONDS})"
+    result = timed(what, lambda: evaluate(read_corpus(corpus), NAMED, shuffles=1))
+    for name, score in result.scores.items():
+        print(f"{name:8} F {score.f:.1f}, consistency {score.consistency:.1f}")
+
+
+def rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read_movies(synopses: Path, movielens: Path) -> list[Document]:
+    tags: dict[str, dict[Hashable, list[str]]] = defaultdict(dict)
+    for row in rows(movielens / "tags.csv"):
+        tags[row["movieId"]].setdefault(row["userId"], []).append(row["tag"])
+    return [Document(row["synopsis"], tags[row["movieId"]]) for row in rows(synopses / "synopses.csv")]
+
+
+def held_out_lists(train: Sequence[Document], texts: Sequence[str]) -> dict[str, list[list[str]]]:
+    """Every model learns from the same tags, judged shared or private on the training movies alone."""
+    suggester, examples = Suggester.train(train), make_examples(train, shared_tags)
+    commonest = [
+        key for key, _ in Counter(key for one in examples for key in sorted(one.gold)).most_common(TOP)
+    ]
+    fold = Fold(examples, [find_phrases(text) for text in texts], {})
+    served = {
+        "default, no floor": suggester.suggest_many(map(Query, texts), floor=0),
+        "default, as served": suggester.suggest_many(map(Query, texts)),
+    }
+    return {
+        "five commonest": [commonest] * len(texts),
+        "maui": fold.suggest(as_run(NAMED["maui"], has_wikipedia=False)),
+    } | {name: [[phrase_key(tag) for tag, _ in one] for one in lists] for name, lists in served.items()}
+
+
+def report(title: str, suggested: dict[str, dict[int, list[str]]], gold: Sequence[frozenset[str]]) -> None:
+    judged = [movie for movie, tags in enumerate(gold) if tags]
+    print(f"\n{title}: {len(judged):,} movies")
+    for name, by_movie in suggested.items():
+        lists, right = [by_movie[movie] for movie in judged], [gold[movie] for movie in judged]
+        precision, recall, f = accuracy(lists, right)
+        length = np.mean([len(keys) for keys in lists])
+        print(
+            f"{name:20} P {precision:4.1f}  R {recall:4.1f}  F {f:4.1f}  "
+            f"{length:.1f} tags a movie, {precision * TOP / length:.1f}% of them right"
+        )
+
+
+def movies(synopses: Path, movielens: Path) -> None:
+    everything = read_movies(synopses, movielens)
+    speed(everything, [movie.text for movie in everything])
+    tagged = [movie for movie in everything if movie.tags]
+    suggested: dict[str, dict[int, list[str]]] = defaultdict(dict)
+    for held_out in split(len(tagged), MOVIE_FOLDS, seed=0):
+        train = [tagged[place] for place in np.setdiff1d(np.arange(len(tagged)), held_out)]
+        for name, lists in held_out_lists(train, [tagged[place].text for place in held_out]).items():
+            suggested[name].update(zip(held_out, lists, strict=True))
+    corpus = [tag_sets_of(movie) for movie in tagged]
+    report("Shared tags", suggested, shared_tags(corpus))
+    report("Tags that two taggers gave the movie", suggested, agreed_tags(corpus))
+    report("Any tag", suggested, [frozenset(votes(tag_sets)) for tag_sets in corpus])
+
+
+def speed(documents: Sequence[Document], texts: Sequence[str]) -> None:
+    stored = timed("Train and save", lambda: Suggester.train(documents).to_bytes())
+    suggester = timed(f"Load {len(stored) / 1e6:.1f} MB", lambda: Suggester.from_bytes(stored))
+    lists = timed(f"Suggest for {len(texts):,}", lambda: list(suggester.suggest_many(map(Query, texts))))
+    print(
+        f"{suggester.document_count:,} documents learned from; {sum(map(bool, lists)):,} texts got a suggestion"
+    )
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+
+
+def scale(synopses: Path) -> None:
+    """Simulated: texts are sentences of real synopses drawn at random, and tags follow Zipf's law."""
+    sentences = [part for row in rows(synopses / "synopses.csv") for part in row["synopsis"].split(". ")]
+    random = np.random.default_rng(0)
+    documents = []
+    for number in range(SIMULATED_DOCUMENTS):
+        text = ". ".join(sentences[place] for place in random.integers(len(sentences), size=4))
+        drawn = (SIMULATED_TAGS ** random.random(20)).astype(int).tolist()
+        rare = [(4 * number + place) % SIMULATED_TAGS for place in range(4)]
+        tags = [f"tag{tag}" for tag in drawn + rare] + text.lower().split()[5:7]
+        members = random.integers(SIMULATED_MEMBERS, size=3).tolist()
+        documents.append(Document(text, {member: tags[place::3] for place, member in enumerate(members)}))
+    print(f"Simulated: {SIMULATED_DOCUMENTS:,} tagged documents and over {SIMULATED_TAGS:,} tags")
+    speed(documents, [document.text for document in documents[:1_000]])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    commands = parser.add_subparsers(required=True)
+    parts = {papers: ["corpus"], movies: ["synopses", "movielens"], scale: ["synopses"]}
+    for run, folders in parts.items():
+        command = commands.add_parser(run.__name__)
+        command.set_defaults(run=run)
+        for folder in folders:
+            command.add_argument(folder, type=Path)
+    options = vars(parser.parse_args())
+    options.pop("run")(**options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""Reads a folder laid out like citeulike180: documents/ID.txt and taggers/NAME/ID.tags."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from pathlib import Path
+
+from tagging.suggest.documents import Document
+from tagging.suggest.errors import SuggestionError
+
+_LAYOUT = "A corpus holds documents/ID.txt and taggers/NAME/ID.tags, with one tag a line."
+
+
+def read_corpus(folder: Path) -> list[Document]:
+    if not folder.is_dir():
+        cause = "is a file, not a folder (unpack an archive first)" if folder.exists() else "does not exist"
+        raise SuggestionError(f"{folder} {cause}. {_LAYOUT}")
+    texts = {path.stem: path for path in _files(folder / "documents", "*", (".txt",))}
+    tags: dict[str, dict[Hashable, list[str]]] = defaultdict(dict)
+    for path in _files(folder / "taggers", "*/*", (".tags", ".tag")):
+        if path.stem not in texts:
+            raise SuggestionError(f"{path} tags a document that is missing: documents/{path.stem}.txt.")
+        tags[path.stem].setdefault(path.parent.name, []).extend(_read(path).splitlines())
+    return [Document(_read(path), tags[name]) for name, path in texts.items()]
+
+
+def _files(folder: Path, pattern: str, suffixes: tuple[str, ...]) -> list[Path]:
+    if not folder.is_dir():
+        raise SuggestionError(f"{folder.parent} has no folder named {folder.name}. {_LAYOUT}")
+    visible = (path for path in folder.glob(pattern) if not path.name.startswith("."))
+    if paths := sorted(path for path in visible if path.suffix.lower() in suffixes):
+        return paths
+    raise SuggestionError(f"{folder} holds no {pattern}{suffixes[0]} files. {_LAYOUT}")
+
+
+def _read(path: Path) -> str:
+    try:
+        # Most of citeulike180 is not valid UTF-8: a stray byte costs a word, not the document.
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise SuggestionError(f"Can't read {path}: {error.strerror}.") from error
+    if text.count("\0") > len(text) / 4:
+        raise SuggestionError(f"{path} is UTF-16 or not text at all. Save it as UTF-8.")
+    return text

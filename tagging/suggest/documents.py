@@ -1,0 +1,77 @@
+"""Tagged documents, and which of their tags count as right."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from tagging.suggest.candidates import Phrases, find_phrases
+from tagging.suggest.words import phrase_key
+
+SMALLEST_COMMUNITY = 5
+LARGEST_PERSONAL_SHARE = 0.75
+
+
+@dataclass(frozen=True)
+class Document:
+    """A text and each tagger's tags for it. A tagger has the same id in every document."""
+
+    text: str
+    tags: Mapping[Hashable, Collection[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A document with its text and tags reduced to keys."""
+
+    phrases: Phrases
+    tag_sets: dict[Hashable, set[str]]
+    gold: frozenset[str]
+
+
+TagSets = dict[Hashable, set[str]]
+GoldRule = Callable[[Sequence[TagSets]], list[frozenset[str]]]
+
+
+def votes(tag_sets: TagSets) -> Counter[str]:
+    return Counter(key for keys in tag_sets.values() for key in keys)
+
+
+def agreed_tags(corpus: Sequence[TagSets]) -> list[frozenset[str]]:
+    """The paper's gold: tags that two or more taggers gave the document."""
+    return [frozenset(key for key, taggers in votes(tag_sets).items() if taggers > 1) for tag_sets in corpus]
+
+
+def shared_tags(corpus: Sequence[TagSets]) -> list[frozenset[str]]:
+    """Gold where most documents have one tagger: any of its tags that is not one member's private label."""
+    usage = usage_by_member(corpus)
+    has_community = len({member for tag_sets in corpus for member in tag_sets}) >= SMALLEST_COMMUNITY
+    shared = {
+        key
+        for key, members in usage.items()
+        if not has_community or max(members.values()) <= LARGEST_PERSONAL_SHARE * members.total()
+    }
+    return [frozenset(votes(tag_sets).keys() & shared) for tag_sets in corpus]
+
+
+def usage_by_member(corpus: Iterable[TagSets]) -> dict[str, Counter[Hashable]]:
+    usage: dict[str, Counter[Hashable]] = defaultdict(Counter)
+    for tag_sets in corpus:
+        for member, keys in tag_sets.items():
+            for key in keys:
+                usage[key][member] += 1
+    return usage
+
+
+def tag_sets_of(document: Document) -> TagSets:
+    keyed = {member: set(map(phrase_key, tags)) - {""} for member, tags in document.tags.items()}
+    return {member: keys for member, keys in keyed.items() if keys}
+
+
+def make_examples(documents: Sequence[Document], rule: GoldRule) -> list[Example]:
+    """Documents without a gold tag are left out."""
+    corpus = [tag_sets_of(document) for document in documents]
+    return [
+        Example(find_phrases(document.text), tag_sets, gold)
+        for document, tag_sets, gold in zip(documents, corpus, rule(corpus), strict=True)
+        if gold
+    ]

@@ -1,0 +1,5 @@
+"""The one way in which this package refuses."""
+
+
+class SuggestionError(ValueError):
+    """A text, corpus, model or index that can't be used. The message is fit to show to whoever gave it."""

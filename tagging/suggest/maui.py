@@ -1,0 +1,146 @@
+"""The paper's models: the TFxIDF baseline, Kea and Maui, over any subset of the nine features."""
+
+from collections import Counter
+from collections.abc import Sequence
+from enum import IntEnum
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import entr
+from sklearn.isotonic import IsotonicRegression
+from sklearn.naive_bayes import CategoricalNB
+from sklearn.tree import DecisionTreeRegressor
+
+from tagging.suggest.candidates import Flags, Floats, Phrases
+from tagging.suggest.documents import Example
+
+BAGS = 50
+BAG_SHARE = 0.1
+SMALLEST_LEAF = 10
+SMALLEST_BAG = 500
+
+
+class Feature(IntEnum):
+    """Numbered as in the paper."""
+
+    TFIDF = 1
+    FIRST_OCCURRENCE = 2
+    KEYPHRASENESS = 3
+    LENGTH = 4
+    NODE_DEGREE = 5
+    WIKIPEDIA_KEYPHRASENESS = 6
+    SPREAD = 7
+    SEMANTIC_RELATEDNESS = 8
+    INVERSE_WIKIPEDIA_LINKAGE = 9
+
+
+WIKIPEDIA_FEATURES = (
+    Feature.NODE_DEGREE,
+    Feature.WIKIPEDIA_KEYPHRASENESS,
+    Feature.SEMANTIC_RELATEDNESS,
+    Feature.INVERSE_WIKIPEDIA_LINKAGE,
+)
+
+
+def columns(features: Sequence[Feature]) -> list[int]:
+    return [feature - 1 for feature in features]
+
+
+def candidate_keys(phrases: Phrases) -> list[str]:
+    return list(compress(phrases.keys, phrases.is_candidate.tolist()))
+
+
+class Frequencies(NamedTuple):
+    """In how many training documents each phrase occurs, and in how many it is a gold tag."""
+
+    documents: int
+    present: Counter[str]
+    gold: Counter[str]
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> "Frequencies":
+        present = Counter(key for example in examples for key in example.phrases.keys)
+        return cls(len(examples), present, Counter(key for example in examples for key in example.gold))
+
+    def features(self, phrases: Phrases, wikipedia: Floats | None, own_gold: frozenset[str] | None) -> Floats:
+        """A row of nine for each candidate. A training document gives `own_gold`, and is left out."""
+        keys, chosen, own = candidate_keys(phrases), phrases.is_candidate, own_gold is not None
+        present = np.array([self.present.get(key, 0) for key in keys]) - own
+        rarity = -np.log2((present + 1) / (self.documents - own + 1))
+        values = {
+            Feature.TFIDF: phrases.count[chosen] / phrases.words * rarity,
+            Feature.FIRST_OCCURRENCE: phrases.first[chosen] / phrases.words,
+            Feature.KEYPHRASENESS: np.array(
+                [self.gold.get(key, 0) - (key in (own_gold or ())) for key in keys]
+            ),
+            Feature.LENGTH: phrases.length[chosen],
+            Feature.SPREAD: (phrases.last - phrases.first)[chosen] / phrases.words,
+        }
+        table = np.zeros((len(keys), len(Feature)), np.float32)
+        table[:, columns(list(values))] = np.column_stack(list(values.values()))
+        if wikipedia is not None:
+            table[:, columns(WIKIPEDIA_FEATURES)] = wikipedia
+        return table
+
+
+def tfidf_baseline(features: Sequence[Feature], train: Floats, labels: Flags, test: Floats) -> Floats:
+    return test[:, features.index(Feature.TFIDF)]
+
+
+def naive_bayes(features: Sequence[Feature], train: Floats, labels: Flags, test: Floats) -> Floats:
+    """Naive Bayes on features discretised as Kea does it."""
+    known, new = [], []
+    for feature, values, new_values in zip(features, train.T, test.T, strict=True):
+        if feature is Feature.KEYPHRASENESS:
+            # Leaving a document out makes a tag of 30 documents read 29 wherever it is right and 30 wherever
+            # it is wrong. Pooling counts until more is never worse stops the bins from learning that.
+            rising = IsotonicRegression(out_of_bounds="clip").fit(values, labels)
+            values, new_values = rising.predict(values), rising.predict(new_values)
+        cuts = cut_points(values, labels)
+        known.append(np.searchsorted(cuts, values))
+        new.append(np.searchsorted(cuts, new_values))
+    scores: Floats = CategoricalNB().fit(np.transpose(known), labels).predict_proba(np.transpose(new))[:, 1]
+    return scores
+
+
+def bagged_trees(features: Sequence[Feature], train: Floats, labels: Flags, test: Floats) -> Floats:
+    """Each tree sees a tenth of the candidates, or more where a tenth is too few to split."""
+    size = min(len(train), max(int(BAG_SHARE * len(train)), SMALLEST_BAG))
+    scores = np.zeros(len(test))
+    # On labels of 0 and 1, a regression tree is a Gini tree whose leaves hold the share of tags.
+    for bag in np.random.default_rng(0).integers(len(train), size=(BAGS, size)):
+        tree = DecisionTreeRegressor(min_samples_leaf=SMALLEST_LEAF, random_state=0)
+        scores += tree.fit(train[bag], labels[bag]).predict(test)
+    return scores / BAGS
+
+
+def cut_points(values: Floats, labels: Flags) -> list[float]:
+    """Fayyad and Irani's discretisation: split at the least entropy while that shortens the description."""
+    distinct, slots = np.unique(values, return_inverse=True)
+    classes = np.column_stack([np.bincount(slots, ~labels), np.bincount(slots, labels)])
+    return _split(distinct.astype(float), classes)
+
+
+def _split(distinct: Floats, classes: Floats) -> list[float]:
+    if len(distinct) < 2:
+        return []
+    whole = classes.sum(axis=0)
+    below = classes.cumsum(axis=0)[:-1]
+    above, size = whole - below, whole.sum()
+    remaining = (below.sum(axis=1) * _entropy(below) + above.sum(axis=1) * _entropy(above)) / size
+    best = int(remaining.argmin())
+    before, left, right = (
+        np.count_nonzero(part) * _entropy(part) for part in (whole, below[best], above[best])
+    )
+    cost = np.log2(size - 1) + np.log2(3 ** np.count_nonzero(whole) - 2) - (before - left - right)
+    if _entropy(whole) - remaining[best] <= cost / size:
+        return []
+    cut = best + 1
+    middle = float(distinct[best] + distinct[cut]) / 2
+    return [*_split(distinct[:cut], classes[:cut]), middle, *_split(distinct[cut:], classes[cut:])]
+
+
+def _entropy(classes: Floats) -> Floats:
+    bits: Floats = entr(classes / classes.sum(axis=-1, keepdims=True)).sum(axis=-1) / np.log(2)
+    return bits

@@ -1,0 +1,103 @@
+"""Rules that keep out suggestions which score well, but which a member would find silly."""
+
+import re
+from functools import lru_cache
+from os.path import commonprefix
+
+from tagging.suggest.words import STOP_WORDS, folded_words, phrase_key, word_set
+
+SHARED_ROOT = 5
+
+# A tag made only of these says nothing about one movie.
+_EMPTY_WORDS = word_set(
+    """film films movie movies cinema picture pictures feature story stories plot storyline screenplay script
+    written writer writing directed director directing direction produced producer production starring star
+    stars cast actor actors actress acting role roles character characters released title name based original
+    life man woman men young new year years time one two first world series classic
+    american america usa united states british english french german italian spanish canadian australian
+    japanese chinese korean indian russian swedish danish irish mexican"""
+)
+# Any of these marks a member's own list, an honour, or a verdict that only a viewer can give.
+_UNKNOWABLE_WORDS = word_set(
+    """seen watch watched watchlist rewatch own owned dvd dvds dvr vhs bluray netflix redbox library imdb afi
+    registry criterion oscar oscars raspberry favorite favourite favorites my overrated underrated boring
+    predictable disappointing stupid bad good great best worst excellent amazing awful terrible poor
+    entertaining interesting not too"""
+)
+_YEAR = re.compile(r"(19|20)\d\d")
+_OPENING = re.compile(r"\s*+(\S.{0,99}?),? (?:\([^)]{0,200}\),? )?is an? (?:\w+ )?(?:19|20)\d\d\b")
+_BOILERPLATE = re.compile(
+    r"""\b(?: box.office | computer(?=.(?:animat|generat)) | (?:20th|twentieth).century.fox | first.time
+    | (?:music|musical.score|songs|cinematography|photography)(?=.(?:by|was|is|score|composed|and.lyrics)\b)
+    | academy.awards? | golden.globes? | film.festival )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SYNONYMS = {
+    phrase_key(spelling): phrase_key(group[0])
+    for group in (
+        ("science fiction", "sci-fi", "scifi"),
+        ("romantic comedy", "rom com", "romcom"),
+        ("dark comedy", "black comedy", "dark humor", "dark humour", "black humor", "black humour"),
+        ("comedy", "funny", "humor", "humour", "hilarious"),
+        ("biography", "biopic", "biographical"),
+        ("world war ii", "wwii", "ww2", "world war 2"),
+        ("superhero", "super hero"),
+        ("espionage", "spy", "spies"),
+        ("based on a book", "based on a novel", "novel", "adapted from:book", "based on novel or book"),
+        ("comic book", "based on a comic", "adapted from:comic"),
+        ("twist ending", "plot twist", "surprise ending"),
+        ("animation", "cartoon"),
+        ("romance", "romantic"),
+    )
+    for spelling in group
+}
+
+
+def idea(key: str) -> str:
+    """One key for all the usual names of a thing."""
+    return _SYNONYMS.get(key, key)
+
+
+@lru_cache(maxsize=2**14)
+def says_something(tag: str, *, in_text: bool) -> bool:
+    words = folded_words(tag)
+    telling = [word for word in words if word not in STOP_WORDS | _EMPTY_WORDS and not _YEAR.fullmatch(word)]
+    # "good versus evil" is a subject if the text speaks of it.
+    is_subject = in_text and len(words) > 2 and "registry" not in words
+    return bool(telling) and (is_subject or _UNKNOWABLE_WORDS.isdisjoint(words))
+
+
+@lru_cache(maxsize=2**14)
+def repeats(key: str, other: str) -> bool:
+    """Whether one tag adds little to the other: "comedy" to "dark comedy", or "history" to "historical"."""
+    if idea(key) == idea(other) or key.replace(" ", "") == other.replace(" ", ""):
+        return True
+    fewer, more = sorted((key.split(), other.split()), key=len)
+    if len(more) > 2 and sorted(fewer[0]) == sorted(word[0] for word in more):
+        return True
+    return all(any(_same_root(word, longer) for longer in more) for word in fewer)
+
+
+def _same_root(stem: str, other: str) -> bool:
+    shared = len(commonprefix([stem, other]))  # noqa: RUF071
+    return stem == other or shared >= max(SHARED_ROOT, min(len(stem), len(other)) - 1)
+
+
+def without_boilerplate(text: str) -> str:
+    """The text less its stock phrases, and less the title in an opening such as "Heat is a 1995 film"."""
+    if opening := _OPENING.match(text):
+        text = _without(opening[1], text)
+    return _BOILERPLATE.sub(",", text)
+
+
+def _without(title: str, text: str) -> str:
+    """Whole words only: "Up" leaves "Upton" alone. A pattern for each title would be slow to compile."""
+    kept, *pieces = text.split(title)
+    for piece in pieces:
+        kept += (title if kept[-1:].isalnum() or piece[:1].isalnum() else ",") + piece
+    return kept
+
+
+def own_titles(text: str, title: str) -> set[str]:
+    opening = _OPENING.match(text)
+    return {phrase_key(title.partition(" (")[0]), phrase_key(opening[1] if opening else "")}

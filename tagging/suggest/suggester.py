@@ -1,0 +1,125 @@
+"""The default model as a site uses it: trained on members' tags, and answering in their spelling."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+from tagging.suggest import sense, storage
+from tagging.suggest.candidates import find_phrases
+from tagging.suggest.default import DefaultModel
+from tagging.suggest.documents import Document, make_examples, shared_tags
+from tagging.suggest.errors import SuggestionError
+from tagging.suggest.metrics import TOP
+from tagging.suggest.texts import check_text
+from tagging.suggest.vocabulary import Vocabulary, plain_wording
+from tagging.suggest.words import phrase_key
+
+MIN_DOCUMENTS = 20
+FLOOR = 0.07
+# A wrong tag from the text is at least true of it. A wrong guess looks silly, so it must score higher.
+GUESS_FACTOR = 3
+
+
+class Suggestion(NamedTuple):
+    tag: str
+    score: float
+    """The estimated chance that members give the tag to this text, if they tag it at all."""
+
+
+class Query(NamedTuple):
+    text: str
+    title: str = ""
+    exclude: Collection[str] = ()
+
+
+class Suggester:
+    """Made by `train` or `from_bytes`. It never changes, so threads can share one."""
+
+    def __init__(self, model: DefaultModel, vocabulary: Vocabulary) -> None:
+        self._model, self._vocabulary = model, vocabulary
+
+    @classmethod
+    def train(cls, documents: Iterable[Document]) -> Self:
+        """Documents that have no tags, or a text that `suggest` would refuse, are passed over."""
+        readable = [
+            Document(sense.without_boilerplate(document.text), document.tags)
+            for document in documents
+            if document.tags and _is_readable(document.text)
+        ]
+        examples = make_examples(readable, shared_tags)
+        if len(examples) < MIN_DOCUMENTS:
+            raise SuggestionError(
+                f"There is too little to learn from: it takes {MIN_DOCUMENTS} English texts that have a tag "
+                f"which more than one member uses, and there are {len(examples)}."
+            )
+        return cls(DefaultModel.fit(examples, new_phrases=False), Vocabulary.of(readable, examples))
+
+    @classmethod
+    def from_bytes(cls, data: bytes | memoryview) -> Self:
+        return cls(*storage.unpack(data))
+
+    def to_bytes(self) -> bytes:
+        return storage.pack(self._model, self._vocabulary)
+
+    @property
+    def document_count(self) -> int:
+        return self._model.memory.documents
+
+    @property
+    def tag_count(self) -> int:
+        return len(self._vocabulary.spellings)
+
+    def suggest(
+        self,
+        text: str,
+        *,
+        title: str = "",
+        exclude: Collection[str] = (),
+        limit: int = TOP,
+        floor: float = FLOOR,
+    ) -> list[Suggestion]:
+        """Up to `limit` tags that score `floor` or more, best first, and none a form of an excluded one."""
+        check_text(text)
+        barred = {sense.idea(phrase_key(tag)) for tag in exclude} | sense.own_titles(text, title)
+        chosen: dict[str, Suggestion] = {}
+        for key, suggestion in self._sensible(sense.without_boilerplate(text), floor):
+            if len(chosen) >= limit:
+                break
+            if barred.isdisjoint((key, sense.idea(key))) and not any(sense.repeats(key, k) for k in chosen):
+                chosen[key] = suggestion
+        return list(chosen.values())
+
+    def suggest_many(
+        self, queries: Iterable[Query], *, limit: int = TOP, floor: float = FLOOR
+    ) -> Iterator[list[Suggestion]]:
+        """A list for each query, in order. A text that `suggest` refuses gets an empty one."""
+        for text, title, exclude in queries:
+            try:
+                yield self.suggest(text, title=title, exclude=exclude, limit=limit, floor=floor)
+            except SuggestionError:
+                yield []
+
+    def _sensible(self, text: str, floor: float) -> Iterator[tuple[str, Suggestion]]:
+        phrases, wording = find_phrases(text), plain_wording(text)
+        present = set(phrases.keys)
+        ideas = set(map(sense.idea, present))
+        for key, probability in self._model.rank(phrases):
+            if probability < floor:
+                return
+            if key not in self._vocabulary.spellings:
+                continue
+            tag, quoted = self._vocabulary.spell(key, wording)
+            if key in self._vocabulary.names and not quoted:
+                continue
+            is_grounded = quoted or (key not in present and sense.idea(key) in ideas)
+            if (is_grounded or probability >= GUESS_FACTOR * floor) and sense.says_something(
+                tag, in_text=quoted
+            ):
+                yield key, Suggestion(tag, probability)
+
+
+def _is_readable(text: str) -> bool:
+    with suppress(SuggestionError):
+        check_text(text)
+        return True
+    return False

@@ -1,0 +1,43 @@
+"""Which texts the suggester can read."""
+
+from tagging.suggest.errors import SuggestionError
+from tagging.suggest.words import STOP_WORDS, folded_words, word_set
+
+MAX_TEXT_LENGTH = 50_000
+MIN_TEXT_WORDS = 6
+
+# Function words of the commonest other languages in the Latin alphabet, without their accents.
+_FOREIGN = word_set(
+    """el la los las un una del que por con para su sus es se en y le les une des du et est dans qui pour sur
+    au aux avec il elle de der die das den dem und ist ein eine einen einem einer mit von zu im auf sich nicht
+    di che della nel gli per uma um da dos em nao com ao het een van zijn op dat voor naar och att som av ett
+    og til er ja ei ole joka sie nie jest na w z je ve bir bu ile dan yang ini si cu din az egy"""
+)
+# English, but as common in other languages.
+_ENGLISH = STOP_WORDS - word_set("a i in on an as do me so am was also us al et per her over had")
+
+
+def check_text(text: str) -> None:
+    """Raises SuggestionError, naming the cause, unless tags can be suggested for the text."""
+    if len(text) > MAX_TEXT_LENGTH:
+        raise SuggestionError(
+            f"The text has {len(text):,} characters and the limit is {MAX_TEXT_LENGTH:,}. Give a summary."
+        )
+    if not text.strip():
+        raise SuggestionError("The text is empty. Give a sentence or two to suggest tags from.")
+    words = folded_words(text)
+    if _is_foreign(words):
+        raise SuggestionError("The text does not look like English, the only language that can be read.")
+    if sum(map(str.isalpha, words)) < MIN_TEXT_WORDS:
+        raise SuggestionError(f"The text is too short: it takes at least {MIN_TEXT_WORDS} words.")
+
+
+def _is_foreign(words: list[str]) -> bool:
+    letters = "".join(words)
+    if len(letters.encode("ascii", "ignore")) < len(letters) / 2:
+        return True
+    english, foreign = len(_ENGLISH.intersection(words)), len(_FOREIGN.intersection(words))
+    # Names such as "Robert De Niro" bring in a few foreign words, and a terse line may have no English ones.
+    if foreign > max(english, 1) and english < 3:
+        return True
+    return foreign > 2 * english or (len(words) >= 20 and not english)

@@ -1,0 +1,1 @@
+"""The index of Wikipedia that four of Maui's features read."""

@@ -1,0 +1,93 @@
+"""Reads an index, and computes features 5, 6, 8 and 9 from it."""
+
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tagging.suggest.candidates import Floats, Ints
+from tagging.suggest.errors import SuggestionError
+
+APPLICATION_ID = int.from_bytes(b"TLwi")
+FORMAT_VERSION = 1
+
+
+def open_read_only(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+
+
+def is_index(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
+
+
+class WikipediaIndex:
+    def __init__(self, path: Path) -> None:
+        try:
+            self._db = open_read_only(path)
+        except sqlite3.Error as error:
+            raise SuggestionError(f"Can't open {path}. Make an index with build_wikipedia_index.") from error
+        try:
+            self.articles = self._checked_size(path)
+        except SuggestionError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    def features(self, keys: Sequence[str]) -> Floats:
+        """Node degree, Wikipedia keyphraseness, semantic relatedness and inverse linkage of each candidate.
+
+        A phrase that names no article has no links, and the linkage of an article with half an in-link.
+        """
+        table = np.zeros((len(keys), 4))
+        table[:, 3] = -np.log2(0.5 / self.articles)
+        query = "SELECT article, keyphraseness FROM phrase WHERE key = ?"
+        found = {place: row for place, key in enumerate(keys) for row in self._db.execute(query, [key])}
+        if found:
+            places = list(found)
+            articles, slots = np.unique([article for article, _ in found.values()], return_inverse=True)
+            table[np.ix_(places, [0, 2, 3])] = self._article_features(articles)[slots]
+            table[places, 1] = [keyphraseness for _, keyphraseness in found.values()]
+        return table
+
+    def _article_features(self, articles: Ints) -> Floats:
+        query = "SELECT source FROM link WHERE target = ?"
+        sources = [[row[0] for row in self._db.execute(query, [article])] for article in articles.tolist()]
+        sizes = np.array([len(own) for own in sources])
+        flat = np.array([source for own in sources for source in own], dtype=int)
+        shape = len(articles), max(flat.max(initial=0), articles.max()) + 1
+        in_links = csr_array((np.ones(len(flat)), flat, np.append(0, sizes.cumsum())), shape)
+        among = in_links[:, articles].toarray()
+        related = relatedness((in_links @ in_links.T).toarray(), sizes, self.articles)
+        np.fill_diagonal(related, 0)
+        return np.column_stack(
+            [
+                among.sum(axis=0) + among.sum(axis=1),
+                related.sum(axis=1) / max(len(articles) - 1, 1),
+                -np.log2(np.maximum(sizes, 0.5) / self.articles),
+            ]
+        )
+
+    def _checked_size(self, path: Path) -> int:
+        foreign = SuggestionError(f"{path} is not a Wikipedia index. Make one with build_wikipedia_index.")
+        try:
+            if not is_index(self._db):
+                raise foreign
+            if (version := self._db.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
+                raise SuggestionError(
+                    f"{path} has format {version}, and this release reads {FORMAT_VERSION}. Build it again."
+                )
+            return int(self._db.execute("SELECT articles FROM summary").fetchone()[0])
+        except sqlite3.Error as error:
+            raise foreign from error
+
+
+def relatedness(shared: Floats, in_links: Ints, articles: int) -> Floats:
+    """Milne and Witten: 1 - log(larger / shared in-links) / log(articles / smaller), kept within 0 to 1."""
+    sizes = np.maximum(in_links, 1)
+    apart = np.log(np.maximum.outer(sizes, sizes) / np.maximum(shared, 1))
+    scale = np.maximum(np.log(articles / np.minimum.outer(sizes, sizes)), 1e-9)
+    return np.where(shared > 0, np.clip(1 - apart / scale, 0, 1), 0)
