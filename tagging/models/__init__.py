@@ -1,7 +1,8 @@
 from tagging.models.catalogue import Genre, Movie, Synopsis
 from tagging.models.events import Application, Member, SurveyRating, TagSearch, Thumb
 from tagging.models.learning import TrainedModel
-from tagging.models.operations import AuditEntry, JobRun, Site
+from tagging.models.moderation import ModerationAct, TagReport
+from tagging.models.operations import AuditEntry, JobRun, RateCount, Site
 from tagging.models.tags import MovieTag, Tag
 
 __all__ = [
@@ -10,12 +11,15 @@ __all__ = [
     "Genre",
     "JobRun",
     "Member",
+    "ModerationAct",
     "Movie",
     "MovieTag",
+    "RateCount",
     "Site",
     "SurveyRating",
     "Synopsis",
     "Tag",
+    "TagReport",
     "TagSearch",
     "Thumb",
     "TrainedModel",

@@ -72,3 +72,14 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return self.action
+
+
+class RateCount(models.Model):
+    """How often someone did something in the latest hour in which they did it."""
+
+    key = models.CharField(max_length=100, primary_key=True)
+    hour = models.PositiveIntegerField(help_text="Hours since 1970.")
+    used = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return self.key
