@@ -3,6 +3,7 @@ from tagging.models.events import Application, Member, SurveyRating, TagSearch, 
 from tagging.models.learning import TrainedModel
 from tagging.models.moderation import ModerationAct, TagReport
 from tagging.models.operations import AuditEntry, JobRun, RateCount, Site
+from tagging.models.survey import SurveyInvitation, SurveySheet
 from tagging.models.tags import MovieTag, Tag
 
 __all__ = [
@@ -16,7 +17,9 @@ __all__ = [
     "MovieTag",
     "RateCount",
     "Site",
+    "SurveyInvitation",
     "SurveyRating",
+    "SurveySheet",
     "Synopsis",
     "Tag",
     "TagReport",

@@ -1,0 +1,50 @@
+"""What the survey asked of each member. Their answers are SurveyRating rows."""
+
+from django.db import models
+
+from tagging.models.catalogue import Movie
+from tagging.models.events import Member
+
+
+class SurveySheet(models.Model):
+    """One movie put to one member. Its sample of tags is stored, so that they resume where they stopped."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        RATED = "rated"
+        SKIPPED = "skipped"
+
+    member = models.ForeignKey(Member, models.PROTECT, db_index=False, related_name="sheets")
+    movie = models.ForeignKey(Movie, models.PROTECT, related_name="+")
+    tag_ids = models.JSONField(help_text="In the order shown.")
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    drawn_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["member", "movie"], name="one_sheet_per_movie"),
+            models.UniqueConstraint(
+                fields=["member"], condition=models.Q(state="open"), name="one_open_sheet"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"survey sheet {self.pk}"
+
+
+class SurveyInvitation(models.Model):
+    """It holds no address, so a deleted account leaves none behind."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        UNCONFIRMED = "unconfirmed"  # it may have gone out, so it is never sent again
+        SENT = "sent"
+        REFUSED = "refused"
+
+    member = models.OneToOneField(Member, models.PROTECT, related_name="invitation")
+    state = models.CharField(max_length=12, choices=State, default=State.WAITING)
+    problem = models.TextField(blank=True)
+    sent_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"invitation {self.pk}"
