@@ -38,6 +38,7 @@ def evaluate(
     min_tags: int = 4,
     rankers: Iterable[Ranker | str] | None = None,
     seed: int = 0,
+    shuffles: int | None = None,
     progress: Callable[[float, str], None] | None = None,
     details: bool = True,
 ) -> Evaluation:
@@ -49,13 +50,15 @@ def evaluate(
         raise ValueError(f"Group by 'member-movie' or 'movie', not {group!r}.")
     if min_tags < 1:
         raise ValueError(f"A group needs at least one tag, so --min-tags cannot be {min_tags}.")
+    if shuffles is not None and shuffles < 1:
+        raise ValueError(f"The folds must be dealt at least once, not {shuffles} times.")
     chosen = {r.name: r for r in map(get_ranker, RANKERS if rankers is None else [*rankers, BASELINE])}
     report = progress or (lambda fraction, message: None)
     report(0.0, "Computing features")
     ratings = list(ratings)
     labels = survey_labels(community, ratings)
     folds = _checked_folds(labels, community, group, min_tags)
-    seeds = range(seed, seed + (_SHUFFLES if len(labels) <= _FEW_RATINGS else 1))
+    seeds = range(seed, seed + (shuffles or (_SHUFFLES if len(labels) <= _FEW_RATINGS else 1)))
     shares = has_data(list(FEATURES), folds.labels[folds.rows].evidence, community.priors).mean(axis=0)
     coverage = dict(zip(FEATURES, shares.tolist(), strict=True))
     testable = [ranker for ranker in chosen.values() if _missing(ranker, coverage) != list(ranker.features)]

@@ -93,7 +93,7 @@ def approval(e: Evidence, priors: Priors) -> Floats:
     A sum, since a mean falls when a newcomer's first thumb up joins better-established fans.
     """
     surplus = e.user_avg_sum - e.tag_raters * priors.user_tag.mean
-    return surplus / (np.abs(surplus) + 3)
+    return np.asarray(surplus / (np.abs(surplus) + 3))
 
 
 @dataclass(frozen=True)

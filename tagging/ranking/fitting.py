@@ -55,7 +55,7 @@ def fit(
 def learnable(ranker: LearnedRanker, labels: Labels, priors: Priors) -> Flags:
     """A thumb feature keeps its starter weight until enough labels have data for it."""
     enough = has_data(ranker.features, labels.evidence, priors).sum(axis=0) >= MIN_LABELS
-    return np.logical_or(enough, ~_from_thumbs(ranker))
+    return np.where(_from_thumbs(ranker), enough, True)
 
 
 def pose(ranker: LearnedRanker, labels: Labels, priors: Priors, seed: int) -> Posed | None:

@@ -51,7 +51,7 @@ class LinearModel:
 
     def probability(self, scores: Floats) -> Floats:
         slope, intercept = self.calibration
-        return (1 + np.tanh((slope * scores + intercept) / 2)) / 2
+        return np.asarray((1 + np.tanh((slope * scores + intercept) / 2)) / 2)
 
     def to_json(self) -> dict[str, Any]:
         plain = {name: list(v) if isinstance(v, tuple) else v for name, v in asdict(self).items()}

@@ -128,7 +128,7 @@ def checked_up(up: object) -> bool:
 
 
 def _changes(rows: Ints, columns: Sequence[Ints]) -> Flags:
-    changed = np.arange(len(rows)) == 0
+    changed: Flags = np.arange(len(rows)) == 0
     for column in columns:
         changed[1:] |= np.diff(column[rows]) != 0
     return changed

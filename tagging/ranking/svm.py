@@ -13,6 +13,7 @@ C_GRID = (0.001, 0.01, 0.1, 1.0)
 _INNER_FOLDS = 3
 _MAX_DUELS = 30_000
 _MAX_RIVALS = 16
+_WORTH_A_FEATURE = 0.002
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class Problem:
             rest = [column for column in range(len(self.anchor)) if column not in chosen]
             trials = [(column, self.only([*chosen, column]).cross_validate(c)) for column in rest]
             best = max(trials, key=lambda trial: trial[1])
-            if path and best[1] <= path[-1][1]:
+            if path and best[1] < path[-1][1] + _WORTH_A_FEATURE:
                 break
             path.append(best)
         return path

@@ -39,4 +39,4 @@ def mix(movies: Hashes, tags: Hashes) -> Floats:
     bits = movies * np.uint64(0x9E3779B97F4A7C15) + tags
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)).astype(np.float64) / 2.0**53
+    return np.asarray((bits ^ (bits >> np.uint64(31))) >> np.uint64(11), dtype=np.float64) / 2.0**53

@@ -1,0 +1,94 @@
+import json
+import random
+from itertools import permutations
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from tagging.ranking import PAPER, Community, NotEnoughLabelsError, evaluate
+from tagging.ranking.folds import Folds
+from tagging.ranking.labels import survey_labels
+from tagging.ranking.metrics import by_group, item_top_n, roc_areas
+
+
+def test_ties_count_at_their_mean_over_every_order():
+    scores, labels = np.array([2.0, 1, 1, 1, 0]), np.array([0.0, 1, 0, 0.5, 1])
+    tops = [labels[sorted(rows, key=lambda i: -scores[i])[:3]].mean() for rows in permutations(range(5))]
+    assert item_top_n(scores, labels, np.zeros(5, dtype=int)) == pytest.approx([np.mean(tops)])
+
+
+def test_the_three_metrics_give_values_worked_by_arithmetic():
+    scores, labels = np.array([8.0, 7, 6, 5, 4, 3, 2, 1]), np.array([1.0, 0, 1, 1, 0, 0, 1, 1])
+    hits, tries = by_group(scores, scores > 4.5, labels, np.repeat([0, 1], 4), np.zeros(8, dtype=int))
+    assert hits.sum(axis=1) / tries.sum(axis=1) == pytest.approx([(2 / 3 + 1 / 3) / 2, 1 / 2, 5 / 8])
+
+
+def test_roc_areas_agree_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    scores, valuable, movie = rng.integers(4, size=90) / 1.0, rng.random(90) < 0.4, rng.integers(3, size=90)
+    expected = [roc_auc_score(valuable[movie == m], scores[movie == m]) for m in range(3)]
+    assert roc_areas(scores, valuable, movie, movie) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("group", "unit"), [("member-movie", "user"), ("movie", "item")])
+def test_no_member_or_pooled_movie_spans_two_folds(simulated, group, unit):
+    labels = survey_labels(simulated.community, simulated.ratings)
+    fold, units = Folds(labels, PAPER, group, 4).split(0), getattr(labels, unit)
+    assert len(set(zip(units, fold, strict=True))) == len(set(units))
+    assert set(fold) == set(range(5))
+
+
+def test_a_full_evaluation_reports_everything_as_plain_json(simulated):
+    steps = []
+    names = ["random", "tag-share", "global-avg", "user-avg"]
+    found = evaluate(
+        simulated.community,
+        iter(simulated.ratings),
+        rankers=names,
+        shuffles=1,
+        progress=lambda *s: steps.append(s),
+    )
+    report = json.loads(json.dumps(found.to_json(), allow_nan=False))
+    rankers = report["rankers"]
+    assert list(rankers) == [*names, "num-item-apps"]
+    assert rankers["tag-share"]["gain"] == {"value": 0, "low": 0, "high": 0}
+    assert rankers["random"]["gain"]["high"] < 0 < rankers["global-avg"]["gain"]["low"]
+    assert rankers["global-avg"]["shared_loss"]["value"] == 0 < rankers["num-item-apps"]["shared_loss"]["low"]
+    assert all(pair["pearson"] > 0.5 for pair in report["agreement"])
+    assert 0 < report["features"]["user-rating"]["coverage"] < report["features"]["user-avg"]["coverage"] < 1
+    assert len(report["features"]["num-users"]["top_tags"]) == 5
+    assert report["forward_selection"][0]["item_top_n"] > rankers["num-item-apps"]["item_top_n"]
+    assert steps == sorted(steps) and steps[-1][0] == 1
+
+
+def test_shuffled_labels_fall_to_chance(simulated):
+    stars = [rating[3] for rating in simulated.ratings]
+    random.Random(0).shuffle(stars)
+    shuffled = [(*rating[:3], star) for rating, star in zip(simulated.ratings, stars, strict=True)]
+    names = ["random", "all-implicit-explicit", "extended"]
+    real, fake = (
+        evaluate(simulated.community, ratings, rankers=names, shuffles=1, details=False).rankers
+        for ratings in (simulated.ratings, shuffled)
+    )
+    for name in names[1:]:
+        assert real[name].item_top_n > real["random"].item_top_n + 0.15
+        assert fake[name].item_top_n == pytest.approx(fake["random"].item_top_n, abs=0.035)
+
+
+def test_a_ranker_without_data_is_reported_and_not_scored(simulated):
+    names = ["num-searches", "reputation", "all-explicit"]
+    found = evaluate(Community(simulated.applications), simulated.ratings, rankers=names, details=False)
+    assert [(found.rankers[n].status, found.rankers[n].item_top_n) for n in names] == [("no data", None)] * 3
+    assert "searches" in found.rankers["num-searches"].note
+    assert found.agreement[0].pearson is None
+
+
+def test_too_few_labels_or_groups_get_advice(simulated):
+    with pytest.raises(NotEnoughLabelsError, match=r"there are 0\. Please collect"):
+        evaluate(simulated.community, [])
+    lone = [(n, *rating[1:]) for n, rating in enumerate(simulated.ratings)]
+    with pytest.raises(NotEnoughLabelsError, match=r"--group movie, which gives \d+ groups"):
+        evaluate(simulated.community, lone)
+    with pytest.raises(NotEnoughLabelsError, match="these come from 1"):
+        evaluate(simulated.community, [("me", *rating[1:]) for rating in simulated.ratings])

@@ -1,0 +1,50 @@
+"""MovieLens applications, judged by the Tag Genome survey."""
+
+import csv
+
+import pytest
+
+from tagging.ranking import PAPER, RANKERS, Community, evaluate, train
+from tagging.ranking.folds import Folds
+from tagging.ranking.labels import survey_labels
+from tagging.ranking.metrics import chance_of_top, item_top_n
+from tagging.ranking.tallies import total
+from tests.needs import shared_data
+
+
+def read(path, prefix):
+    with path.open(encoding="utf-8", newline="") as file:
+        return [(prefix + u, int(m), tag, int(last)) for u, m, tag, last in list(csv.reader(file))[1:]]
+
+
+@pytest.fixture(scope="module")
+def site():
+    return Community(read(shared_data("ml-latest-part") / "tags.csv", "tagger "))
+
+
+@pytest.fixture(scope="module")
+def ratings():
+    return read(shared_data("tag-genome-survey") / "survey.csv", "rater ")
+
+
+def test_the_reference_figures_hold_and_extended_beats_them(site, ratings):
+    names = ["random", "apps-per-item", "num-item-apps", "all-implicit", "extended"]
+    found = evaluate(site, ratings, group="movie", min_tags=4, rankers=names, details=False)
+    *references, implicit, extended = (found.rankers[name] for name in names)
+    assert (found.groups, found.shuffles) == (327, 5)
+    assert [round(ranker.item_top_n, 3) for ranker in references] == [0.868, 0.884, 0.904]
+    assert extended.gain.value >= 0.012 and extended.gain.low > 0
+    assert extended.item_top_n > implicit.item_top_n
+
+
+def test_extended_beats_the_baseline_before_any_training(site, ratings):
+    folds = Folds(survey_labels(site, ratings), PAPER, "movie", 4)
+    scores = RANKERS["extended"].score(folds.labels.evidence, PAPER, site.starter("extended"))
+    assert item_top_n(scores[folds.rows], folds.truth, folds.group).mean() > 0.914
+
+
+def test_training_on_common_tags_does_not_fill_pages_with_one_members_tags(site, ratings):
+    evidence, movie = site.candidates(), site.counts.applied.left
+    scores = RANKERS["extended"].score(evidence, PAPER, train("extended", site, ratings).model)
+    shown = chance_of_top(scores, movie, 3) * (total(movie, 0)[movie] >= 10)
+    assert shown @ (evidence.tag_users == 1) / shown.sum() < 0.02

@@ -1,0 +1,143 @@
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from sklearn.svm import LinearSVC
+
+from tagging.ranking import PAPER, RANKERS, Community, opposed_weights, train, train_all
+from tagging.ranking.labels import thumb_cutoff, thumb_labels
+from tagging.ranking.svm import Problem
+from tagging.ranking.training import held_out
+
+BOTH = "all-implicit-explicit"
+
+
+def test_the_solver_agrees_with_liblinear():
+    margins = np.random.default_rng(0).normal([0.5, -0.2, 0], size=(400, 3))
+    ours = Problem(margins, np.ones(400), np.zeros(400), np.zeros(3), np.full(3, -np.inf)).solve(0.1)
+    signs = np.resize([1, -1], 400)
+    theirs = LinearSVC(C=0.1, fit_intercept=False, tol=1e-8).fit(margins * signs[:, None], signs)
+    assert ours == pytest.approx(theirs.coef_[0], abs=1e-3)
+
+
+def test_training_finds_the_signal_in_simulated_labels(simulated, simulated_training):
+    result = simulated_training[BOTH]
+    assert result.model.trained and result.accepted
+    assert result.validation > 0.62
+    assert result.survey_labels > 2_000 and result.thumb_labels > 1_500
+    assert train(BOTH, simulated.community, simulated.ratings) == result
+
+
+def test_probabilities_are_calibrated(simulated):
+    site = Community(simulated.applications)
+    model = train("all-implicit", site, simulated.ratings).model
+    _, items, tags, stars = zip(*simulated.ratings, strict=True)
+    predicted = RANKERS["all-implicit"].value(site.evidence(items, tags), PAPER, model)
+    for half in (predicted > np.median(predicted), predicted <= np.median(predicted)):
+        assert predicted[half].mean() == pytest.approx((np.array(stars)[half] >= 3).mean(), abs=0.04)
+
+
+def test_a_thumb_never_feeds_its_own_features(simulated):
+    cutoff = thumb_cutoff(simulated.community)
+    flipped = [(u, m, t, up != (time >= cutoff), time) for u, m, t, up, time in simulated.thumbs]
+    real, other = (
+        thumb_labels(Community(simulated.applications, t), cutoff) for t in (simulated.thumbs, flipped)
+    )
+    assert len(real) > 1_500 and (real.valuable != other.valuable).all()
+    np.testing.assert_equal(vars(real.evidence), vars(other.evidence))
+
+
+def test_coin_flip_thumbs_cannot_be_predicted(simulated):
+    rng = random.Random(0)
+    thumbs = [(u, m, t, rng.random() < 0.5, time) for u, m, t, _, time in simulated.thumbs]
+    site = Community(simulated.applications, thumbs)
+    labels = thumb_labels(site, thumb_cutoff(site))
+    scores = RANKERS["all-explicit"].score(labels.evidence, PAPER)
+    assert roc_auc_score(labels.valuable, scores) == pytest.approx(0.5, abs=0.04)
+
+
+def test_own_applications_untimed_thumbs_and_repeats_are_no_labels():
+    thumbs = [
+        ("author", 1, "a", True, 20),
+        ("untimed", 1, "a", True, None),
+        ("again", 1, "a", True, 5),
+        ("again", 1, "a", True, 20),
+        ("fresh", 1, "never applied", True, 20),
+        ("fresh", 1, "a", False, 20),
+    ]
+    labels = thumb_labels(Community([("author", 1, "a")], thumbs), 10)
+    assert (labels.valuable.tolist(), labels.evidence.item_ups.tolist()) == ([False], [2])
+
+
+def test_under_200_labels_the_model_is_the_starter(simulated):
+    site = Community(simulated.applications)
+    result = train("all-implicit", site, simulated.ratings[:199])
+    assert result.model == site.starter("all-implicit") and not result.model.trained
+    assert result.model.weights == (1, 1, -1, 1, -1, 1)
+    assert "of the 200 labels" in result.reason
+    assert site.starter("all-explicit").scale == (0.1,) * 6
+
+
+def test_after_training_on_the_survey_alone_thumbs_still_move_tags(simulated):
+    model = train(BOTH, Community(simulated.applications), simulated.ratings).model
+    weights = dict(zip(model.features, model.weights, strict=True))
+    assert model.trained and weights["user-avg"] == weights["reputation"] == 1 != weights["tag-share"]
+    _, movie, tag, _ = simulated.applications[0]
+    sites = [
+        Community(simulated.applications, t)
+        for t in ([("me", movie, tag, False)], [], [("me", movie, tag, True)])
+    ]
+    for viewer in ("me", None):
+        down, plain, up = (dict(site.rank(movie, BOTH, viewer, model))[tag] for site in sites)
+        assert down < plain < up
+
+
+def test_the_held_out_fifth_is_never_trained_on(simulated):
+    site = Community(simulated.applications)
+    held = {item for item, out in zip(site.items, held_out(site), strict=True) if out}
+    flipped = [(u, m, t, 6 - stars if m in held else stars) for u, m, t, stars in simulated.ratings]
+    first, second = (train("all-implicit", site, ratings) for ratings in (simulated.ratings, flipped))
+    assert 20 <= len(held) <= 40
+    assert first.model == second.model
+    assert first.validation == pytest.approx(1 - second.validation)
+
+
+def test_the_gate_refuses_a_model_that_is_worse_on_the_held_out_movies(simulated):
+    site = Community(simulated.applications)
+    held = {item for item, out in zip(site.items, held_out(site), strict=True) if out}
+    live = train("all-implicit", site, simulated.ratings).model
+    spoiled = [(u, m, t, stars if m in held else 6 - stars) for u, m, t, stars in simulated.ratings]
+    result = train("all-implicit", site, spoiled, live=live)
+    assert not result.accepted and result.reason.startswith("Refused")
+    assert result.validation < result.live_validation - result.standard_error
+    assert "num-item-apps" in opposed_weights(result.model)
+    assert opposed_weights(site.starter("all-implicit")) == []
+    assert train("all-implicit", site, simulated.ratings, live=live).accepted
+
+
+@pytest.mark.parametrize("odd", ["all alike", "one movie"])
+def test_labels_that_teach_nothing_leave_the_starter_or_the_live_model(simulated, odd):
+    site = Community(simulated.applications)
+    ratings = [(u, m, t, 5) for u, m, t, _ in simulated.ratings]
+    if odd == "one movie":
+        ratings = [(u, 0, tag, 1 + (u + len(tag)) % 5) for u in range(30) for tag, _ in site.rank(0)]
+    results = train_all(site, ratings, {BOTH: replace(site.starter(BOTH), trained=True)})
+    assert all(result.model == site.starter(name) for name, result in results.items())
+    assert [name for name, result in results.items() if not result.accepted] == [BOTH]
+
+
+def test_forward_selection_keeps_what_helps_and_drops_the_rest(simulated):
+    model = train(
+        "all-implicit", Community(simulated.applications), simulated.ratings, select_features=True
+    ).model
+    weights = dict(zip(model.features, model.weights, strict=True))
+    assert weights["num-item-apps"] + weights["apps-per-item"] > 0 == weights["num-tag-words"]
+
+
+def test_bad_requests_are_named(simulated):
+    with pytest.raises(ValueError, match="no model to train"):
+        train("num-apps", simulated.community, [])
+    with pytest.raises(ValueError, match="1 to 5 stars"):
+        train(BOTH, simulated.community, [(1, 1, "a", 7)])
