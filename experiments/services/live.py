@@ -8,6 +8,7 @@ from experiments.models import Arm, Experiment, Pause
 from experiments.stats.assignment import assign
 from tagging import clock
 from tagging.models import Member
+from tagging.steady import once_while_steady
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class LiveStudy:
         return self.arms[index]
 
 
+@once_while_steady
 def live_study() -> LiveStudy | None:
     now = clock.now()
     arms = list(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tagging.models import Member, MovieTag, Thumb
 from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.ties import noise
+from tagging.sql import fetch, id_list
 
 # Each field of Evidence that is stored, and its column.
 _COLUMNS = {
@@ -51,7 +52,7 @@ def read_candidates(pairs: QuerySet[MovieTag], viewer: Member | None = None) -> 
     stored = np.array([row[len(_LABELS) :] for row in rows], dtype=float).reshape(len(rows), len(_COLUMNS))
     evidence = Evidence(
         **dict(zip(_COLUMNS, stored.T, strict=True)),
-        **_viewer_thumbs(pairs, viewer, movie_ids, tag_ids),
+        **_viewer_thumbs(viewer, movie_ids, tag_ids),
         noise=noise(movie_ids, keys),
         words=np.array([len(key.split()) for key in keys], dtype=float),
         letters=np.array([len(key) for key in keys], dtype=float),
@@ -59,13 +60,15 @@ def read_candidates(pairs: QuerySet[MovieTag], viewer: Member | None = None) -> 
     return Candidates(np.array(movie_ids, dtype=np.int64), tag_ids, names, spoilers, evidence)
 
 
-def _viewer_thumbs(
-    pairs: QuerySet[MovieTag], viewer: Member | None, movie_ids: list[int], tag_ids: list[int]
-) -> dict[str, Floats]:
+def _viewer_thumbs(viewer: Member | None, movie_ids: list[int], tag_ids: list[int]) -> dict[str, Floats]:
     states: dict[tuple[int, int], int] = {}
     if viewer:
-        own = Thumb.objects.filter(member=viewer, tag__in=pairs.values("tag"))
-        states = {(movie, tag): value for movie, tag, value in own.values_list("movie", "tag", "value")}
+        own = fetch(
+            f"""SELECT movie_id, tag_id, value FROM tagging_thumb WHERE member_id = %s AND tag_id IN
+                (SELECT tag_id FROM tagging_movietag WHERE movie_id IN {id_list(set(movie_ids))})""",
+            viewer.pk,
+        )
+        states = {(movie, tag): value for movie, tag, value in own}
     thumbs = Counter(tag for _, tag in states)
     ups = Counter(tag for (_, tag), value in states.items() if value == Thumb.UP)
     return {

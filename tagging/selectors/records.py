@@ -9,8 +9,10 @@ from django.db.models import QuerySet
 from tagging.models import Application, SurveyRating, Tag, TagSearch, Thumb
 from tagging.ranking.community import Community, Rating
 from tagging.selectors.site import site_priors
+from tagging.steady import once_while_steady
 
 
+@once_while_steady
 def read_community() -> Community:
     key = _TagKeys()
     applications = _rows(Application.objects.all(), "member", "movie", "tag", "created_at")

@@ -1,7 +1,9 @@
 from tagging.models import Site, TrainedModel
 from tagging.ranking.priors import PAPER, Priors
+from tagging.steady import once_while_steady
 
 
+@once_while_steady
 def current_site() -> Site:
     return Site.objects.filter(pk=1).first() or Site(pk=1)
 
@@ -11,5 +13,6 @@ def site_priors(site: Site | None = None) -> Priors:
     return Priors.from_json(stored) if stored else PAPER
 
 
+@once_while_steady
 def live_models() -> dict[str, TrainedModel]:
     return {model.ranker: model for model in TrainedModel.objects.filter(live=True)}

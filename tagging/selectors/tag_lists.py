@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from django.db.models import OuterRef, Subquery
 
-from tagging.models import Application, Member, Movie, MovieTag, Thumb, TrainedModel
+from tagging.models import Member, Movie, MovieTag, Thumb, TrainedModel
 from tagging.ranking.ties import order
 from tagging.selectors.candidates import read_candidates
 from tagging.selectors.scoring import live_rankers
 from tagging.selectors.tags import visible_pairs
+from tagging.sql import fetch, id_list
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,13 @@ def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[
     """By movie, in the order added."""
     own: dict[int, list[ShownTag]] = defaultdict(list)
     if viewer:
-        applied = Application.objects.filter(member=viewer, movie__in=movie_ids).order_by("pk")
-        rows = applied.annotate(thumb=_thumb_of(viewer)).values_list("movie", "tag", "tag__name", "thumb")
+        rows = fetch(
+            f"""SELECT movie_id, tag_id, name, value FROM tagging_application AS applied
+                LEFT JOIN tagging_thumb USING (member_id, movie_id, tag_id)
+                JOIN tagging_tag AS tag ON tag.id = tag_id
+                WHERE member_id = %s AND movie_id IN {id_list(movie_ids)} ORDER BY applied.id""",
+            viewer.pk,
+        )
         for movie, tag, name, thumb in rows:
             own[movie].append(ShownTag(tag, name, thumb or Thumb.NONE, mine=True))
     return own

@@ -1,15 +1,16 @@
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Count, F, Q
 
 from tagging import clock
 from tagging.errors import RefusedError
-from tagging.models import Application, Member, Movie, MovieTag, Tag, Thumb
+from tagging.models import Member, Movie, Tag, Thumb
 from tagging.ranking.features import smoothed
 from tagging.selectors.site import site_priors
 from tagging.selectors.tags import visible_pairs
 from tagging.services.locks import lock_tag
+from tagging.sql import execute, fetch
 
 
 @dataclass(frozen=True)
@@ -26,38 +27,41 @@ def store_thumb(*, member: Member, movie: Movie, tag: Tag, value: int) -> ThumbC
     if value not in (Thumb.UP, Thumb.DOWN, Thumb.NONE):
         raise RefusedError("A thumb is up or down.")
     tag = lock_tag(tag.pk)
-    own_tag = Application.objects.filter(member=member, movie=movie, tag=tag).exists()
+    applied = "SELECT 1 FROM tagging_application WHERE member_id = %s AND movie_id = %s AND tag_id = %s"
+    own_tag = bool(fetch(applied, member.pk, movie.pk, tag.pk))
     if value and not own_tag and not visible_pairs().filter(movie=movie, tag=tag).exists():
         raise RefusedError("That tag is no longer on this movie.")
-    stored = Thumb.objects.filter(member=member, movie=movie, tag=tag)
-    before = stored.values_list("value", flat=True).first() or Thumb.NONE
+    on_tag = "SELECT movie_id, value FROM tagging_thumb WHERE member_id = %s AND tag_id = %s"
+    states: dict[int, int] = dict(fetch(on_tag, member.pk, tag.pk))
+    before = states.get(movie.pk, Thumb.NONE)
     if value != before:
-        _move_counters(member, movie, tag, before, value)
-        if not value:
-            stored.delete()
-        elif before:
-            stored.update(value=value, set_at=clock.now())
-        else:
+        _move_counters(movie, tag, states, value)
+        if not before:
             Thumb.objects.create(member=member, movie=movie, tag=tag, value=value, set_at=clock.now())
+        elif value:
+            Thumb.objects.filter(member=member, movie=movie, tag=tag).update(value=value, set_at=clock.now())
+        else:
+            Thumb.objects.filter(member=member, movie=movie, tag=tag).delete()
     return ThumbChange(tag, before, value, own_tag)
 
 
-def _move_counters(member: Member, movie: Movie, tag: Tag, before: int, after: int) -> None:
-    up_step = (after == Thumb.UP) - (before == Thumb.UP)
-    thumb_step = bool(after) - bool(before)
-    own = Thumb.objects.filter(member=member, tag=tag).aggregate(
-        ups=Count("pk", filter=Q(value=Thumb.UP)), thumbs=Count("pk")
-    )
+def _move_counters(movie: Movie, tag: Tag, states: dict[int, int], after: int) -> None:
+    """`states` holds the member's thumbs on the tag so far, by movie."""
     prior = site_priors().user_tag
 
-    def user_avg(ups: int, thumbs: int) -> float:
-        return float(smoothed(ups, thumbs, prior)) if thumbs else 0.0
+    def share(values: Collection[int]) -> tuple[int, int, int, float]:
+        """What one member adds to the tag's ups, thumbs, num_raters and user_avg_sum."""
+        ups, thumbs = sum(value == Thumb.UP for value in values), sum(map(bool, values))
+        return ups, thumbs, int(thumbs > 0), float(smoothed(ups, thumbs, prior)) if thumbs else 0.0
 
-    ups, thumbs = own["ups"] + up_step, own["thumbs"] + thumb_step
-    moved = {"ups": F("ups") + up_step, "thumbs": F("thumbs") + thumb_step}
-    MovieTag.objects.filter(movie=movie, tag=tag).update(**moved)
-    Tag.objects.filter(pk=tag.pk).update(
-        **moved,
-        num_raters=F("num_raters") + (bool(thumbs) - bool(own["thumbs"])),
-        user_avg_sum=F("user_avg_sum") + (user_avg(ups, thumbs) - user_avg(**own)),
+    old, new = share(states.values()), share((states | {movie.pk: after}).values())
+    steps = [now - then for then, now in zip(old, new, strict=True)]
+    moved = "ups = ups + %s, thumbs = thumbs + %s"
+    execute(
+        f"UPDATE tagging_movietag SET {moved} WHERE movie_id = %s AND tag_id = %s",
+        *steps[:2],
+        movie.pk,
+        tag.pk,
     )
+    moved += ", num_raters = num_raters + %s, user_avg_sum = user_avg_sum + %s"
+    execute(f"UPDATE tagging_tag SET {moved} WHERE id = %s", *steps, tag.pk)
