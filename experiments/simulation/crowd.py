@@ -21,6 +21,17 @@ RECONSIDERS = 0.03
 ADOPTS = 0.03
 TYPES = 0.03
 
+TALLIES = (
+    "page_views",
+    "tag_views",
+    "search_tag_views",
+    "searches",
+    "thumbs",
+    "changes_of_mind",
+    "tags_adopted",
+    "tags_typed",
+)
+
 
 class Crowd:
     """Member number n is the member whose id in the source is n + 1; they join at their first visit."""

@@ -12,7 +12,7 @@ from tagging.selectors.tags import visible_pairs
 PAGE_SIZE = 20
 LAST_PAGE = 10
 # Shares of page views, set so that search results carry about 95% of tag views, as in the paper.
-KINDS = {"movie": 0.06, "title": 0.54, "tag": 0.22, "genre": 0.18}
+KINDS = {"movie": 0.04, "title": 0.68, "tag": 0.15, "genre": 0.13}
 
 
 @dataclass(frozen=True)

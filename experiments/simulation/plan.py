@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from tagging.errors import RefusedError
 
-PAPER_RANKERS = ("num-item-apps", "all-implicit", "all-implicit-explicit")
 PAPER_MEMBERS = 5_695
 PAPER_RATERS = 592
 PAPER_DAYS = 92
@@ -31,6 +30,10 @@ class Plan:
         _check("raters", self.raters, 0, self.members, " (the number of members)")
         _check("page views", self.page_views, self.members, MAX_PAGE_VIEWS, " (each member views a page)")
         _check("days", self.days, 1, MAX_DAYS)
+
+    def __str__(self) -> str:
+        sizes = f"{self.members:,} members, {self.raters:,} raters, {self.page_views:,} page views"
+        return f"{sizes}, seed {self.seed}"
 
     @classmethod
     def like_the_paper(

@@ -1,5 +1,17 @@
-from datetime import datetime
+"""Filling an empty site with the demo. Its dates count back from today."""
 
+from collections.abc import Callable
+from datetime import date, datetime
+from functools import partial
+from random import Random
+
+from experiments.services import daily
+from experiments.services.lifecycle import PAPER_ARMS
+from experiments.simulation import study
+from experiments.simulation.crowd import Crowd
+from experiments.simulation.plan import Plan
+from experiments.simulation.schedule import study_visits
+from experiments.simulation.study import DAY
 from experiments.simulation.taste import Taste
 from movielens.demo.catalogue import Aptness, Film, read_films
 from movielens.demo.community import Community
@@ -12,16 +24,28 @@ SEED = 2009
 SOURCE = "demo"
 SYNOPSIS_CREDIT = "Model-written for this demo."
 
+# Less skewed than the paper's raters: among so few, one of them would give most of the thumbs.
+FINISHED = Plan(members=90, raters=50, page_views=200, days=10, seed=1, median_thumbs=8, skew=0.8)
+RUNNING_SO_FAR = Plan(members=180, raters=100, page_views=420, days=21, seed=2, median_thumbs=9, skew=0.9)
+RUNNING = Plan(members=320, raters=200, page_views=2_000, days=92, seed=2)
+
 
 def load_demo() -> None:
-    """Fill an empty site."""
-    films = read_films()
-    _store_community(films, Taste(SEED, Aptness(films)), clock.now())
-    jobs.run_nightly(training.JOB, training.train_rankers)
+    now, films = clock.now(), read_films()
+    taste = Taste(SEED, Aptness(films))
+    second_start = study.midnight_before(now) - RUNNING_SO_FAR.days * DAY
+    first_start = second_start - FINISHED.days * DAY
+    with clock.at(first_start - DAY):
+        _store_community(films, taste)
+        study.run_nightly_jobs()
+    crowd = Crowd(source=SOURCE, taste=taste, rng=Random(SEED))
+    each_night = partial(_night, last=jobs.tonight())
+    _run_finished_study(crowd, first_start, each_night)
+    _start_running_study(crowd, second_start, now, each_night)
 
 
-def _store_community(films: list[Film], taste: Taste, until: datetime) -> None:
-    community = Community(films, taste, until)
+def _store_community(films: list[Film], taste: Taste) -> None:
+    community = Community(films, taste, until=clock.now())
     store_records(
         movies=(MovieRecord(film.id, film.title, tuple(film.genres)) for film in films),
         links=(LinkRecord(film.id, film.imdb, film.tmdb) for film in films),
@@ -32,3 +56,40 @@ def _store_community(films: list[Film], taste: Taste, until: datetime) -> None:
         ratings=community.ratings(),
         source=SOURCE,
     )
+
+
+def _run_finished_study(crowd: Crowd, start: datetime, each_night: Callable[[], None]) -> None:
+    with clock.at(start):
+        pilot = study.draft_study(
+            slug="pilot",
+            name="Pilot: most applied against extended",
+            rankers=("num-item-apps", "extended"),
+            plan=FINISHED,
+            start=start,
+        )
+    study.launch_study(pilot)
+    visits = study_visits(FINISHED, start, crowd.rng)
+    study.live_through(crowd, visits, start=start, end=pilot.ends_at, each_night=each_night)
+    study.finish_study(pilot)
+
+
+def _start_running_study(
+    crowd: Crowd, start: datetime, now: datetime, each_night: Callable[[], None]
+) -> None:
+    with clock.at(start):
+        three_arms = study.draft_study(
+            slug="three-arms", name="The paper's three arms", rankers=PAPER_ARMS, plan=RUNNING, start=start
+        )
+    study.launch_study(three_arms)
+    crowd.start_afresh()
+    visits = study_visits(RUNNING_SO_FAR, start, crowd.rng)
+    study.live_through(crowd, visits, start=start, end=now, each_night=each_night)
+
+
+def _night(last: date) -> None:
+    """Training takes most of a night's time, so its job has work to do only once a week, and last night."""
+    if (last - jobs.tonight()).days % 7:
+        jobs.run_nightly(training.JOB, lambda run: [])
+        jobs.run_nightly(daily.JOB, daily.log_precision)
+    else:
+        study.run_nightly_jobs()

@@ -1,0 +1,101 @@
+"""A whole simulated study on a site that nobody uses."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from random import Random
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Max
+
+from experiments.models import Experiment
+from experiments.selectors.studies import overlapping
+from experiments.services.lifecycle import PAPER_ARMS
+from experiments.simulation import study
+from experiments.simulation.crowd import Crowd
+from experiments.simulation.plan import Plan
+from experiments.simulation.schedule import study_visits, warm_up_visits
+from experiments.simulation.taste import Taste
+from tagging import clock
+from tagging.errors import RefusedError
+from tagging.models import Application, Site, Thumb
+from tagging.selectors.tags import visible_pairs
+from tagging.services.site import audit, lock_site, update_site
+
+WARM_UP = timedelta(days=3)
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    experiment: Experiment
+    thumbs_before_launch: int
+    tally: dict[str, int]
+
+
+@transaction.atomic
+def simulate(
+    *,
+    slug: str,
+    plan: Plan,
+    rankers: Sequence[str] = PAPER_ARMS,
+    report: Callable[[int, int], None] = lambda done, total: None,
+) -> Rehearsal:
+    """One transaction, so an interrupted run leaves nothing. `report` hears of nights done and in all."""
+    _claim_site()
+    start = _free_start(plan.days * study.DAY)
+    with clock.at(start - WARM_UP):
+        name = f"{slug} (simulated)"
+        experiment = study.draft_study(slug=slug, name=name, rankers=rankers, plan=plan, start=start)
+        audit(actor=None, subject=experiment.subject, action=f"Began to simulate it: {plan}")
+
+    def each_night() -> None:
+        study.run_nightly_jobs()
+        report((clock.now() - start + WARM_UP).days + 1, WARM_UP.days + plan.days)
+
+    # Random takes the absolute value of a number, but all of a text.
+    rng = Random(str(plan.seed))
+    before, during = warm_up_visits(plan, start - WARM_UP, WARM_UP.days, rng), study_visits(plan, start, rng)
+    crowd = Crowd(source=f"simulated:{slug}", taste=Taste(plan.seed), rng=rng)
+    study.live_through(crowd, before, start=start - WARM_UP, end=start, each_night=each_night)
+    thumbs_before_launch = crowd.tally["thumbs"]
+    crowd.start_afresh()
+    study.launch_study(experiment)
+    study.live_through(crowd, during, start=start, end=experiment.ends_at, each_night=each_night)
+    study.finish_study(experiment)
+    return Rehearsal(experiment, thumbs_before_launch, dict(crowd.tally))
+
+
+def _claim_site() -> None:
+    kind = lock_site().kind
+    if kind != Site.Kind.DEMO and User.objects.exists():
+        raise RefusedError(
+            f"The site in {settings.TAGLENS_HOME} has login accounts, and simulated members never mix with "
+            "real ones. Rehearse on a copy of its data in another TAGLENS_HOME (with DATABASE_URL unset):\n"
+            "  taglens export_data copy\n"
+            "  TAGLENS_HOME=rehearsal taglens import_data copy\n"
+            "  TAGLENS_HOME=rehearsal taglens simulate --slug rehearsal"
+        )
+    if not visible_pairs().exists():
+        raise RefusedError(
+            "This site has no tagged movies for members to look at. Load some with `taglens import_data`."
+        )
+    if kind == Site.Kind.REAL:
+        update_site(kind=Site.Kind.SIMULATED, loaded=True)
+
+
+def _free_start(length: timedelta) -> datetime:
+    """The study ends where the site's history does, or before the studies in its way.
+
+    Training compares the times of events, so dates that followed today's would change the result.
+    """
+    now = clock.now()
+    newest = [
+        Application.objects.filter(created_at__lte=now).aggregate(at=Max("created_at"))["at"],
+        Thumb.objects.filter(set_at__lte=now).aggregate(at=Max("set_at"))["at"],
+    ]
+    end = study.midnight_before(max(filter(None, newest), default=now))
+    while other := overlapping(end - length - WARM_UP, end):
+        end = study.midnight_before(other.starts_at) - WARM_UP
+    return end - length

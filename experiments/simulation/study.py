@@ -1,0 +1,75 @@
+"""A study on the simulated clock: visits by day, the site's own jobs by night."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+
+from django.conf import settings
+
+from experiments.models import Experiment
+from experiments.services import daily, lifecycle
+from experiments.simulation.crowd import Crowd
+from experiments.simulation.plan import Plan
+from experiments.simulation.schedule import Visit
+from tagging import clock
+from tagging.services import jobs, refresh, training
+from tagging.steady import steady_site
+
+DAY = timedelta(days=1)
+
+
+def draft_study(*, slug: str, name: str, rankers: Sequence[str], plan: Plan, start: datetime) -> Experiment:
+    return lifecycle.draft_experiment(
+        slug=slug,
+        name=name,
+        rankers=rankers,
+        starts_at=start,
+        ends_at=start + plan.days * DAY,
+        planned_raters=max(plan.raters, 1),
+        salt=f"simulated-{plan.seed}",
+        simulated=True,
+    )
+
+
+def launch_study(experiment: Experiment) -> None:
+    with clock.at(experiment.starts_at):
+        lifecycle.launch(experiment=experiment)
+
+
+def finish_study(experiment: Experiment) -> None:
+    with clock.at(experiment.ends_at):
+        lifecycle.finish_due_experiments()
+    experiment.refresh_from_db()
+
+
+def run_nightly_jobs() -> None:
+    with steady_site():
+        refresh.refresh_if_stale()
+        jobs.run_nightly(training.JOB, training.train_rankers)
+    jobs.run_nightly(daily.JOB, daily.log_precision)
+
+
+def live_through(
+    crowd: Crowd,
+    visits: Sequence[Visit],
+    *,
+    start: datetime,
+    end: datetime,
+    each_night: Callable[[], None] = run_nightly_jobs,
+) -> None:
+    """Make the visits before `end`, in order. `start` is a midnight, and no study starts or ends between."""
+    night, made = start + timedelta(hours=settings.TAGLENS_NIGHTLY_HOUR), 0
+    while True:
+        due = bisect_left(visits, min(night, end), key=lambda visit: visit.at)
+        with steady_site():
+            for visit in visits[made:due]:
+                crowd.make(visit)
+        if night >= end:
+            return
+        with clock.at(night):
+            each_night()
+        night, made = night + DAY, due
+
+
+def midnight_before(instant: datetime) -> datetime:
+    return instant.replace(hour=0, minute=0, second=0, microsecond=0)
