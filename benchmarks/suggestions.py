@@ -110,9 +110,7 @@ def speed(documents: Sequence[Document], texts: Sequence[str]) -> None:
     stored = timed("Train and save", lambda: Suggester.train(documents).to_bytes())
     suggester = timed(f"Load {len(stored) / 1e6:.1f} MB", lambda: Suggester.from_bytes(stored))
     lists = timed(f"Suggest for {len(texts):,}", lambda: list(suggester.suggest_many(map(Query, texts))))
-    print(
-        f"{suggester.document_count:,} documents learned from; {sum(map(bool, lists)):,} texts got a suggestion"
-    )
+    print(f"Learned from {suggester.document_count:,} texts; {sum(map(bool, lists)):,} got a suggestion")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 

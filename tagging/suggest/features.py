@@ -12,7 +12,7 @@ from tagging.suggest.candidates import Floats, Ints, Phrases
 from tagging.suggest.memory import CUE_WORDS, Counts, Memory, cue_strength, prominence_of, tally
 from tagging.suggest.sparse import among, largest, look_up
 
-SAME_TEXT = 0.9
+SAME_TEXT = 0.8
 NEIGHBOURS = (5, 20, 80)
 NEW_PHRASES = 80
 KNOWN_PHRASES = 100

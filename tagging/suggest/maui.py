@@ -119,7 +119,7 @@ def cut_points(values: Floats, labels: Flags) -> list[float]:
     """Fayyad and Irani's discretisation: split at the least entropy while that shortens the description."""
     distinct, slots = np.unique(values, return_inverse=True)
     classes = np.column_stack([np.bincount(slots, ~labels), np.bincount(slots, labels)])
-    return _split(distinct.astype(float), classes)
+    return _split(distinct.astype(float), classes.astype(float))
 
 
 def _split(distinct: Floats, classes: Floats) -> list[float]:

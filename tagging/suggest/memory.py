@@ -58,7 +58,8 @@ def tally(prominence: Floats, tagging: Floats) -> Floats:
 
 def prominence_of(phrases: Phrases) -> Floats:
     """A phrase's count against that of the text's commonest, which compares across lengths of text."""
-    return np.sqrt(phrases.count / phrases.count.max(initial=1))
+    prominence: Floats = np.sqrt(phrases.count / phrases.count.max(initial=1))
+    return prominence
 
 
 def cue_strength(together: Floats, cue_documents: Floats) -> Floats:

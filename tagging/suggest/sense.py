@@ -17,12 +17,15 @@ _EMPTY_WORDS = word_set(
     american america usa united states british english french german italian spanish canadian australian
     japanese chinese korean indian russian swedish danish irish mexican"""
 )
-# Any of these marks a member's own list, an honour, or a verdict that only a viewer can give.
-_UNKNOWABLE_WORDS = word_set(
+# Any of these marks a member's own list, or an honour.
+_LIST_WORDS = word_set(
     """seen watch watched watchlist rewatch own owned dvd dvds dvr vhs bluray netflix redbox library imdb afi
-    registry criterion oscar oscars raspberry favorite favourite favorites my overrated underrated boring
-    predictable disappointing stupid bad good great best worst excellent amazing awful terrible poor
-    entertaining interesting not too"""
+    registry criterion oscar oscars raspberry favorite favourite favorites my"""
+)
+# Any of these marks a verdict that only a viewer can give.
+_VERDICT_WORDS = word_set(
+    """overrated underrated boring predictable disappointing stupid bad good great best worst excellent
+    amazing awful terrible poor entertaining interesting not too"""
 )
 _YEAR = re.compile(r"(19|20)\d\d")
 _OPENING = re.compile(r"\s*+(\S.{0,99}?),? (?:\([^)]{0,200}\),? )?is an? (?:\w+ )?(?:19|20)\d\d\b")
@@ -63,8 +66,8 @@ def says_something(tag: str, *, in_text: bool) -> bool:
     words = folded_words(tag)
     telling = [word for word in words if word not in STOP_WORDS | _EMPTY_WORDS and not _YEAR.fullmatch(word)]
     # "good versus evil" is a subject if the text speaks of it.
-    is_subject = in_text and len(words) > 2 and "registry" not in words
-    return bool(telling) and (is_subject or _UNKNOWABLE_WORDS.isdisjoint(words))
+    is_verdict = not _VERDICT_WORDS.isdisjoint(words) and not (in_text and len(words) > 2)
+    return bool(telling) and not is_verdict and _LIST_WORDS.isdisjoint(words)
 
 
 @lru_cache(maxsize=2**14)

@@ -101,8 +101,8 @@ class Suggester:
 
     def _sensible(self, text: str, floor: float) -> Iterator[tuple[str, Suggestion]]:
         phrases, wording = find_phrases(text), plain_wording(text)
-        present = set(phrases.keys)
-        ideas = set(map(sense.idea, present))
+        inside_name = dict(zip(phrases.keys, phrases.inside_name.tolist(), strict=True))
+        ideas = set(map(sense.idea, phrases.keys))
         for key, probability in self._model.rank(phrases):
             if probability < floor:
                 return
@@ -111,10 +111,13 @@ class Suggester:
             tag, quoted = self._vocabulary.spell(key, wording)
             if key in self._vocabulary.names and not quoted:
                 continue
-            is_grounded = quoted or (key not in present and sense.idea(key) in ideas)
-            if (is_grounded or probability >= GUESS_FACTOR * floor) and sense.says_something(
-                tag, in_text=quoted
-            ):
+            if quoted:
+                # "Walt Disney" is about Disney, but "Colleen Camp" is not about a camp.
+                is_guess = inside_name.get(key) == 1 and tag.islower() and " " not in tag
+            else:
+                is_guess = key in inside_name or sense.idea(key) not in ideas
+            needed = GUESS_FACTOR * floor if is_guess else floor
+            if probability >= needed and sense.says_something(tag, in_text=quoted):
                 yield key, Suggestion(tag, probability)
 
 

@@ -1,10 +1,11 @@
 """Which texts the suggester can read."""
 
 from tagging.suggest.errors import SuggestionError
-from tagging.suggest.words import STOP_WORDS, folded_words, word_set
+from tagging.suggest.words import STOP_WORDS, Word, tokens, word_set
 
 MAX_TEXT_LENGTH = 50_000
 MIN_TEXT_WORDS = 6
+WORDS_THAT_NEED_GRAMMAR = 20
 
 # Function words of the commonest other languages in the Latin alphabet, without their accents.
 _FOREIGN = word_set(
@@ -25,19 +26,18 @@ def check_text(text: str) -> None:
         )
     if not text.strip():
         raise SuggestionError("The text is empty. Give a sentence or two to suggest tags from.")
-    words = folded_words(text)
+    words = [word for word in tokens(text) if word]
     if _is_foreign(words):
         raise SuggestionError("The text does not look like English, the only language that can be read.")
-    if sum(map(str.isalpha, words)) < MIN_TEXT_WORDS:
+    if sum(word.folded.isalpha() for word in words) < MIN_TEXT_WORDS:
         raise SuggestionError(f"The text is too short: it takes at least {MIN_TEXT_WORDS} words.")
 
 
-def _is_foreign(words: list[str]) -> bool:
-    letters = "".join(words)
+def _is_foreign(words: list[Word]) -> bool:
+    letters = "".join(word.folded for word in words)
     if len(letters.encode("ascii", "ignore")) < len(letters) / 2:
         return True
-    english, foreign = len(_ENGLISH.intersection(words)), len(_FOREIGN.intersection(words))
-    # Names such as "Robert De Niro" bring in a few foreign words, and a terse line may have no English ones.
-    if foreign > max(english, 1) and english < 3:
-        return True
-    return foreign > 2 * english or (len(words) >= 20 and not english)
+    english = sum(word.folded in _ENGLISH for word in words)
+    # Capitals mark names such as "Las Vegas", and a terse line may have no function word at all.
+    foreign = sum(word.folded in _FOREIGN and not word.capitalised for word in words)
+    return foreign > max(english, 1) or (len(words) >= WORDS_THAT_NEED_GRAMMAR and english < len(words) / 40)

@@ -1,0 +1,42 @@
+import shutil
+
+import pytest
+
+from tagging.suggest import SuggestionError
+from tagging.suggest.corpus import read_corpus
+from tagging.suggest.documents import tag_sets_of
+
+
+def test_files_as_windows_and_macos_leave_them_read_like_clean_ones(corpus_folder):
+    clean = read_corpus(corpus_folder)
+    for path in list(corpus_folder.glob("taggers/*/*")):
+        path.with_suffix(".TAG").write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n\r\n"))
+        path.unlink()
+    (corpus_folder / "documents" / "._0.txt").write_bytes(b"\0\5\x16")
+    assert list(map(tag_sets_of, read_corpus(corpus_folder))) == list(map(tag_sets_of, clean))
+
+
+def test_a_stray_byte_does_not_lose_the_document(corpus_folder):
+    (corpus_folder / "documents" / "0.txt").write_bytes(b"spike \xb1 trains")
+    assert read_corpus(corpus_folder)[0].text == "spike \ufffd trains"
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (shutil.rmtree, "does not exist"),
+        (lambda folder: shutil.rmtree(folder / "taggers"), "no folder named taggers"),
+        (lambda folder: [path.unlink() for path in folder.glob("documents/*")], r"holds no \*.txt files"),
+        (lambda folder: (folder / "documents" / "3.txt").unlink(), "missing: documents/3.txt"),
+        (lambda folder: (folder / "documents" / "3.txt").write_text("Some words", "utf-16"), "UTF-16"),
+    ],
+)
+def test_a_wrong_folder_gets_a_message_that_names_the_cause(corpus_folder, damage, message):
+    damage(corpus_folder)
+    with pytest.raises(SuggestionError, match=message):
+        read_corpus(corpus_folder)
+
+
+def test_a_file_in_place_of_the_folder_is_refused(corpus_folder):
+    with pytest.raises(SuggestionError, match="is a file, not a folder"):
+        read_corpus(corpus_folder / "documents" / "0.txt")

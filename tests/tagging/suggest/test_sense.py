@@ -1,0 +1,57 @@
+import pytest
+
+from tagging.suggest import Document
+from tagging.suggest.documents import agreed_tags, make_examples
+from tagging.suggest.sense import repeats, says_something, without_boilerplate
+from tagging.suggest.vocabulary import Vocabulary, plain_wording
+from tagging.suggest.words import phrase_key
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("sci-fi", "science fiction", True),
+        ("vampire", "Vampires", True),
+        ("comedy", "dark comedy", True),
+        ("history", "historical", True),
+        ("antihero", "anti-hero", True),
+        ("MCU", "Marvel Cinematic Universe", True),
+        ("true story", "based on a true story", True),
+        ("superhero", "supernatural", False),
+        ("Tom Hanks", "Tom Cruise", False),
+        ("war", "warlock", False),
+    ],
+)
+def test_near_duplicates_are_told_from_different_tags(one, other, expected):
+    one, other = phrase_key(one), phrase_key(other)
+    assert repeats(one, other) is repeats(other, one) is expected
+
+
+@pytest.mark.parametrize("tag", ["film", "American", "1995", "on dvr", "seen more than once", "overrated"])
+def test_some_tags_say_nothing_that_a_text_could_show(tag):
+    assert not says_something(tag, in_text=True)
+
+
+@pytest.mark.parametrize("tag", ["film noir", "American Civil War", "1980s", "good versus evil"])
+def test_a_subject_may_hold_an_empty_word(tag):
+    assert says_something(tag, in_text=True)
+
+
+def test_the_title_and_stock_phrases_are_taken_out_of_a_text():
+    text = "Up is a 2009 computer-animated film. Up, with music by Upton, was a box-office hit."
+    assert without_boilerplate(text) == ", is a 2009 ,-animated film. ,, with , by Upton, was a , hit."
+
+
+@pytest.mark.parametrize(
+    ("text", "spelled"),
+    [
+        ("a farm animal", ("animals", True)),
+        ("an animated tale", ("Animation", True)),
+        ("the animator", ("Animation", False)),
+    ],
+)
+def test_the_spelling_is_that_of_most_members_unless_the_text_means_another_word(text, spelled):
+    tags = {member: ["Animation"] for member in range(4)} | {9: ["animation", "animals", "animated"]}
+    documents = [Document("A cartoon.", tags)]
+    vocabulary = Vocabulary.of(documents, make_examples(documents, agreed_tags))
+    assert vocabulary.spell("anim", plain_wording(text)) == spelled
