@@ -34,11 +34,16 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "rest_framework",
+    "rest_framework.authtoken",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "movielens.limits.refuse_large_bodies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -95,6 +100,40 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[TagLens] "
 ACCOUNT_SESSION_REMEMBER = True
 
+DATA_UPLOAD_MAX_MEMORY_SIZE = 1_000_000
+# The paper's busiest raters gave a little over 1,000 thumbs in three months.
+TAGLENS_HOURLY_LIMITS = {
+    "thumbs": env.int("TAGLENS_THUMBS_PER_HOUR", default=3_000),
+    "tags": env.int("TAGLENS_TAGS_PER_HOUR", default=3_000),
+    "reports": env.int("TAGLENS_REPORTS_PER_HOUR", default=200),
+    "API requests": env.int("TAGLENS_API_REQUESTS_PER_HOUR", default=20_000),
+    "password checks": 10,
+}
+# How many proxies stand in front. Only their part of X-Forwarded-For is believed.
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("TAGLENS_PROXIES", default=0)
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "rest_framework.authentication.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_THROTTLE_CLASSES": ["movielens.api.guards.HourlyThrottle"],
+    "DEFAULT_SCHEMA_CLASS": "movielens.api.errors.SchemaWithErrors",
+    "EXCEPTION_HANDLER": "movielens.api.errors.answer_error",
+    "NUM_PROXIES": ALLAUTH_TRUSTED_PROXY_COUNT,
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "TagLens API",
+    "DESCRIPTION": "Send `Authorization: Token KEY`, with a key made on your own page, or use your session.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+}
+
 vars().update(env.email_url("EMAIL_URL", default=f"filemail:///{TAGLENS_HOME / 'mail'}"))
 DEFAULT_FROM_EMAIL = env.str("TAGLENS_FROM_EMAIL", default="TagLens <taglens@localhost>")
 
@@ -122,6 +161,9 @@ LOGGING = {
     "loggers": {"django.request": {"level": "ERROR"}},
 }
 
+TAGLENS_DOWNLOAD_URL = env.str(
+    "TAGLENS_DOWNLOAD_URL", default="https://files.grouplens.org/datasets/movielens"
+)
 TAGLENS_NIGHTLY_HOUR = env.int("TAGLENS_NIGHTLY_HOUR", default=3)
 TAGLENS_JOB_SECONDS = env.int("TAGLENS_JOB_SECONDS", default=120)
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="filesystem://")

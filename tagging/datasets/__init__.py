@@ -1,0 +1,1 @@
+"""Readers and writers of the data files. Nothing here needs Django."""

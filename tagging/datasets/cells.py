@@ -1,0 +1,92 @@
+"""Numbers and ids, as programs and spreadsheets write them."""
+
+import re
+import unicodedata
+
+from tagging.datasets.errors import DataError, RowError, excerpt
+from tagging.text import tidy
+
+MAX_ID_LENGTH = 100
+_MAX_DIGITS = 18
+
+_NOTHING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-"])
+_WHOLE = re.compile(r"([-+]?\d+)(?:[.,](?:0{1,2}|0{4,}))?")
+# 1.000 is left out: it is one in some countries and a thousand in others.
+_GROUPED = re.compile(r"(?!\d+\.000$)[1-9]\d{0,2}([,. '’])\d{3}(?:\1\d{3})*(?:[.,]00?)?")
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
+_THUMBS = {
+    **dict.fromkeys(["up", "thumbs up", "thumb up", "true", "yes", "👍"], True),
+    **dict.fromkeys(["down", "thumbs down", "thumb down", "false", "no", "👎"], False),
+}
+
+
+def plain(cell: str) -> str:
+    """Without padding, typography, or the `'` and `="..."` that make a spreadsheet keep a number as text."""
+    text = tidy(unicodedata.normalize("NFKC", cell)).replace("−", "-").replace("–", "-").removeprefix("'")
+    return text[2:-1] if text.startswith('="') and text.endswith('"') else text
+
+
+def is_missing(cell: str) -> bool:
+    return plain(cell).lower() in _NOTHING
+
+
+def whole_number(cell: str) -> int | None:
+    if len(cell) <= _MAX_DIGITS and cell.isdecimal():
+        return int(cell)
+    text = plain(cell)
+    if _GROUPED.fullmatch(text):
+        text = re.sub(r"[.,]00?$|\D", "", text)
+    match = _WHOLE.fullmatch(text)
+    return int(match[1]) if match and len(match[1]) <= _MAX_DIGITS else None
+
+
+def numeric_id(cell: str, column: str) -> int:
+    number = whole_number(cell)
+    if number is not None and number >= 0:
+        return number
+    refuse_if_rounded(cell, column)
+    if is_missing(cell):
+        raise RowError(f"Its {column} is missing.")
+    raise RowError(f"The {column} {excerpt(cell)} is not a plain whole number.")
+
+
+def optional_id(cell: str, column: str) -> int | None:
+    """IMDb writes its ids as tt0114709."""
+    if not cell.isdecimal() and is_missing(cell):
+        return None
+    return numeric_id(cell.strip().removeprefix("tt"), column)
+
+
+def refuse_if_rounded(cell: str, column: str) -> None:
+    if _ROUNDED.fullmatch(plain(cell)):
+        raise RowError(
+            f"A spreadsheet has rounded the {column} to {excerpt(cell)}. Format the column as a whole number."
+        )
+
+
+def is_thumb_up(cell: str) -> bool:
+    up = _THUMBS.get(plain(cell).lower(), {1: True, -1: False}.get(whole_number(cell) or 0))
+    if up is None:
+        raise RowError(f"A thumb is up or down, not {excerpt(cell)}.")
+    return up
+
+
+class UserIds(dict[str, str | None]):
+    """One file's user ids. They are text, but 7, 007 and 7.0 are one id, as a spreadsheet would have it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._digits: dict[int, str] = {}
+
+    def __missing__(self, cell: str) -> str | None:
+        refuse_if_rounded(cell, "userId")
+        text, number = tidy(cell), whole_number(cell)
+        if len(text) > MAX_ID_LENGTH:
+            raise RowError(f"A userId has at most {MAX_ID_LENGTH} characters.")
+        if number is not None and text.isdecimal() and self._digits.setdefault(number, text) != text:
+            raise DataError(
+                f"the userIds {self._digits[number]} and {text} may be one person or two. "
+                "Write them alike, or put a letter before every id."
+            )
+        self[cell] = None if is_missing(cell) else text if number is None else str(number)
+        return self[cell]

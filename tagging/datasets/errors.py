@@ -1,0 +1,12 @@
+class DataError(Exception):
+    """A file that can't be understood. It stops the whole import, and the message names the cause."""
+
+
+class RowError(ValueError):
+    """A row that can't be used. The other rows still load."""
+
+
+def excerpt(cell: str) -> str:
+    """A cell as a message quotes it: short, and with nothing that a terminal would act on."""
+    shown = "".join(character if character.isprintable() else " " for character in cell[:40])
+    return f"“{shown}…”" if len(cell) > 40 else f"“{shown}”"

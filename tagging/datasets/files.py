@@ -1,0 +1,111 @@
+"""Finding the data files among files, folders and zips."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO
+
+from tagging.datasets.errors import DataError
+from tagging.datasets.manifest import MANIFEST, Manifest, parse_manifest
+
+MAX_FILE_BYTES = 500_000_000
+MAX_UNPACKED_BYTES = 4_000_000_000
+
+_PAPERWORK = re.compile(
+    r"readme|licen[cs]e|copying|citation|checksum|md5|sha\d|thumbs\.db|desktop\.ini", re.I
+)
+_HIDDEN = (".", "__MACOSX", "~$")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+_ARCHIVES = (".gz", ".tgz", ".bz2", ".xz", ".tar", ".7z", ".rar")
+
+
+@dataclass(frozen=True)
+class DataFile:
+    name: str
+    size: int
+    open: Callable[[], IO[bytes]]
+    chosen: bool
+    """Whether it was named itself, rather than found in a folder or zip."""
+    manifest: Manifest | None = None
+
+    def read(self, limit: int) -> bytes:
+        try:
+            with self.open() as file:
+                return file.read(limit)
+        # zipfile raises RuntimeError for a password or a method of compression that it lacks.
+        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            raise DataError(f"{self.name} can't be read: {error}") from error
+
+    def read_all(self) -> bytes:
+        if self.size > MAX_FILE_BYTES:
+            raise DataError(
+                f"{self.name} is over the limit of {MAX_FILE_BYTES // 10**6} MB a file. Split it."
+            )
+        return self.read(self.size)
+
+
+def find_files(path: Path, zips: ExitStack) -> list[DataFile]:
+    """The files at a path, without paperwork. They can be read until `zips` closes."""
+    try:
+        return _with_manifests(list(_files_at(path, zips)))
+    except OSError as error:
+        raise DataError(f"{path} can't be read: {error.strerror}.") from error
+
+
+def _files_at(path: Path, zips: ExitStack) -> Iterator[DataFile]:
+    suffix = path.suffix.lower()
+    if path.is_dir():
+        inside = (file for file in sorted(path.rglob("*")) if _may_hold_data(file.relative_to(path)))
+        yield from (_on_disk(file, chosen=False) for file in inside if file.is_file())
+    elif not path.is_file():
+        raise DataError(f"There is no file or folder {path}.")
+    elif suffix in _WORKBOOKS:
+        raise DataError(f"{path} is a workbook. Save each sheet as CSV, and import those.")
+    elif suffix in _ARCHIVES:
+        raise DataError(f"{path} is an archive, but not a zip. Unpack it first.")
+    elif suffix == ".zip":
+        yield from _files_in_zip(path, zips)
+    else:
+        yield _on_disk(path, chosen=True)
+        if path.with_name(MANIFEST).is_file():
+            yield _on_disk(path.with_name(MANIFEST), chosen=False)
+
+
+def _on_disk(path: Path, chosen: bool) -> DataFile:
+    return DataFile(str(path), path.stat().st_size, lambda: path.open("rb"), chosen)
+
+
+def _files_in_zip(path: Path, zips: ExitStack) -> Iterator[DataFile]:
+    try:
+        archive = zips.enter_context(zipfile.ZipFile(path))
+    except zipfile.BadZipFile as error:
+        raise DataError(f"{path} is not a whole zip. If it was downloaded, fetch it again.") from error
+    # zipfile never gives more than an entry declares, so the declared sizes are a true bound.
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise DataError(f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**9} GB.")
+    for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
+        inner = PurePath(entry.filename.replace("\\", "/"))
+        if not entry.is_dir() and _may_hold_data(inner):
+            yield DataFile(f"{path}/{inner}", entry.file_size, partial(archive.open, entry), chosen=False)
+
+
+def _may_hold_data(path: PurePath) -> bool:
+    return not _PAPERWORK.match(path.name) and not any(part.startswith(_HIDDEN) for part in path.parts)
+
+
+def _with_manifests(files: list[DataFile]) -> list[DataFile]:
+    manifests = {
+        PurePath(file.name).parent: parse_manifest(file.name, file.read(1_000_000))
+        for file in files
+        if PurePath(file.name).name == MANIFEST
+    }
+    return [
+        replace(file, manifest=manifests.get(PurePath(file.name).parent))
+        for file in files
+        if PurePath(file.name).name != MANIFEST
+    ]

@@ -1,0 +1,127 @@
+"""What a file holds, which its columns say."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from tagging.datasets.errors import DataError, excerpt
+
+DAT = "::"
+# Each kind is a field of Records. They stand in the order in which they load.
+COLUMNS = {
+    "movies": ("movieId", "title", "genres"),
+    "links": ("movieId", "imdbId", "tmdbId"),
+    "synopses": ("movieId", "synopsis", "source"),
+    "moderation": ("tag", "decision", "movieId", "target"),
+    "applications": ("userId", "movieId", "tag", "timestamp"),
+    "thumbs": ("userId", "movieId", "tag", "thumb", "timestamp"),
+    "ratings": ("userId", "movieId", "tag", "rating", "timestamp"),
+    "searches": ("userId", "tag", "timestamp"),
+}
+MAX_LINES_ABOVE_HEADER = 50
+
+_KNOWN = {column.lower(): column for columns in COLUMNS.values() for column in columns} | {
+    **dict.fromkeys(["time", "date", "datetime", "createdat"], "timestamp"),
+    **dict.fromkeys(["thumbs", "vote"], "thumb"),
+    **dict.fromkeys(["ratings", "stars"], "rating"),
+    "genre": "genres",
+    "user": "userId",
+}
+_UNUSED = {
+    "movie ratings": {"userId", "movieId", "rating"},
+    "genome scores": {"movieId", "tagid", "relevance"},
+    "genome tags": {"tagid", "tag"},
+}
+_NAMES_A_MOVIE = re.compile("movie|film|item|title|imdb|tmdb", re.IGNORECASE)
+_STARS = re.compile(r"[0-5](\.[05])?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    kinds: tuple[str, ...]
+    """One sheet may hold movies, links and synopses together."""
+    delimiter: str
+    header: tuple[str, ...]
+    first_row: int
+    """The index of the line after the header."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [column_name(cell) for cell in self.header]
+
+    @property
+    def unused(self) -> bool:
+        return self.kinds[0] not in COLUMNS
+
+    @property
+    def ignored(self) -> list[str]:
+        read = {column for kind in self.kinds for column in COLUMNS[kind]}
+        return [cell.strip() for cell in self.header if cell.strip() and column_name(cell) not in read]
+
+
+def column_name(cell: str) -> str:
+    plain = re.sub(r"\(.*\)|[^a-z0-9]", "", cell.lower())
+    return _KNOWN.get(plain, plain)
+
+
+def find_layout(name: str, lines: Sequence[str]) -> Layout | None:
+    for index, line in enumerate(lines[: MAX_LINES_ABOVE_HEADER + 1]):
+        if re.match(r"\D{0,3}\d+\s*::.*::", line):
+            return _dat_layout(name, lines[index : index + 200])
+        for delimiter in (",", ";", "\t", "|", DAT):
+            header = line.split(DAT) if delimiter == DAT else next(csv.reader([line], delimiter=delimiter))
+            if kinds := _kinds_of({column_name(cell) for cell in header}):
+                return _checked(name, Layout(kinds, delimiter, tuple(header), index + 1))
+    return None
+
+
+def _kinds_of(columns: set[str]) -> tuple[str, ...]:
+    if {"tag", "decision", "target"} <= columns:
+        return ("moderation",)
+    if {"userId", "movieId", "tag"} <= columns:
+        return _present(columns, thumbs={"thumb"}, ratings={"rating"}) or ("applications",)
+    if {"userId", "tag"} <= columns:
+        return ("searches",)
+    if unused := tuple(kind for kind, needed in _UNUSED.items() if needed <= columns):
+        return unused
+    if "movieId" in columns and "tag" not in columns:
+        return _present(columns, movies={"title"}, links={"imdbId", "tmdbId"}, synopses={"synopsis"})
+    return ()
+
+
+def _present(columns: set[str], **signs: set[str]) -> tuple[str, ...]:
+    return tuple(kind for kind, any_of in signs.items() if any_of & columns)
+
+
+def _checked(name: str, layout: Layout) -> Layout:
+    if layout.unused:
+        return layout
+    if layout.kinds == ("thumbs", "ratings"):
+        raise DataError(f"{name} has both a thumb and a rating column. Save them as two files.")
+    for column in COLUMNS[layout.kinds[0]]:
+        if len(cells := [excerpt(cell) for cell in layout.header if column_name(cell) == column]) > 1:
+            raise DataError(f"{name} has more than one {column} column: {' and '.join(cells)}. Remove one.")
+    if layout.kinds == ("searches",) and (movie := next(filter(_NAMES_A_MOVIE.search, layout.header), None)):
+        raise DataError(
+            f"{name} has a column {excerpt(movie)} but no movieId. Applications need a movieId column, "
+            "and searches name no movie."
+        )
+    return layout
+
+
+def _dat_layout(name: str, lines: Sequence[str]) -> Layout:
+    """ml-10m's files have no header, and its ratings and tags both have four fields."""
+    rows = [fields for line in lines if len(fields := line.split(DAT)) > 2]
+    long_rows = [fields for fields in rows if len(fields) > 3]
+    stars = [fields for fields in long_rows if _STARS.fullmatch(fields[2])]
+    if len(long_rows) * 2 <= len(rows):
+        kind = "movies"
+    elif all(fields[1] in ("F", "M") for fields in long_rows):
+        kind = "users' demographics"
+    elif len(stars) > 0.9 * len(long_rows) and "tag" not in PurePath(name).stem.lower():
+        kind = "movie ratings"
+    else:
+        kind = "applications"
+    return Layout((kind,), DAT, COLUMNS.get(kind, ()), first_row=0)

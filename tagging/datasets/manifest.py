@@ -1,0 +1,44 @@
+"""The file that marks a folder as one of our exports."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from tagging.datasets.errors import DataError
+
+MANIFEST = "manifest.json"
+FORMAT = "taglens-data"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Manifest:
+    site_kind: str
+    priors: Any
+    rows: dict[str, int] | None
+    """Rows by file name. None until the last file is written."""
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    content = {"format": FORMAT, "version": VERSION, **asdict(manifest)}
+    (folder / MANIFEST).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+
+
+def parse_manifest(name: str, data: bytes) -> Manifest | None:
+    """None for another program's file of the same name."""
+    if f'"{FORMAT}"'.encode() not in data:
+        return None
+    try:
+        content = json.loads(data)
+        if content["version"] != VERSION:
+            raise DataError(
+                f"{name} is of export format {content['version']}, and this release reads format {VERSION}. "
+                "Upgrade TagLens."
+            )
+        manifest = Manifest(content["site_kind"], content["priors"], content["rows"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise DataError(f"{name} is damaged. Export the data again.") from error
+    if manifest.rows is None:
+        raise DataError(f"{name} belongs to an export that did not finish. Export the data again.")
+    return manifest

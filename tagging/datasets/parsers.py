@@ -1,0 +1,124 @@
+"""From a row's cells to a record. Each parser takes the cells of its kind, in the order of COLUMNS."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any, cast, get_args
+
+import ftfy
+
+from tagging.datasets import cells
+from tagging.datasets.errors import RowError, excerpt
+from tagging.datasets.records import (
+    ApplicationRecord,
+    Decision,
+    LinkRecord,
+    ModerationRecord,
+    MovieRecord,
+    RatingRecord,
+    SearchRecord,
+    SynopsisRecord,
+    ThumbRecord,
+)
+from tagging.datasets.spreadsheet import unmarked
+from tagging.datasets.times import TimeReader
+from tagging.text import clean_tag, tidy
+
+MAX_TITLE_LENGTH = 1_000
+MAX_GENRE_LENGTH = 100
+NO_GENRES = "(no genres listed)"
+NOT_SURE = -1
+
+
+class RowParser:
+    """Parses the rows of one file. `titles` holds every movie known so far, and gains those read here."""
+
+    def __init__(self, titles: dict[int, str | None], times: TimeReader, exported: bool) -> None:
+        self._titles = titles
+        self._time = times
+        self._text = unmarked if exported else _mended
+        self._users = cells.UserIds()
+        self._exported = exported
+        # Cached for speed, and so that millions of records share their strings.
+        self._tag = cache(lambda cell: clean_tag(self._text(cell)))
+        self._movie = cache(self._known_movie)
+        self._genres = cache(self._split_genres)
+
+    def of_kind(self, kind: str) -> Callable[..., Any]:
+        return cast(Callable[..., Any], getattr(self, kind))
+
+    def movies(self, movie: str, title: str, genres: str) -> MovieRecord:
+        record = MovieRecord(
+            cells.numeric_id(movie, "movieId"), tidy(self._text(title)), self._genres(genres)
+        )
+        if not record.title:
+            raise RowError("Its title is missing.")
+        if len(record.title) > MAX_TITLE_LENGTH:
+            raise RowError(f"A title has at most {MAX_TITLE_LENGTH:,} characters.")
+        earlier = self._titles.get(record.movie_id)
+        if earlier not in (None, record.title):
+            raise RowError(f"An earlier row gives movie {record.movie_id} as {excerpt(earlier or '')}.")
+        self._titles[record.movie_id] = record.title
+        return record
+
+    def links(self, movie: str, imdb: str, tmdb: str) -> LinkRecord:
+        return LinkRecord(
+            self._known_movie(movie), cells.optional_id(imdb, "imdbId"), cells.optional_id(tmdb, "tmdbId")
+        )
+
+    def synopses(self, movie: str, synopsis: str, source: str) -> SynopsisRecord | None:
+        # PostgreSQL can't store a NUL.
+        text = self._text(synopsis).replace("\0", "").strip()
+        return SynopsisRecord(self._known_movie(movie), text, tidy(self._text(source))) if text else None
+
+    def moderation(self, tag: str, decision: str, movie: str, target: str) -> ModerationRecord:
+        decision = decision.strip().lower()
+        if decision not in get_args(Decision):
+            raise RowError(f"A decision is one of {', '.join(get_args(Decision))}, not {excerpt(decision)}.")
+        return ModerationRecord(
+            self._tag(tag),
+            cast(Decision, decision),
+            self._movie(movie) if movie.strip() or decision == "spoiler" else None,
+            self._tag(target) if decision in ("name", "merge") else "",
+        )
+
+    def applications(self, user: str, movie: str, tag: str, time: str) -> ApplicationRecord:
+        return ApplicationRecord(self._user(user), self._movie(movie), self._tag(tag), self._time(time))
+
+    def thumbs(self, user: str, movie: str, tag: str, thumb: str, time: str) -> ThumbRecord:
+        up = cells.is_thumb_up(thumb)
+        return ThumbRecord(self._user(user), self._movie(movie), self._tag(tag), up, self._time(time))
+
+    def ratings(self, user: str, movie: str, tag: str, rating: str, time: str) -> RatingRecord | None:
+        stars = cells.whole_number(rating)
+        if stars == NOT_SURE:
+            return None
+        if stars is None or not 1 <= stars <= 5:
+            raise RowError(f"A rating is a whole number from 1 to 5, or -1, not {excerpt(rating)}.")
+        return RatingRecord(self._user(user), self._movie(movie), self._tag(tag), stars, self._time(time))
+
+    def searches(self, user: str, tag: str, time: str) -> SearchRecord:
+        return SearchRecord(self._users[user], self._tag(tag), self._time(time))
+
+    def _user(self, cell: str) -> str:
+        if (user := self._users[cell]) is None:
+            raise RowError("Its userId is missing.")
+        return user
+
+    def _known_movie(self, cell: str) -> int:
+        if (movie := cells.numeric_id(cell, "movieId")) not in self._titles:
+            raise RowError(f"Unknown movie {movie}: it is not in the catalogue.")
+        return movie
+
+    def _split_genres(self, cell: str) -> tuple[str, ...]:
+        text = tidy(self._text(cell))
+        names = map(str.strip, re.split(r"\|" if self._exported or "|" in text else "[,;]", text))
+        genres = tuple(name for name in names if name.lower() != NO_GENRES and not cells.is_missing(name))
+        if any(len(genre) > MAX_GENRE_LENGTH for genre in genres):
+            raise RowError(f"A genre has at most {MAX_GENRE_LENGTH} characters.")
+        return genres
+
+
+def _mended(cell: str) -> str:
+    """Real MovieLens files hold text that was encoded twice."""
+    return cell if cell.isascii() else ftfy.fix_encoding(cell)

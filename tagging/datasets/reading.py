@@ -1,0 +1,144 @@
+"""Reading a set of files whole, before anything is stored."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from datetime import datetime
+from operator import itemgetter
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from tagging.datasets.errors import DataError, RowError, excerpt
+from tagging.datasets.files import DataFile, find_files
+from tagging.datasets.layout import COLUMNS, Layout
+from tagging.datasets.manifest import Manifest
+from tagging.datasets.parsers import RowParser
+from tagging.datasets.records import Records, SearchRecord
+from tagging.datasets.rows import Row, Table, peek_layout, read_table
+from tagging.datasets.times import TimeReader
+from tagging.text import InvalidTagError
+
+__all__ = ["DataError", "Dataset", "Rejection", "read_dataset"]
+
+Track = Callable[[Iterable[Row], str, int], Iterable[Row]]
+_TABLES = (".csv", ".tsv", ".tab", ".dat")
+
+
+class Rejection(NamedTuple):
+    file: str
+    line: int
+    reason: str
+
+
+@dataclass
+class Dataset:
+    records: Records = field(default_factory=Records)
+    rejections: list[Rejection] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    manifests: list[Manifest | None] = field(default_factory=list)
+    """One for each file read: None unless it is part of an export."""
+
+
+def read_dataset(
+    paths: Iterable[Path | str],
+    *,
+    known_movies: Iterable[int] = (),
+    until: datetime | None = None,
+    encoding: str | None = None,
+    track: Track = lambda rows, label, total: rows,
+) -> Dataset:
+    """Read files, folders and zips. A row may name a movie of these files or of `known_movies`."""
+    reading = _Reading(Dataset(), dict.fromkeys(known_movies), until, track)
+    with ExitStack() as zips:
+        files = [found for path in paths for found in _tables_at(Path(path), zips, reading.dataset.notes)]
+        for file, _ in sorted(files, key=lambda found: list(COLUMNS).index(found[1].kinds[0])):
+            reading.add(file, read_table(file, encoding))
+    return reading.dataset
+
+
+def _tables_at(path: Path, zips: ExitStack, notes: list[str]) -> list[tuple[DataFile, Layout]]:
+    layouts = [(file, peek_layout(file)) for file in find_files(path, zips)]
+    for file, layout in layouts:
+        if layout is None and (file.chosen or PurePath(file.name).suffix.lower() in _TABLES):
+            raise _not_understood(file)
+        if layout is None:
+            notes.append(f"Passed over {file.name}: it is not a table that TagLens reads.")
+        elif layout.unused:
+            notes.append(f"Passed over {file.name}: the site has no use for {layout.kinds[0]}.")
+    if not any(layout for _, layout in layouts):
+        raise DataError(f"{path} holds no data file. Expected CSV or .dat files, such as movies.csv.")
+    return [(file, layout) for file, layout in layouts if layout and not layout.unused]
+
+
+def _not_understood(file: DataFile) -> DataError:
+    lines = file.read(1_000).replace(b"\0", b"").decode(errors="ignore").strip().splitlines()
+    if not lines:
+        return DataError(f"{file.name} is empty.")
+    headers = (
+        f"\n  {kind}: {', '.join(columns)}" for kind, columns in COLUMNS.items() if kind != "moderation"
+    )
+    return DataError(
+        f"{file.name} has no header that says what it holds: it starts with {excerpt(lines[0])}. "
+        f"A file needs one of these sets of columns:{''.join(headers)}"
+    )
+
+
+@dataclass
+class _Reading:
+    dataset: Dataset
+    titles: dict[int, str | None]
+    until: datetime | None
+    track: Track
+
+    def add(self, file: DataFile, table: Table) -> None:
+        self.dataset.manifests.append(file.manifest)
+        if ignored := table.layout.ignored:
+            self._note(file, f"read as {table.layout.kinds[0]}, ignoring {', '.join(map(excerpt, ignored))}")
+        refused: dict[int, str] = {}
+        for kind in table.layout.kinds:
+            parsed = list(self._parse(file, table, kind, refused))
+            records = [record for record in parsed if record]
+            if kind == "ratings" and len(records) < len(parsed):
+                self._note(file, f"ratings of -1 (“not sure”) skipped: {len(parsed) - len(records):,}")
+            if self.until and "timestamp" in COLUMNS[kind]:
+                records = self._before(self.until, file, records)
+            if kind == "searches":
+                records = _beyond(self.dataset.records.searches, records)
+            getattr(self.dataset.records, kind).extend(records)
+        self.dataset.rejections += [Rejection(file.name, *row) for row in sorted(refused.items())]
+
+    def _parse(self, file: DataFile, table: Table, kind: str, refused: dict[int, str]) -> Iterator[Any]:
+        columns = table.layout.columns
+        # A column that the file lacks reads the blank cell that is added to each row.
+        pick = itemgetter(*(columns.index(name) if name in columns else -1 for name in COLUMNS[kind]))
+        times = TimeReader(lambda: (pick(cells)[-1] for _, cells in table.rows() if isinstance(cells, list)))
+        parse = RowParser(self.titles, times, exported=file.manifest is not None).of_kind(kind)
+        for line, cells in self.track(table.rows(), f"Reading {PurePath(file.name).name}", len(table.lines)):
+            try:
+                if isinstance(cells, RowError):
+                    raise cells
+                cells.append("")
+                yield parse(*pick(cells))
+            except (RowError, InvalidTagError) as error:
+                refused.setdefault(line, str(error))
+            except DataError as error:
+                raise DataError(f"{file.name}, line {line}: {error}") from error
+
+    def _before(self, until: datetime, file: DataFile, events: list[Any]) -> list[Any]:
+        kept = [event for event in events if event.time is None or event.time < until]
+        if len(kept) < len(events):
+            self._note(
+                file, f"rows left out as not before {until:%Y-%m-%d %H:%M} UTC: {len(events) - len(kept):,}"
+            )
+        if undated := sum(event.time is None for event in kept):
+            self._note(file, f"rows kept in spite of --until, as they have no time: {undated:,}")
+        return kept
+
+    def _note(self, file: DataFile, note: str) -> None:
+        self.dataset.notes.append(f"{file.name}: {note}.")
+
+
+def _beyond(earlier: list[SearchRecord], searches: list[SearchRecord]) -> list[SearchRecord]:
+    """Equal rows in one file are so many searches. Across files they are the same searches again."""
+    return list((Counter(searches) - Counter(earlier)).elements())

@@ -1,0 +1,88 @@
+"""What the rows of the data files say. Times are aware, or None where a file gives none."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+__all__ = [
+    "ApplicationRecord",
+    "LinkRecord",
+    "MovieRecord",
+    "RatingRecord",
+    "SearchRecord",
+    "SynopsisRecord",
+    "ThumbRecord",
+]
+
+
+class MovieRecord(NamedTuple):
+    movie_id: int
+    title: str
+    genres: tuple[str, ...] = ()
+
+
+class LinkRecord(NamedTuple):
+    movie_id: int
+    imdb_id: int | None
+    tmdb_id: int | None
+
+
+class SynopsisRecord(NamedTuple):
+    movie_id: int
+    text: str
+    source: str = ""
+
+
+class ApplicationRecord(NamedTuple):
+    user_id: str
+    movie_id: int
+    tag: str
+    time: datetime | None = None
+
+
+class ThumbRecord(NamedTuple):
+    user_id: str
+    movie_id: int
+    tag: str
+    up: bool
+    time: datetime | None = None
+
+
+class RatingRecord(NamedTuple):
+    user_id: str
+    movie_id: int
+    tag: str
+    stars: int
+    time: datetime | None = None
+
+
+class SearchRecord(NamedTuple):
+    """A visitor's search has no user."""
+
+    user_id: str | None
+    tag: str
+    time: datetime | None = None
+
+
+Decision = Literal["name", "merge", "hide", "spoiler"]
+
+
+class ModerationRecord(NamedTuple):
+    """`target` is the tag's name, or the tag that it was merged into. No movie means everywhere."""
+
+    tag: str
+    decision: Decision
+    movie_id: int | None = None
+    target: str = ""
+
+
+@dataclass
+class Records:
+    movies: list[MovieRecord] = field(default_factory=list)
+    links: list[LinkRecord] = field(default_factory=list)
+    synopses: list[SynopsisRecord] = field(default_factory=list)
+    moderation: list[ModerationRecord] = field(default_factory=list)
+    applications: list[ApplicationRecord] = field(default_factory=list)
+    thumbs: list[ThumbRecord] = field(default_factory=list)
+    ratings: list[RatingRecord] = field(default_factory=list)
+    searches: list[SearchRecord] = field(default_factory=list)

@@ -1,0 +1,125 @@
+"""From a file's bytes to its rows of cells."""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import charset_normalizer
+
+from tagging.datasets.errors import DataError, RowError
+from tagging.datasets.files import DataFile
+from tagging.datasets.layout import DAT, Layout, column_name, find_layout
+
+MAX_LINE_LENGTH = 100_000
+_HEAD_BYTES = 64_000
+
+Row = tuple[int, list[str] | RowError]
+
+
+def peek_layout(file: DataFile) -> Layout | None:
+    """Judge a file by its start, so that a gigabyte of ratings is never read."""
+    # Column names are ASCII, which every encoding leaves legible once its zero bytes are gone.
+    head = file.read(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", errors="ignore")
+    return find_layout(file.name, _lines(head))
+
+
+@dataclass(frozen=True)
+class Table:
+    layout: Layout
+    lines: list[str]
+
+    def rows(self) -> Iterator[Row]:
+        """Each row with the number of its first line: a cell for every column, or what is wrong with it."""
+        width, columns = len(self.layout.header), self.layout.columns
+        key = columns.index("movieId" if "movieId" in columns else "userId")
+        for line, cells in self._split_dat() if self.layout.delimiter == DAT else self._split_csv():
+            if isinstance(cells, RowError):
+                yield line, cells
+            elif len(cells) > width and "".join(cells[width:]).strip():
+                yield line, RowError(self._too_wide(len(cells)))
+            elif "".join(cells).strip():
+                cells += [""] * (width - len(cells))
+                # Files that were joined end to end repeat their header.
+                if cells[key].isdigit() or [column_name(cell) for cell in cells[:width]] != columns:
+                    yield line, cells
+
+    def _too_wide(self, cells: int) -> str:
+        return (
+            f"It has {cells} cells for {len(self.layout.header)} columns. "
+            f"Put quotes around text that holds {self.layout.delimiter!r}."
+        )
+
+    def _split_dat(self) -> Iterator[Row]:
+        """The format has no quoting, so whatever lies between the outer fields is the tag or title."""
+        columns, first = self.layout.columns, self.layout.first_row
+        before = next((columns.index(text) for text in ("tag", "title", "synopsis") if text in columns), 0)
+        after = len(columns) - before - 1
+        for number, line in enumerate(self.lines[first:], first + 1):
+            *cells, rest = line.split(DAT, before)
+            yield number, cells + rest.rsplit(DAT, after)
+
+    def _split_csv(self) -> Iterator[Row]:
+        at = self.layout.first_row
+        while at < len(self.lines):
+            start = at
+            lines = (self.lines[index] + "\n" for index in range(start, len(self.lines)))
+            reader = csv.reader(lines, delimiter=self.layout.delimiter, skipinitialspace=True, strict=True)
+            try:
+                for cells in reader:
+                    end = start + reader.line_num
+                    if end > at + 1 and self._looks_like_a_row(self.lines[at + 1]):
+                        raise csv.Error
+                    yield at + 1, cells
+                    at = end
+            except csv.Error:
+                # A stray quote costs its own line, not those that it would swallow.
+                yield at + 1, self._split_unquoted(self.lines[at])
+                at += 1
+
+    def _looks_like_a_row(self, line: str) -> bool:
+        cells, columns = line.split(self.layout.delimiter), self.layout.columns
+        ids = (cell for cell, column in zip(cells, columns, strict=False) if column in ("movieId", "userId"))
+        return len(cells) >= len(columns) and any(cell.strip().isdigit() for cell in ids)
+
+    def _split_unquoted(self, line: str) -> list[str] | RowError:
+        """Text such as `"quoted" start`, written with no thought of CSV's quoting."""
+        cells = line.split(self.layout.delimiter)
+        if len(cells) == len(self.layout.header) and not any(cell.count('"') % 2 for cell in cells):
+            return cells
+        return RowError('Its quotes do not pair up. Write a quote inside quoted text as "".')
+
+
+def read_table(file: DataFile, encoding: str | None) -> Table:
+    lines = _lines(_decode(file, encoding))
+    if max(map(len, lines)) > MAX_LINE_LENGTH:
+        number = next(number for number, line in enumerate(lines, 1) if len(line) > MAX_LINE_LENGTH)
+        raise DataError(
+            f"{file.name}, line {number}: over the limit of {MAX_LINE_LENGTH:,} characters a line."
+        )
+    layout = find_layout(file.name, lines)
+    if layout is None:
+        raise DataError(f"{file.name} has no header in that encoding. Name its encoding with --encoding.")
+    return Table(layout, lines)
+
+
+def _decode(file: DataFile, encoding: str | None) -> str:
+    data = file.read_all()
+    encoding = encoding or ("utf-8" if file.manifest else None)
+    try:
+        if encoding:
+            return data.decode(encoding)
+        match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if match is not None:
+            return str(match)
+    except LookupError:
+        raise DataError(f"There is no encoding “{encoding}”. Try utf-8, utf-16 or cp1252.") from None
+    except UnicodeError as error:
+        raise DataError(f"{file.name}: {error}. Name its encoding with --encoding.") from error
+    raise DataError(
+        f"{file.name} is not in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding."
+    )
+
+
+def _lines(text: str) -> list[str]:
+    # Not splitlines: it also breaks at characters that tags and titles hold. DOS ends a file with \x1a.
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n").split("\n")

@@ -1,0 +1,60 @@
+from dataclasses import fields
+from typing import Any
+
+from django.core.management import call_command
+from django.core.management.base import CommandParser
+from django.db import connection
+
+from tagging.datasets.download import EDITIONS
+from tagging.management.base import TableCommand, require_migrated
+from tagging.models import Movie
+from tagging.services.importing import Stored, import_data
+from tagging.services.importing.storing import DEFAULT_SOURCE
+
+MAX_LISTED = 200
+
+
+class Command(TableCommand):
+    help = "Import movies, links, synopses, applications, thumbs, survey ratings and tag searches."
+    needs_site = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "paths",
+            nargs="+",
+            metavar="PATH",
+            help=f"a file, folder or zip, or an edition to download: {', '.join(EDITIONS)}",
+        )
+        parser.add_argument(
+            "--source",
+            default=DEFAULT_SOURCE,
+            metavar="NAME",
+            help="the space that the files' user ids belong to (default: %(default)s)",
+        )
+        parser.add_argument("--until", metavar="DATE", help="keep events before this instant (UTC)")
+        parser.add_argument("--encoding", metavar="E", help="for files not in UTF-8, UTF-16 or Windows-1252")
+        parser.add_argument("--dry-run", action="store_true", help="report what would be stored")
+
+    def run(self, **options: Any) -> Any:
+        # A new home is set up here. Upgrading a site that exists is its owner's decision.
+        if Movie._meta.db_table not in connection.introspection.table_names():
+            call_command("migrate", verbosity=0)
+        require_migrated()
+        asked = {name: options[name] for name in ("paths", "source", "until", "encoding", "dry_run")}
+        report = import_data(**asked, show_progress=options["verbosity"] > 0)
+        for note in report.notes:
+            self.note(note)
+        return report.to_json()
+
+    def show(self, result: Any) -> None:
+        if refused := result["rejected_rows"]:
+            self.table(["Refused in", "Line", "Reason"], [list(row.values()) for row in refused[:MAX_LISTED]])
+        if len(refused) > MAX_LISTED:
+            self.stdout.write(f"  … and {len(refused) - MAX_LISTED:,} more. --json lists them all.")
+        self.table(
+            ["Rows", "Would be new" if result["dry_run"] else "New"],
+            [(name, f"{result[name]:,}") for name in [*(kind.name for kind in fields(Stored)), "rejected"]],
+        )
+        if result["dry_run"]:
+            self.stdout.write("This was a dry run: nothing was stored.")

@@ -1,0 +1,108 @@
+"""Importing files: all are read and checked, and only then is anything written."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from tagging.datasets.download import EDITIONS, TERMS, download_edition
+from tagging.datasets.errors import DataError
+from tagging.datasets.reading import Rejection, read_dataset
+from tagging.datasets.times import TimeReader
+from tagging.errors import RefusedError
+from tagging.models import Movie
+from tagging.services.importing.catalogue import check_catalogue
+from tagging.services.importing.progress import Bars
+from tagging.services.importing.site_kind import refuse_demo, site_changes
+from tagging.services.importing.storing import DEFAULT_SOURCE, Stored, checked_source, derive, write_records
+from tagging.services.importing.writer import Writer
+from tagging.services.site import update_site
+
+
+@dataclass(frozen=True)
+class ImportReport(Stored):
+    rejected_rows: list[Rejection]
+    notes: list[str]
+    dry_run: bool
+
+    @property
+    def rejected(self) -> int:
+        return len(self.rejected_rows)
+
+    def to_json(self) -> dict[str, Any]:
+        rows = [row._asdict() for row in self.rejected_rows]
+        return {**vars(self), "rejected": self.rejected, "rejected_rows": rows}
+
+
+def import_data(
+    *,
+    paths: Iterable[Path | str],
+    source: str = DEFAULT_SOURCE,
+    until: datetime | str | None = None,
+    encoding: str | None = None,
+    dry_run: bool = False,
+    show_progress: bool = False,
+) -> ImportReport:
+    """Import files, folders, zips, or editions of MovieLens by name. A RefusedError has changed nothing."""
+    refuse_demo()
+    source, until = checked_source(source), _instant(until)
+    with Bars(show_progress) as bars:
+        writer = Writer(dry_run, bars)
+        # Apart from derive, so that the records are freed before the features need the memory.
+        report = _read_and_write(paths, source, until, encoding, writer)
+        if not dry_run:
+            derive(writer)
+    return report
+
+
+def _read_and_write(
+    paths: Iterable[Path | str], source: str, until: datetime | None, encoding: str | None, writer: Writer
+) -> ImportReport:
+    known = list(Movie.objects.values_list("pk", flat=True))
+    try:
+        local = [_local(path, writer.bars) for path in paths]
+        dataset = read_dataset(
+            local, known_movies=known, until=until, encoding=encoding, track=writer.bars.over
+        )
+    except DataError as error:
+        raise RefusedError(f"{error}\nNothing was imported.") from error
+    writer.notes += dataset.notes + check_catalogue(dataset.records.movies)
+    if dataset.rejections and not known and not dataset.records.movies:
+        writer.notes.append("The site has no movies yet. Import movies.csv first, or with these files.")
+    changes = site_changes(dataset.manifests)
+    if "kind" in changes:
+        writer.notes.append("This export is simulated data, so the site is marked as simulated.")
+    if changes and not writer.dry_run:
+        update_site(**changes)
+    stored = write_records(dataset.records, source, writer)
+    return ImportReport(
+        **asdict(stored), rejected_rows=dataset.rejections, notes=writer.notes, dry_run=writer.dry_run
+    )
+
+
+def _local(path: Path | str, bars: Bars) -> Path:
+    if not str(path):
+        raise DataError("A path can't be empty.")
+    if str(path) not in EDITIONS or Path(path).exists():
+        return Path(path).expanduser()
+    bars.console.print(TERMS, markup=False, highlight=False, soft_wrap=True)
+    with bars.step(f"Downloading {path}") as report:
+        return download_edition(
+            str(path), settings.TAGLENS_DOWNLOAD_URL, settings.TAGLENS_HOME / "downloads", report
+        )
+
+
+def _instant(until: datetime | str | None) -> datetime | None:
+    if not isinstance(until, str):
+        return until and (until.astimezone(UTC) if until.tzinfo else until.replace(tzinfo=UTC))
+    try:
+        instant = TimeReader()(until)
+    except (DataError, ValueError) as error:
+        raise RefusedError(f"--until: {error}") from error
+    # A bare year would count as seconds, and leave out every event.
+    if instant is None or (until.strip().isdecimal() and instant.year == 1970):
+        raise RefusedError("--until takes a date, such as 2008-06-30 or 2008-06-30T12:00.")
+    return instant

@@ -1,0 +1,45 @@
+"""The decisions of an exported site's moderators, so that what they hid does not show again."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from tagging.datasets.records import ModerationRecord
+from tagging.models import MovieTag, Tag
+from tagging.text import tag_key
+
+
+def store_moderation(records: Sequence[ModerationRecord]) -> None:
+    """Comes before the events, so that a hidden tag is never on show and a merged one leads on."""
+    for record in sorted(records, key=lambda record: record.decision != "merge"):
+        with transaction.atomic():
+            _decide(record)
+
+
+def _decide(record: ModerationRecord) -> None:
+    if record.decision == "merge":
+        # Only for a name that is new here: merging a tag in use is for this site's moderators.
+        _tag(record.tag, merged_into=_surviving(record.target))
+        return
+    tag = _surviving(record.tag)
+    row = Tag.objects.filter(pk=tag.pk)
+    if record.decision == "name":
+        unnamed = row.filter(key=tag_key(record.tag)).exclude(named_by=Tag.NamedBy.MODERATOR)
+        unnamed.update(name=record.target, named_by=Tag.NamedBy.MODERATOR)
+    elif record.movie_id is None:
+        row.update(hidden=True)
+    else:
+        flag = {"hidden" if record.decision == "hide" else "spoiler": True}
+        MovieTag.objects.update_or_create(movie_id=record.movie_id, tag=tag, defaults=flag)
+
+
+def _tag(name: str, merged_into: Tag | None = None) -> Tag:
+    fields = {"name": name, "named_by": Tag.NamedBy.IMPORT, "merged_into": merged_into}
+    return Tag.objects.get_or_create(key=tag_key(name), defaults=fields)[0]
+
+
+def _surviving(name: str) -> Tag:
+    tag = _tag(name)
+    while tag.merged_into:
+        tag = tag.merged_into
+    return tag

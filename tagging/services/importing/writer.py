@@ -1,0 +1,62 @@
+"""Writing many rows in short transactions, so that a live site's own writes get in between."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import chain, islice
+from typing import Any
+
+from django.db import connection, models, transaction
+
+from tagging.services.importing.progress import Bars
+
+BATCH = 5_000
+Row = Sequence[Any]
+
+
+@dataclass
+class Writer:
+    """A dry run takes every step of a real one, with a writer that writes nothing."""
+
+    dry_run: bool
+    bars: Bars
+    notes: list[str] = field(default_factory=list)
+
+    def insert(
+        self, model: type[models.Model], columns: Sequence[str], rows: Iterable[Row], total: int
+    ) -> None:
+        """Not bulk_create, which spends most of its time on model instances. A row already there stays."""
+        if self.dry_run or not total:
+            return
+        table = model._meta.db_table
+        row_marks = f"({', '.join(['%s'] * len(columns))})"
+        statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES {{}} ON CONFLICT DO NOTHING"
+        label = "Storing " + str(model._meta.verbose_name_plural)
+        for batch in _batches(self.bars.over(rows, label, total) if total > BATCH else rows):
+            with transaction.atomic(), connection.cursor() as cursor:
+                if connection.vendor == "sqlite":
+                    cursor.executemany(statement.format(row_marks), batch)
+                else:
+                    # psycopg2's executemany makes a round trip for each row.
+                    cursor.execute(statement.format(", ".join([row_marks] * len(batch))), [*chain(*batch)])
+        if connection.vendor == "postgresql" and total > BATCH:
+            # Until it has looked at the new rows, the planner counts them with nested scans.
+            with connection.cursor() as cursor:
+                cursor.execute(f"ANALYZE {table}")
+
+    def update(self, model: type[models.Model], columns: Sequence[str], rows: Iterable[Row]) -> None:
+        """Each row is its new values and then its id."""
+        statement = f"UPDATE {model._meta.db_table} SET {' = %s, '.join(columns)} = %s WHERE id = %s"
+        for batch in () if self.dry_run else _batches(rows):
+            with transaction.atomic(), connection.cursor() as cursor:
+                cursor.executemany(statement, batch)
+
+
+def db_time(time: datetime | None) -> Any:
+    return connection.ops.adapt_datetimefield_value(time)
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    remaining = iter(rows)
+    while batch := list(islice(remaining, BATCH)):
+        yield batch
