@@ -39,11 +39,12 @@ class Column:
 
 @dataclass(frozen=True)
 class Marked:
-    """A cell with a link, or with the colour of a series (an arm's position)."""
+    """A cell with a link, with the colour of a series (an arm's position), or as a badge of that class."""
 
     text: str
     url: str = ""
     series: int | None = None
+    badge: str = ""
 
     def __str__(self) -> str:
         return self.text

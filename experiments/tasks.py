@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from experiments.services import daily, lifecycle
+from experiments.services import daily, lifecycle, summaries
 from tagging.services import jobs
 
 
@@ -8,3 +8,8 @@ from tagging.services import jobs
 def log_precision() -> None:
     jobs.run_nightly(daily.JOB, daily.log_precision)
     lifecycle.finish_due_experiments()
+
+
+@shared_task
+def refresh_summaries() -> None:
+    summaries.refresh_summaries()

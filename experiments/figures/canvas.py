@@ -4,12 +4,14 @@ import io
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 from experiments.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. dashboard.css repeats it.
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c8c", "#b8ab00")
@@ -59,6 +61,7 @@ class Figure:
     note: str = ""
     height: float = 3.4
     empty: str = "Not enough data."
+    width: float = WIDE
 
     def svg(self, style: Style, *, simulated: bool = False) -> str:
         import matplotlib
@@ -66,7 +69,7 @@ class Figure:
 
         with _drawing, matplotlib.rc_context(_settings(style)):
             canvas = figure.Figure(
-                figsize=(NARROW if style.narrow else WIDE, self.height), layout="constrained"
+                figsize=(NARROW if style.narrow else self.width, self.height), layout="constrained"
             )
             axes = canvas.add_subplot()
             if self.draw:
@@ -85,6 +88,31 @@ class Figure:
 
 def legend(axes: "Axes", style: Style) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=1 if style.narrow else 4, borderaxespad=0.3)
+
+
+def percent_ticks(axis: "Axis", *, most: int) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 4) + 0:g}%" if share < 1.001 else "")
+
+
+def date_axis(axes: "Axes", first: date, last: date, *, most: int) -> None:
+    """Ticks fall on whole days, however few there are."""
+    from matplotlib import dates
+
+    margin = timedelta(days=max(1, 3 - (last - first).days // 2))
+    limits: Any = (first - margin, last + margin)
+    if (last - first).days < 50:
+        axes.set_xlim(limits)
+    locator = dates.AutoDateLocator(minticks=2, maxticks=most + 1)  # type: ignore[no-untyped-call]
+    labels = ["%Y", "%b", "%d %b", "", "", ""]
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(
+        dates.ConciseDateFormatter(
+            locator, formats=labels, zero_formats=["", "%Y", "%d %b", "%d %b", "", ""], show_offset=False
+        )  # type: ignore[no-untyped-call]
+    )
 
 
 def _settings(style: Style) -> dict[Any, Any]:

@@ -59,21 +59,17 @@ class Events:
 
 def read_events(experiment: Experiment) -> Events:
     log = experiment.outcomes.annotate(excluded=is_excluded(experiment, "set_at")).order_by("set_at", "pk")
-    names = "pk member movie tag arm__position value density page position excluded set_at".split()
-    columns = dict(
-        zip(names, list(zip(*log.values_list(*names), strict=True)) or [()] * len(names), strict=True)
-    )
+    whole = ("member", "movie", "value", "density", "position", "excluded")
+    rows = list(log.values_list("pk", "tag", "arm__position", "page", "set_at", *whole))
+    ids, tags, arms, pages, times, *rest = zip(*rows, strict=True) if rows else [()] * (5 + len(whole))
     merged = merged_tags()
     return Events(
-        id=np.array(columns["pk"], dtype=int),
-        tag=np.array([merged.get(tag, tag) for tag in columns["tag"]], dtype=int),
-        arm=np.array(columns["arm__position"], dtype=int),
-        page=np.array(columns["page"], dtype=str),
-        time=np.array([instant.timestamp() for instant in columns["set_at"]]),
-        **{
-            name: np.array(columns[name], dtype=int)
-            for name in ("member", "movie", "value", "density", "position", "excluded")
-        },
+        id=np.array(ids, dtype=int),
+        tag=np.array([merged.get(tag, tag) for tag in tags], dtype=int),
+        arm=np.array(arms, dtype=int),
+        page=np.array(pages, dtype=str),
+        time=np.array([instant.timestamp() for instant in times]),
+        **{name: np.array(column, dtype=int) for name, column in zip(whole, rest, strict=True)},
     )
 
 

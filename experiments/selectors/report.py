@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from experiments import stats
-from experiments.models import Arm, Experiment, FrozenReport
+from experiments.models import Arm, Experiment, FrozenReport, FrozenThumb
 from experiments.selectors import health
 from experiments.selectors.exposures import Reach, read_reach
 from experiments.selectors.outcomes import Events, read_events
-from experiments.selectors.rows import FORMAT, loads, stamp
+from experiments.selectors.rows import FORMAT, loads, stamp, thumb_rows
 from experiments.selectors.studies import audit_trail, pseudonym
 from tagging import clock
 
@@ -25,12 +25,33 @@ DAILY_COLUMNS = ("bin", "density_low", "density_high", "ups", "thumbs", "raters"
 def read_report(experiment: Experiment) -> Report:
     if experiment.finished_at:
         return loads(FrozenReport.objects.get(experiment=experiment).text)
-    return build_report(experiment)
+    return _build_report(experiment, read_events(experiment))
 
 
-def build_report(experiment: Experiment) -> Report:
-    arms, events, reach = list(experiment.arms.all()), read_events(experiment), read_reach(experiment)
-    design = stats.Design(arms=len(arms), planned_raters=experiment.planned_raters, phase=_phase(experiment))
+def read_report_and_thumbs(experiment: Experiment) -> tuple[Report, list[FrozenThumb]]:
+    if experiment.finished_at:
+        return read_report(experiment), list(experiment.frozen_thumbs.order_by("pk"))
+    return report_and_thumbs_from_logs(experiment)
+
+
+def report_and_thumbs_from_logs(experiment: Experiment) -> tuple[Report, list[FrozenThumb]]:
+    """From one reading of the log, so that the two agree while thumbs keep coming."""
+    events = read_events(experiment)
+    return _build_report(experiment, events), thumb_rows(experiment, events)
+
+
+def read_verdict(experiment: Experiment) -> str:
+    """The report's first sentence, without the cost of the rest."""
+    if experiment.finished_at:
+        return str(read_report(experiment)["verdict"]["sentence"])
+    arms, counted = list(experiment.arms.all()), read_events(experiment).after_exclusions().last_states()
+    analysis = stats.analyse(counted.thumbs(), _design(experiment, arms))
+    return stats.verdict(analysis, [arm.ranker for arm in arms]).sentence
+
+
+def _build_report(experiment: Experiment, events: Events) -> Report:
+    arms, reach = list(experiment.arms.all()), read_reach(experiment)
+    design = _design(experiment, arms)
     counted = events.after_exclusions().last_states()
     analysis = stats.analyse(counted.thumbs(), design)
     exclusions = _exclusions(experiment)
@@ -52,10 +73,10 @@ def build_report(experiment: Experiment) -> Report:
     }
 
 
-def _phase(experiment: Experiment) -> stats.Phase:
-    if not experiment.is_over:
-        return stats.Phase.RUNNING
-    return stats.Phase.STOPPED if experiment.stopped_at else stats.Phase.FINISHED
+def _design(experiment: Experiment, arms: Sequence[Arm]) -> stats.Design:
+    phase = stats.Phase.STOPPED if experiment.stopped_at else stats.Phase.FINISHED
+    phase = phase if experiment.is_over else stats.Phase.RUNNING
+    return stats.Design(arms=len(arms), planned_raters=experiment.planned_raters, phase=phase)
 
 
 def _heading(experiment: Experiment) -> Report:

@@ -11,7 +11,7 @@ import numpy as np
 
 from experiments.models import Experiment, FrozenExposures, FrozenThumb
 from experiments.selectors.exposures import next_batch
-from experiments.selectors.outcomes import is_excluded, merged_tags, read_events
+from experiments.selectors.outcomes import Events, is_excluded, merged_tags
 from experiments.selectors.studies import pseudonym
 from tagging.errors import RefusedError
 from tagging.models import Tag
@@ -31,11 +31,9 @@ class ExposureRow(NamedTuple):
     tags: list[str]
 
 
-def thumb_rows(experiment: Experiment) -> list[FrozenThumb]:
-    """Every thumb that counts with exclusions applied, or without."""
-    if experiment.finished_at:
-        return list(experiment.frozen_thumbs.order_by("pk"))
-    events, arms = read_events(experiment), [arm.name for arm in experiment.arms.all()]
+def thumb_rows(experiment: Experiment, events: Events) -> list[FrozenThumb]:
+    """Every thumb that counts with exclusions applied, or without. They are not saved."""
+    arms = [arm.name for arm in experiment.arms.all()]
     headline = np.isin(events.id, events.after_exclusions().last_states().id)
     unfiltered = np.isin(events.id, events.last_states().id)
     names, alias = _tag_names(events.tag.tolist()), cache(partial(pseudonym, experiment))
@@ -91,8 +89,8 @@ def loads(text: str | bytes) -> dict[str, Any]:
     stored: dict[str, Any] = json.loads(text)
     if stored.get("format") != FORMAT:
         raise RefusedError(
-            f"This result is stored in format {stored.get('format')}, and this release reads format {FORMAT}. "
-            "Upgrade TagLens."
+            f"This result is stored in format {stored.get('format')}, and this release reads "
+            f"format {FORMAT}. Upgrade TagLens."
         )
     return stored
 

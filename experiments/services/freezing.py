@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import Max
 
 from experiments.models import Experiment, FrozenExposures, FrozenReport, FrozenThumb
-from experiments.selectors.report import build_report
-from experiments.selectors.rows import logged_exposures, pack, thumb_rows
+from experiments.selectors.report import report_and_thumbs_from_logs
+from experiments.selectors.rows import logged_exposures, pack
 from experiments.services.daily import log_missing_days
 from experiments.services.tallies import tally_exposures
 from tagging import clock
@@ -51,11 +51,10 @@ def _store_result(experiment: Experiment) -> None:
     experiment.refresh_from_db()
     if experiment.finished_at:
         return
-    FrozenThumb.objects.bulk_create(thumb_rows(experiment), batch_size=2_000)
     experiment.pauses.filter(ended_at=None).update(ended_at=experiment.closes_at)
     experiment.finished_at = clock.now()
     experiment.save(update_fields=["finished_at"])
     audit(actor=None, subject=experiment.subject, action="Froze the result")
-    FrozenReport.objects.create(
-        experiment=experiment, text=json.dumps(build_report(experiment), allow_nan=False)
-    )
+    report, thumbs = report_and_thumbs_from_logs(experiment)
+    FrozenThumb.objects.bulk_create(thumbs, batch_size=2_000)
+    FrozenReport.objects.create(experiment=experiment, text=json.dumps(report, allow_nan=False))

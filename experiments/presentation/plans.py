@@ -1,0 +1,92 @@
+"""The tables of a draft."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from experiments import stats
+from experiments.models import Arm, Experiment
+from experiments.presentation.site import MODEL_COLUMNS, model_cells
+from experiments.selectors.planning import MOST_TAGGED, SAMPLED, Overlap
+from experiments.services.lifecycle import dates_at_launch
+from experiments.tables import Column, Marked, Table, count, percent, points
+from tagging.selectors.site import live_models
+
+USUAL_GAINS = (0.02, 0.03, 0.05, 0.07, 0.1)
+
+
+def arms_table(arms: Sequence[Arm]) -> Table:
+    live, total = live_models(), sum(arm.weight for arm in arms)
+    rows = [
+        [
+            Marked(arm.name, series=arm.position),
+            arm.weight / total,
+            *model_cells(arm.ranker, live.get(arm.ranker)),
+        ]
+        for arm in arms
+    ]
+    return Table(
+        "models", "Arms and their models", [Column("Arm"), Column("Share", percent), *MODEL_COLUMNS], rows
+    )
+
+
+def overlap_table(overlaps: Sequence[Overlap]) -> Table:
+    return Table(
+        "overlap",
+        "How often the arms would show different tags",
+        [
+            Column("Arm"),
+            Column("Against"),
+            Column("Most tagged movies", percent),
+            Column("All tagged movies", percent),
+        ],
+        [
+            [
+                *(Marked(arm.name, series=arm.position) for arm in (pair.b, pair.a)),
+                pair.most_tagged,
+                pair.sampled,
+            ]
+            for pair in overlaps
+        ],
+        note=f"Compares the three tags of a search result, in any order, for the {MOST_TAGGED} most tagged "
+        f"movies and an even sample of up to {SAMPLED}. A movie with three tags or fewer never differs.",
+        empty="No movie has tags yet.",
+    )
+
+
+def plan_table(traffic: stats.Traffic | None, gain: float, weights: Sequence[int]) -> Table:
+    columns = [
+        Column("Gain", points),
+        Column("Weeks", count),
+        Column("Thumbs", count),
+        Column("Raters", count),
+    ]
+    columns.append(Column("Weeks to stop early", count))
+    if not traffic:
+        return Table("plan", "Plan", columns, [])
+    plans = {size: stats.plan(traffic, gain=size, weights=weights) for size in sorted({*USUAL_GAINS, gain})}
+    rows = [
+        [size, p.at_end.weeks, p.at_end.thumbs, p.at_end.raters, p.running.weeks] for size, p in plans.items()
+    ]
+    note = (
+        f"From {traffic.thumbs:,} thumbs by {traffic.raters:,} members in {traffic.days:.0f} days, "
+        "for a 90% chance of finding the gain. Stopping early relies on the wider running interval."
+    )
+    return Table("plan", "Plan", columns, rows, note)
+
+
+def plan_sentence(
+    experiment: Experiment, traffic: stats.Traffic | None, gain: float, weights: Sequence[int]
+) -> str:
+    if not traffic:
+        return "Not enough data. The planner needs recent thumbs, up and down, from at least two members."
+    need, (start, end) = stats.plan(traffic, gain=gain, weights=weights).at_end, dates_at_launch(experiment)
+    weeks = max(0.0, (end - start) / timedelta(weeks=1))
+    return (
+        f"At the site's recent pace, finding a gain of {100 * gain:g} points takes about "
+        f"{_weeks(need.weeks)} and {need.raters:,} raters. This draft runs for {_weeks(round(weeks))}, "
+        f"which is {'long enough' if round(weeks) >= need.weeks else 'too short'}."
+    )
+
+
+def _weeks(number: int) -> str:
+    return "1 week" if number == 1 else f"{number:,} weeks"

@@ -1,0 +1,42 @@
+"""Everything that templates/experiments/result.html draws, for the page and for the exported report."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from experiments.figures import Figure
+from experiments.presentation import result_tables
+from experiments.presentation.result_figures import result_figures
+from experiments.selectors.health import Status
+from experiments.selectors.report import Report
+from experiments.tables import Table
+
+
+@dataclass(frozen=True)
+class Sheet:
+    context: dict[str, Any]
+    tables: list[Table]
+    figures: list[Figure]
+
+
+def result_sheet(report: Report) -> Sheet:
+    further, exclusions = result_tables.further_views(report), result_tables.exclusions(report)
+    start, end, now = (datetime.fromisoformat(report[key]) for key in ("starts_at", "ends_at", "as_of"))
+    context = {
+        "report": report,
+        "finding": result_tables.key_finding(report),
+        "troubles": [
+            check for check in report["health"] if check["status"] in (Status.ALARM, Status.WARNING)
+        ],
+        "further": further,
+        "exclusions": exclusions,
+        "days_run": max(0, _days(start, now)),
+        "days_planned": _days(start, end),
+        "lists_shown": report["shown"] and sum(arm["exposures"] for arm in report["shown"].values()),
+    }
+    return Sheet(context, [*further, *exclusions, result_tables.health(report)], result_figures(report))
+
+
+def _days(start: datetime, end: datetime) -> int:
+    """A day that has begun counts."""
+    return -(start - end).days

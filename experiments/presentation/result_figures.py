@@ -1,0 +1,201 @@
+"""A report's figures: the paper's Figures 6 and 7, the differences, and precision over time."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from experiments.figures import Figure, Style
+from experiments.figures.canvas import date_axis, legend, percent_ticks
+from experiments.presentation import result_tables as tables
+from experiments.presentation.result_tables import comparison, precision
+from experiments.selectors.report import Report
+from experiments.stats import MIN_RATERS
+from experiments.tables import NOT_ENOUGH, p_value, percent, points
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+TWO_RATERS = "Not enough data. An arm needs thumbs from two members before it has a precision."
+
+
+def result_figures(report: Report) -> list[Figure]:
+    return [_figure_6(report), _differences(report), _figure_7(report), _over_time(report)]
+
+
+def _figure_6(report: Report) -> Figure:
+    return Figure(
+        "precision",
+        "Thumbs-up precision",
+        partial(_draw_arms, report) if _any_precision(report["arms"].values()) else None,
+        tables.arms(report),
+        note="The share of each arm's thumbs that are up, with its 95% interval, as in the paper's Figure 6.",
+        height=0.75 + 0.62 * len(report["arms"]),
+        empty=TWO_RATERS,
+    )
+
+
+def _differences(report: Report) -> Figure:
+    kind = (
+        "always valid, so it is safe to look every day"
+        if report["always_valid"]
+        else "corrected by Holm's method"
+    )
+    needs = f" A running study needs {MIN_RATERS} raters before arms are compared." * report["always_valid"]
+    return Figure(
+        "differences",
+        "Differences between arms",
+        partial(_draw_contrasts, report) if any(c["low"] is not None for c in report["contrasts"]) else None,
+        tables.contrasts(report),
+        note=f"An interval that leaves out zero shows a real difference. These are {kind}.",
+        height=0.85 + 0.56 * len(report["contrasts"]),
+        empty=f"Not enough data.{needs}",
+    )
+
+
+def _figure_7(report: Report) -> Figure:
+    test = report["interaction"]
+    finding = "not enough data"
+    if test:
+        finding = f"F({test['df'][0]}, {test['df'][1]:.0f}) = {test['f']:.2f}, p {_equals(test['p_value'])}"
+    cells = (arm for part in report["bins"] for arm in part["arms"].values())
+    return Figure(
+        "density",
+        "Precision by tag density",
+        partial(_draw_bins, report) if _any_precision(cells) else None,
+        tables.density(report),
+        note="As in the paper's Figure 7, in bins with about equal numbers of thumbs. "
+        f"The test of whether the arms' differences depend on density: {finding}.",
+        height=3.7,
+        empty=TWO_RATERS,
+    )
+
+
+def _over_time(report: Report) -> Figure:
+    rows = [row for row in report["daily"] if not row["bin"]]
+    return Figure(
+        "over_time",
+        "Precision over time",
+        partial(_draw_days, list(report["arms"]), rows) if _any_precision(rows) else None,
+        tables.daily(report),
+        note="All thumbs up to the end of each day, from the nightly log, with always-valid 95% intervals.",
+        height=3.7,
+        empty="Not enough data. The nightly job adds a point for each day.",
+    )
+
+
+def _draw_arms(report: Report, axes: "Axes", style: Style) -> None:
+    arms = report["arms"]
+    for row, (name, arm) in enumerate(arms.items()):
+        _row_label(axes, row, name, style)
+        if (value := precision(arm)) is None:
+            _beside(axes, 0, row, NOT_ENOUGH, color=style.muted, style="italic")
+            continue
+        axes.barh(row, value, height=0.4, color=style.colour(row))
+        if arm["low"] is not None:
+            axes.errorbar(value, row, xerr=_errors([value], [arm]), color=style.ink, capsize=4, linewidth=1.2)
+        _beside(axes, arm["high"] or value, row, percent(value), weight="bold")
+    widest = max(arm["high"] or precision(arm) or 0 for arm in arms.values())
+    axes.set_xlim(0, max(widest, 0.1) * (1.25 if style.narrow else 1.12))
+    percent_ticks(axes.xaxis, most=4 if style.narrow else 8)
+    _as_rows(axes, len(arms))
+
+
+def _draw_contrasts(report: Report, axes: "Axes", style: Style) -> None:
+    axes.axvline(0, color=style.muted, linewidth=1, linestyle=(0, (4, 3)))
+    for row, contrast in enumerate(report["contrasts"]):
+        _row_label(axes, row, comparison(contrast), style)
+        if contrast["low"] is None:
+            _beside(axes, 0, row, NOT_ENOUGH, color=style.muted, style="italic")
+            continue
+        value, found = contrast["difference"], contrast["significant"]
+        colour = style.ink if found else style.muted
+        axes.plot([100 * contrast["low"], 100 * contrast["high"]], [row, row], color=colour, linewidth=2)
+        axes.plot(100 * value, row, "o", ms=8, mew=1.6, color=colour, mfc=colour if found else style.surface)
+        _beside(axes, 100 * contrast["high"], row, points(value), weight="bold" if found else "normal")
+    axes.margins(x=0.2 if style.narrow else 0.08)
+    axes.set_xlabel("Difference in precision (percentage points)")
+    _as_rows(axes, len(report["contrasts"]))
+
+
+def _draw_bins(report: Report, axes: "Axes", style: Style) -> None:
+    bins, names = report["bins"], list(report["arms"])
+    for series, name in enumerate(names):
+        cells = [part["arms"][name] for part in bins]
+        values = _floats(map(precision, cells))
+        # Side by side, so that the intervals don't hide each other.
+        x = np.arange(len(bins)) + 0.06 * (series - (len(names) - 1) / 2)
+        axes.errorbar(x, values, _errors(values, cells), fmt="none", color=style.colour(series), alpha=0.6)
+        axes.plot(x, values, marker=style.marker(series), color=style.colour(series), linewidth=2, label=name)
+    axes.set_xticks(range(len(bins)), [part["label"] for part in bins])
+    axes.set_xlim(-0.45, len(bins) - 0.55)
+    axes.set_xlabel("Tag applications on the movie")
+    _precision_axis(axes, style)
+
+
+def _draw_days(names: Sequence[str], rows: Sequence[Report], axes: "Axes", style: Style) -> None:
+    for series, name in enumerate(names):
+        own = [row for row in rows if row["arm"] == name]
+        days: Any = [date.fromisoformat(row["day"]) for row in own]
+        colour, (low, high) = (
+            style.colour(series),
+            (_floats(row[end] for row in own) for end in ("low", "high")),
+        )
+        axes.fill_between(days, low, high, color=colour, alpha=0.13, linewidth=0)
+        values, marker = _floats(map(precision, own)), style.marker(series)
+        axes.plot(
+            days, values, color=colour, linewidth=2, marker=marker, markevery=[len(own) - 1], label=name
+        )
+    date_axis(axes, days[0], days[-1], most=4 if style.narrow else 9)
+    _precision_axis(axes, style)
+    _frame_the_later_days(axes, rows[len(rows) // 4 :])
+
+
+def _frame_the_later_days(axes: "Axes", rows: Sequence[Report]) -> None:
+    """The first days' intervals are so wide that they would flatten all the rest."""
+    values = _floats(value for row in rows for value in (row["low"], row["high"], precision(row)))
+    if not np.isnan(values).all():
+        axes.set_ylim(max(np.nanmin(values) - 0.04, -0.02), min(np.nanmax(values) + 0.04, 1.02))
+
+
+def _precision_axis(axes: "Axes", style: Style) -> None:
+    percent_ticks(axes.yaxis, most=6)
+    if not style.narrow:
+        axes.set_ylabel("Thumbs-up precision")
+    legend(axes, style)
+
+
+def _as_rows(axes: "Axes", rows: int) -> None:
+    axes.set_ylim(rows - 0.55, -0.65)
+    axes.set_yticks([])
+    axes.grid(axis="x")
+
+
+def _row_label(axes: "Axes", row: int, text: str, style: Style) -> None:
+    behind = {"facecolor": style.surface, "linewidth": 0, "pad": 1}
+    size = 8.5 if style.narrow and len(text) > 30 else None
+    axes.text(
+        0.004, row - 0.27, text, transform=axes.get_yaxis_transform(), size=size, bbox=behind, in_layout=False
+    )
+
+
+def _beside(axes: "Axes", x: float, row: int, text: str, **font: Any) -> None:
+    axes.annotate(text, (x, row), xytext=(7, 0), textcoords="offset points", va="center", **font)
+
+
+def _errors(values: Any, arms: Sequence[Report]) -> list[Any]:
+    return [values - _floats(arm["low"] for arm in arms), _floats(arm["high"] for arm in arms) - values]
+
+
+def _floats(values: Iterable[float | None]) -> Any:
+    return np.array(list(values), dtype=float)
+
+
+def _any_precision(arms: Iterable[Report]) -> bool:
+    return any(precision(arm) is not None for arm in arms)
+
+
+def _equals(p: float) -> str:
+    return p_value(p) if p < 0.001 else f"= {p_value(p)}"

@@ -1,0 +1,202 @@
+"""A report's tables."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from experiments.models import Exposure
+from experiments.selectors.report import Report
+from experiments.tables import Column, Marked, Table, count, p_value, percent, points
+
+DASH = "–"
+INTERVAL = [Column("95% low", percent, DASH), Column("95% high", percent, DASH)]
+COUNTS = [Column("Ups", count), Column("Thumbs", count), Column("Raters", count)]
+ARM = [Column("Arm"), *COUNTS, Column("Precision", percent), *INTERVAL]
+COMPARISON = [Column("Comparison"), Column("Difference", points)]
+GAP = [Column("95% low", points, DASH), Column("95% high", points, DASH), Column("p", p_value, DASH)]
+
+
+def precision(arm: Report) -> float | None:
+    """One member's thumbs are an opinion, not a precision."""
+    return arm["precision"] if arm["raters"] > 1 else None
+
+
+def difference(part: Report, contrast: Report) -> float | None:
+    known = all(precision(part["arms"][contrast[side]]) is not None for side in "ab")
+    return contrast["difference"] if known else None
+
+
+def comparison(contrast: Report) -> str:
+    return f"{contrast['b']} − {contrast['a']}"
+
+
+def arms(report: Report) -> Table:
+    return Table("arms", "Precision by arm", ARM, list(_arm_rows(report)))
+
+
+def contrasts(report: Report) -> Table:
+    columns = [*COMPARISON, *GAP, Column("SE", _unsigned, DASH), Column("The paper's p", p_value, DASH)]
+    rows = [
+        [*row, contrast["se"], contrast["paper"] and contrast["paper"]["p_value"]]
+        for row, contrast in zip(_contrast_rows(report), report["contrasts"], strict=True)
+    ]
+    note = (
+        "Differences are in percentage points. The paper's two-proportion test is for comparison only: "
+        "it takes every thumb as independent, and so raises too many false alarms."
+    )
+    return Table("contrasts", "Differences between arms", columns, rows, note)
+
+
+def density(report: Report) -> Table:
+    return Table(
+        "density", "Precision by tag density", [Column("Applications"), *ARM], _grouped(report["bins"])
+    )
+
+
+def daily(report: Report) -> Table:
+    marks = {name: Marked(name, series=series) for series, name in enumerate(report["arms"])}
+    rows = [[row["day"], marks[row["arm"]], *_numbers(row)] for row in report["daily"] if not row["bin"]]
+    return Table("daily", "Precision over time", [Column("Day"), *ARM], rows)
+
+
+def shown(report: Report) -> Table:
+    columns = [
+        Column("Arm"),
+        Column("Lists shown", count),
+        Column("Pairs", count),
+        Column("Tags shown", count),
+    ]
+    columns += [Column("Ups per 1,000", "{:.2f}".format), Column("Downs per 1,000", "{:.2f}".format)]
+    keys = ("exposures", "pairs", "tags", "ups_per_1000", "downs_per_1000")
+    rows = [
+        [Marked(name, series=series), *(arm[key] for key in keys)]
+        for series, (name, arm) in enumerate((report["shown"] or {}).items())
+    ]
+    note = (
+        "Precision can rise through more ups or through fewer downs; in the paper it was fewer downs. "
+        "A pair is a (member, movie), and a tag shown is a distinct (member, movie, tag)."
+    )
+    empty = "The exposures are still being counted. Look again in a few minutes."
+    return Table("shown", "Thumbs per 1,000 tags shown", columns, rows, note, empty)
+
+
+def pages(report: Report) -> Table:
+    parts = [part | {"label": Exposure.Page(part["label"]).label} for part in report["pages"]]
+    return Table("pages", "By page", [Column("Page"), *ARM], _grouped(parts))
+
+
+def positions(report: Report) -> Table:
+    return Table(
+        "positions", "By position in the list", [Column("Position"), *ARM], _grouped(report["positions"])
+    )
+
+
+def first_thumbs(report: Report) -> Table:
+    part = report["first_thumbs"]
+    note = (
+        f"{part['thumbs']:,} of {report['thumbs']:,} thumbs. A ranker that uses thumbs can show members what "
+        "they already liked. A gain that holds here does not come from that."
+    )
+    rows = list(_contrast_rows(part)) if part["thumbs"] else []
+    return Table("first_thumbs", "Only each member's first thumb on a tag", [*COMPARISON, *GAP], rows, note)
+
+
+def busiest(report: Report) -> Table:
+    rows = [
+        [f"The busiest {top}", share]
+        for top, share in report["busiest_share"].items()
+        if int(top) < report["raters"]
+    ]
+    return Table(
+        "busiest", "The busiest raters", [Column("Raters"), Column("Share of thumbs", percent)], rows
+    )
+
+
+def exclusions(report: Report) -> list[Table]:
+    """What is excluded, and the result with and without that."""
+    if not (unfiltered := report["without_exclusions"]):
+        return []
+    listed = [
+        [f"Member {rule['member']}" if rule["member"] else _period(rule), rule["reason"]]
+        for rule in report["exclusions"]
+    ]
+    both = [("With exclusions", report), ("Without", unfiltered)]
+    by_arm = [[label, *row] for label, part in both for row in _arm_rows(part)]
+    gaps = [[label, *row] for label, part in both for row in _contrast_rows(part)]
+    note = f"The verdict without exclusions would be: {unfiltered['verdict']['sentence']}"
+    return [
+        Table("exclusions", "Exclusions", [Column("Left out"), Column("Reason")], listed),
+        Table("arms_both_ways", "Arms with and without exclusions", [Column("Result"), *ARM], by_arm),
+        Table(
+            "contrasts_both_ways",
+            "Differences with and without exclusions",
+            [Column("Result"), *COMPARISON, *GAP],
+            gaps,
+            note,
+        ),
+    ]
+
+
+def health(report: Report) -> Table:
+    rows = [[check["name"], check["status"], check["message"]] for check in report["health"]]
+    return Table("health", "Health", [Column("Check"), Column("Status"), Column("Finding")], rows)
+
+
+def audit(report: Report) -> Table:
+    """Without the names of staff, for the export."""
+    rows = [[minute(act["at"]), act["subject"], act["action"], act["reason"]] for act in report["audit"]]
+    return Table(
+        "audit", "Audit trail", [Column(name) for name in ("When (UTC)", "Subject", "Act", "Reason")], rows
+    )
+
+
+def further_views(report: Report) -> list[Table]:
+    return [shown(report), first_thumbs(report), pages(report), positions(report), busiest(report)]
+
+
+def key_finding(report: Report) -> str:
+    """The size of the gap between the first arm and the best of the others, if it has an interval."""
+    first = next(iter(report["arms"]))
+    tested = [c for c in report["contrasts"] if c["a"] == first and c["low"] is not None]
+    if not tested:
+        return ""
+    best = max(tested, key=lambda contrast: contrast["difference"])
+    a, b = (percent(report["arms"][best[side]]["precision"]) for side in "ab")
+    return (
+        f"Members thumbed up {b} of the tags they rated under {best['b']}, and {a} under {first}: "
+        f"a difference of {points(best['difference'])} points "
+        f"(95% interval {points(best['low'])} to {points(best['high'])})."
+    )
+
+
+def minute(stamp: str) -> str:
+    return stamp[:16].replace("T", " ")
+
+
+def _period(rule: Report) -> str:
+    return f"{minute(rule['starts_at'])} to {minute(rule['ends_at'])}"
+
+
+def _unsigned(value: float) -> str:
+    return f"{100 * value:.2f}"
+
+
+def _numbers(arm: Report) -> list[Any]:
+    return [arm["ups"], arm["thumbs"], arm["raters"], precision(arm), arm["low"], arm["high"]]
+
+
+def _arm_rows(part: Report) -> Iterator[list[Any]]:
+    for series, (name, arm) in enumerate(part["arms"].items()):
+        yield [Marked(name, series=series), *_numbers(arm)]
+
+
+def _contrast_rows(part: Report) -> Iterator[list[Any]]:
+    for contrast in part["contrasts"]:
+        yield [
+            comparison(contrast),
+            difference(part, contrast),
+            *(contrast[key] for key in ("low", "high", "p_value")),
+        ]
+
+
+def _grouped(parts: Sequence[Report]) -> list[list[Any]]:
+    return [[part["label"], *row] for part in parts for row in _arm_rows(part)]

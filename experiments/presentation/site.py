@@ -1,0 +1,142 @@
+"""The overview's figures, and tables of jobs, models and acts."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from experiments.figures import Figure, Style
+from experiments.figures.canvas import date_axis, percent_ticks
+from experiments.models import Experiment
+from experiments.selectors.checklist import opposed
+from experiments.selectors.studies import audit_trail, busiest_raters, pseudonym
+from experiments.tables import Column, Marked, Table, count, percent
+from tagging.models import JobRun, TrainedModel
+from tagging.ranking.rankers import RANKERS
+from tagging.selectors.site import live_models
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MODEL_COLUMNS = [Column("Model"), Column("Trained on"), Column("Weights opposed to the paper's")]
+JOBS = {
+    "train": "Training, nightly",
+    "log-precision": "Precision log, nightly",
+    "refresh": "Site-wide features",
+}
+
+
+def growth_figures(rows: Sequence[dict[str, Any]] | None) -> list[Figure]:
+    empty = "Nothing yet." if rows else "The worker is counting these. Look again in a few minutes."
+    rows = [row | {"rated": row["rated_tags"] / row["tags"] if row["tags"] else 0.0} for row in rows or ()]
+    titles = {
+        "members": "Members",
+        "applications": "Tag applications",
+        "thumbs": "Thumbs",
+        "rated": "Share of tags rated",
+    }
+
+    def figure(key: str, title: str) -> Figure:
+        first = next((index for index, row in enumerate(rows) if row[key]), None)
+        series = [] if first is None else [(row["day"], row[key]) for row in rows[first:]]
+        columns = [Column("Day"), Column(title, percent if key == "rated" else count)]
+        draw = partial(_draw_growth, series, key == "rated") if series else None
+        return Figure(
+            key, title, draw, Table(key, title, columns, series), height=2.2, width=4.8, empty=empty
+        )
+
+    return [figure(key, title) for key, title in titles.items()]
+
+
+def _draw_growth(series: Sequence[tuple[str, float]], is_share: bool, axes: "Axes", style: Style) -> None:
+    days: Any = [date.fromisoformat(day) for day, _ in series]
+    values = [value for _, value in series]
+    # The site's accent, since the other colours stand for arms.
+    colour = "#ff9d66" if style.dark else "#b23c0b"
+    axes.fill_between(days, values, step="post", color=colour, alpha=0.1, linewidth=0)
+    axes.step(days, values, where="post", color=colour, marker="o", markersize=4, markevery=[len(days) - 1])
+    axes.set_ylim(0, max(values) * 1.1)
+    date_axis(axes, days[0], days[-1], most=4 if style.narrow else 5)
+    if is_share:
+        percent_ticks(axes.yaxis, most=4)
+    else:
+        axes.locator_params(axis="y", nbins=4, integer=True)
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+
+
+def jobs_table() -> Table:
+    rows = []
+    for job in dict.fromkeys(
+        [*JOBS, *JobRun.objects.order_by("job").values_list("job", flat=True).distinct()]
+    ):
+        runs = JobRun.objects.filter(job=job).defer("result").order_by("-id")
+        last, done = runs.first(), runs.filter(state=JobRun.State.DONE).first()
+        state = (
+            Marked(last.get_state_display(), badge=last.state)
+            if last
+            else Marked("Never run", badge="waiting")
+        )
+        name = JOBS.get(job, job.capitalize())
+        rows.append(
+            [
+                name,
+                state,
+                _when(last and last.started_at),
+                _when(done and done.finished_at),
+                last and last.message,
+            ]
+        )
+    columns = [
+        Column(name, missing="") for name in ("Job", "State", "Last start (UTC)", "Last success", "Message")
+    ]
+    return Table("jobs", "Jobs", columns, rows)
+
+
+def models_table() -> Table:
+    live = live_models()
+    rows = [[name, *model_cells(name, live.get(name))] for name, ranker in RANKERS.items() if ranker.learned]
+    return Table("models", "Live models", [Column("Ranker"), *MODEL_COLUMNS], rows)
+
+
+def model_cells(ranker: str, model: TrainedModel | None) -> list[Any]:
+    if not RANKERS[ranker].learned:
+        return ["a single feature", "", ""]
+    if not model or not model.trained:
+        return [Marked("untrained", badge="warning"), "nothing: it has its starter weights", ""]
+    labels = f"{model.survey_labels:,} survey ratings and {model.thumb_labels:,} thumbs"
+    labels += f", to {model.cutoff:%Y-%m-%d}"
+    return [
+        f"version {model.version}{', pinned' * model.pinned}",
+        labels,
+        ", ".join(opposed(model)) or "none",
+    ]
+
+
+def audit_table(experiment: Experiment) -> Table:
+    rows = [
+        [_when(act.created_at), act.actor.get_username() if act.actor else None, act.action, act.reason]
+        for act in audit_trail(experiment).reverse()
+    ]
+    columns = [
+        Column("When (UTC)"),
+        Column("Who", missing="a command or job"),
+        Column("Act"),
+        Column("Reason"),
+    ]
+    return Table("audit", "Audit trail", columns, rows, empty="Nothing has been recorded.")
+
+
+def raters_table(experiment: Experiment) -> Table:
+    columns = [Column("Member"), Column("Pseudonym"), Column("Thumbs", count), Column("Up", percent)]
+    rows = [
+        [f"member {member}", pseudonym(experiment, member), thumbs, ups / thumbs]
+        for member, thumbs, ups in busiest_raters(experiment)
+    ]
+    note = "Before exclusions. Exclude a member for what they did, never for which arm they favour."
+    return Table(
+        "raters", "The busiest raters", columns, rows, note, empty="No member has given a thumb yet."
+    )
+
+
+def _when(instant: datetime | None) -> str | None:
+    return f"{instant:%Y-%m-%d %H:%M}" if instant else None

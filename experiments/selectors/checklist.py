@@ -1,0 +1,86 @@
+"""The launch checklist. Only an alarm stands in the way of a launch."""
+
+from collections.abc import Sequence
+
+from experiments.models import Experiment
+from experiments.selectors.community import totals
+from experiments.selectors.health import Check, Status
+from experiments.selectors.planning import Overlap
+from experiments.services.lifecycle import check_dates_are_free, dates_at_launch
+from tagging.errors import RefusedError
+from tagging.models import TrainedModel
+from tagging.ranking.features import FEATURES
+from tagging.ranking.model import LinearModel
+from tagging.ranking.rankers import RANKERS
+from tagging.ranking.training import opposed_weights
+from tagging.selectors.site import live_models
+
+FEW_RATED = 0.1
+SELDOM_DIFFERENT = 0.2
+
+
+def launch_checklist(experiment: Experiment, overlaps: Sequence[Overlap]) -> list[Check]:
+    rankers = list(dict.fromkeys(arm.ranker for arm in experiment.arms.all()))
+    live = live_models()
+    models = {name: live.get(name) for name in rankers if RANKERS[name].learned}
+    return [
+        Check("Dates", *_dates(experiment)),
+        Check("Models", *_trained(models)),
+        Check("Signs of weights", *_signs(models)),
+        Check("Tags with thumbs", *_thumbs(rankers)),
+        Check("Different tags", *_differences(overlaps)),
+    ]
+
+
+def opposed(model: TrainedModel | None) -> list[str]:
+    return opposed_weights(LinearModel.from_json(model.payload)) if model else []
+
+
+def _dates(experiment: Experiment) -> tuple[Status, str]:
+    try:
+        check_dates_are_free(experiment)
+    except RefusedError as error:
+        return Status.ALARM, str(error)
+    start, end = dates_at_launch(experiment)
+    return Status.OK, f"It would run from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC, on its own."
+
+
+def _trained(models: dict[str, TrainedModel | None]) -> tuple[Status, str]:
+    if untrained := [name for name, model in models.items() if not (model and model.trained)]:
+        return Status.WARNING, (
+            f"Untrained: {', '.join(untrained)}. The study would test starter weights until there are enough "
+            "survey ratings or thumbs to train on."
+        )
+    return Status.OK, "Every learned ranker is trained." if models else "No arm uses a learned model."
+
+
+def _signs(models: dict[str, TrainedModel | None]) -> tuple[Status, str]:
+    found = [f"{', '.join(opposed(model))} in {name}" for name, model in models.items() if opposed(model)]
+    if found:
+        return Status.WARNING, f"These weights oppose the paper's: {'; '.join(found)}."
+    return Status.OK, "No weight opposes the paper's."
+
+
+def _thumbs(rankers: Sequence[str]) -> tuple[Status, str]:
+    site = totals()
+    share = site.share_rated or 0
+    found = f"{share:.1%} of tags have a thumb ({site.rated_tags:,} of {site.tags:,})."
+    needy = [name for name in rankers if any(FEATURES[f].source == "thumbs" for f in RANKERS[name].features)]
+    if needy and share < FEW_RATED:
+        return Status.WARNING, f"{found} Collect thumbs before launch, for the sake of {', '.join(needy)}."
+    return Status.OK, found
+
+
+def _differences(overlaps: Sequence[Overlap]) -> tuple[Status, str]:
+    if not overlaps:
+        return Status.WARNING, "No movie has tags yet, so there is nothing to rank."
+    if not (rivals := [pair for pair in overlaps if pair.a.ranker != pair.b.ranker]):
+        return Status.OK, "This is an A/A test: its arms always show the same tags."
+    closest = min(rivals, key=lambda pair: max(pair.most_tagged, pair.sampled))
+    found = (
+        f"The closest arms, {closest.a} and {closest.b}, show different tags for "
+        f"{closest.most_tagged:.0%} of the most tagged movies and {closest.sampled:.0%} of all tagged ones."
+    )
+    if max(closest.most_tagged, closest.sampled) < SELDOM_DIFFERENT:
+        return Status.WARNING, f"{found} Arms that show the same tags can hardly be told apart."
+    return Status.OK, found

@@ -1,0 +1,87 @@
+"""The size of the community, now and over time."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Min, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast, Substr
+
+from tagging import clock
+from tagging.models import Application, Member, Tag, Thumb
+
+UNDATED = ""
+MOST_DAYS = 400
+
+
+@dataclass(frozen=True)
+class Totals:
+    members: int
+    accounts: int
+    applications: int
+    thumbs: int
+    ups: int
+    tags: int
+    rated_tags: int
+
+    @property
+    def share_rated(self) -> float | None:
+        return self.rated_tags / self.tags if self.tags else None
+
+
+def totals() -> Totals:
+    """From the tags' counters, so that no event is read."""
+    applied = Q(num_apps__gt=0)
+    tags = Tag.objects.aggregate(
+        applications=Sum("num_apps", default=0),
+        all_thumbs=Sum("thumbs", default=0),
+        all_ups=Sum("ups", default=0),
+        tags=Count("pk", filter=applied),
+        rated_tags=Count("pk", filter=applied & Q(thumbs__gt=0)),
+    )
+    members = Member.objects.aggregate(members=Count("pk"), accounts=Count("user"))
+    return Totals(thumbs=tags.pop("all_thumbs"), ups=tags.pop("all_ups"), **tags, **members)
+
+
+def count_growth() -> list[dict[str, Any]]:
+    """Running totals by day, or by month if the days are many. This reads every event."""
+    applications = Application.objects.annotate(day=_day("created_at"))
+    thumbs = Thumb.objects.annotate(day=_day("set_at"))
+    applied, rated = _first_days(applications, "tag"), _first_days(thumbs, "tag")
+    added = {
+        "members": Counter(_arrivals(applications, thumbs)),
+        "applications": _per_day(applications),
+        "thumbs": _per_day(thumbs),
+        "tags": Counter(applied.values()),
+        "rated_tags": Counter(max(day, applied[tag]) for tag, day in rated.items() if tag in applied),
+    }
+    days = sorted({clock.now().date().isoformat()}.union(*added.values()))
+    running, rows = dict.fromkeys(added, 0), {}
+    for day in days:
+        running = {name: total + added[name][day] for name, total in running.items()}
+        if day != UNDATED:
+            rows[day[:7] if len(days) > MOST_DAYS else day] = {"day": day, **running}
+    return list(rows.values())
+
+
+def _day(field: str) -> Substr:
+    # TruncDate would call back into Python for each of SQLite's rows.
+    return Substr(Cast(field, TextField()), 1, 10)
+
+
+def _per_day(events: QuerySet[Any]) -> Counter[str]:
+    return Counter(
+        {day or UNDATED: number for day, number in events.values_list("day").annotate(Count("pk"))}
+    )
+
+
+def _first_days(events: QuerySet[Any], key: str) -> Mapping[int, str]:
+    return {pk: day or UNDATED for pk, day in events.values_list(key).annotate(first=Min("day"))}
+
+
+def _arrivals(applications: QuerySet[Any], thumbs: QuerySet[Any]) -> Iterable[str]:
+    """An imported member has no day of joining, so their first event stands for it."""
+    tagged, rated = _first_days(applications, "member"), _first_days(thumbs, "member")
+    for pk, joined in Member.objects.values_list("pk", _day("joined_at")):
+        yield min(filter(None, (joined, tagged.get(pk), rated.get(pk))), default=UNDATED)

@@ -1,0 +1,96 @@
+"""What staff may do about a study's result: leave events out of it, and act on it."""
+
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from experiments.models import Exclusion, Experiment, ExposureTally
+from experiments.selectors.report import read_report
+from experiments.selectors.studies import pseudonym
+from experiments.services.daily import log_missing_days
+from experiments.services.lifecycle import State, require_reason, require_state
+from tagging import clock
+from tagging.errors import RefusedError
+from tagging.models import Member
+from tagging.services.site import audit, set_default_ranker
+
+
+def exclude_period(
+    *, experiment: Experiment, starts_at: datetime, ends_at: datetime, reason: str, actor: User | None = None
+) -> Exclusion:
+    """Leave out every event from `starts_at` up to, but not at, `ends_at`."""
+    if ends_at <= starts_at:
+        raise RefusedError("The period must end after it starts.")
+    if ends_at <= experiment.starts_at or starts_at >= experiment.ends_at:
+        raise RefusedError(
+            f"That period lies outside the study, which runs from {experiment.starts_at:%Y-%m-%d %H:%M} "
+            f"to {experiment.ends_at:%Y-%m-%d %H:%M} UTC."
+        )
+    return _exclude(experiment, reason, actor, member=None, starts_at=starts_at, ends_at=ends_at)
+
+
+def exclude_member(
+    *, experiment: Experiment, member: Member, reason: str, actor: User | None = None
+) -> Exclusion:
+    """Leave out all that the member did and will do in this study. What they are shown does not change."""
+    return _exclude(experiment, reason, actor, member=member)
+
+
+def lift_exclusion(
+    *, experiment: Experiment, exclusion_id: int, reason: str, actor: User | None = None
+) -> None:
+    with transaction.atomic():
+        _require_open(experiment)
+        exclusion = experiment.exclusions.filter(pk=exclusion_id, lifted_at=None).first()
+        if not exclusion:
+            raise RefusedError(f"“{experiment.slug}” has no exclusion {exclusion_id} in force.")
+        exclusion.lifted_at = clock.now()
+        exclusion.save(update_fields=["lifted_at"])
+        _revise(experiment, f"Lifted the exclusion of {_describe(exclusion)}", require_reason(reason), actor)
+    log_missing_days(experiment)
+
+
+@transaction.atomic
+def promote_winner(*, experiment: Experiment, actor: User | None = None) -> str:
+    """Make the winning arm's ranker the site's default, and give its name."""
+    require_state(experiment, "promoted before it is over", State.FINISHED, State.STOPPED)
+    report = read_report(experiment)
+    if not (winner := report["verdict"]["winner"]):
+        raise RefusedError(f"“{experiment.slug}” has no winner. {report['verdict']['sentence']}")
+    ranker: str = report["arms"][winner]["ranker"]
+    set_default_ranker(ranker=ranker, actor=actor, reason=f"It won the experiment “{experiment.slug}”.")
+    audit(actor=actor, subject=experiment.subject, action=f"Made its winner, {ranker}, the site's default")
+    return ranker
+
+
+def _exclude(experiment: Experiment, reason: str, actor: User | None, **what: object) -> Exclusion:
+    with transaction.atomic():
+        _require_open(experiment)
+        if experiment.exclusions.filter(lifted_at=None, **what).exists():
+            raise RefusedError("That exclusion is already in force.")
+        exclusion = experiment.exclusions.create(
+            reason=require_reason(reason), created_at=clock.now(), **what
+        )
+        _revise(experiment, f"Excluded {_describe(exclusion)}", exclusion.reason, actor)
+    log_missing_days(experiment)
+    return exclusion
+
+
+def _require_open(experiment: Experiment) -> None:
+    require_state(experiment, "given other exclusions", State.SCHEDULED, State.RUNNING, State.PAUSED)
+
+
+def _revise(experiment: Experiment, action: str, reason: str, actor: User | None) -> None:
+    """Whatever was derived under the old exclusions is worked out anew."""
+    experiment.revision += 1
+    experiment.save(update_fields=["revision"])
+    ExposureTally.objects.filter(arm__experiment=experiment).delete()
+    audit(actor=actor, subject=experiment.subject, action=action, reason=reason)
+
+
+def _describe(exclusion: Exclusion) -> str:
+    # The trail goes into the export, so it names nobody.
+    if exclusion.member_id:
+        return f"member {pseudonym(exclusion.experiment, exclusion.member_id)}"
+    return f"{exclusion.starts_at:%Y-%m-%d %H:%M} to {exclusion.ends_at:%Y-%m-%d %H:%M} UTC"

@@ -1,0 +1,103 @@
+"""What staff do to an experiment. Each act is a form and a service."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.contrib import messages
+from django.forms import Form
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from experiments import forms
+from experiments.models import Experiment
+from experiments.presentation import site
+from experiments.selectors.studies import find_member
+from experiments.services import interventions, lifecycle
+from experiments.views.common import actor, frame, get_experiment
+from experiments.views.sheets import render_sheet
+from tagging.access import researchers_only
+from tagging.errors import RefusedError
+
+
+class Act(NamedTuple):
+    service: Callable[..., object]
+    done: str
+    form: type[Form] = Form
+
+
+def _exclude_member(*, experiment: Experiment, member: str, **rest: Any) -> None:
+    interventions.exclude_member(experiment=experiment, member=find_member(experiment, member), **rest)
+
+
+ACTS = {
+    "pause": Act(lifecycle.pause, "Paused.", forms.ReasonForm),
+    "resume": Act(lifecycle.resume, "Resumed.", forms.ResumeForm),
+    "stop": Act(lifecycle.stop, "Stopped.", forms.ReasonForm),
+    "exclude_period": Act(interventions.exclude_period, "The period is excluded.", forms.PeriodForm),
+    "exclude_member": Act(_exclude_member, "The member is excluded.", forms.MemberForm),
+    "lift": Act(interventions.lift_exclusion, "The exclusion is lifted.", forms.LiftForm),
+    "launch": Act(lifecycle.launch, "Launched. Its arms, salt and end date are now locked."),
+    "delete": Act(lifecycle.delete_draft, "The draft is deleted."),
+    "promote": Act(interventions.promote_winner, "The winner is now the site's default ranker."),
+}
+
+
+@researchers_only
+def manage(request: HttpRequest, slug: str) -> HttpResponse:
+    experiment = get_experiment(slug)
+    return _manage_page(request, experiment, {}) if _is_open(experiment) else redirect(experiment)
+
+
+@researchers_only
+@require_POST
+def act(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    if name not in ACTS:
+        raise Http404("There is no such act.")
+    experiment, form = get_experiment(slug), ACTS[name].form(request.POST, auto_id=f"{name}_%s")
+    if form.is_valid():
+        try:
+            ACTS[name].service(experiment=experiment, actor=actor(request), **form.cleaned_data)
+        except RefusedError as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, ACTS[name].done)
+            return redirect(experiment if experiment.pk else "dashboard:experiments")
+    if name in _offered(experiment):
+        return _manage_page(request, experiment, {name: form})
+    for errors in form.errors.values():
+        messages.error(request, " ".join(map(str, errors)))
+    return redirect(experiment)
+
+
+def _is_open(experiment: Experiment) -> bool:
+    return bool(experiment.launched_at) and not experiment.is_over
+
+
+def _offered(experiment: Experiment) -> list[str]:
+    """The acts that the Manage page has a form for, in the experiment's present state."""
+    switch = {Experiment.State.RUNNING: ["pause"], Experiment.State.PAUSED: ["resume"]}.get(
+        experiment.state, []
+    )
+    return [*switch, "stop", "exclude_period", "exclude_member"] if _is_open(experiment) else []
+
+
+def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str, Form]) -> HttpResponse:
+    initial = {"starts_at": experiment.starts_at}
+    blank = {name: ACTS[name].form(auto_id=f"{name}_%s", initial=initial) for name in _offered(experiment)}
+    context = {
+        **frame(experiment, "manage"),
+        "forms": blank | refused,
+        "in_force": experiment.exclusions.filter(lifted_at=None).select_related("member"),
+        # A refused form is shown at the act's address, which serves no files.
+        "standalone": bool(refused),
+    }
+    tables = [site.raters_table(experiment)]
+    return render_sheet(
+        request,
+        "experiments/manage.html",
+        context,
+        tables=tables,
+        prefix=experiment.slug,
+        simulated=experiment.simulated,
+    )

@@ -1,0 +1,35 @@
+from collections.abc import Iterable
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from experiments.models import Experiment
+from experiments.selectors.report import read_verdict
+from experiments.services.lifecycle import finish_due_experiments
+
+FREEZE_SECONDS_ON_A_PAGE = 0.4
+
+
+def finish_what_is_due() -> None:
+    """So that a study ends on time although the worker is down."""
+    finish_due_experiments(seconds=FREEZE_SECONDS_ON_A_PAGE)
+
+
+def get_experiment(slug: str) -> Experiment:
+    return get_object_or_404(Experiment, slug=slug)
+
+
+def frame(experiment: Experiment, tab: str = "") -> dict[str, object]:
+    """The context of templates/experiments/base.html."""
+    return {"section": "experiments", "experiment": experiment, "tab": tab}
+
+
+def with_verdicts(experiments: Iterable[Experiment]) -> list[tuple[Experiment, str]]:
+    unstarted = (Experiment.State.DRAFT, Experiment.State.SCHEDULED)
+    return [(study, "" if study.state in unstarted else read_verdict(study)) for study in experiments]
+
+
+def actor(request: HttpRequest) -> User:
+    assert isinstance(request.user, User)
+    return request.user

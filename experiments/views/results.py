@@ -1,0 +1,57 @@
+"""An experiment's page, and its export."""
+
+from tempfile import TemporaryFile
+from urllib.parse import urlencode
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+
+from experiments.export import zip_study
+from experiments.presentation import site
+from experiments.presentation.result import result_sheet
+from experiments.services.lifecycle import finish_due_experiments
+from experiments.services.summaries import page_report
+from experiments.views.common import finish_what_is_due, frame, get_experiment
+from experiments.views.drafts import draft_page
+from experiments.views.sheets import render_sheet, wants_file
+from tagging.access import researchers_only
+from tagging.selectors.site import current_site
+
+
+@researchers_only
+def experiment_page(request: HttpRequest, slug: str) -> HttpResponse:
+    if not wants_file(request):
+        finish_what_is_due()
+    experiment = get_experiment(slug)
+    if not experiment.launched_at:
+        return draft_page(request, experiment)
+    report = page_report(experiment, as_of=request.GET.get("as_of") if wants_file(request) else None)
+    sheet, arm = result_sheet(report), report["verdict"]["winner"]
+    winner = report["arms"][arm]["ranker"] if arm and experiment.is_over else None
+    context = {
+        **frame(experiment),
+        **sheet.context,
+        "winner": winner,
+        "can_promote": winner and winner != current_site().default_ranker,
+        "query": f"{urlencode({'as_of': report['as_of']})}&",
+    }
+    return render_sheet(
+        request,
+        "experiments/study.html",
+        context,
+        tables=[*sheet.tables, site.audit_table(experiment)],
+        figures=sheet.figures,
+        prefix=slug,
+        simulated=experiment.simulated,
+    )
+
+
+@researchers_only
+def export(request: HttpRequest, slug: str) -> FileResponse:
+    finish_due_experiments()
+    experiment = get_experiment(slug)
+    if not experiment.launched_at:
+        raise Http404("A draft has nothing to export.")
+    file = TemporaryFile()  # noqa: SIM115 (the response closes it)
+    zip_study(experiment=experiment, file=file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{slug}{'-simulated' * experiment.simulated}.zip")
