@@ -132,6 +132,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {"ThumbEnum": ["up", "down"]},
 }
 
 vars().update(env.email_url("EMAIL_URL", default=f"filemail:///{TAGLENS_HOME / 'mail'}"))
@@ -187,5 +188,6 @@ CELERY_BEAT_SCHEDULE = {
     "train-models": {"task": "tagging.tasks.train_models", **_nightly},
     "log-precision": {"task": "experiments.tasks.log_precision", **_nightly},
     "refresh-features": {"task": "tagging.tasks.refresh_features", **_often},
+    "refresh-summaries": {"task": "experiments.tasks.refresh_summaries", **_often},
     "catch-up": {"task": "movielens.tasks.catch_up", **_often},
 }
