@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tagging.models import Movie
 from tagging.ranking.ties import order
 from tagging.selectors.candidates import read_candidates
+from tagging.selectors.records import read_community
 from tagging.selectors.scoring import live_rankers
 from tagging.selectors.tags import visible_pairs
 
@@ -16,13 +17,21 @@ class ScoredTag:
     movie: int
 
 
-def scored_tags(*, ranker: str, movie: Movie | None, limit: int | None) -> list[ScoredTag]:
-    """A movie's tags as a visitor sees them. Without a movie, every tag once, on the movie where it does best."""
+def scored_tags(
+    *, ranker: str, movie: Movie | None, limit: int | None, shared: bool = False
+) -> list[ScoredTag]:
+    """A movie's tags as a visitor sees them. Without a movie, each tag once, where it does best.
+
+    With `shared`, only the first application of a tag to a movie counts.
+    """
     found = read_candidates(visible_pairs().filter(movie=movie) if movie else visible_pairs())
+    evidence = found.evidence
+    if shared:
+        evidence = read_community().shared().evidence(found.movie_ids.tolist(), found.names)
     live = live_rankers()
-    values = live.value(ranker, found.evidence)
+    values = live.value(ranker, evidence)
     best: dict[int, ScoredTag] = {}
-    for row in order(live.score(ranker, found.evidence), found.evidence.noise):
+    for row in order(live.score(ranker, evidence), evidence.noise):
         if len(best) == limit:
             break
         best.setdefault(

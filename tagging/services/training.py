@@ -1,48 +1,69 @@
-"""Training the learned rankers, and choosing which version is live."""
+"""Training the learned rankers, each night or on request."""
 
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
+from typing import Literal
 
+from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max
 
 from tagging import clock
+from tagging.errors import RefusedError
 from tagging.models import JobRun, TrainedModel
-from tagging.ranking.model import LinearModel, starter_model
-from tagging.ranking.rankers import RANKERS
+from tagging.ranking import PAPER, RANKERS, LinearModel, TrainingResult, fit_priors, starter_model, train_all
 from tagging.selectors.candidates import read_candidates
 from tagging.selectors.records import read_community, read_ratings
 from tagging.selectors.site import live_models, site_priors
 from tagging.selectors.tags import visible_pairs
-from tagging.services.site import lock_site
+from tagging.services import jobs
+from tagging.services.priors import set_priors
+from tagging.services.site import audit, lock_site
+from tagging.services.versions import store_versions
 
 JOB = "train"
+LEARNED = [name for name, ranker in RANKERS.items() if ranker.learned]
 
 
-def train_rankers(run: JobRun | None = None) -> list[int]:
+@dataclass(frozen=True)
+class Options:
+    select_features: bool = False
+    priors: Literal["refit", "paper"] | None = None  # to change them first
+
+
+@transaction.atomic
+def request_training(*, options: Options, actor: User | None, reason: str = "") -> JobRun:
+    """Queue a run for a worker."""
+    lock_site()
+    run = jobs.queue_job(JOB, asdict(options))
+    _audit_request(options, actor, reason)
+    return run
+
+
+def train_now(*, options: Options) -> JobRun:
+    """The same run, in this process."""
+
+    def work(run: JobRun) -> list[int]:
+        run.options = asdict(options)
+        run.save(update_fields=["options"])
+        _audit_request(options, None, "")
+        return train_rankers(run)
+
+    return jobs.run_job(JOB, work)
+
+
+def train_rankers(run: JobRun) -> list[int]:
     """Store a new version of each learned ranker, all or none, and give their ids."""
-    # Imported here: it brings scikit-learn, which web workers can do without.
-    from tagging.ranking.training import train_all
-
+    options = Options(**run.options)
+    if options.priors:
+        jobs.report_progress(run, 0.1, "Changing the priors, and recounting what depends on them")
+        _change_priors(options.priors)
+    jobs.report_progress(run, 0.4, "Reading events and ratings")
     cutoff = clock.now()
     live = {name: LinearModel.from_json(version.payload) for name, version in live_models().items()}
-    results = train_all(read_community(), read_ratings(), live=live)
-    return _store_versions(
-        [
-            TrainedModel(
-                ranker=ranker,
-                payload=result.model.to_json(),
-                trained=result.model.trained,
-                cutoff=cutoff,
-                thumb_cutoff=datetime.fromtimestamp(result.cutoff, UTC) if result.cutoff else None,
-                survey_labels=result.survey_labels,
-                thumb_labels=result.thumb_labels,
-                validation=result.validation,
-                accepted=result.accepted,
-                verdict=result.reason,
-            )
-            for ranker, result in results.items()
-        ]
-    )
+    community, ratings = read_community(), read_ratings()
+    jobs.report_progress(run, 0.6, "Training, and checking on the held-out movies")
+    results = train_all(community, ratings, live=live, select_features=options.select_features)
+    return store_versions([_version(name, result, cutoff, options) for name, result in results.items()])
 
 
 def rescale_starters() -> None:
@@ -52,29 +73,48 @@ def rescale_starters() -> None:
     starters = [
         TrainedModel(
             ranker=name,
-            payload=starter_model(ranker, evidence, priors).to_json(),
+            payload=starter_model(name, evidence, priors).to_json(),
             trained=False,
             cutoff=clock.now(),
             accepted=True,
             verdict="A starter model, scaled to the site's tags.",
         )
-        for name, ranker in RANKERS.items()
-        if ranker.learned and not (name in live and live[name].trained)
+        for name in LEARNED
+        if not (name in live and live[name].trained)
     ]
-    _store_versions(
+    store_versions(
         [new for new in starters if new.ranker not in live or new.payload != live[new.ranker].payload]
     )
 
 
-@transaction.atomic
-def _store_versions(versions: list[TrainedModel]) -> list[int]:
-    lock_site()
-    for new in versions:
-        earlier = TrainedModel.objects.filter(ranker=new.ranker)
-        new.version = (earlier.aggregate(last=Max("version"))["last"] or 0) + 1
-        new.created_at = clock.now()
-        new.live = new.accepted and not earlier.filter(live=True, pinned=True).exists()
-        if new.live:
-            earlier.filter(live=True).update(live=False)
-        new.save()
-    return [version.pk for version in versions]
+def _change_priors(wanted: str) -> None:
+    priors = fit_priors(read_community()) if wanted == "refit" else PAPER
+    if wanted == "refit" and priors == PAPER:
+        raise RefusedError("There are too few tags and thumbs to refit any prior, so nothing was changed.")
+    set_priors(priors=priors)
+
+
+def _version(ranker: str, result: TrainingResult, cutoff: datetime, options: Options) -> TrainedModel:
+    selected = options.select_features and result.model.trained
+    return TrainedModel(
+        ranker=ranker,
+        payload=result.model.to_json(),
+        trained=result.model.trained,
+        cutoff=cutoff,
+        thumb_cutoff=None if result.cutoff is None else datetime.fromtimestamp(result.cutoff, UTC),
+        survey_labels=result.survey_labels,
+        thumb_labels=result.thumb_labels,
+        validation=result.validation,
+        accepted=result.accepted,
+        verdict=result.reason + " Forward selection chose its features." * selected,
+    )
+
+
+def _audit_request(options: Options, actor: User | None, reason: str) -> None:
+    if options.priors:
+        change = "refit the priors to the site" if options.priors == "refit" else "restore the paper's priors"
+        audit(actor=actor, subject="ranker:priors", action=f"Asked to {change}, and retrain", reason=reason)
+        return
+    how = " with forward selection" * options.select_features
+    for name in LEARNED:
+        audit(actor=actor, subject=f"ranker:{name}", action=f"Asked to train {name}{how}", reason=reason)

@@ -23,6 +23,9 @@ class Command(TableCommand):
         parser.add_argument(
             "--limit", type=int, help=f"by default all of a movie's tags, or {TOP_TAGS} of the site's"
         )
+        parser.add_argument(
+            "--shared", action="store_true", help="count only the first application of a tag to a movie"
+        )
 
     def run(self, **options: Any) -> Any:
         ranker, limit, movie = options["ranker"] or current_site().default_ranker, options["limit"], None
@@ -33,7 +36,8 @@ class Command(TableCommand):
             limit = limit or TOP_TAGS
         elif not (movie := Movie.objects.filter(pk=options["movie"]).first()):
             raise RefusedError(f"There is no movie with the id {options['movie']}.")
-        return [asdict(row) for row in scored_tags(ranker=ranker, movie=movie, limit=limit)]
+        scored = scored_tags(ranker=ranker, movie=movie, limit=limit, shared=options["shared"])
+        return [asdict(row) for row in scored]
 
     def show(self, result: Any) -> None:
         if not result:

@@ -1,8 +1,11 @@
 from typing import Any
 
+from django.core.management.base import CommandParser
+
 from tagging.management.base import TableCommand
 from tagging.models import TrainedModel
-from tagging.services import jobs, training
+from tagging.selectors.site import site_priors
+from tagging.services import training
 
 FIELDS = ("ranker", "version", "trained", "live", "survey_labels", "thumb_labels", "validation", "verdict")
 
@@ -10,13 +13,21 @@ FIELDS = ("ranker", "version", "trained", "live", "survey_labels", "thumb_labels
 class Command(TableCommand):
     help = "Train the learned rankers, as the nightly job does."
 
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument(
+            "--select-features", action="store_true", help="keep only what greedy forward selection picks"
+        )
+        parser.add_argument(
+            "--priors",
+            choices=["refit", "paper"],
+            help="first refit them to the site, or restore the paper's",
+        )
+
     def run(self, **options: Any) -> Any:
-        run = jobs.run_job(training.JOB, training.train_rankers)
-        return {
-            "models": list(
-                TrainedModel.objects.filter(pk__in=run.result or []).order_by("pk").values(*FIELDS)
-            )
-        }
+        run = training.train_now(options=training.Options(options["select_features"], options["priors"]))
+        models = TrainedModel.objects.filter(pk__in=run.result or []).order_by("pk")
+        return {"models": list(models.values(*FIELDS)), "priors": site_priors().to_json()}
 
     def show(self, result: Any) -> None:
         self.table(

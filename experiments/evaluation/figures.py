@@ -1,0 +1,72 @@
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from experiments.evaluation.tables import metric_table, score, signed
+from experiments.evaluation.words import Result, best_first
+from experiments.figures import Figure, Style
+from tagging.ranking import RANKERS
+from tagging.ranking.evaluation import BASELINE
+from tagging.ranking.features import FEATURES
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_EXPLICIT = {
+    name for name, ranker in RANKERS.items() if any(FEATURES[f].source == "thumbs" for f in ranker.features)
+}
+_FOR_COMPARISON = {"random", BASELINE, "apps-per-item", "all-implicit"}
+_INCHES_A_ROW = 0.29
+
+
+def evaluation_figures(result: Result) -> list[Figure]:
+    rankers = best_first(result)
+    scored = [name for name in rankers if result["rankers"][name]["metrics"]]
+    gains = _figure(result, "gains", f"Gain in item-top-3 over {BASELINE}", scored, "gains")
+    implicit = [name for name in rankers if name not in _EXPLICIT]
+    explicit = [name for name in rankers if name in _EXPLICIT | _FOR_COMPARISON]
+    return [
+        replace(
+            gains,
+            note="Paired 95% intervals. A filled mark is a ranker whose interval stays clear of zero.",
+            table=metric_table(result, "item_top_n"),
+        ),
+        _figure(result, "figure4", "Implicit rankers (the paper’s Figure 4)", implicit, "metrics"),
+        _figure(result, "figure5", "Rankers that use thumbs (the paper’s Figure 5)", explicit, "metrics"),
+    ]
+
+
+def _figure(result: Result, name: str, title: str, rankers: list[str], kind: str) -> Figure:
+    return Figure(
+        name=name,
+        title=title,
+        draw=lambda axes, style: _draw(axes, style, result, rankers, kind),
+        table=replace(metric_table(result, "item_top_n", name, rankers), title=title),
+        note=f"95% intervals; the dashed line is {BASELINE}. A filled mark differs from it by the paired test, "
+        "which two overlapping intervals can hide.",
+        height=0.8 + _INCHES_A_ROW * len(rankers),
+    )
+
+
+def _draw(axes: "Axes", style: Style, result: Result, rankers: list[str], kind: str) -> None:
+    show = signed if kind == "gains" else score
+    edge = axes.get_yaxis_transform()
+    axes.axvline(result["rankers"][BASELINE][kind]["item_top_n"]["value"], color=style.muted, ls="--", lw=0.9)
+    for row, name in enumerate(rankers):
+        found = result["rankers"][name]
+        if not found[kind]:
+            axes.text(0.01, row, "no data", transform=edge, va="center", style="italic", color=style.muted)
+            continue
+        estimate, gain = found[kind]["item_top_n"], found["gain"]
+        colour = style.colour(0) if gain["value"] > 0 else style.muted
+        fill = style.surface if gain["low"] <= 0 <= gain["high"] else colour
+        axes.plot([estimate["low"], estimate["high"]], [row, row], color=colour, lw=2)
+        axes.plot(estimate["value"], row, "o", color=colour, markerfacecolor=fill, mew=1.5, ms=7)
+        if not style.narrow:
+            axes.text(1.015, row, show(estimate["value"]), transform=edge, va="center")
+    labels = [name + " (untrained)" * (result["rankers"][name]["status"] == "untrained") for name in rankers]
+    axes.set_yticks(range(len(rankers)), labels, color=style.ink)
+    axes.set_ylim(len(rankers) - 0.4, -0.6)
+    axes.set_xlabel("Gain in item-top-3" if kind == "gains" else "item-top-3")
+    axes.locator_params(axis="x", nbins=3 if style.narrow else 8)
+    axes.grid(False, axis="y")
+    axes.grid(True, axis="x")

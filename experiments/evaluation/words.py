@@ -1,0 +1,37 @@
+from typing import Any
+
+from experiments.tables import percent, points
+from tagging.ranking.evaluation import BASELINE
+
+Result = dict[str, Any]
+
+
+def best_first(result: Result, metric: str = "item_top_n") -> list[str]:
+    """The baseline leads those that it ties with, and rankers with no data come last."""
+    rankers = result["rankers"]
+    return sorted(rankers, key=lambda name: (-(rankers[name][metric] or 0), name != BASELINE, name))
+
+
+def answer(result: Result) -> str:
+    best = best_first(result)[0]
+    score, gain = (result["rankers"][best][key] for key in ("item_top_n", "gain"))
+    valuable = f"{percent(score)} of its top three tags were rated worth showing"
+    if best == BASELINE:
+        return f"No ranker tested beats {BASELINE}: {valuable}."
+    interval = f"95% interval {points(gain['low'])} to {points(gain['high'])}"
+    lead = f"{100 * gain['value']:.1f} points more than for {BASELINE} ({interval})"
+    doubt = "" if gain["low"] > 0 else " That lead could be chance."
+    return f"{best} does best: {valuable}, {lead}.{doubt}"
+
+
+def basis(result: Result) -> str:
+    groups = "movies, raters pooled," if result["group"] == "movie" else "(member, movie) groups"
+    untested = sum(ranker["status"] == "no data" for ranker in result["rankers"].values())
+    sentences = [
+        f"Cross-validated on {result['groups']:,} {groups} with {result['min_tags']} or more rated tags.",
+        f"Of {result['ratings']:,} ratings, {percent(result['valuable_share'])} are 3 stars or more.",
+        f"Shuffles of the folds: {result['shuffles']}, from seed {result['seed']}.",
+        "Only the first application of a tag to a movie counted." * result["shared"],
+        f"Not tested for want of data: {untested} of {len(result['rankers'])} rankers." * bool(untested),
+    ]
+    return " ".join(filter(None, sentences))

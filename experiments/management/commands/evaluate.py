@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from rich.console import Console
+from rich.progress import Progress
+
+from experiments.evaluation import answer, basis, evaluation_figures, evaluation_tables
+from experiments.figures import Style
+from tagging.errors import RefusedError
+from tagging.management.base import TableCommand
+from tagging.models import Site
+from tagging.selectors.site import current_site
+from tagging.services.evaluation import Options, evaluate_rankers
+
+
+class Command(TableCommand):
+    help = "Compare the rankers on survey ratings, by cross-validation."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        add = parser.add_argument
+        add("--group", choices=["member-movie", "movie"], default=Options.group, help="movie pools raters")
+        add("--min-tags", type=int, default=Options.min_tags, help="the rated tags that a group needs (4)")
+        add("--rankers", help="names with commas between; by default, all")
+        add("--shared", action="store_true", help="count only the first application of a tag to a movie")
+        add("--seed", type=int, default=Options.seed, help="for the folds and the intervals (0)")
+        add("--shuffles", type=int, help="of the folds; by default 5, or 1 above 20,000 ratings")
+        add("--out", type=Path, metavar="DIR", help="write each figure there as SVG, and each table as CSV")
+
+    def run(self, **options: Any) -> Any:
+        names = [name.strip() for name in (options["rankers"] or "").split(",") if name.strip()]
+        settings = {name: options[name] for name in ("group", "min_tags", "shared", "seed", "shuffles")}
+        asked = Options(rankers=names or None, **settings)
+        console = Console(stderr=True)
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("", total=1)
+            result = evaluate_rankers(
+                options=asked, progress=lambda done, step: bar.update(task, completed=done, description=step)
+            )
+        if folder := options["out"]:
+            try:
+                _write_files(result, folder)
+            except OSError as error:
+                raise RefusedError(f"Could not write to {folder}: {error.strerror}.") from error
+            self.note(f"The figures and tables are in {folder}.")
+        return result
+
+    def show(self, result: Any) -> None:
+        for table in evaluation_tables(result):
+            if table.rows:
+                rows = ([text for _, _, text in row] for row in table.cells)
+                self.table([column.heading for column in table.columns], rows, table.title)
+        self.stdout.write(f"{basis(result)}\n{answer(result)}")
+
+
+def _write_files(result: dict[str, Any], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    simulated, figures = current_site().kind != Site.Kind.REAL, evaluation_figures(result)
+    for figure in figures:
+        (folder / f"{figure.name}.svg").write_text(figure.svg(Style(), simulated=simulated), encoding="utf-8")
+    for table in (*evaluation_tables(result), *(figure.table for figure in figures)):
+        with (folder / f"{table.name}.csv").open("w", encoding="utf-8", newline="") as file:
+            table.write(file, simulated=simulated)

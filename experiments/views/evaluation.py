@@ -1,0 +1,90 @@
+"""The Evaluation page."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from experiments.evaluation import answer, basis, evaluation_figures, evaluation_tables
+from experiments.views.runs import run_status
+from experiments.views.sheets import render_sheet
+from tagging.access import researchers_only
+from tagging.errors import RefusedError
+from tagging.models import JobRun, SurveyRating
+from tagging.ranking.priors import check_format
+from tagging.ranking.results import FORMAT
+from tagging.selectors.versions import runs_of
+from tagging.services import jobs
+from tagging.services.evaluation import JOB, MAX_SHUFFLES, Options, request_evaluation
+from tagging.tasks import evaluate_rankers
+
+EARLIER_RUNS = 10
+POOLING = "--group movie"
+
+
+class EvaluationForm(forms.Form):
+    group = forms.ChoiceField(
+        label="Groups",
+        choices=[("member-movie", "Each member and movie"), ("movie", "Each movie, raters pooled")],
+    )
+    min_tags = forms.IntegerField(label="Rated tags a group needs", min_value=1, max_value=1_000)
+    seed = forms.IntegerField(min_value=0, max_value=2**32)
+    shuffles = forms.IntegerField(
+        min_value=1,
+        max_value=MAX_SHUFFLES,
+        required=False,
+        widget=forms.NumberInput({"placeholder": "Automatic"}),
+    )
+    shared = forms.BooleanField(label="Count only the first application of a tag to a movie", required=False)
+
+
+@researchers_only
+def evaluation(request: HttpRequest, run_id: int | None = None) -> HttpResponse:
+    last = runs_of(JOB).first()
+    form = EvaluationForm(request.POST or None, initial=last.options if last else vars(Options()))
+    if form.is_valid():
+        try:
+            request_evaluation(options=Options(**form.cleaned_data))
+            jobs.wake_worker(evaluate_rankers)
+        except RefusedError as error:
+            messages.error(request, str(error))
+        return redirect("dashboard:evaluation")
+
+    done = runs_of(JOB).filter(state=JobRun.State.DONE)
+    run = get_object_or_404(done, pk=run_id) if run_id is not None else done.first()
+    status = run_status(JOB)
+    context: dict[str, Any] = {
+        "section": "evaluation",
+        "form": form,
+        "has_ratings": SurveyRating.objects.exists(),
+        "runs": done[:EARLIER_RUNS],
+        **status,
+        **(_advice(status["failed"]) if status["failed"] else {}),
+    }
+    template = "dashboard/ranking/evaluation.html"
+    if not run or not run.result:
+        return render_sheet(request, template, context)
+    try:
+        check_format(run.result, FORMAT, "evaluations")
+    except ValueError as error:
+        messages.error(request, str(error))
+        return render_sheet(request, template, context)
+    return render_sheet(
+        request,
+        template,
+        context | {"run": run, "answer": answer(run.result), "basis": basis(run.result)},
+        tables=evaluation_tables(run.result),
+        figures=evaluation_figures(run.result),
+        prefix=f"evaluation-{run.pk}",
+    )
+
+
+def _advice(failed: JobRun) -> dict[str, Any]:
+    """The library's advice names the command's options, and this page has fields."""
+    advice = failed.message.replace(f" with {POOLING}", "")
+    return {
+        "advice": advice.replace("--min-tags", "the rated tags a group needs"),
+        "offer_pooling": POOLING in failed.message,
+    }

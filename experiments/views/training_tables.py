@@ -1,0 +1,79 @@
+"""The tables of the Rankers pages."""
+
+from datetime import datetime
+
+from experiments.evaluation.tables import score
+from experiments.tables import Column, Table
+from tagging.models import JobRun
+from tagging.ranking import PAPER, RANKERS, Priors
+from tagging.selectors.versions import acts_on, runs_of, versions_of
+from tagging.services import training
+
+RECENT = 15
+_SMOOTHS = {
+    "tag": "global-avg",
+    "item_tag": "global-app-avg",
+    "user_tag": "user-avg",
+    "user": "a member’s thumbs",
+    "tag_share": "tag-share",
+    "avg_fraction": "avg-fraction-items-tagged",
+}
+
+
+def runs() -> Table:
+    recent = runs_of(training.JOB)[:RECENT]
+    return Table(
+        name="runs",
+        title="Training runs",
+        columns=[Column("Started (UTC)"), Column("Run"), Column("State"), Column("Message")],
+        rows=[[_minute(run.started_at), _kind(run), run.state, run.message] for run in recent],
+        empty="No training has run yet.",
+    )
+
+
+def priors(used: Priors) -> Table:
+    pairs = [(label, getattr(used, name), getattr(PAPER, name)) for name, label in _SMOOTHS.items()]
+    return Table(
+        name="priors",
+        title="Priors",
+        columns=[
+            Column("For"),
+            *(Column(heading, score) for heading in ("a", "b", "Paper’s a", "Paper’s b")),
+        ],
+        rows=[[label, ours.a, ours.b, paper.a, paper.b] for label, ours, paper in pairs],
+    )
+
+
+def acts(ranker: str | None = None) -> Table:
+    return Table(
+        name="acts",
+        title="What staff did",
+        columns=[Column("When (UTC)"), Column("Who"), Column("What"), Column("Why")],
+        rows=[
+            [_minute(act.created_at), str(act.actor or "a command"), act.action, act.reason]
+            for act in acts_on(ranker)[:RECENT]
+        ],
+        empty="Nothing yet.",
+    )
+
+
+def versions(ranker: str) -> Table:
+    features = RANKERS[ranker].features
+    facts = ["version", "cutoff", "thumb_cutoff", "trained", "accepted", "live", "pinned"]
+    facts += ["survey_labels", "thumb_labels", "validation", "verdict"]
+    rows = []
+    for *values, payload in versions_of(ranker).values_list(*facts, "payload"):
+        weights = dict(zip(payload["features"], payload["weights"], strict=True))
+        rows.append([*values, *map(weights.get, features)])
+    return Table("versions", "Versions", [Column(heading) for heading in (*facts, *features)], rows)
+
+
+def _kind(run: JobRun) -> str:
+    options = training.Options(**run.options)
+    if options.priors:
+        return "With refitted priors" if options.priors == "refit" else "With the paper’s priors"
+    return "With forward selection" if options.select_features else "Nightly" if run.night else "On request"
+
+
+def _minute(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M}"

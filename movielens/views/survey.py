@@ -1,0 +1,69 @@
+"""The survey, as plain forms."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from movielens.views.member import signed_in_member
+from tagging.errors import RefusedError
+from tagging.models import Movie
+from tagging.selectors.site import current_site
+from tagging.selectors.survey import MAX_TAGS, MOVIES_ASKED, movies_rated, open_sheet
+from tagging.services.members import viewer_of
+from tagging.services.survey import STARS, next_sheet, rate_tags, skip_movie
+
+
+@require_safe
+@never_cache
+def survey(request: HttpRequest) -> HttpResponse:
+    member = viewer_of(request.user)
+    rated = movies_rated(member) if member else 0
+    context: dict[str, Any] = {"rated": rated, "asked": MOVIES_ASKED, "max_tags": MAX_TAGS}
+    if not current_site().survey_open:
+        state = "closed"
+    elif not member:
+        state = "signed-out"
+    elif "paused" in request.GET:
+        state = "paused"
+    elif rated >= MOVIES_ASKED and "more" not in request.GET and not open_sheet(member):
+        state = "finished"
+    elif sheet := next_sheet(member=member):
+        context |= {"sheet": sheet, "movie": sheet.movie, "stars": STARS}
+        return render(request, "survey/sheet.html", context)
+    else:
+        state = "no-movies"
+    return render(request, "survey/notice.html", context | {"state": state})
+
+
+@login_required
+def answer(request: HttpRequest, movie_id: int) -> HttpResponse:
+    if request.method != "POST":
+        # Signing in again, after a session ran out, comes back here.
+        return redirect("survey")
+    member, movie = signed_in_member(request), get_object_or_404(Movie, pk=movie_id)
+    act, past_five = request.POST.get("act"), movies_rated(member) >= MOVIES_ASKED
+    try:
+        if act == "skip":
+            skip_movie(member=member, movie=movie)
+        else:
+            rate_tags(member=member, movie=movie, stars=_stars(request.POST), finish=act != "pause")
+    except RefusedError as error:
+        messages.error(request, str(error))
+        return redirect("survey")
+    return redirect(reverse("survey") + ("?paused" if act == "pause" else "?more" if past_five else ""))
+
+
+def _stars(posted: QueryDict) -> dict[int, int | None]:
+    fields = {
+        name.removeprefix("tag-"): value for name, value in posted.dict().items() if name.startswith("tag-")
+    }
+    try:
+        return {int(tag): int(str(value)) if value else None for tag, value in fields.items()}
+    except ValueError:
+        raise RefusedError("The page sent something unexpected. Reload it and try again.") from None

@@ -1,0 +1,87 @@
+"""Why this tag? In numbers for staff, and in words for members. Nothing here is logged."""
+
+import re
+from dataclasses import dataclass
+
+from tagging.models import Member, Movie
+from tagging.ranking import RANKERS
+from tagging.ranking.explain import explain, reasons
+from tagging.ranking.ties import order, settled
+from tagging.selectors.candidates import read_candidates
+from tagging.selectors.movies import search_movies
+from tagging.selectors.scoring import live_rankers
+from tagging.selectors.tags import visible_pairs
+
+
+@dataclass(frozen=True)
+class ExplainedTag:
+    name: str
+    score: float
+    terms: dict[str, float]  # they add up to the score, apart from a constant
+    places: dict[str, int]  # by ranker; 1 is the top
+
+
+@dataclass(frozen=True)
+class Comparison:
+    tags: list[ExplainedTag]
+    indifferent: list[str]  # rankers that score every tag alike, so that only the tie-break orders them
+
+
+@dataclass(frozen=True)
+class TagReasons:
+    id: int
+    name: str
+    spoiler: bool
+    reasons: list[str]
+
+
+def compare_rankers(*, movie: Movie, viewer: Member | None, ranker: str) -> Comparison:
+    """The movie's tags in the order of `ranker`, each with its terms and its place under every ranker."""
+    found, live = read_candidates(visible_pairs().filter(movie=movie), viewer), live_rankers()
+    scores = {name: live.score(name, found.evidence) for name in RANKERS}
+    orders = {name: order(scores[name], found.evidence.noise) for name in RANKERS}
+    places = {name: rows.argsort() + 1 for name, rows in orders.items()}
+    terms = explain(ranker, found.evidence, live.priors, live.model(ranker))
+    tags = [
+        ExplainedTag(
+            name=found.names[row],
+            score=float(scores[ranker][row]),
+            terms={name: float(term[row]) for name, term in terms.items()},
+            places={name: int(place[row]) for name, place in places.items()},
+        )
+        for row in orders[ranker]
+    ]
+    alike = [name for name, score in scores.items() if len(score) > 1 and len(set(settled(score))) == 1]
+    return Comparison(tags, alike)
+
+
+def tag_reasons(*, movie: Movie, viewer: Member | None, limit: int) -> list[TagReasons]:
+    """The tags that the site's default ranker shows, with sentences that hold no count or score."""
+    found, live = read_candidates(visible_pairs().filter(movie=movie), viewer), live_rankers()
+    model = live.model(live.default)
+    return [
+        TagReasons(
+            id=found.tag_ids[row],
+            name=found.names[row],
+            spoiler=found.spoilers[row],
+            reasons=reasons(live.default, found.evidence, live.priors, model, row),
+        )
+        for row in order(live.score(live.default, found.evidence), found.evidence.noise)[:limit].tolist()
+    ]
+
+
+def find_movies(typed: str, limit: int) -> list[Movie]:
+    """The movie with that id, then those with that title: “1917” can be either."""
+    by_id = Movie.objects.filter(pk__in=_as_ids(typed))
+    return list(dict.fromkeys([*by_id, *search_movies(title=typed)[:limit]]))[:limit]
+
+
+def find_member(typed: str) -> Member | None:
+    members = Member.objects.select_related("user")
+    return (
+        members.filter(user__username__iexact=typed).first() or members.filter(pk__in=_as_ids(typed)).first()
+    )
+
+
+def _as_ids(typed: str) -> list[int]:
+    return [int(typed)] if re.fullmatch(r"[0-9]{1,18}", typed) else []

@@ -1,0 +1,43 @@
+"""The record of training: versions, runs and what staff did."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from tagging.models import AuditEntry, JobRun, TrainedModel
+from tagging.ranking import LinearModel, opposed_weights
+
+
+@dataclass(frozen=True)
+class Weight:
+    feature: str
+    value: float
+    relative: float  # to the model's largest, from -1 to 1
+    opposed: bool  # its sign is against the paper's
+
+
+def versions_of(ranker: str) -> QuerySet[TrainedModel]:
+    return TrainedModel.objects.filter(ranker=ranker).order_by("-version")
+
+
+def weights_of(version: TrainedModel) -> list[Weight]:
+    model = LinearModel.from_json(version.payload)
+    opposed, largest = opposed_weights(model), max(map(abs, model.weights)) or 1
+    weights = zip(model.features, model.weights, strict=True)
+    return [Weight(feature, value, value / largest, feature in opposed) for feature, value in weights]
+
+
+def rollback_target(live: TrainedModel) -> TrainedModel | None:
+    """The latest earlier version that was live. Quiet nights repeat a model, so copies are passed over."""
+    earlier = versions_of(live.ranker).filter(version__lt=live.version, was_live=True)
+    return next((version for version in earlier if version.payload != live.payload), None)
+
+
+def runs_of(job: str) -> QuerySet[JobRun]:
+    return JobRun.objects.filter(job=job).defer("result").order_by("-pk")
+
+
+def acts_on(ranker: str | None = None) -> QuerySet[AuditEntry]:
+    """What staff did to one ranker, or to any ranker and the priors."""
+    acts = AuditEntry.objects.select_related("actor").order_by("-pk")
+    return acts.filter(subject=f"ranker:{ranker}") if ranker else acts.filter(subject__startswith="ranker:")

@@ -1,0 +1,70 @@
+"""The offline evaluation, on the site's own events and survey ratings."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from tagging.errors import RefusedError
+from tagging.models import JobRun
+from tagging.ranking import NotEnoughLabelsError, evaluate
+from tagging.ranking.folds import Grouping
+from tagging.selectors.records import read_community, read_ratings
+from tagging.services import jobs
+from tagging.services.site import check_ranker
+
+JOB = "evaluate"
+MAX_SHUFFLES = 100
+
+
+@dataclass(frozen=True)
+class Options:
+    group: Grouping = "member-movie"
+    min_tags: int = 4
+    rankers: list[str] | None = None
+    shared: bool = False
+    seed: int = 0
+    shuffles: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in self.rankers or []:
+            check_ranker(name)
+        if self.min_tags < 1:
+            raise RefusedError("--min-tags is 1 or more.")
+        if self.seed < 0:
+            raise RefusedError("--seed is 0 or more.")
+        if self.shuffles is not None and not 1 <= self.shuffles <= MAX_SHUFFLES:
+            raise RefusedError(f"--shuffles is from 1 to {MAX_SHUFFLES}.")
+
+
+def evaluate_rankers(*, options: Options, progress: Callable[[float, str], None]) -> dict[str, Any]:
+    """The library's JSON, with `shared` added."""
+    progress(0, "Reading the site's events")
+    community = read_community()
+    try:
+        found = evaluate(
+            community.shared() if options.shared else community,
+            read_ratings(),
+            group=options.group,
+            min_tags=options.min_tags,
+            rankers=options.rankers,
+            seed=options.seed,
+            shuffles=options.shuffles,
+            progress=progress,
+        )
+    except NotEnoughLabelsError as error:
+        raise RefusedError(str(error)) from error
+    if options.shared:
+        # There is nothing left to lose, which is not a measured loss of zero.
+        found = replace(found, rankers={n: replace(r, shared_loss=None) for n, r in found.rankers.items()})
+    return {**found.to_json(), "shared": options.shared}
+
+
+def request_evaluation(*, options: Options) -> JobRun:
+    return jobs.queue_job(JOB, asdict(options))
+
+
+def evaluate_as_job(run: JobRun) -> dict[str, Any]:
+    return evaluate_rankers(
+        options=Options(**run.options),
+        progress=lambda fraction, message: jobs.report_progress(run, fraction, message),
+    )

@@ -1,0 +1,77 @@
+"""Which version of a learned ranker is live."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Max
+
+from tagging import clock
+from tagging.errors import RefusedError
+from tagging.models import TrainedModel
+from tagging.ranking import LinearModel
+from tagging.selectors.versions import rollback_target
+from tagging.services.site import audit, lock_site
+
+
+@transaction.atomic
+def store_versions(versions: list[TrainedModel]) -> list[int]:
+    """Number and keep them, all or none. Each goes live if it was accepted and no version is pinned."""
+    lock_site()
+    for new in versions:
+        earlier = TrainedModel.objects.filter(ranker=new.ranker)
+        new.version = (earlier.aggregate(last=Max("version"))["last"] or 0) + 1
+        new.created_at = clock.now()
+        pinned = earlier.filter(live=True, pinned=True).first()
+        if new.accepted and pinned:
+            new.verdict += f" It did not go live, because version {pinned.version} was pinned."
+        elif new.accepted:
+            earlier.filter(live=True).update(live=False)
+            new.live = new.was_live = True
+        new.save()
+    return [version.pk for version in versions]
+
+
+@transaction.atomic
+def pin_version(*, ranker: str, version: int, actor: User | None, reason: str = "") -> TrainedModel:
+    """Make any version live, even one that the gate refused, and keep it so until it is unpinned."""
+    lock_site()
+    if not (chosen := TrainedModel.objects.filter(ranker=ranker, version=version).first()):
+        raise RefusedError(f"{ranker} has no version {version}.")
+    _pin(chosen)
+    audit(actor=actor, subject=f"ranker:{ranker}", action=f"Pinned {chosen}", reason=reason)
+    return chosen
+
+
+@transaction.atomic
+def unpin_version(*, ranker: str, actor: User | None, reason: str = "") -> TrainedModel:
+    """The version stays live until training gives one that passes the gate."""
+    lock_site()
+    if not (pinned := TrainedModel.objects.filter(ranker=ranker, pinned=True).first()):
+        raise RefusedError(f"No version of {ranker} is pinned.")
+    pinned.pinned = False
+    pinned.save(update_fields=["pinned"])
+    audit(actor=actor, subject=f"ranker:{ranker}", action=f"Unpinned {pinned}", reason=reason)
+    return pinned
+
+
+@transaction.atomic
+def roll_back(*, ranker: str, from_version: int, actor: User | None, reason: str = "") -> TrainedModel:
+    """Go back one model and pin it, since the next night would otherwise train the same fault again."""
+    lock_site()
+    if not (live := TrainedModel.objects.filter(ranker=ranker, version=from_version, live=True).first()):
+        raise RefusedError(f"Version {from_version} of {ranker} is not live now, so nothing was rolled back.")
+    if not (target := rollback_target(live)):
+        raise RefusedError(f"No other model of {ranker} was live before version {live.version}.")
+    _pin(target)
+    action = f"Rolled {ranker} back from v{live.version} to v{target.version}, and pinned it"
+    audit(actor=actor, subject=f"ranker:{ranker}", action=action, reason=reason)
+    return target
+
+
+def _pin(chosen: TrainedModel) -> None:
+    try:
+        LinearModel.from_json(chosen.payload)
+    except ValueError as error:
+        raise RefusedError(f"{chosen} cannot go live. {error}") from error
+    TrainedModel.objects.filter(ranker=chosen.ranker, live=True).update(live=False, pinned=False)
+    chosen.live = chosen.was_live = chosen.pinned = True
+    chosen.save(update_fields=["live", "was_live", "pinned"])
