@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import (
     Exists,
     Expression,
@@ -13,11 +14,13 @@ from django.db.models import (
     Func,
     IntegerField,
     OuterRef,
+    Q,
     QuerySet,
     Subquery,
 )
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Abs
+from django.db.models.lookups import GreaterThan
 
 from tagging.models import Application, Movie, MovieTag, Tag, TagSearch, Thumb
 from tagging.selectors.site import site_priors
@@ -54,15 +57,15 @@ def find_differences() -> Iterator[Difference]:
 def rebuild_counters() -> None:
     """Recount everything. Safe on a live site, and safe to repeat after being killed."""
     for events in (Application, Thumb):
-        missing = list(_pairs_without_a_row(events))
-        for start in range(0, len(missing), BATCH):
-            pairs = [MovieTag(movie_id=movie, tag_id=tag) for movie, tag in missing[start : start + BATCH]]
-            MovieTag.objects.bulk_create(pairs, ignore_conflicts=True)
-    for model in _definitions():
-        ids = list(model.objects.order_by("pk").values_list("pk", flat=True))
+        _add_missing_pairs(events)
+    for model, counters in _definitions().items():
+        # Finding the wrong rows takes no lock, and most of a catalogue's movies have nothing to count.
+        wrong = Q(
+            *(GreaterThan(_gap(name, count), 1e-6) for name, count in counters.items()), _connector=Q.OR
+        )
+        ids = list(model.objects.filter(wrong).order_by("pk").values_list("pk", flat=True))
         for start in range(0, len(ids), BATCH):
-            batch = ids[start : start + BATCH]
-            recount(model.objects.filter(pk__range=(batch[0], batch[-1])))
+            recount(model.objects.filter(pk__in=ids[start : start + BATCH]))
 
 
 @transaction.atomic
@@ -71,6 +74,31 @@ def recount(rows: QuerySet[Any]) -> None:
     # Waiting for the rows first lets the counts see every writer that held one.
     list(rows.select_for_update(no_key=True).order_by("pk").values_list("pk"))
     rows.update(**_definitions()[rows.model])
+
+
+def _add_missing_pairs(events: type[Application] | type[Thumb]) -> None:
+    """In SQL, since after a large import there are a million of them."""
+    table = events._meta.db_table
+    ids = list(events.objects.order_by("pk").values_list("pk", flat=True))[::BATCH]
+    for first, following in pairwise([*ids, 2**63 - 1]):
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"""INSERT INTO tagging_movietag (movie_id, tag_id, num_apps)
+                    SELECT movie_id, tag_id, (
+                        SELECT COUNT(*) FROM tagging_application
+                        WHERE movie_id = event.movie_id AND tag_id = event.tag_id
+                    )
+                    FROM {table} AS event
+                    WHERE id >= %s AND id < %s AND NOT EXISTS (
+                        SELECT 1 FROM tagging_movietag WHERE movie_id = event.movie_id AND tag_id = event.tag_id
+                    )
+                    ON CONFLICT DO NOTHING""",
+                [first, following],
+            )
+
+
+def _gap(counter: str, counted: Expression) -> Expression:
+    return Abs(F(counter) - counted, output_field=FloatField())
 
 
 def _definitions() -> dict[Counted, dict[str, Expression]]:

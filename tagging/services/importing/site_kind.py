@@ -17,7 +17,7 @@ _OTHER_HOME = "Set TAGLENS_HOME to another folder, as in: TAGLENS_HOME=my-site t
 def refuse_demo() -> None:
     if current_site().kind == Site.Kind.DEMO:
         raise RefusedError(
-            f"The site in {settings.TAGLENS_HOME} is the demo, which never mixes with real data. {_OTHER_HOME}"
+            f"The site in {settings.TAGLENS_HOME} is the demo, which takes no other data. {_OTHER_HOME}"
         )
 
 

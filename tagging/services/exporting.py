@@ -1,0 +1,120 @@
+"""The catalogue and events as files that import_data reads back. Members are site-wide ids and nothing more."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from tagging.datasets.layout import COLUMNS
+from tagging.datasets.manifest import Manifest, write_manifest
+from tagging.datasets.parsers import NO_GENRES
+from tagging.datasets.spreadsheet import write_csv
+from tagging.errors import RefusedError
+from tagging.models import Application, Movie, MovieTag, SurveyRating, Synopsis, Tag, TagSearch, Thumb
+from tagging.selectors.site import current_site
+from tagging.text import tag_key
+
+__all__ = ["export_data"]
+
+Rows = Iterator[tuple[Any, ...]]
+_TAG = ("tag__name", "tag__key")
+
+
+def export_data(*, folder: Path | str) -> dict[str, int]:
+    """Write to a new or empty folder, and give the number of rows in each file."""
+    folder, site = Path(folder), current_site()
+    # Movies come last: on a live site, every movie that an event names is then there.
+    tables = {
+        "tags.csv": ("applications", _applications()),
+        "thumbs.csv": ("thumbs", _thumbs()),
+        "survey.csv": ("ratings", _ratings()),
+        "searches.csv": ("searches", _searches()),
+        "moderation.csv": ("moderation", _moderation()),
+        "synopses.csv": ("synopses", _rows(Synopsis.objects.all(), "pk", "text", "source")),
+        "links.csv": ("links", _links()),
+        "movies.csv": ("movies", _movies()),
+    }
+    written = {}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise RefusedError(f"{folder} is not empty. Name a new or empty folder.")
+        write_manifest(folder, Manifest(site.kind, site.priors, rows=None))
+        for name, (kind, rows) in tables.items():
+            with (folder / name).open("w", encoding="utf-8", newline="") as file:
+                written[name] = write_csv(file, COLUMNS[kind], rows)
+        write_manifest(folder, Manifest(site.kind, site.priors, written))
+    except OSError as error:
+        raise RefusedError(f"Can't write to the folder {folder}: {error.strerror}.") from error
+    return written
+
+
+def _movies() -> Rows:
+    genres = defaultdict(list)
+    for movie, genre in _rows(Movie.genres.through.objects.all(), "movie", "genre__name"):
+        genres[movie].append(genre)
+    for pk, title in _rows(Movie.objects.all(), "pk", "listed_title"):
+        yield pk, title, "|".join(sorted(genres.get(pk, [NO_GENRES])))
+
+
+def _links() -> Rows:
+    return _rows(Movie.objects.exclude(imdb_id=None, tmdb_id=None), "pk", "imdb_id", "tmdb_id")
+
+
+def _applications() -> Rows:
+    columns = ("member", "movie", "spelling", *_TAG, "created_at")
+    for member, movie, spelling, name, key, time in _rows(Application.objects.all(), *columns):
+        yield member, movie, _spelled(key, spelling, name), _iso(time)
+
+
+def _thumbs() -> Rows:
+    columns = ("member", "movie", *_TAG, "value", "set_at")
+    for member, movie, name, key, value, time in _rows(Thumb.objects.all(), *columns):
+        yield member, movie, _spelled(key, name), "up" if value == Thumb.UP else "down", _iso(time)
+
+
+def _ratings() -> Rows:
+    columns = ("member", "movie", *_TAG, "stars", "created_at")
+    for member, movie, name, key, stars, time in _rows(SurveyRating.objects.all(), *columns):
+        yield member, movie, _spelled(key, name), stars, _iso(time)
+
+
+def _searches() -> Rows:
+    for member, name, key, time in _rows(TagSearch.objects.all(), "member", *_TAG, "created_at"):
+        yield member, _spelled(key, name), _iso(time)
+
+
+def _moderation() -> Rows:
+    """A hidden tag's events are exported, since features count them. These rows keep it hidden."""
+    merged = Tag.objects.exclude(merged_into=None)
+    for name, key, into_name, into_key in _rows(
+        merged, "name", "key", "merged_into__name", "merged_into__key"
+    ):
+        yield _spelled(key, name), "merge", None, _spelled(into_key, into_name)
+    tags = Tag.objects.filter(merged_into=None)
+    for name, key in _rows(tags.filter(named_by=Tag.NamedBy.MODERATOR), "name", "key"):
+        yield _spelled(key, name), "name", None, name
+    for name, key in _rows(tags.filter(hidden=True), "name", "key"):
+        yield _spelled(key, name), "hide", None, None
+    pairs = MovieTag.objects.filter(Q(hidden=True) | Q(spoiler=True), tag__merged_into=None)
+    for name, key, movie, hidden, spoiler in _rows(pairs, *_TAG, "movie", "hidden", "spoiler"):
+        if hidden:
+            yield _spelled(key, name), "hide", movie, None
+        if spoiler:
+            yield _spelled(key, name), "spoiler", movie, None
+
+
+def _spelled(key: str, *spellings: str) -> str:
+    """After a merge or a new name, a stored spelling may no longer lead to its tag."""
+    return next((spelling for spelling in spellings if tag_key(spelling) == key), key)
+
+
+def _rows(rows: QuerySet[Any], *columns: str) -> Rows:
+    yield from rows.order_by("pk").values_list(*columns).iterator(20_000)
+
+
+def _iso(time: datetime | None) -> str | None:
+    return time.isoformat() if time else None
