@@ -1,6 +1,7 @@
 """Filling an empty site with the demo. Its dates count back from today."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, datetime
 from functools import partial
 from random import Random
@@ -9,7 +10,7 @@ from experiments.services import daily
 from experiments.services.lifecycle import PAPER_ARMS
 from experiments.simulation import study
 from experiments.simulation.crowd import Crowd
-from experiments.simulation.plan import Plan
+from experiments.simulation.plan import PAPER_DAYS, Plan
 from experiments.simulation.schedule import study_visits
 from experiments.simulation.study import DAY
 from experiments.simulation.taste import Taste
@@ -24,16 +25,16 @@ SEED = 2009
 SOURCE = "demo"
 SYNOPSIS_CREDIT = "Model-written for this demo."
 
+# The running study's sizes are those that it has reached so far.
 # Less skewed than the paper's raters: among so few, one of them would give most of the thumbs.
 FINISHED = Plan(members=90, raters=50, page_views=200, days=10, seed=1, median_thumbs=8, skew=0.8)
-RUNNING_SO_FAR = Plan(members=180, raters=100, page_views=420, days=21, seed=2, median_thumbs=9, skew=0.9)
-RUNNING = Plan(members=320, raters=200, page_views=2_000, days=92, seed=2)
+RUNNING = Plan(members=180, raters=100, page_views=420, days=21, seed=2, median_thumbs=9, skew=0.9)
 
 
 def load_demo() -> None:
     now, films = clock.now(), read_films()
     taste = Taste(SEED, Aptness(films))
-    second_start = study.midnight_before(now) - RUNNING_SO_FAR.days * DAY
+    second_start = study.midnight_before(now) - RUNNING.days * DAY
     first_start = second_start - FINISHED.days * DAY
     with clock.at(first_start - DAY):
         _store_community(films, taste)
@@ -78,11 +79,15 @@ def _start_running_study(
 ) -> None:
     with clock.at(start):
         three_arms = study.draft_study(
-            slug="three-arms", name="The paper's three arms", rankers=PAPER_ARMS, plan=RUNNING, start=start
+            slug="three-arms",
+            name="The paper's three arms",
+            rankers=PAPER_ARMS,
+            plan=replace(RUNNING, days=PAPER_DAYS),
+            start=start,
         )
     study.launch_study(three_arms)
     crowd.start_afresh()
-    visits = study_visits(RUNNING_SO_FAR, start, crowd.rng)
+    visits = study_visits(RUNNING, start, crowd.rng)
     study.live_through(crowd, visits, start=start, end=now, each_night=each_night)
 
 

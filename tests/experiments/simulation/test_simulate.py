@@ -1,0 +1,155 @@
+import fcntl
+import json
+from contextlib import nullcontext
+from datetime import UTC, datetime, timedelta
+from io import StringIO
+from random import Random
+
+import pytest
+import time_machine
+from django.core.management import CommandError, call_command
+from django.core.management.color import no_style
+from django.db import connection, transaction
+
+from experiments.models import DailyPrecision, Experiment, Exposure, FrozenThumb, Outcome
+from experiments.services.live import live_study
+from experiments.simulation import study
+from tagging.datasets.records import ApplicationRecord, MovieRecord
+from tagging.models import Application, JobRun, Member, Site, TagSearch, Thumb
+from tagging.selectors.site import current_site
+from tagging.services.counters import find_differences
+from tagging.services.importing import store_records
+from tagging.services.site import update_site
+from tests.factories import make_member, make_movie, make_running_experiment
+
+pytestmark = pytest.mark.django_db
+
+NEWEST = datetime(2023, 7, 20, 15, tzinfo=UTC)
+TINY = ("--members=5", "--days=1")
+
+
+@pytest.fixture
+def catalogue():
+    rng = Random(0)
+    times = (NEWEST - timedelta(days=day) for day in range(400))
+    store_records(
+        movies=[MovieRecord(movie, f"Film {movie} (1999)", ("Drama",)) for movie in range(1, 26)],
+        applications=[
+            ApplicationRecord(str(rng.randrange(30)), rng.randint(1, 25), f"tag {rng.randrange(40)}", time)
+            for time in times
+        ],
+    )
+
+
+def simulate(*options, slug="trial"):
+    printed = StringIO()
+    call_command("simulate", f"--slug={slug}", "--json", *options, verbosity=0, stdout=printed)
+    return json.loads(printed.getvalue())
+
+
+def events_of(*options):
+    """Simulate, and then put the site back as it was."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        # PostgreSQL does not take back the ids that it gave out.
+        for statement in connection.ops.sequence_reset_sql(no_style(), [Member]):
+            cursor.execute(statement)
+        simulate("--members=6", "--raters=3", "--days=1", *options)
+        shown = Exposure.objects.order_by("pk").values_list(
+            "member", "movie", "arm__name", "tag_ids", "shown_at"
+        )
+        events = list(shown), list(Outcome.objects.order_by("pk").values_list("member", "tag", "value"))
+        transaction.set_rollback(True)
+    return events
+
+
+def test_a_study_runs_from_the_thumbs_before_its_launch_to_its_frozen_result(catalogue):
+    result = simulate("--members=30", "--raters=8", "--days=2")
+    experiment = Experiment.objects.get(slug="trial")
+
+    assert experiment.simulated
+    assert experiment.state == Experiment.State.FINISHED
+    assert current_site().kind == Site.Kind.SIMULATED
+    assert experiment.ends_at == datetime(2023, 7, 20, tzinfo=UTC) == experiment.starts_at + timedelta(days=2)
+    assert Exposure.objects.values("member").distinct().count() == 30
+    assert Thumb.objects.filter(set_at__lt=experiment.starts_at).count() > 10
+    assert FrozenThumb.objects.count() == pytest.approx(result["thumbs"], rel=0.05)
+    assert Outcome.objects.values("arm").distinct().count() == 3
+    assert Outcome.objects.values("member", "movie").distinct().count() < result["thumbs"] / 1.5
+    assert TagSearch.objects.filter(created_at__gte=experiment.starts_at).count() == result["searches"] > 0
+    added = Application.objects.filter(member__source="simulated:trial", created_at__gte=experiment.starts_at)
+    assert added.count() == result["tags_adopted"] + result["tags_typed"] > 0
+    for job in ("train", "log-precision"):
+        assert JobRun.objects.filter(job=job, state=JobRun.State.DONE).values("night").distinct().count() == 5
+    assert DailyPrecision.objects.values("day").distinct().count() == 2
+    assert not list(find_differences())
+
+
+def test_the_seed_alone_decides_the_events_whatever_the_day(catalogue, monkeypatch):
+    events = events_of("--seed=1")
+    assert all(events)
+    # Nor may reading the settings once a day change anything.
+    monkeypatch.setattr(study, "steady_site", nullcontext)
+    with time_machine.travel(NEWEST + timedelta(hours=1)):
+        assert events_of("--seed=1") == events
+    assert events_of("--seed=-1") != events
+
+
+def test_a_second_study_gets_dates_and_members_of_its_own(catalogue):
+    first, second = simulate(*TINY), simulate(*TINY, "--rankers=random, random", slug="again")
+    assert second["ends_at"] < first["starts_at"]
+    assert Member.objects.filter(source="simulated:again").count() == 5
+    with pytest.raises(CommandError, match="already is an experiment “trial”"):
+        simulate(*TINY)
+
+
+def test_the_demo_stays_a_demo_and_its_study_keeps_running():
+    make_movie(tags={"noir": 2, "slow": 1})
+    make_member()
+    update_site(kind=Site.Kind.DEMO)
+    running = make_running_experiment()
+    simulate(*TINY)
+    assert current_site().kind == Site.Kind.DEMO
+    assert live_study().experiment == running
+    assert not running.exposures.exists()
+
+
+def assert_refused_untouched(message, *options):
+    members = Member.objects.count()
+    with pytest.raises(CommandError, match=message):
+        simulate(*TINY, *options)
+    assert current_site().kind == Site.Kind.REAL
+    assert Member.objects.count() == members
+    assert not any(model.objects.exists() for model in (Experiment, Thumb, JobRun))
+
+
+def test_a_site_with_a_login_is_refused_and_told_how_to_rehearse():
+    make_movie(tags={"noir": 1})
+    make_member()
+    assert_refused_untouched("TAGLENS_HOME=rehearsal taglens simulate")
+
+
+def test_a_catalogue_without_tags_is_refused():
+    make_movie()
+    assert_refused_untouched("no tagged movies")
+
+
+def test_an_unknown_ranker_is_refused():
+    make_movie(tags={"noir": 1})
+    assert_refused_untouched("no ranker “best”", "--rankers=random,best")
+
+
+def test_a_site_that_is_running_is_refused(settings):
+    make_movie(tags={"noir": 1})
+    with (settings.TAGLENS_HOME / "up.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert_refused_untouched("is running")
+
+
+def test_ctrl_c_leaves_nothing_behind(monkeypatch):
+    def interrupt(experiment):
+        assert Exposure.objects.exists()
+        raise KeyboardInterrupt
+
+    make_movie(tags={"noir": 1})
+    monkeypatch.setattr(study, "finish_study", interrupt)
+    assert_refused_untouched("Nothing was stored")

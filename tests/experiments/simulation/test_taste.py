@@ -1,0 +1,33 @@
+import subprocess
+import sys
+from statistics import correlation
+
+from experiments.simulation.taste import Taste
+
+TAGS = [f"tag {number}" for number in range(500)]
+
+
+def likings(taste, member=1, movie=1):
+    return [taste.liking(member, movie, tag) for tag in TAGS]
+
+
+def test_members_and_movies_partly_agree_about_a_tag_and_seeds_do_not():
+    own = likings(Taste(0))
+    assert 0.5 < correlation(own, likings(Taste(0), member=2)) < 0.85
+    assert 0.5 < correlation(own, likings(Taste(0), movie=2)) < 0.85
+    assert abs(correlation(own, likings(Taste(1)))) < 0.15
+
+
+def test_a_lean_moves_only_the_tags_that_it_names():
+    plain, leaning = likings(Taste(0)), likings(Taste(0, lambda movie, tag: 2 * (tag == TAGS[0])))
+    assert leaning[0] > plain[0]
+    assert leaning[1:] == plain[1:]
+
+
+def test_taste_is_the_same_in_a_process_that_has_loaded_no_ranker_or_database():
+    code = (
+        "import sys; from experiments.simulation.taste import Taste; print(Taste(3).liking(1, 2, 'noir'));"
+        "print([name for name in sys.modules if name.startswith(('tagging', 'django'))])"
+    )
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert printed.split() == [str(Taste(3).liking(1, 2, "noir")), "[]"]
