@@ -5,9 +5,13 @@ from typing import Any
 from django import forms
 from django.apps import apps
 from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import User
 from django.db import models
 from django.http import HttpRequest
+from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
 
+from movielens.accounts import delete_account
 from tagging.models import Genre, Movie, Synopsis, Tag
 
 MAX_COLUMNS = 8
@@ -76,6 +80,22 @@ class SynopsisAdmin(admin.ModelAdmin[Synopsis]):
         return ["movie"] if obj else []
 
 
+class LoginAdmin(UserAdmin[User]):
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        return obj != request.user and super().has_delete_permission(request, obj)
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        delete_account(user=obj, remove_contributions=False)
+
+    def delete_queryset(self, request: HttpRequest, queryset: models.QuerySet[User]) -> None:
+        for user in queryset:
+            self.delete_model(request, user)
+
+
+admin.site.unregister(User)
+admin.site.register(User, LoginAdmin)
+# Its list would show every member's key.
+admin.site.unregister(TokenProxy)
 admin.site.register(Genre)
 for app in ("tagging", "experiments"):
     for model in apps.get_app_config(app).get_models():

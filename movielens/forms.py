@@ -1,8 +1,7 @@
 from django import forms
 
+from movielens.paging import MAX_PAGE
 from tagging.selectors.movies import MAX_QUERY_LENGTH
-
-MAX_PAGE = 100_000
 
 
 class SearchForm(forms.Form):
@@ -16,7 +15,7 @@ class TagActionForm(forms.Form):
     """A button of a tag, or the add-tag box. `shown` lists the tags on the page, so that none moves."""
 
     act = forms.RegexField(r"^(up|down|clear|adopt|remove):[0-9]{1,18}\Z", required=False)
-    shown = forms.RegexField(r"^([0-9]{1,18},){0,100}\Z", required=False)
+    shown = forms.RegexField(r"^([0-9]{1,18},){0,2000}\Z", required=False)
 
     def clean_shown(self) -> list[int]:
         return [int(tag_id) for tag_id in self.cleaned_data["shown"].split(",")[:-1]]

@@ -1,10 +1,11 @@
 from celery import shared_task
-from experiments.services.lifecycle import finish_due_experiments
-from experiments.tasks import log_precision
 
 from experiments.services import daily
-from tagging.services import jobs, training
-from tagging.tasks import train_models
+from experiments.services.lifecycle import finish_due_experiments
+from experiments.tasks import log_precision
+from movielens.limits import forget_past_hours
+from tagging.services import evaluation, invitations, jobs, training
+from tagging.tasks import evaluate_rankers, send_invitations, train_models
 
 NIGHTLY = {training.JOB: train_models, daily.JOB: log_precision}
 
@@ -13,6 +14,11 @@ NIGHTLY = {training.JOB: train_models, daily.JOB: log_precision}
 def catch_up() -> None:
     """Jobs find their work in the database, so a stopped worker or a lost message only delays them."""
     finish_due_experiments()
+    forget_past_hours()
     for job, task in NIGHTLY.items():
         if jobs.is_due(job) or jobs.is_queued(job):
             task.delay()
+    if jobs.is_queued(evaluation.JOB):
+        evaluate_rankers.delay()
+    if invitations.invitations_wait():
+        send_invitations.delay()

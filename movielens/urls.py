@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView, TemplateView
 
-from movielens.views import browse, member, tagging
+from movielens.views import browse, member, moderation, reporting, survey, tagging, why
 
 urlpatterns = [
     path("", browse.home, name="home"),
@@ -12,8 +12,24 @@ urlpatterns = [
     path("movies/<int:movie_id>/tags/complete/", tagging.complete, name="complete-for-movie"),
     path("tags/complete/", tagging.complete, name="complete"),
     path("tags/<int:tag_id>/", browse.tag_page, name="tag"),
+    path("movies/<int:movie_id>/why/", why.why, name="why"),
+    path("survey/", survey.survey, name="survey"),
+    path("survey/<int:movie_id>/", survey.answer, name="survey-answer"),
     path("me/", member.me, name="me"),
+    path("me/settings/", member.settings_page, name="settings"),
     path("me/studies/", member.choose_studies, name="choose-studies"),
+    path("me/token/", member.change_token, name="token"),
+    path("me/data.csv", member.download, name="download-my-data"),
+    path("me/delete/", member.leave, name="delete-account"),
+    path("movies/<int:movie_id>/report/", reporting.report, name="report"),
+    path("moderation/", moderation.queue, name="moderation"),
+    path("moderation/log/", moderation.log, name="moderation-log"),
+    path("moderation/log/<int:act_id>/undo/", moderation.undo_act, name="moderation-undo"),
+    path("moderation/tags/", moderation.tags, name="moderation-tags"),
+    path("moderation/tags/<int:tag_id>/", moderation.tag_page, name="moderation-tag"),
+    path("moderation/tags/<int:tag_id>/act/", moderation.act, name="moderation-act"),
+    path("moderation/tags/<int:tag_id>/merge/", moderation.merge_page, name="moderation-merge"),
+    path("api/v1/", include("movielens.api.urls")),
     path("about/", TemplateView.as_view(template_name="movielens/about.html"), name="about"),
     path("robots.txt", TemplateView.as_view(template_name="movielens/robots.txt", content_type="text/plain")),
     path("favicon.ico", RedirectView.as_view(url="/static/taglens/icon.svg")),

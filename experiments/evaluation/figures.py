@@ -41,8 +41,8 @@ def _figure(result: Result, name: str, title: str, rankers: list[str], kind: str
         title=title,
         draw=lambda axes, style: _draw(axes, style, result, rankers, kind),
         table=replace(metric_table(result, "item_top_n", name, rankers), title=title),
-        note=f"95% intervals; the dashed line is {BASELINE}. A filled mark differs from it by the paired test, "
-        "which two overlapping intervals can hide.",
+        note=f"95% intervals; the dashed line is {BASELINE}. A filled mark differs from it "
+        "by the paired test, which two overlapping intervals can hide.",
         height=0.8 + _INCHES_A_ROW * len(rankers),
     )
 

@@ -63,7 +63,9 @@ def _credit(study: LiveStudy, member: Member, movie: Movie, change: ThumbChange)
     exposures = list(
         Exposure.objects.filter(experiment=study.experiment, member=member, movie=movie).order_by("pk")
     )
-    showing = next((exposure for exposure in reversed(exposures) if change.tag.pk in exposure.tag_ids), None)
+    # It may have been shown under a name that has been merged into it since.
+    ids = {change.tag.pk, *change.tag.aliases.values_list("pk", flat=True)}
+    showing = next((exposure for exposure in reversed(exposures) if ids & set(exposure.tag_ids)), None)
     if showing:
         Outcome.objects.create(
             experiment=study.experiment,
@@ -74,7 +76,7 @@ def _credit(study: LiveStudy, member: Member, movie: Movie, change: ThumbChange)
             tag=change.tag,
             value=value,
             page=showing.page,
-            position=showing.tag_ids.index(change.tag.pk) + 1,
+            position=next(place for place, pk in enumerate(showing.tag_ids, 1) if pk in ids),
             density=exposures[0].density,
             set_at=clock.now(),
         )

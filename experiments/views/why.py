@@ -22,6 +22,7 @@ OTHER_MATCHES = 8
 TOP = 3
 TAGS_DRAWN = 10
 TEMPLATE = "dashboard/ranking/why.html"
+_LEARNED_FIRST = list(reversed(RANKERS))
 
 
 class WhyForm(forms.Form):
@@ -113,12 +114,12 @@ def _top_three(found: Comparison) -> Table:
             Column("First", missing="scores all tags alike"),
             *(Column(heading, missing="") for heading in ("Second", "Third")),
         ],
-        rows=[row(name) for name in sorted(reversed(RANKERS), key=found.indifferent.__contains__)],
+        rows=[row(name) for name in sorted(_LEARNED_FIRST, key=found.indifferent.__contains__)],
     )
 
 
 def _places(found: Comparison) -> Table:
-    rankers = [name for name in reversed(RANKERS) if name not in found.indifferent]
+    rankers = [name for name in _LEARNED_FIRST if name not in found.indifferent]
     return Table(
         name="places",
         title="Each tag’s place under every ranker",

@@ -1,27 +1,58 @@
-"""A member's own page."""
+"""A member's own pages."""
 
 from typing import cast
 
+from allauth.account.decorators import reauthentication_required
 from django.contrib import messages
+from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
+from rest_framework.authtoken.models import Token
 
+from movielens import accounts
+from movielens.paging import page_of
+from tagging.datasets.spreadsheet import write_csv
+from tagging.errors import RefusedError
 from tagging.models import Member
+from tagging.selectors.activity import HISTORY_COLUMNS, history, movies_touched, thumbed_and_own
 from tagging.services.members import member_of, set_opted_out
 
 
-def signed_in_member(request: HttpRequest) -> Member:
+def signed_in_user(request: HttpRequest) -> User:
     """For views behind login_required."""
-    return member_of(cast(User, request.user))
+    return cast(User, request.user)
+
+
+def signed_in_member(request: HttpRequest) -> Member:
+    return member_of(signed_in_user(request))
 
 
 @login_required
 @require_safe
+@never_cache
 def me(request: HttpRequest) -> HttpResponse:
-    return render(request, "movielens/me.html", {"member": signed_in_member(request)})
+    member = signed_in_member(request)
+    page = page_of(request, movies_touched(member))
+    prefetch_related_objects(page.rows, "genres")
+    context = {"member": member, "page": page, "here": page.here, "lists": thumbed_and_own(member, page.rows)}
+    return render(request, "movielens/me.html", context)
+
+
+@login_required
+@require_safe
+@never_cache
+def settings_page(request: HttpRequest) -> HttpResponse:
+    context = {
+        "member": signed_in_member(request),
+        "token": Token.objects.filter(user=signed_in_user(request)).first(),
+        "show_key": request.session.pop("show_key", False),
+    }
+    return render(request, "movielens/settings.html", context)
 
 
 @login_required
@@ -32,4 +63,43 @@ def choose_studies(request: HttpRequest) -> HttpResponse:
     messages.success(
         request, "You are now outside all studies." if opted_out else "You now take part in studies."
     )
-    return redirect("me")
+    return redirect("settings")
+
+
+@login_required
+@require_POST
+def change_token(request: HttpRequest) -> HttpResponse:
+    if request.POST.get("token") == "make":
+        accounts.replace_token(user=signed_in_user(request))
+        request.session["show_key"] = True
+    else:
+        accounts.revoke_token(user=signed_in_user(request))
+        messages.success(request, "Your token is revoked.")
+    return redirect("settings")
+
+
+@login_required
+@require_safe
+@never_cache
+def download(request: HttpRequest) -> HttpResponse:
+    # The byte order mark makes Excel read the file as UTF-8.
+    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = 'attachment; filename="my-taglens-data.csv"'
+    write_csv(response, HISTORY_COLUMNS, history(signed_in_member(request)))
+    return response
+
+
+@login_required
+@reauthentication_required  # type: ignore[untyped-decorator]
+def leave(request: HttpRequest) -> HttpResponse:
+    choice = request.POST.get("contributions")
+    if choice in ("keep", "remove"):
+        try:
+            accounts.delete_account(user=signed_in_user(request), remove_contributions=choice == "remove")
+        except RefusedError as error:
+            messages.error(request, str(error))
+        else:
+            logout(request)
+            messages.success(request, "Your account is deleted.")
+            return redirect("home")
+    return render(request, "movielens/leave.html")

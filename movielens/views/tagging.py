@@ -9,12 +9,13 @@ from django.views.decorators.http import require_POST, require_safe
 
 from experiments.services.serving import set_thumb
 from movielens.forms import SearchForm, TagActionForm
+from movielens.limits import TooOftenError, spend
 from movielens.views.browse import render_movie
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, Tag, Thumb
 from tagging.selectors.tag_lists import redraw_tags
 from tagging.selectors.tags import complete_tag
-from tagging.services.applications import adopt_tag, apply_typed_tags, remove_tag
+from tagging.services.applications import MAX_TAGS_AT_ONCE, adopt_tag, apply_typed_tags, remove_tag
 from tagging.services.members import viewer_of
 from tagging.text import quote_tag
 
@@ -38,7 +39,7 @@ def change_tags(request: HttpRequest, movie_id: int) -> HttpResponse:
         _act(form, member, movie)
     except RefusedError as error:
         if in_place:
-            return _plain(str(error), 400)
+            return _plain(str(error), 429 if isinstance(error, TooOftenError) else 400)
         if "tags" in request.POST:
             return render_movie(request, movie, typed=request.POST["tags"], error=str(error))
         messages.error(request, f"Not saved. {error}")
@@ -63,11 +64,14 @@ def _act(form: TagActionForm, member: Member, movie: Movie) -> None:
     if not form.is_valid():
         raise RefusedError("The page sent something unexpected. Reload it and try again.")
     if not form.cleaned_data["act"]:
-        apply_typed_tags(member=member, movie=movie, typed=form.data.get("tags", ""))
+        typed = form.data.get("tags", "")
+        spend("tags", member.pk, cost=min(typed.count(",") + 1, MAX_TAGS_AT_ONCE))
+        apply_typed_tags(member=member, movie=movie, typed=typed)
         return
     verb, tag_id = form.cleaned_data["act"].split(":")
     if not (tag := Tag.objects.filter(pk=tag_id).first()):
         raise RefusedError("That tag no longer exists.")
+    spend("thumbs" if verb in THUMBS else "tags", member.pk)
     if verb == "adopt":
         adopt_tag(member=member, movie=movie, tag=tag)
     elif verb == "remove":

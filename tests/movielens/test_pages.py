@@ -8,18 +8,11 @@ from django.test.utils import CaptureQueriesContext
 
 from tagging.models import Application, Movie, MovieTag, Site, Synopsis, Tag, TagSearch, Thumb
 from tagging.services.site import set_default_ranker, update_site
-from tests.factories import PAPER_ARMS, make_member, make_movie, make_running_experiment
+from tests.factories import PAPER_ARMS, make_movie, make_running_experiment
 from tests.tagging.test_text import CASES
 
 pytestmark = pytest.mark.django_db
 IN_PLACE = {"X-Requested-With": "fetch"}
-
-
-@pytest.fixture
-def member(client):
-    member = make_member()
-    client.force_login(member.user)
-    return member
 
 
 def chips(response, part="tag"):
@@ -42,7 +35,7 @@ def test_a_search_page_has_twenty_movies_with_three_tags_and_much_tagged_movies_
     first, second = client.get("/movies/"), client.get("/movies/?page=2")
     assert titles(first)[0] == "The Lantern"
     assert (len(titles(first)), len(titles(second)), len(chips(first))) == (20, 2, 3)
-    assert (first.context["next_url"], second.context["next_url"]) == ("/movies/?page=2", None)
+    assert (first.context["page"].next_url, second.context["page"].next_url) == ("/movies/?page=2", None)
 
 
 def test_title_tag_and_genre_narrow_a_search_together(client):

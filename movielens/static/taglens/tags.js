@@ -2,6 +2,7 @@
 // Saves wait their turn with what was clicked, so a quick second click is neither lost nor reordered.
 
 const TIMEOUT_MS = 30_000;
+const CONTROLS = "summary, a, button";
 const failure = document.getElementById("failure");
 const saved = document.getElementById("saved");
 let queue = Promise.resolve();
@@ -54,14 +55,15 @@ async function post(url, body) {
 function swap(html) {
   const focused = document.activeElement;
   const chip = focused.closest(".chip");
-  const place = chip && [...chip.querySelectorAll("a, button")].indexOf(focused);
+  const place = chip && [...chip.querySelectorAll(CONTROLS)].indexOf(focused);
   const region = focused.closest("[id^=movie-]");
 
   for (const part of new DOMParser().parseFromString(html, "text/html").querySelectorAll("[data-part]")) {
     const old = document.getElementById(part.id);
+    if (old?.querySelector("details[open]")) part.querySelector("details")?.setAttribute("open", "");
     if (old && !old.isEqualNode(part)) old.replaceWith(part.cloneNode(true));
   }
   if (!chip || focused.isConnected) return;
-  const same = document.getElementById(chip.id)?.querySelectorAll("a, button")[place];
+  const same = document.getElementById(chip.id)?.querySelectorAll(CONTROLS)[place];
   (same ?? region?.querySelector(".own a, input[name=tags], a.add"))?.focus({ preventScroll: true });
 }

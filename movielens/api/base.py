@@ -1,0 +1,59 @@
+from typing import Any, cast
+
+from django.contrib.auth.models import User
+from drf_spectacular.utils import inline_serializer
+from rest_framework import serializers
+from rest_framework.permissions import IsAuthenticatedOrReadOnly
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from movielens.paging import MAX_PAGE, PAGE_SIZE, Page
+from tagging.models import Member
+from tagging.services.members import member_of, viewer_of
+
+MAX_PAGE_SIZE = 100
+Shape = serializers.Serializer[Any]
+
+
+class MemberView(APIView):
+    @property
+    def member(self) -> Member:
+        return member_of(cast(User, self.request.user))
+
+    def body(self, shape: type[Shape]) -> dict[str, Any]:
+        return _valid(shape(data=self.request.data))
+
+    def query(self, shape: type[Shape]) -> dict[str, Any]:
+        return _valid(shape(data=self.request.query_params))
+
+    def paged(self, page: Page, results: Any) -> Response:
+        links = {"previous": page.previous_url, "next": page.next_url}
+        absolute = {name: url and self.request.build_absolute_uri(url) for name, url in links.items()}
+        return Response({**absolute, "results": results})
+
+
+class PublicView(MemberView):
+    permission_classes = [IsAuthenticatedOrReadOnly]
+
+    @property
+    def viewer(self) -> Member | None:
+        return viewer_of(self.request.user)
+
+
+class PageQuery(Shape):
+    page = serializers.IntegerField(required=False, min_value=1, max_value=MAX_PAGE)
+    page_size = serializers.IntegerField(default=PAGE_SIZE, min_value=1, max_value=MAX_PAGE_SIZE)
+
+
+def page_shape(row: type[Shape]) -> Shape:
+    fields = {
+        "previous": serializers.CharField(allow_null=True),
+        "next": serializers.CharField(allow_null=True),
+        "results": row(many=True),
+    }
+    return inline_serializer(f"{row.__name__.removesuffix('Serializer')}Page", fields)
+
+
+def _valid(serializer: Shape) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)

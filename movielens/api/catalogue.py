@@ -1,0 +1,95 @@
+"""Finding movies, tags and genres."""
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from experiments.models import Exposure
+from experiments.services.serving import show_tags
+from movielens.api.base import PageQuery, PublicView, Shape, page_shape
+from movielens.api.shapes import MovieDetailSerializer, MovieSerializer, TagSerializer
+from movielens.search import run_search
+from tagging.models import Genre, Movie, Tag
+from tagging.selectors.movies import MAX_QUERY_LENGTH
+from tagging.selectors.tags import complete_tag
+
+
+def _text(help_text: str) -> serializers.CharField:
+    return serializers.CharField(
+        default="", allow_blank=True, max_length=MAX_QUERY_LENGTH, help_text=help_text
+    )
+
+
+class MovieQuery(PageQuery):
+    q = _text("Words of a title.")
+    tag = _text("A tag's name. Without `page`, this is recorded as a search for it.")
+    genre = _text("A genre's name.")
+
+
+class CompletionQuery(Shape):
+    q = _text("The start of a tag.")
+    movie = serializers.IntegerField(
+        default=None, help_text="Leaves out what is hidden or a spoiler on this movie."
+    )
+
+
+class Movies(PublicView):
+    @extend_schema(
+        operation_id="movies_search", parameters=[MovieQuery], responses=page_shape(MovieSerializer)
+    )
+    def get(self, request: Request) -> Response:
+        """Search or browse. Each movie comes with its three best tags."""
+        asked = self.query(MovieQuery)
+        results = run_search(
+            request,
+            viewer=self.viewer,
+            shown_on=Exposure.Page.API_SEARCH,
+            title=asked["q"],
+            tag=asked["tag"],
+            genre=asked["genre"],
+            size=asked["page_size"],
+        )
+        return self.paged(results.page, MovieSerializer(results.lists, many=True).data)
+
+
+class OneMovie(PublicView):
+    @extend_schema(responses=MovieDetailSerializer)
+    def get(self, request: Request, movie_id: int) -> Response:
+        """A movie, with up to thirty tags and your own."""
+        movie = get_object_or_404(Movie.objects.select_related("synopsis"), pk=movie_id)
+        (shown,) = show_tags(movies=[movie], viewer=self.viewer, page=Exposure.Page.API_MOVIE)
+        return Response(MovieDetailSerializer(shown).data)
+
+
+class Tags(PublicView):
+    @extend_schema(
+        operation_id="tags_complete",
+        parameters=[CompletionQuery],
+        responses=inline_serializer("Completions", {"results": TagSerializer(many=True)}),
+    )
+    def get(self, request: Request) -> Response:
+        """Autocomplete."""
+        asked = self.query(CompletionQuery)
+        return Response({"results": TagSerializer(complete_tag(asked["q"], asked["movie"]), many=True).data})
+
+
+class OneTag(PublicView):
+    @extend_schema(responses=TagSerializer)
+    def get(self, request: Request, tag_id: int) -> Response:
+        """A tag, or the one that it was merged into."""
+        tag = get_object_or_404(Tag, pk=tag_id)
+        return Response(
+            TagSerializer(get_object_or_404(Tag, pk=tag.merged_into_id or tag.pk, hidden=False)).data
+        )
+
+
+class Genres(PublicView):
+    @extend_schema(
+        responses=inline_serializer(
+            "Genres", {"results": serializers.ListField(child=serializers.CharField())}
+        )
+    )
+    def get(self, request: Request) -> Response:
+        return Response({"results": list(Genre.objects.values_list("name", flat=True))})

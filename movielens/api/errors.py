@@ -1,0 +1,90 @@
+"""The one shape of every error, and its place in the schema."""
+
+import logging
+from typing import Any
+
+from django.core.exceptions import BadRequest, PermissionDenied, SuspiciousOperation
+from django.http import Http404, HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from drf_spectacular.openapi import AutoSchema
+from rest_framework import exceptions, serializers
+from rest_framework.response import Response
+
+from movielens.limits import TooOftenError
+from tagging.errors import RefusedError
+
+logger = logging.getLogger(__name__)
+
+
+class ErrorDetailSerializer(serializers.Serializer[Any]):
+    def get_fields(self) -> dict[str, Any]:
+        # Not class attributes: a serializer has its own `fields`.
+        by_field = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
+        return {"code": serializers.CharField(), "message": serializers.CharField(), "fields": by_field}
+
+
+class ErrorSerializer(serializers.Serializer[Any]):
+    error = ErrorDetailSerializer()
+
+
+class SchemaWithErrors(AutoSchema):
+    def _get_response_bodies(self, direction: Any = "response") -> Any:
+        error = self._get_response_for_code(ErrorSerializer, "4XX", direction=direction)  # type: ignore[no-untyped-call]
+        return {
+            **super()._get_response_bodies(direction),
+            "4XX": {**error, "description": "The request was refused."},
+        }
+
+
+def answer_error(error: Exception, context: dict[str, Any]) -> Response:
+    from rest_framework.views import exception_handler
+
+    known = _as_api_error(error)
+    response = exception_handler(known, context)
+    assert response is not None
+    fields = dict(_flattened(known.detail)) if isinstance(known, exceptions.ValidationError) else {}
+    message = " ".join(f"{name}: {' '.join(faults)}" for name, faults in fields.items()) or str(known.detail)
+    response.data = _shaped(known.default_code, message, fields)
+    return response
+
+
+@csrf_exempt
+def unknown_route(request: HttpRequest) -> JsonResponse:
+    message = "There is no such route. Each one ends in a slash; /api/v1/docs/ lists them."
+    return JsonResponse(_shaped("not_found", message, {}), status=404)
+
+
+class _Refused(exceptions.APIException):
+    status_code = 400
+    default_code = "refused"
+
+
+def _as_api_error(error: Exception) -> exceptions.APIException:
+    match error:
+        case exceptions.APIException():
+            return error
+        case TooOftenError():
+            throttled = exceptions.Throttled(detail=str(error))
+            throttled.wait = error.seconds  # type: ignore[attr-defined]
+            return throttled
+        case RefusedError() | BadRequest() | SuspiciousOperation():
+            return _Refused(str(error))
+        case RecursionError():
+            return exceptions.ParseError("The JSON is nested too deeply.")
+        case Http404():
+            return exceptions.NotFound(str(error) or None)
+        case PermissionDenied():
+            return exceptions.PermissionDenied()
+    logger.error("The API failed", exc_info=error)
+    return exceptions.APIException()
+
+
+def _flattened(detail: Any, name: str = "") -> list[tuple[str, list[str]]]:
+    if isinstance(detail, list) and all(isinstance(fault, str) for fault in detail):
+        return [(name or "body", [str(fault) for fault in detail])] if detail else []
+    parts = detail.items() if isinstance(detail, dict) else enumerate(detail)
+    return [pair for part, inner in parts for pair in _flattened(inner, f"{name}.{part}".lstrip("."))]
+
+
+def _shaped(code: str, message: str, fields: dict[str, list[str]]) -> dict[str, Any]:
+    return {"error": {"code": code, "message": message, "fields": fields}}

@@ -1,0 +1,101 @@
+"""A member's own account and records."""
+
+from typing import cast
+
+from django.contrib.auth.models import User
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from movielens.accounts import delete_account, revoke_token
+from movielens.api.base import MemberView, PageQuery, Shape, page_shape
+from movielens.api.shapes import THUMB_VALUES, THUMB_WORDS, TagSerializer
+from movielens.limits import spend
+from movielens.paging import page_of
+from tagging.errors import RefusedError
+from tagging.models import Thumb
+from tagging.selectors.activity import HISTORY_COLUMNS, history
+from tagging.services.members import set_opted_out
+
+
+class MeSerializer(Shape):
+    username = serializers.CharField(source="user.username", read_only=True)
+    opted_out = serializers.BooleanField(help_text="Whether you are outside all studies.")
+
+
+class LeavingSerializer(Shape):
+    password = serializers.CharField(trim_whitespace=False, max_length=4_096)
+    remove_contributions = serializers.BooleanField(default=False, help_text="Else they stay, anonymously.")
+
+
+class OwnTagSerializer(Shape):
+    movie = serializers.IntegerField(source="movie_id")
+    tag = TagSerializer()
+
+
+class OwnThumbSerializer(OwnTagSerializer):
+    value = serializers.SerializerMethodField()
+
+    @extend_schema_field(serializers.ChoiceField(list(THUMB_VALUES)))
+    def get_value(self, thumb: Thumb) -> str:
+        return THUMB_WORDS[thumb.value]
+
+
+class Me(MemberView):
+    @extend_schema(responses=MeSerializer)
+    def get(self, request: Request) -> Response:
+        return Response(MeSerializer(self.member).data)
+
+    @extend_schema(request=MeSerializer, responses=MeSerializer)
+    def put(self, request: Request) -> Response:
+        """Opt out of studies, or back in."""
+        set_opted_out(member=self.member, **self.body(MeSerializer))
+        return self.get(request)
+
+
+class MyTags(MemberView):
+    @extend_schema(parameters=[PageQuery], responses=page_shape(OwnTagSerializer))
+    def get(self, request: Request) -> Response:
+        """The newest first."""
+        own = self.member.applications.select_related("tag").order_by("-pk")
+        page = page_of(request, own, self.query(PageQuery)["page_size"])
+        return self.paged(page, OwnTagSerializer(page.rows, many=True).data)
+
+
+class MyThumbs(MemberView):
+    @extend_schema(parameters=[PageQuery], responses=page_shape(OwnThumbSerializer))
+    def get(self, request: Request) -> Response:
+        """The newest first."""
+        own = self.member.thumbs.select_related("tag").order_by("-pk")
+        page = page_of(request, own, self.query(PageQuery)["page_size"])
+        return self.paged(page, OwnThumbSerializer(page.rows, many=True).data)
+
+
+class MyData(MemberView):
+    @extend_schema(
+        responses={200: {"type": "array", "items": {"type": "object", "required": list(HISTORY_COLUMNS)}}}
+    )
+    def get(self, request: Request) -> Response:
+        """Every tag, thumb, survey rating, report and search of yours."""
+        return Response([dict(zip(HISTORY_COLUMNS, row, strict=True)) for row in history(self.member)])
+
+
+class MyToken(MemberView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request) -> Response:
+        """Revoke your token."""
+        revoke_token(user=cast(User, request.user))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class Leaving(MemberView):
+    @extend_schema(request=LeavingSerializer, responses={204: None})
+    def post(self, request: Request) -> Response:
+        """Delete your account, for good."""
+        asked, user = self.body(LeavingSerializer), cast(User, request.user)
+        spend("password checks", user.pk)
+        if not user.check_password(asked["password"]):
+            raise RefusedError("That is not your password.")
+        delete_account(user=user, remove_contributions=asked["remove_contributions"])
+        return Response(status=status.HTTP_204_NO_CONTENT)

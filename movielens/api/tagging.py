@@ -1,0 +1,89 @@
+"""Adding, removing, thumbing and reporting tags."""
+
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from experiments.services.serving import set_thumb
+from movielens.api.base import MemberView, Shape
+from movielens.api.shapes import THUMB_VALUES, TagSerializer
+from movielens.limits import spend
+from tagging.models import Application, Member, Movie, Tag, TagReport, Thumb
+from tagging.selectors.tags import find_tag
+from tagging.services.applications import MAX_TYPED_LENGTH, adopt_tag, apply_tag, remove_tag
+from tagging.services.moderation import report_tag
+
+Origin = Application.Origin
+
+
+class NewTagSerializer(Shape):
+    name = serializers.CharField(max_length=MAX_TYPED_LENGTH, help_text="One tag, commas and all.")
+    origin = serializers.ChoiceField([Origin.TYPED.value, Origin.ADOPTED.value], default=Origin.TYPED.value)
+
+
+class ThumbSerializer(Shape):
+    value = serializers.ChoiceField(list(THUMB_VALUES), help_text="Up means worth showing for this movie.")
+
+
+class ReportSerializer(Shape):
+    reason = serializers.ChoiceField(TagReport.Reason.values)
+
+
+class MovieTags(MemberView):
+    @extend_schema(request=NewTagSerializer, responses={201: TagSerializer})
+    def post(self, request: Request, movie_id: int) -> Response:
+        """Apply a tag. Applying it again changes nothing."""
+        movie, asked, member = get_object_or_404(Movie, pk=movie_id), self.body(NewTagSerializer), self.member
+        spend("tags", member.pk)
+        if asked["origin"] == Origin.ADOPTED and (known := find_tag(asked["name"])):
+            tag = adopt_tag(member=member, movie=movie, tag=known)
+        else:
+            tag = apply_tag(member=member, movie=movie, name=asked["name"])
+        return Response(TagSerializer(tag).data, status.HTTP_201_CREATED)
+
+
+class _PairView(MemberView):
+    def charged(self, action: str, movie_id: int, tag_id: int) -> tuple[Member, Movie, Tag]:
+        member = self.member
+        spend(action, member.pk)
+        return member, get_object_or_404(Movie, pk=movie_id), get_object_or_404(Tag, pk=tag_id)
+
+
+class MovieTag(_PairView):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, movie_id: int, tag_id: int) -> Response:
+        """Remove your own application. Other members' stay."""
+        member, movie, tag = self.charged("tags", movie_id, tag_id)
+        if not remove_tag(member=member, movie=movie, tag=tag):
+            raise Http404("You have not applied that tag to this movie.")
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class MovieTagThumb(_PairView):
+    @extend_schema(request=ThumbSerializer, responses=ThumbSerializer)
+    def put(self, request: Request, movie_id: int, tag_id: int) -> Response:
+        """Set your thumb. A retry is harmless."""
+        asked = self.body(ThumbSerializer)
+        member, movie, tag = self.charged("thumbs", movie_id, tag_id)
+        set_thumb(member=member, movie=movie, tag=tag, value=THUMB_VALUES[asked["value"]])
+        return Response(asked)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, movie_id: int, tag_id: int) -> Response:
+        """Take your thumb back."""
+        member, movie, tag = self.charged("thumbs", movie_id, tag_id)
+        set_thumb(member=member, movie=movie, tag=tag, value=Thumb.NONE)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class MovieTagReport(_PairView):
+    @extend_schema(request=ReportSerializer, responses={201: ReportSerializer})
+    def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
+        """Ask the moderators to look at a tag."""
+        asked = self.body(ReportSerializer)
+        member, movie, tag = self.charged("reports", movie_id, tag_id)
+        report_tag(member=member, movie=movie, tag=tag, reason=asked["reason"])
+        return Response(asked, status.HTTP_201_CREATED)

@@ -1,0 +1,33 @@
+from csp.decorators import csp_update
+from django.urls import path, re_path
+from django.views.generic import TemplateView
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from movielens.api import catalogue, errors, member, tagging
+
+# Swagger UI sets styles from its script, and draws its icons from data URLs.
+_for_swagger = csp_update({"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["'self'", "data:"]})
+_PAIR = "movies/<int:movie_id>/tags/<int:tag_id>/"
+
+urlpatterns = [
+    path("movies/", catalogue.Movies.as_view()),
+    path("movies/<int:movie_id>/", catalogue.OneMovie.as_view()),
+    path("movies/<int:movie_id>/tags/", tagging.MovieTags.as_view()),
+    path(_PAIR, tagging.MovieTag.as_view()),
+    path(_PAIR + "thumb/", tagging.MovieTagThumb.as_view()),
+    path(_PAIR + "report/", tagging.MovieTagReport.as_view()),
+    path("tags/", catalogue.Tags.as_view()),
+    path("tags/<int:tag_id>/", catalogue.OneTag.as_view()),
+    path("genres/", catalogue.Genres.as_view()),
+    path("me/", member.Me.as_view()),
+    path("me/tags/", member.MyTags.as_view()),
+    path("me/thumbs/", member.MyThumbs.as_view()),
+    path("me/data/", member.MyData.as_view()),
+    path("me/token/", member.MyToken.as_view()),
+    path("me/delete/", member.Leaving.as_view()),
+    path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path(
+        "docs/", _for_swagger(TemplateView.as_view(template_name="movielens/api_docs.html")), name="api-docs"
+    ),
+    re_path("", errors.unknown_route),
+]

@@ -1,0 +1,11 @@
+from django.contrib.auth.models import User
+
+from experiments.services.lifecycle import finish_due_experiments
+from tagging.models import ModerationAct, Tag
+from tagging.services.merging import merge_tags
+
+
+def merge(*, source: Tag, target: Tag, actor: User | None) -> ModerationAct:
+    # A study that has ended must be frozen with its tags as they were.
+    finish_due_experiments()
+    return merge_tags(source=source, target=target, actor=actor)

@@ -1,0 +1,41 @@
+"""Pages of a list, without a total: counting is slow, and would hint at how often a tag was applied."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import BadRequest
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+PAGE_SIZE = 20
+MAX_PAGE = 100_000
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[Any]
+    number: int
+    here: str
+    previous_url: str | None
+    next_url: str | None
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Any, Any], size: int = PAGE_SIZE) -> Page:
+    """The page that the request's `page` names."""
+    typed = request.GET.get("page") or "1"
+    if not (typed.isdecimal() and len(typed) < 10 and 1 <= (number := int(typed)) <= MAX_PAGE):
+        raise BadRequest(f"A page is a whole number from 1 to {MAX_PAGE:,}.")
+    found = list(rows[(number - 1) * size : number * size + 1])
+    return Page(
+        rows=found[:size],
+        number=number,
+        here=_url(request, number),
+        previous_url=_url(request, number - 1) if number > 1 else None,
+        next_url=_url(request, number + 1) if len(found) > size else None,
+    )
+
+
+def _url(request: HttpRequest, number: int) -> str:
+    query = request.GET.copy()
+    query["page"] = str(number)
+    return f"{request.path}?{query.urlencode()}"

@@ -1,0 +1,11 @@
+const { schema, csrf } = document.getElementById("api").dataset;
+
+SwaggerUIBundle({
+  url: schema,
+  dom_id: "#api",
+  validatorUrl: null,
+  requestInterceptor(request) {
+    request.headers["X-CSRFToken"] = csrf;
+    return request;
+  },
+});

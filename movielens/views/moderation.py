@@ -1,0 +1,120 @@
+"""The moderators' pages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from movielens.moderation import merge
+from movielens.paging import page_of
+from movielens.views.member import signed_in_user
+from tagging.access import moderators_only
+from tagging.errors import RefusedError
+from tagging.models import ModerationAct, Movie, Tag
+from tagging.selectors.moderation import likely_duplicates, moderation_log, open_reports, tags_containing
+from tagging.selectors.tags import find_tag
+from tagging.services.merging import preview_merge
+from tagging.services.moderation import moderate, undo
+from tagging.services.renaming import rename_tag
+from tagging.text import MAX_TAG_LENGTH
+
+ROWS = 50
+
+
+class ActForm(forms.Form):
+    kind = forms.ChoiceField(choices=ModerationAct.Kind)
+    movie = forms.ModelChoiceField(Movie.objects.all(), required=False)
+
+
+@moderators_only
+@require_safe
+def queue(request: HttpRequest) -> HttpResponse:
+    return render(request, "moderation/queue.html", {"page": page_of(request, open_reports(), ROWS)})
+
+
+@moderators_only
+@require_safe
+def log(request: HttpRequest) -> HttpResponse:
+    return render(request, "moderation/log.html", {"page": page_of(request, moderation_log(), ROWS)})
+
+
+@moderators_only
+@require_safe
+def tags(request: HttpRequest) -> HttpResponse:
+    if query := request.GET.get("q", "").strip()[:MAX_TAG_LENGTH]:
+        return render(
+            request,
+            "moderation/tags.html",
+            {"q": query, "page": page_of(request, tags_containing(query), ROWS)},
+        )
+    return render(request, "moderation/tags.html", {"duplicates": likely_duplicates(ROWS)})
+
+
+@moderators_only
+@require_safe
+def tag_page(request: HttpRequest, tag_id: int) -> HttpResponse:
+    tag = get_object_or_404(Tag, pk=tag_id)
+    if tag.merged_into_id:
+        return redirect("moderation-tag", tag.merged_into_id)
+    pairs = tag.pairs.filter(num_apps__gt=0).select_related("movie").order_by("movie__title", "movie")
+    context = {"tag": tag, "page": page_of(request, pairs, ROWS), "acts": moderation_log(tag)[:ROWS]}
+    return render(request, "moderation/tag.html", context)
+
+
+@moderators_only
+@require_POST
+def act(request: HttpRequest, tag_id: int) -> HttpResponse:
+    tag, form, actor = get_object_or_404(Tag, pk=tag_id), ActForm(request.POST), signed_in_user(request)
+    with _refusal_as_message(request):
+        if not form.is_valid():
+            raise RefusedError("Choose what to do with the tag.")
+        if form.cleaned_data["kind"] == ModerationAct.Kind.RENAME:
+            done = rename_tag(tag=tag, name=request.POST.get("name", ""), actor=actor)
+        else:
+            done = moderate(tag=tag, actor=actor, **form.cleaned_data)
+        messages.success(request, f"{done}. You can undo it in the log.")
+    return redirect("moderation") if "from_queue" in request.POST else redirect("moderation-tag", tag_id)
+
+
+@moderators_only
+@require_POST
+def undo_act(request: HttpRequest, act_id: int) -> HttpResponse:
+    done = get_object_or_404(ModerationAct, pk=act_id)
+    with _refusal_as_message(request):
+        undo(act=done, actor=signed_in_user(request))
+        messages.success(request, f"Undone. {done}.")
+    return (
+        redirect("moderation-tag", done.tag_id) if "from_tag" in request.POST else redirect("moderation-log")
+    )
+
+
+@moderators_only
+def merge_page(request: HttpRequest, tag_id: int) -> HttpResponse:
+    source, typed = get_object_or_404(Tag, pk=tag_id), request.GET.get("into", "")
+    with _refusal_as_message(request):
+        if not (target := find_tag(typed)):
+            raise RefusedError(
+                "There is no tag of that name to merge into. To give this one a new name, rename it."
+            )
+        if request.method != "POST":
+            context = {
+                "source": source,
+                "target": target,
+                "preview": preview_merge(source=source, target=target),
+            }
+            return render(request, "moderation/merge.html", context)
+        merge(source=source, target=target, actor=signed_in_user(request))
+        messages.success(request, f"“{source.name}” is now “{target.name}”.")
+    return redirect("moderation-tag", tag_id)
+
+
+@contextmanager
+def _refusal_as_message(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except RefusedError as error:
+        messages.error(request, str(error))

@@ -1,0 +1,45 @@
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from movielens.limits import spend
+from movielens.views.member import signed_in_member
+from tagging.errors import RefusedError
+from tagging.models import Movie, Tag, TagReport
+from tagging.selectors.tags import visible_pairs
+from tagging.services.moderation import report_tag
+
+
+class ReportForm(forms.Form):
+    tag = forms.ModelChoiceField(Tag.objects.all())
+    reason = forms.ChoiceField(choices=TagReport.Reason)
+
+
+@login_required
+def report(request: HttpRequest, movie_id: int) -> HttpResponse:
+    movie, member = get_object_or_404(Movie, pk=movie_id), signed_in_member(request)
+    if request.method == "POST":
+        form = ReportForm(request.POST)
+        try:
+            if not form.is_valid():
+                raise RefusedError("Choose a tag and a reason.")
+            spend("reports", member.pk)
+            report_tag(member=member, movie=movie, **form.cleaned_data)
+        except RefusedError as error:
+            messages.error(request, str(error))
+        else:
+            messages.success(request, "Thank you. A moderator will look at that tag.")
+            return redirect(movie)
+    # By name: this list is no ranking, so it is the same in every arm.
+    pairs = (
+        visible_pairs().filter(movie=movie).order_by("tag__key").values_list("tag", "tag__name", "spoiler")
+    )
+    context = {
+        "movie": movie,
+        "tags": [(pk, name) for pk, name, spoiler in pairs if not spoiler],
+        "spoilers": [(pk, name) for pk, name, spoiler in pairs if spoiler],
+        "reasons": TagReport.Reason.choices,
+    }
+    return render(request, "movielens/report.html", context)

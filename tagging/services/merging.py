@@ -1,0 +1,125 @@
+"""Making two tags one. A member who used both counts once, and their latest opinion wins."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet, Value
+from django.db.models.functions import Coalesce
+
+from tagging import clock
+from tagging.errors import RefusedError
+from tagging.models import (
+    Application,
+    ModerationAct,
+    Movie,
+    MovieTag,
+    SurveyRating,
+    Tag,
+    TagReport,
+    TagSearch,
+    Thumb,
+)
+from tagging.services.counters import recount
+from tagging.services.refresh import mark_features_stale
+
+_LONG_AGO = Value(datetime(1, 1, 2, tzinfo=UTC))
+
+
+@dataclass(frozen=True)
+class MergePreview:
+    applications: int
+    doubled_applications: int
+    thumbs: int
+    doubled_thumbs: int
+    movies: int
+    movies_with_both: int
+    flagged_movies: int
+
+
+def preview_merge(*, source: Tag, target: Tag) -> MergePreview:
+    _check(source, target)
+    pairs = MovieTag.objects.filter(tag=source)
+    target_movies = MovieTag.objects.filter(tag=target, num_apps__gt=0).values("movie")
+    return MergePreview(
+        applications=source.num_apps,
+        doubled_applications=_doubled(Application.objects.all(), source, target).count(),
+        thumbs=source.thumbs,
+        doubled_thumbs=_doubled(Thumb.objects.all(), source, target).count(),
+        movies=source.num_items,
+        movies_with_both=pairs.filter(num_apps__gt=0, movie__in=target_movies).count(),
+        flagged_movies=pairs.exclude(hidden=False, spoiler=False).count(),
+    )
+
+
+@transaction.atomic
+def merge_tags(*, source: Tag, target: Tag, actor: User | None) -> ModerationAct:
+    """Moderators go through movielens.moderation.merge, which first freezes any study that has ended."""
+    locked = (
+        Tag.objects.select_for_update(no_key=True)
+        .filter(pk__in=[source.pk, target.pk])
+        .order_by("pk")
+        .in_bulk()
+    )
+    source, target = locked[source.pk], locked[target.pk]
+    _check(source, target)
+
+    _move(Application.objects.all(), "created_at", source, target, keep_latest=False)
+    _move(Thumb.objects.all(), "set_at", source, target, keep_latest=True)
+    _move(SurveyRating.objects.all(), "created_at", source, target, keep_latest=True)
+    _move(TagReport.objects.all(), "created_at", source, target, keep_latest=True)
+    TagSearch.objects.filter(tag=source).update(tag=target)
+    ModerationAct.objects.filter(tag=source).update(tag=target)
+    _move_pairs(source, target)
+    # Every alias leads straight to a tag that is not one, so there is no chain and no cycle.
+    source.aliases.update(merged_into=target)
+    Tag.objects.filter(pk=source.pk).update(merged_into=target)
+
+    recount(Movie.objects.filter(pk__in=target.pairs.values("movie")))
+    recount(target.pairs.all())
+    recount(Tag.objects.filter(pk__in=locked))
+    mark_features_stale()
+    return ModerationAct.objects.create(
+        kind=ModerationAct.Kind.MERGE,
+        tag=target,
+        name=source.name,
+        new_name=target.name,
+        actor=actor,
+        created_at=clock.now(),
+    )
+
+
+def _check(source: Tag, target: Tag) -> None:
+    if source.pk == target.pk:
+        raise RefusedError("Those are the same tag.")
+    for tag in (source, target):
+        if tag.merged_into_id:
+            raise RefusedError(f"“{tag.name}” has been merged into “{tag.merged_into}” already.")
+    if source.hidden != target.hidden:
+        raise RefusedError(
+            "One of these tags is hidden everywhere. Hide both or neither before merging them."
+        )
+
+
+def _doubled(events: QuerySet[Any], tag: Tag, other: Tag, **other_is: Any) -> QuerySet[Any]:
+    """The events on `tag` whose member has one on `other` for the same movie."""
+    twin = events.filter(tag=other, member=OuterRef("member"), movie=OuterRef("movie"), **other_is)
+    return events.filter(Exists(twin), tag=tag)
+
+
+def _move(events: QuerySet[Any], time: str, source: Tag, target: Tag, *, keep_latest: bool) -> None:
+    timed = events.annotate(time=Coalesce(time, _LONG_AGO))
+    _doubled(timed, target, source, **{"time__gt" if keep_latest else "time__lt": OuterRef("time")}).delete()
+    _doubled(events, source, target).delete()
+    events.filter(tag=source).update(tag=target)
+
+
+def _move_pairs(source: Tag, target: Tag) -> None:
+    for flag in ("hidden", "spoiler"):
+        target.pairs.filter(movie__in=source.pairs.filter(**{flag: True}).values("movie")).update(
+            **{flag: True}
+        )
+    source.pairs.filter(movie__in=target.pairs.values("movie")).delete()
+    source.pairs.update(tag=target)

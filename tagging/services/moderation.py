@@ -1,0 +1,79 @@
+"""Reports, and what moderators do about them. Each act is logged, and all of these can be undone."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+
+from tagging import clock
+from tagging.errors import RefusedError
+from tagging.models import Member, ModerationAct, Movie, MovieTag, Tag, TagReport
+from tagging.selectors.tags import visible_pairs
+from tagging.services.locks import lock_tag
+from tagging.services.renaming import undo_rename
+
+Kind = ModerationAct.Kind
+_FLAG_OF = {Kind.SPOILER: "spoiler", Kind.HIDE_ON_MOVIE: "hidden", Kind.HIDE_EVERYWHERE: "hidden"}
+
+
+@transaction.atomic
+def report_tag(*, member: Member, movie: Movie, tag: Tag, reason: str) -> None:
+    """A member has one report on a tag. It returns to the queue only with a new reason."""
+    tag = lock_tag(tag.pk)
+    if reason not in TagReport.Reason.values:
+        raise RefusedError(f"A tag is reported as {', '.join(TagReport.Reason.values)}.")
+    if not visible_pairs().filter(movie=movie, tag=tag).exists():
+        raise RefusedError("That tag is no longer on this movie.")
+    if not TagReport.objects.filter(member=member, movie=movie, tag=tag, reason=reason).exists():
+        fresh = {"reason": reason, "created_at": clock.now(), "settled_by": None}
+        TagReport.objects.update_or_create(member=member, movie=movie, tag=tag, defaults=fresh)
+
+
+@transaction.atomic
+def moderate(*, kind: str, tag: Tag, movie: Movie | None, actor: User | None) -> ModerationAct:
+    """Mark a spoiler, hide a tag, or dismiss its reports. The reports that this answers leave the queue."""
+    tag = lock_tag(tag.pk)
+    if kind not in (*_FLAG_OF, Kind.DISMISS):
+        raise RefusedError("Choose what to do with the tag.")
+    if kind == Kind.HIDE_EVERYWHERE:
+        movie = None
+    elif not MovieTag.objects.filter(movie=movie, tag=tag).exists():
+        raise RefusedError("That tag is not on that movie.")
+
+    reports = TagReport.objects.filter(tag=tag, settled_by=None, **({"movie": movie} if movie else {}))
+    if kind == Kind.SPOILER:
+        reports = reports.filter(reason=TagReport.Reason.SPOILER)
+    act = ModerationAct(kind=kind, tag=tag, movie=movie, name=tag.name, actor=actor, created_at=clock.now())
+    if not _set_flag(act, True) and not reports.exists():
+        raise RefusedError("That has been done already.")
+    act.save()
+    reports.update(settled_by=act)
+    return act
+
+
+@transaction.atomic
+def undo(*, act: ModerationAct, actor: User | None) -> None:
+    """The reports that the act settled return to the queue."""
+    lock_tag(act.tag_id)
+    act.refresh_from_db()
+    if act.undone_at:
+        raise RefusedError("That has been undone already.")
+    if act.kind == Kind.MERGE:
+        raise RefusedError("A merge can't be undone.")
+    acts = ModerationAct.objects.filter(pk=act.pk)
+    if act.kind == Kind.RENAME:
+        undo_rename(act)
+    elif _set_flag(act, False):
+        # After a merge, several acts can stand behind one flag.
+        acts = ModerationAct.objects.filter(kind=act.kind, tag=act.tag, movie=act.movie, undone_at=None)
+    TagReport.objects.filter(settled_by__in=acts).update(settled_by=None)
+    acts.update(undone_at=clock.now(), undone_by=actor)
+
+
+def _set_flag(act: ModerationAct, value: bool) -> bool:
+    """Whether anything changed."""
+    if not (flag := _FLAG_OF.get(Kind(act.kind))):
+        return False
+    rows: QuerySet[Tag] | QuerySet[MovieTag] = Tag.objects.filter(pk=act.tag_id)
+    if act.movie_id is not None:
+        rows = MovieTag.objects.filter(movie=act.movie_id, tag=act.tag_id)
+    return bool(rows.filter(**{flag: not value}).update(**{flag: value}))

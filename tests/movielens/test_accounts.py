@@ -1,0 +1,122 @@
+import csv
+import re
+
+import pytest
+from allauth.account.models import EmailAddress
+from django.contrib.auth.models import User
+from django.test import Client
+from rest_framework.authtoken.models import Token
+
+from experiments.models import Exposure, Outcome
+from experiments.services.serving import set_thumb, show_tags
+from tagging.models import Application, Tag, TagSearch, Thumb
+from tagging.selectors.tags import find_tag
+from tagging.services.applications import apply_tag
+from tagging.services.counters import find_differences
+from tagging.services.searches import record_search
+from tests.factories import make_member, make_movie, make_running_experiment
+from tests.movielens.test_pages import IN_PLACE, chips, post
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def active(client):
+    """A member who signed in with a password, tagged, thumbed during a study, and searched."""
+    make_running_experiment()
+    member, movie = make_member("ada"), make_movie(tags={"noir": 1, "heist": 1})
+    client.post("/accounts/login/", {"login": "ada", "password": "ada"})
+    show_tags(movies=[movie], viewer=member, page=Exposure.Page.MOVIE)
+    set_thumb(member=member, movie=movie, tag=find_tag("noir"), value=Thumb.DOWN)
+    record_search(member=member, tag=apply_tag(member=member, movie=movie, name="=Crime"))
+    return member
+
+
+def test_a_member_sees_and_downloads_their_own_records_only(client, active):
+    page = client.get("/me/")
+    assert (chips(page), chips(page, "own")) == (["noir"], ["=Crime"])
+    rows = csv.DictReader(client.get("/me/data.csv").content.decode("utf-8-sig").splitlines())
+    assert [(row["kind"], row["tag"], row["value"]) for row in rows] == [
+        ("tag", "'=Crime", ""),
+        ("thumb", "noir", "down"),
+        ("search", "'=Crime", ""),
+    ]
+    client.force_login(make_member().user)
+    assert "Nothing here yet" in client.get("/me/").text
+
+
+@pytest.mark.parametrize(("choice", "left"), [("keep", 1), ("remove", 0)])
+def test_deleting_an_account_leaves_nothing_that_names_the_member(client, active, choice, left):
+    EmailAddress.objects.create(user=active.user, email="ada@example.org")
+    client.post("/me/token/", {"token": "make"})
+    client.post("/me/delete/", {"contributions": choice})
+    assert not any(model.objects.exists() for model in (User, EmailAddress, Token, TagSearch))
+    assert [model.objects.filter(member=active).count() for model in (Application, Thumb, Outcome)] == [
+        left
+    ] * 3
+    assert list(find_differences()) == []
+    assert client.get("/me/").status_code == 302
+
+
+def test_deleting_an_account_asks_for_the_password_again(client, member):
+    assert "reauthenticate" in client.post("/me/delete/", {"contributions": "keep"}).url
+    assert User.objects.exists()
+
+
+def test_deleting_a_login_in_the_admin_removes_its_searches_too(active, admin_client):
+    admin_client.post(f"/admin/auth/user/{active.user.pk}/delete/", {"post": "yes"})
+    assert not TagSearch.objects.exists()
+    assert list(find_differences()) == []
+
+
+def test_a_token_is_shown_once_and_works_until_revoked(client, member):
+    key = re.search(r'id="key">(\w+)', client.post("/me/token/", {"token": "make"}, follow=True).text)[1]
+    assert key not in client.get("/me/settings/").text
+    program = Client(headers={"Authorization": f"Token {key}"})
+    assert program.get("/api/v1/me/").json()["username"] == member.user.username
+    client.post("/me/token/", {"token": "revoke"})
+    assert program.get("/api/v1/me/").status_code == 401
+
+
+def test_a_member_can_opt_out_and_in(client, member):
+    for choice in ("out", "in"):
+        client.post("/me/studies/", {"studies": choice})
+        member.refresh_from_db()
+        assert member.opted_out == (choice == "out")
+
+
+def test_a_forgotten_password_is_reset_by_email(client, mailoutbox):
+    old = {"password1": "a long passphrase", "password2": "a long passphrase"}
+    Client().post("/accounts/signup/", {"username": "ada", "email": "ada@example.org", **old})
+    client.post("/accounts/password/reset/", {"email": "ada@example.org"})
+    form = client.get(re.search(r"http://\S+/reset/key/\S+", mailoutbox[0].body)[0]).url
+    client.post(form, dict.fromkeys(old, "another passphrase"))
+    assert User.objects.get().check_password("another passphrase")
+
+
+def test_guessing_a_password_is_cut_off(client):
+    make_member("ada")
+    for _ in range(5):
+        client.post("/accounts/login/", {"login": "ada", "password": "wrong"})
+    assert "Too many failed" in client.post("/accounts/login/", {"login": "ada", "password": "ada"}).text
+
+
+def test_signing_up_is_rate_limited(client):
+    assert [client.post("/accounts/signup/").status_code for _ in range(21)][-2:] == [200, 429]
+
+
+def test_thumbs_are_limited_by_the_hour_across_pages_and_the_api(client, member, settings, time_machine):
+    time_machine.move_to("2026-03-01 10:58:30Z", tick=False)
+    settings.TAGLENS_HOURLY_LIMITS = {**settings.TAGLENS_HOURLY_LIMITS, "thumbs": 2, "tags": 2}
+    movie = make_movie(tags={"noir": 1})
+    tag = Tag.objects.get()
+    assert [post(client, movie, IN_PLACE, act=f"up:{tag.pk}").status_code for _ in range(3)] == [
+        200,
+        200,
+        429,
+    ]
+    refused = client.delete(f"/api/v1/movies/{movie.pk}/tags/{tag.pk}/thumb/")
+    assert (refused.status_code, refused.headers["Retry-After"]) == (429, "90")
+    assert "2 tags an hour" in post(client, movie, IN_PLACE, tags="a, b, c").text
+    time_machine.shift(90)
+    assert post(client, movie, IN_PLACE, act=f"down:{tag.pk}").status_code == 200

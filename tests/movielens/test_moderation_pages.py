@@ -1,0 +1,38 @@
+from tagging.models import ModerationAct, Tag
+from tagging.selectors.tags import find_tag
+from tests.factories import PAPER_ARMS, make_member, make_movie, make_running_experiment
+
+
+def test_a_report_reaches_a_queue_without_arms_and_a_spoiler_is_folded(client, member):
+    make_running_experiment()
+    movie = make_movie(tags={"he dies": 1})
+    tag = Tag.objects.get()
+    client.get(movie.get_absolute_url())
+    client.post(f"/movies/{movie.pk}/report/", {"tag": tag.pk, "reason": "spoiler"})
+
+    client.force_login(make_member(group="Moderators").user)
+    queue = client.get("/moderation/").text
+    assert "he dies" in queue
+    assert not any(word in queue for word in (*PAPER_ARMS, member.user.username))
+    done = client.post(
+        f"/moderation/tags/{tag.pk}/act/",
+        {"kind": "spoiler", "movie": movie.pk, "from_queue": ""},
+        follow=True,
+    )
+    assert "No reports wait" in done.text
+    assert "<summary>Spoiler</summary>" in client.get(movie.get_absolute_url()).text
+    client.post(f"/moderation/log/{ModerationAct.objects.get().pk}/undo/")
+    assert "<summary>" not in client.get(movie.get_absolute_url()).text
+
+
+def test_a_merge_is_previewed_first_and_then_the_old_address_redirects(client, db):
+    make_movie(tags={"scifi": 1, "sci-fi": 2})
+    old, new = find_tag("scifi"), find_tag("sci-fi")
+    client.force_login(make_member(group="Moderators").user)
+    address = f"/moderation/tags/{old.pk}/merge/?into=sci-fi"
+    assert address in client.get("/moderation/tags/").text
+    assert "1 application on 1 movie will move" in client.get(address).text
+    assert find_tag("scifi") == old
+    client.post(address)
+    assert client.get(f"/tags/{old.pk}/").url == f"/tags/{new.pk}/"
+    assert "no tag of that name" in client.get(f"/moderation/tags/{new.pk}/merge/?into=x", follow=True).text
