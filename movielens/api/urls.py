@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from movielens.api import catalogue, errors, member, tagging
+from movielens.api import catalogue, errors, member, survey, tagging, why
 
 # Swagger UI sets styles from its script, and draws its icons from data URLs.
 _for_swagger = csp_update({"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["'self'", "data:"]})
@@ -16,6 +16,11 @@ urlpatterns = [
     path(_PAIR, tagging.MovieTag.as_view()),
     path(_PAIR + "thumb/", tagging.MovieTagThumb.as_view()),
     path(_PAIR + "report/", tagging.MovieTagReport.as_view()),
+    path("movies/<int:movie_id>/why/", why.Why.as_view()),
+    path("survey/", survey.Survey.as_view()),
+    path("survey/next/", survey.NextMovie.as_view()),
+    path("survey/<int:movie_id>/ratings/", survey.Ratings.as_view()),
+    path("survey/<int:movie_id>/skip/", survey.Skip.as_view()),
     path("tags/", catalogue.Tags.as_view()),
     path("tags/<int:tag_id>/", catalogue.OneTag.as_view()),
     path("genres/", catalogue.Genres.as_view()),

@@ -1,0 +1,100 @@
+"""Taking the survey. Every route answers with where you now stand in it."""
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from movielens.api.base import MemberView, Shape
+from movielens.api.shapes import TagSerializer
+from tagging.models import Movie
+from tagging.selectors.site import current_site
+from tagging.selectors.survey import MAX_TAGS, MOVIES_ASKED, movies_rated, open_sheet
+from tagging.services.survey import STARS, next_sheet, rate_tags, skip_movie
+
+
+def _stars(help_text: str) -> serializers.IntegerField:
+    return serializers.IntegerField(
+        min_value=STARS[0], max_value=STARS[-1], allow_null=True, help_text=help_text
+    )
+
+
+class SurveyTagSerializer(TagSerializer):
+    stars = _stars("Your own rating so far.")
+
+
+class SurveyMovieSerializer(Shape):
+    id = serializers.IntegerField(source="movie.pk")
+    title = serializers.CharField(source="movie.title")
+    year = serializers.IntegerField(source="movie.year", allow_null=True)
+    tags = SurveyTagSerializer(many=True, help_text="A random sample. Show it in this order.")
+
+
+class SurveySerializer(Shape):
+    open = serializers.BooleanField()
+    movies_asked = serializers.IntegerField(help_text="This many complete the survey. You may go on.")
+    movies_rated = serializers.IntegerField()
+    movie = SurveyMovieSerializer(allow_null=True, help_text="The one that you have yet to finish.")
+
+
+class RatingSerializer(Shape):
+    tag = serializers.IntegerField(help_text="Its id.")
+    stars = _stars("A tag with 3 or more would be shown. Null takes a rating back.")
+
+
+class RatingsSerializer(Shape):
+    ratings = serializers.ListField(
+        child=RatingSerializer(), max_length=MAX_TAGS, help_text="Tags that you leave out keep their stars."
+    )
+    finish = serializers.BooleanField(default=True, help_text="False saves them and keeps the movie open.")
+
+    def validate_ratings(self, ratings: list[dict[str, int]]) -> dict[int, int]:
+        stars = {rating["tag"]: rating["stars"] for rating in ratings}
+        if len(stars) < len(ratings):
+            raise serializers.ValidationError("Rate each tag once.")
+        return stars
+
+
+class _SurveyView(MemberView):
+    def standing(self) -> Response:
+        member, is_open = self.member, current_site().survey_open
+        standing = {
+            "open": is_open,
+            "movies_asked": MOVIES_ASKED,
+            "movies_rated": movies_rated(member),
+            "movie": open_sheet(member) if is_open else None,
+        }
+        return Response(SurveySerializer(standing).data)
+
+
+class Survey(_SurveyView):
+    @extend_schema(responses=SurveySerializer)
+    def get(self, request: Request) -> Response:
+        """Your progress, and the movie to resume, if any."""
+        return self.standing()
+
+
+class NextMovie(_SurveyView):
+    @extend_schema(request=None, responses=SurveySerializer)
+    def post(self, request: Request) -> Response:
+        """Draw a movie, unless one is unfinished. `movie` is null when none is left for you."""
+        next_sheet(member=self.member)
+        return self.standing()
+
+
+class Ratings(_SurveyView):
+    @extend_schema(request=RatingsSerializer, responses=SurveySerializer)
+    def put(self, request: Request, movie_id: int) -> Response:
+        """Rate tags of a movie that was drawn for you. A retry is harmless."""
+        movie, asked = get_object_or_404(Movie, pk=movie_id), self.body(RatingsSerializer)
+        rate_tags(member=self.member, movie=movie, stars=asked["ratings"], finish=asked["finish"])
+        return self.standing()
+
+
+class Skip(_SurveyView):
+    @extend_schema(request=None, responses=SurveySerializer)
+    def post(self, request: Request, movie_id: int) -> Response:
+        """Skip a movie that you don't know. Ratings that you saved for it are dropped."""
+        skip_movie(member=self.member, movie=get_object_or_404(Movie, pk=movie_id))
+        return self.standing()
