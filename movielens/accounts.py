@@ -4,8 +4,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from rest_framework.authtoken.models import Token
 
-from experiments.models import Outcome
 from experiments.services.lifecycle import finish_due_experiments
+from experiments.services.revisions import remove_outcomes
+from movielens.limits import spend
 from tagging.errors import RefusedError
 from tagging.models import Member, Tag, Thumb
 from tagging.services.applications import remove_tag
@@ -22,6 +23,13 @@ def replace_token(*, user: User) -> str:
 
 def revoke_token(*, user: User) -> None:
     Token.objects.filter(user=user).delete()
+
+
+def leave(*, user: User, password: str, remove_contributions: bool) -> None:
+    spend("password checks", user.pk)
+    if not user.check_password(password):
+        raise RefusedError("That is not your password.")
+    delete_account(user=user, remove_contributions=remove_contributions)
 
 
 def delete_account(*, user: User, remove_contributions: bool) -> None:
@@ -41,7 +49,7 @@ def delete_account(*, user: User, remove_contributions: bool) -> None:
 def _remove_contributions(member: Member) -> None:
     # A study that has ended is frozen under pseudonyms first, and keeps its result.
     finish_due_experiments()
-    Outcome.objects.filter(member=member).delete()
+    remove_outcomes(member=member)
     for thumb in member.thumbs.select_related("movie", "tag"):
         store_thumb(member=member, movie=thumb.movie, tag=thumb.tag, value=Thumb.NONE)
     for application in member.applications.select_related("movie", "tag"):

@@ -44,7 +44,8 @@ def serve(port: int, welcome: str) -> bool:
     environment = {
         "TAGLENS_URL": f"http://{HOST}:{port}",
         "OMP_NUM_THREADS": "1",
-        "C_FORCE_ROOT": "1",
+        # Containers often run as root, and this server is for its own machine only.
+        "PYTHONWARNINGS": "ignore:You're running the worker with superuser privileges",
         **os.environ,
         "TAGLENS_HOME": str(settings.TAGLENS_HOME),
         "PYTHONUNBUFFERED": "1",

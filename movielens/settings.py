@@ -1,10 +1,12 @@
 """Every setting, driven by the environment. docs/settings.md lists the variables."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
 from celery.schedules import crontab
+from django.core.exceptions import ImproperlyConfigured
 
 from movielens.home import open_home, secret_key
 
@@ -17,9 +19,24 @@ TAGLENS_HOME = open_home()
 
 DEBUG = env.bool("TAGLENS_DEBUG", default=False)
 SECRET_KEY = env.str("TAGLENS_SECRET_KEY", default="") or secret_key(TAGLENS_HOME)
-ALLOWED_HOSTS = env.list("TAGLENS_ALLOWED_HOSTS", default=["127.0.0.1", "localhost", "[::1]"])
-# Where links in emails point.
 TAGLENS_URL = env.str("TAGLENS_URL", default="http://127.0.0.1:8000").rstrip("/")
+_address = urlsplit(TAGLENS_URL)
+if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
+    raise ImproperlyConfigured(f"Write TAGLENS_URL as https://tags.example.org, not {TAGLENS_URL}.")
+ALLOWED_HOSTS = [_address.hostname, "127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS += env.list("TAGLENS_ALLOWED_HOSTS", default=[])
+CSRF_TRUSTED_ORIGINS = [TAGLENS_URL]
+
+# How many proxies stand in front. Only their part of X-Forwarded-For is believed.
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("TAGLENS_PROXIES", default=0)
+if ALLAUTH_TRUSTED_PROXY_COUNT:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+if _address.scheme == "https":
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3_600
+    # Browsers then refuse plain HTTP on every subdomain too, so it must be asked for.
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = env.bool("TAGLENS_HSTS_PRELOAD", default=False)
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
 
 INSTALLED_APPS = [
     "movielens",
@@ -82,6 +99,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that rate limits hold across processes.
@@ -109,8 +128,6 @@ TAGLENS_HOURLY_LIMITS = {
     "API requests": env.int("TAGLENS_API_REQUESTS_PER_HOUR", default=20_000),
     "password checks": 10,
 }
-# How many proxies stand in front. Only their part of X-Forwarded-For is believed.
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("TAGLENS_PROXIES", default=0)
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -167,7 +184,7 @@ TAGLENS_DOWNLOAD_URL = env.str(
 )
 TAGLENS_NIGHTLY_HOUR = env.int("TAGLENS_NIGHTLY_HOUR", default=3)
 TAGLENS_JOB_SECONDS = env.int("TAGLENS_JOB_SECONDS", default=120)
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="filesystem://")
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="") or "filesystem://localhost"
 if CELERY_BROKER_URL.startswith("filesystem"):
     _queue = TAGLENS_HOME / "queue"
     _queue.mkdir(exist_ok=True)
@@ -176,6 +193,9 @@ if CELERY_BROKER_URL.startswith("filesystem"):
         "data_folder_out": str(_queue),
         "control_folder": str(_queue / "control"),
     }
+else:
+    # A page that sends a task must not hang on a broker that is down.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True

@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView, TemplateView
 
-from movielens.views import browse, member, moderation, reporting, survey, tagging, why
+from movielens.views import browse, health, member, moderation, reporting, survey, tagging, why
 
 urlpatterns = [
     path("", browse.home, name="home"),
@@ -31,6 +31,7 @@ urlpatterns = [
     path("moderation/tags/<int:tag_id>/merge/", moderation.merge_page, name="moderation-merge"),
     path("api/v1/", include("movielens.api.urls")),
     path("about/", TemplateView.as_view(template_name="movielens/about.html"), name="about"),
+    path("healthz", health.healthz),
     path("robots.txt", TemplateView.as_view(template_name="movielens/robots.txt", content_type="text/plain")),
     path("favicon.ico", RedirectView.as_view(url="/static/taglens/icon.svg")),
     path("dashboard/", include("experiments.urls")),

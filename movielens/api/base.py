@@ -17,8 +17,12 @@ Shape = serializers.Serializer[Any]
 
 class MemberView(APIView):
     @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    @property
     def member(self) -> Member:
-        return member_of(cast(User, self.request.user))
+        return member_of(self.user)
 
     def body(self, shape: type[Shape]) -> dict[str, Any]:
         return _valid(shape(data=self.request.data))

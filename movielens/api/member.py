@@ -1,19 +1,14 @@
 """A member's own account and records."""
 
-from typing import cast
-
-from django.contrib.auth.models import User
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from movielens.accounts import delete_account, revoke_token
+from movielens.accounts import leave, revoke_token
 from movielens.api.base import MemberView, PageQuery, Shape, page_shape
 from movielens.api.shapes import THUMB_VALUES, THUMB_WORDS, TagSerializer
-from movielens.limits import spend
 from movielens.paging import page_of
-from tagging.errors import RefusedError
 from tagging.models import Thumb
 from tagging.selectors.activity import HISTORY_COLUMNS, history
 from tagging.services.members import set_opted_out
@@ -85,7 +80,7 @@ class MyToken(MemberView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:
         """Revoke your token."""
-        revoke_token(user=cast(User, request.user))
+        revoke_token(user=self.user)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -93,9 +88,5 @@ class Leaving(MemberView):
     @extend_schema(request=LeavingSerializer, responses={204: None})
     def post(self, request: Request) -> Response:
         """Delete your account, for good."""
-        asked, user = self.body(LeavingSerializer), cast(User, request.user)
-        spend("password checks", user.pk)
-        if not user.check_password(asked["password"]):
-            raise RefusedError("That is not your password.")
-        delete_account(user=user, remove_contributions=asked["remove_contributions"])
+        leave(user=self.user, **self.body(LeavingSerializer))
         return Response(status=status.HTTP_204_NO_CONTENT)

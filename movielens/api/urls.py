@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from movielens.api import catalogue, errors, member, survey, tagging, why
+from movielens.api import catalogue, errors, member, results, survey, tagging, why
 
 # Swagger UI sets styles from its script, and draws its icons from data URLs.
 _for_swagger = csp_update({"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["'self'", "data:"]})
@@ -30,6 +30,8 @@ urlpatterns = [
     path("me/data/", member.MyData.as_view()),
     path("me/token/", member.MyToken.as_view()),
     path("me/delete/", member.Leaving.as_view()),
+    path("experiments/", results.Experiments.as_view()),
+    path("experiments/<slug:slug>/", results.Result.as_view()),
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path(
         "docs/", _for_swagger(TemplateView.as_view(template_name="movielens/api_docs.html")), name="api-docs"

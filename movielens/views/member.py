@@ -2,7 +2,6 @@
 
 from typing import cast
 
-from allauth.account.decorators import reauthentication_required
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
@@ -11,6 +10,7 @@ from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST, require_safe
 from rest_framework.authtoken.models import Token
 
@@ -90,16 +90,20 @@ def download(request: HttpRequest) -> HttpResponse:
 
 
 @login_required
-@reauthentication_required  # type: ignore[untyped-decorator]
+@sensitive_post_parameters("password")
 def leave(request: HttpRequest) -> HttpResponse:
     choice = request.POST.get("contributions")
     if choice in ("keep", "remove"):
         try:
-            accounts.delete_account(user=signed_in_user(request), remove_contributions=choice == "remove")
+            accounts.leave(
+                user=signed_in_user(request),
+                password=request.POST.get("password", ""),
+                remove_contributions=choice == "remove",
+            )
         except RefusedError as error:
             messages.error(request, str(error))
         else:
             logout(request)
             messages.success(request, "Your account is deleted.")
             return redirect("home")
-    return render(request, "movielens/leave.html")
+    return render(request, "movielens/leave.html", {"choice": choice})

@@ -49,7 +49,7 @@ def test_a_member_sees_and_downloads_their_own_records_only(client, active):
 def test_deleting_an_account_leaves_nothing_that_names_the_member(client, active, choice, left):
     EmailAddress.objects.create(user=active.user, email="ada@example.org")
     client.post("/me/token/", {"token": "make"})
-    client.post("/me/delete/", {"contributions": choice})
+    client.post("/me/delete/", {"contributions": choice, "password": "ada"})
     assert not any(model.objects.exists() for model in (User, EmailAddress, Token, TagSearch))
     assert [model.objects.filter(member=active).count() for model in (Application, Thumb, Outcome)] == [
         left
@@ -59,7 +59,7 @@ def test_deleting_an_account_leaves_nothing_that_names_the_member(client, active
 
 
 def test_deleting_an_account_asks_for_the_password_again(client, member):
-    assert "reauthenticate" in client.post("/me/delete/", {"contributions": "keep"}).url
+    assert "not your password" in client.post("/me/delete/", {"contributions": "keep", "password": "x"}).text
     assert User.objects.exists()
 
 

@@ -1,0 +1,79 @@
+"""Studies' results, read-only and for researchers."""
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from experiments.models import Experiment
+from experiments.services.lifecycle import finish_due_experiments
+from experiments.services.summaries import page_report
+from movielens.api.base import MemberView, PageQuery, Shape, page_shape
+from movielens.api.guards import IsResearcher
+from movielens.paging import page_of
+
+
+class ExperimentSerializer(Shape):
+    slug = serializers.CharField()
+    name = serializers.CharField()
+    state = serializers.CharField()
+    simulated = serializers.BooleanField()
+    starts_at = serializers.DateTimeField(allow_null=True)
+    ends_at = serializers.DateTimeField(allow_null=True)
+
+
+class _IntervalSerializer(Shape):
+    se = serializers.FloatField(allow_null=True)
+    low = serializers.FloatField(allow_null=True)
+    high = serializers.FloatField(allow_null=True)
+
+
+class ArmResultSerializer(_IntervalSerializer):
+    ups = serializers.IntegerField()
+    thumbs = serializers.IntegerField()
+    precision = serializers.FloatField(allow_null=True)
+
+
+class ContrastSerializer(_IntervalSerializer):
+    a = serializers.CharField()
+    b = serializers.CharField()
+    difference = serializers.FloatField(allow_null=True, help_text="b minus a.")
+
+
+class VerdictSerializer(Shape):
+    outcome = serializers.CharField()
+    sentence = serializers.CharField()
+    winner = serializers.CharField(allow_null=True)
+
+
+class ResultSerializer(ExperimentSerializer):
+    """The main keys. The answer holds all that `experiment report --json` prints."""
+
+    verdict = VerdictSerializer()
+    arms = serializers.DictField(child=ArmResultSerializer())
+    contrasts = ContrastSerializer(many=True)
+    bins = serializers.ListField(child=serializers.DictField())
+
+
+class Experiments(MemberView):
+    permission_classes = [IsResearcher]
+
+    @extend_schema(
+        operation_id="experiments_list", parameters=[PageQuery], responses=page_shape(ExperimentSerializer)
+    )
+    def get(self, request: Request) -> Response:
+        """For researchers. The newest first."""
+        finish_due_experiments()
+        page = page_of(request, Experiment.objects.order_by("-pk"), self.query(PageQuery)["page_size"])
+        return self.paged(page, ExperimentSerializer(page.rows, many=True).data)
+
+
+class Result(MemberView):
+    permission_classes = [IsResearcher]
+
+    @extend_schema(responses=ResultSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        """For researchers. A draft has no result."""
+        finish_due_experiments()
+        return Response(page_report(get_object_or_404(Experiment, slug=slug, launched_at__isnull=False)))
