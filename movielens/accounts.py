@@ -55,4 +55,5 @@ def _remove_contributions(member: Member) -> None:
     for application in member.applications.select_related("movie", "tag"):
         remove_tag(member=member, movie=application.movie, tag=application.tag)
     member.ratings.all().delete()
+    member.sheets.all().delete()
     member.reports.all().delete()
