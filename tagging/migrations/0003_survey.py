@@ -18,7 +18,9 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="trainedmodel",
             name="was_live",
-            field=models.BooleanField(db_default=False, default=False, help_text="Now or at any time."),
+            field=models.BooleanField(
+                db_default=False, default=False, help_text="And not rolled back since."
+            ),
         ),
         migrations.CreateModel(
             name="SurveyInvitation",

@@ -17,7 +17,7 @@ class TrainedModel(models.Model):
     accepted = models.BooleanField(help_text="Whether it passed the gate.")
     verdict = models.TextField(blank=True)
     live = models.BooleanField(default=False)
-    was_live = models.BooleanField(default=False, db_default=False, help_text="Now or at any time.")
+    was_live = models.BooleanField(default=False, db_default=False, help_text="And not rolled back since.")
     pinned = models.BooleanField(default=False, help_text="Training does not replace a pinned model.")
 
     class Meta:

@@ -72,6 +72,9 @@ def _pin(chosen: TrainedModel) -> None:
         LinearModel.from_json(chosen.payload)
     except ValueError as error:
         raise RefusedError(f"{chosen} cannot go live. {error}") from error
-    TrainedModel.objects.filter(ranker=chosen.ranker, live=True).update(live=False, pinned=False)
+    versions = TrainedModel.objects.filter(ranker=chosen.ranker)
+    versions.filter(live=True).update(live=False, pinned=False)
+    # Staff turned away from these, so no later rollback may land on one.
+    versions.filter(version__gt=chosen.version).update(was_live=False)
     chosen.live = chosen.was_live = chosen.pinned = True
     chosen.save(update_fields=["live", "was_live", "pinned"])
