@@ -50,7 +50,7 @@ def acts(ranker: str | None = None) -> Table:
         title="What staff did",
         columns=[Column("When (UTC)"), Column("Who"), Column("What"), Column("Why")],
         rows=[
-            [_minute(act.created_at), str(act.actor or "a command"), act.action, act.reason]
+            [_minute(act.created_at), str(act.actor or "a command or former login"), act.action, act.reason]
             for act in acts_on(ranker)[:RECENT]
         ],
         empty="Nothing yet.",

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from tagging.models import Member, Movie, MovieTag, SurveyInvitation, SurveyRating, SurveySheet
 from tagging.selectors.tags import visible_pairs
@@ -90,9 +90,9 @@ def members_to_invite() -> QuerySet[Member]:
 
 
 def invitation_problems(limit: int) -> list[SurveyInvitation]:
-    return list(
-        SurveyInvitation.objects.exclude(problem="").select_related("member__user").order_by("pk")[:limit]
-    )
+    """One whose worker was killed while sending it is unconfirmed, with no problem on record."""
+    troubled = SurveyInvitation.objects.filter(~Q(problem="") | Q(state=SurveyInvitation.State.UNCONFIRMED))
+    return list(troubled.select_related("member__user").order_by("pk")[:limit])
 
 
 def survey_response() -> Response:

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,17 +34,18 @@ class Command(TableCommand):
         names = [name.strip() for name in (options["rankers"] or "").split(",") if name.strip()]
         settings = {name: options[name] for name in ("group", "min_tags", "shared", "seed", "shuffles")}
         asked = Options(rankers=names or None, **settings)
+        if folder := options["out"]:
+            with _writing_to(folder):  # first, so that a wrong path costs no evaluation
+                folder.mkdir(parents=True, exist_ok=True)
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("", total=1)
             result = evaluate_rankers(
                 options=asked, progress=lambda done, step: bar.update(task, completed=done, description=step)
             )
-        if folder := options["out"]:
-            try:
+        if folder:
+            with _writing_to(folder):
                 _write_files(result, folder)
-            except OSError as error:
-                raise RefusedError(f"Could not write to {folder}: {error.strerror}.") from error
             self.note(f"The figures and tables are in {folder}.")
         return result
 
@@ -54,8 +57,15 @@ class Command(TableCommand):
         self.stdout.write(f"{basis(result)}\n{answer(result)}")
 
 
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RefusedError(f"Could not write to {folder}: {error.strerror}.") from error
+
+
 def _write_files(result: dict[str, Any], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     simulated, figures = current_site().kind != Site.Kind.REAL, evaluation_figures(result)
     for figure in figures:
         (folder / f"{figure.name}.svg").write_text(figure.svg(Style(), simulated=simulated), encoding="utf-8")

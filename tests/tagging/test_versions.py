@@ -1,0 +1,161 @@
+"""Nightly training, and which version of a model pages get."""
+
+import json
+from datetime import timedelta
+from io import StringIO
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.db.models import F
+
+from tagging import clock
+from tagging.errors import RefusedError
+from tagging.models import AuditEntry, JobRun, SurveyRating, TrainedModel
+from tagging.ranking import PAPER, LinearModel
+from tagging.ranking.training import held_out
+from tagging.selectors.records import read_community
+from tagging.selectors.site import live_models, site_priors
+from tagging.selectors.tag_lists import rank_tags
+from tagging.services import training
+from tagging.services.versions import pin_version, roll_back, store_versions, unpin_version
+from tagging.tasks import train_models
+from tests.factories import make_member, make_movie
+from tests.labelled import make_labelled_site
+
+pytestmark = pytest.mark.django_db
+RANKER = "all-implicit"
+
+
+def store(weight, accepted=True):
+    payload = LinearModel(("tag-length",), (2.0,), (1.0,), (float(weight),)).to_json()
+    store_versions(
+        [TrainedModel(ranker=RANKER, payload=payload, trained=True, cutoff=clock.now(), accepted=accepted)]
+    )
+
+
+def live():
+    return live_models()[RANKER].version
+
+
+def back():
+    return roll_back(ranker=RANKER, from_version=live(), actor=None).version
+
+
+def train(*words):
+    out = StringIO()
+    call_command("train", "--json", *words, stdout=out)
+    return json.loads(out.getvalue())
+
+
+def test_each_night_keeps_a_version_and_the_gate_stops_a_worse_one():
+    make_labelled_site(ratings=1_500)
+    before = clock.now()
+    train_models()
+    train_models()
+    first = live_models()[RANKER]
+    assert (first.version, first.trained, first.thumb_labels) == (2, True, 0)
+    assert first.survey_labels == SurveyRating.objects.count()
+    assert before <= first.cutoff <= clock.now() and first.validation > 0.55
+
+    community = read_community()
+    checked_on = [movie for movie, held in zip(community.items, held_out(community), strict=True) if held]
+    SurveyRating.objects.exclude(movie__in=checked_on).update(stars=6 - F("stars"))
+    with clock.at(clock.now() + timedelta(days=1)):
+        train_models()
+    second = TrainedModel.objects.get(ranker=RANKER, version=3)
+    assert (second.accepted, live()) == (False, 2)
+    assert second.verdict.startswith("Refused") and second.validation < 0.5
+
+
+def test_without_labels_training_says_what_is_missing():
+    make_movie(tags={"noir": 2, "rain": 1})
+    models = train()["models"]
+    assert [model["ranker"] for model in models] == training.LEARNED
+    assert {(m["trained"], m["live"], m["verdict"]) for m in models} == {
+        (False, True, "Untrained: it has 0 of the 200 labels it needs.")
+    }
+    with pytest.raises(CommandError, match="too few tags and thumbs"):
+        train("--priors=refit")
+
+
+@pytest.mark.parametrize(("error", "state"), [(OSError("disk full"), "failed"), (SystemExit(), "killed")])
+def test_a_run_that_dies_while_storing_leaves_every_live_model_as_it_was(monkeypatch, error, state):
+    store(1)
+    save = TrainedModel.save
+
+    def save_all_but_the_last(version):
+        if version.ranker == training.LEARNED[-1]:
+            raise error
+        save(version)
+
+    monkeypatch.setattr(TrainedModel, "save", save_all_but_the_last)
+    with pytest.raises(type(error)):
+        train()
+    assert list(TrainedModel.objects.values_list("ranker", "version", "live")) == [(RANKER, 1, True)]
+    assert JobRun.objects.get().state == state
+
+
+def test_pages_follow_a_pin_which_training_cannot_move():
+    movie, staff = make_movie(tags={"ab": 1, "a long tag": 1}), make_member().user
+
+    def first_tag():
+        return rank_tags(movies=[movie], viewer=None, limit=1, rankers={movie.pk: RANKER})[0].tags[0].name
+
+    store(1), store(-1, accepted=False)
+    assert first_tag() == "a long tag"
+    pin_version(ranker=RANKER, version=2, actor=staff, reason="short is good")
+    store(2)
+    assert (live(), first_tag()) == (2, "ab")
+    assert "version 2 was pinned" in TrainedModel.objects.get(version=3).verdict
+    unpin_version(ranker=RANKER, actor=staff)
+    assert live() == 2
+    store(3)
+    assert (live(), first_tag()) == (4, "a long tag")
+    assert list(AuditEntry.objects.order_by("pk").values_list("actor", "action", "reason")) == [
+        (staff.pk, "Pinned all-implicit v2", "short is good"),
+        (staff.pk, "Unpinned all-implicit v2", ""),
+    ]
+
+
+def test_a_rollback_passes_over_copies_and_refused_models_and_survives_the_night():
+    store(1), store(2), store(9, accepted=False), store(3), store(3)
+    assert back() == 2
+    store(4)
+    assert live() == 2
+    assert AuditEntry.objects.get().action == "Rolled all-implicit back from v5 to v2, and pinned it"
+    with pytest.raises(RefusedError, match="not live now"):
+        roll_back(ranker=RANKER, from_version=5, actor=None)
+    assert back() == 1
+    with pytest.raises(RefusedError, match="No other model"):
+        back()
+
+
+def test_a_rollback_never_returns_to_a_model_that_was_rolled_back():
+    store(1), store(2)
+    back()
+    unpin_version(ranker=RANKER, actor=None)
+    store(3)
+    assert back() == 1
+
+
+def test_a_version_that_is_missing_or_unreadable_cannot_go_live():
+    store(1), store(2)
+    TrainedModel.objects.filter(version=1).update(payload={"format": 9})
+    for version, cause in [(1, "cannot go live"), (7, "no version 7")]:
+        with pytest.raises(RefusedError, match=cause):
+            pin_version(ranker=RANKER, version=version, actor=None)
+    assert live() == 2 and not AuditEntry.objects.exists()
+
+
+def test_refitting_the_priors_recounts_retrains_and_can_be_undone():
+    make_labelled_site(thumbs=900, ratings=0)
+    refitted = train("--priors=refit")
+    assert refitted["priors"] == site_priors().to_json() and site_priors().user_tag != PAPER.user_tag
+    assert all(model["thumb_labels"] > 200 and model["trained"] for model in refitted["models"])
+    call_command("check_counters", stdout=StringIO())
+    assert train("--priors=paper")["priors"] == PAPER.to_json()
+    call_command("check_counters", stdout=StringIO())
+    assert [act.action for act in AuditEntry.objects.filter(subject="ranker:priors").order_by("pk")] == [
+        "Asked to refit the priors to the site, and retrain",
+        "Asked to restore the paper's priors, and retrain",
+    ]
