@@ -33,6 +33,11 @@ class Column:
     show: Callable[[Any], str] | None = None
     missing: str = NOT_ENOUGH
 
+    @property
+    def is_number(self) -> bool:
+        """For templates, which would call `show` if they tested it."""
+        return self.show is not None
+
     def text(self, value: Any) -> str:
         return self.missing if value is None else (self.show or str)(value)
 

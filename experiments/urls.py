@@ -1,6 +1,17 @@
 from django.urls import path
 
-from experiments.views import acts, drafts, evaluation, overview, rankers, results, runs, survey, why
+from experiments.views import (
+    acts,
+    drafts,
+    evaluation,
+    overview,
+    rankers,
+    results,
+    runs,
+    suggestions,
+    survey,
+    why,
+)
 
 app_name = "dashboard"
 urlpatterns = [
@@ -18,6 +29,7 @@ urlpatterns = [
     path("survey/", survey.survey, name="survey"),
     path("evaluation/", evaluation.evaluation, name="evaluation"),
     path("evaluation/<int:run_id>/", evaluation.evaluation, name="evaluation"),
+    path("suggestions/", suggestions.suggestions, name="suggestions"),
     path("why/", why.why, name="why"),
     path("runs/<int:run_id>/progress/", runs.progress, name="progress"),
 ]

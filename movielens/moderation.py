@@ -1,6 +1,8 @@
 from django.contrib.auth.models import User
+from django.db import transaction
 
 from experiments.services.lifecycle import finish_due_experiments
+from experiments.services.revisions import prepare_for_merge
 from tagging.models import ModerationAct, Tag
 from tagging.services.merging import merge_tags
 
@@ -8,4 +10,6 @@ from tagging.services.merging import merge_tags
 def merge(*, source: Tag, target: Tag, actor: User | None) -> ModerationAct:
     # A study that has ended must be frozen with its tags as they were.
     finish_due_experiments()
-    return merge_tags(source=source, target=target, actor=actor)
+    with transaction.atomic():
+        prepare_for_merge(source=source, target=target, actor=actor)
+        return merge_tags(source=source, target=target, actor=actor)

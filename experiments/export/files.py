@@ -11,11 +11,11 @@ from django.template.loader import render_to_string
 
 from experiments.export import codebook
 from experiments.figures import Figure, Style
-from experiments.models import Experiment, FrozenThumb
+from experiments.models import Experiment
 from experiments.presentation import result_tables
 from experiments.presentation.result import result_sheet
 from experiments.selectors.report import Report, read_report_and_thumbs
-from experiments.selectors.rows import exposure_rows, stamp
+from experiments.selectors.rows import ThumbRow, exposure_rows, stamp
 from experiments.services.tallies import tally_exposures
 from tagging.datasets.spreadsheet import write_csv
 from tagging.errors import RefusedError
@@ -64,8 +64,8 @@ def _write_all(experiment: Experiment, folder: Path) -> dict[str, Any]:
         tally_exposures(experiment)
     report, thumbs = read_report_and_thumbs(experiment)
     rows: dict[str, Iterable[Iterable[object]]] = {
-        "thumbs.csv": _thumb_cells([thumb for thumb in thumbs if thumb.with_exclusions], codebook.THUMBS),
-        "thumb_details.csv": _thumb_cells(thumbs, codebook.THUMB_DETAILS),
+        "thumbs.csv": _thumb_cells((row for row in thumbs() if row.with_exclusions), codebook.THUMBS),
+        "thumb_details.csv": _thumb_cells(thumbs(), codebook.THUMB_DETAILS),
         "exposures.csv": (
             [*row[:-1], json.dumps(row.tags, ensure_ascii=False)] for row in exposure_rows(experiment)
         ),
@@ -88,9 +88,9 @@ def _write_all(experiment: Experiment, folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def _thumb_cells(thumbs: Iterable[FrozenThumb], columns: Iterable[str]) -> Iterator[list[object]]:
+def _thumb_cells(thumbs: Iterable[ThumbRow], columns: Iterable[str]) -> Iterator[list[object]]:
     for thumb in thumbs:
-        cells = vars(thumb) | {"set_at": stamp(thumb.set_at)}
+        cells = thumb._asdict() | {"set_at": stamp(thumb.set_at)}
         yield [int(cells[name]) if isinstance(cells[name], bool) else cells[name] for name in columns]
 
 
@@ -120,4 +120,5 @@ def _embedded(figure: Figure, simulated: bool) -> dict[str, Any]:
         svg = figure.svg(style, simulated=simulated) if figure.draw else ""
         return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
 
-    return vars(figure) | {"light_url": url(Style()), "dark_url": url(Style(dark=True))}
+    urls = {"light_url": url(Style()), "dark_url": url(Style(dark=True))}
+    return vars(figure) | urls | {"has_data": figure.has_data}

@@ -63,6 +63,11 @@ class Figure:
     empty: str = "Not enough data."
     width: float = WIDE
 
+    @property
+    def has_data(self) -> bool:
+        """For templates, which would call `draw` if they tested it."""
+        return self.draw is not None
+
     def svg(self, style: Style, *, simulated: bool = False) -> str:
         import matplotlib
         from matplotlib import figure

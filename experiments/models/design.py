@@ -9,6 +9,12 @@ from tagging import clock
 from tagging.models import Member
 
 
+class ExperimentManager(models.Manager["Experiment"]):
+    def unfrozen(self) -> models.QuerySet["Experiment"]:
+        """Launched, and still read from the logs."""
+        return self.filter(launched_at__isnull=False, finished_at=None)
+
+
 class Experiment(models.Model):
     """Whether it runs follows from its dates, so it starts and stops without a worker."""
 
@@ -32,6 +38,8 @@ class Experiment(models.Model):
     stopped_at = models.DateTimeField(null=True, blank=True, help_text="Set by an early stop.")
     finished_at = models.DateTimeField(null=True, blank=True, help_text="When its result was frozen.")
     revision = models.PositiveIntegerField(default=0, help_text="How often its exclusions have changed.")
+
+    objects = ExperimentManager()
 
     class Meta:
         constraints = [

@@ -9,7 +9,7 @@ from experiments.figures import Figure, Style
 from experiments.figures.canvas import date_axis, percent_ticks
 from experiments.models import Experiment
 from experiments.selectors.checklist import opposed
-from experiments.selectors.studies import audit_trail, busiest_raters, pseudonym
+from experiments.selectors.studies import audit_trail, pseudonym
 from experiments.tables import Column, Marked, Table, count, percent
 from tagging.models import JobRun, TrainedModel
 from tagging.ranking.rankers import RANKERS
@@ -126,11 +126,11 @@ def audit_table(experiment: Experiment) -> Table:
     return Table("audit", "Audit trail", columns, rows, empty="Nothing has been recorded.")
 
 
-def raters_table(experiment: Experiment) -> Table:
+def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]]) -> Table:
     columns = [Column("Member"), Column("Pseudonym"), Column("Thumbs", count), Column("Up", percent)]
     rows = [
         [f"member {member}", pseudonym(experiment, member), thumbs, ups / thumbs]
-        for member, thumbs, ups in busiest_raters(experiment)
+        for member, thumbs, ups in raters
     ]
     note = "Before exclusions. Exclude a member for what they did, never for which arm they favour."
     return Table(

@@ -7,7 +7,7 @@ from django.db.models import Count, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from experiments.models import Experiment, Exposure, ExposureTally
-from experiments.selectors.outcomes import is_excluded
+from experiments.selectors.outcomes import is_excluded, merged_tags
 
 BATCH = 2_000
 
@@ -59,11 +59,11 @@ def add_batch(experiment: Experiment, tallies: list[ExposureTally], *, through: 
         .values_list("arm", "member", "movie", "tag_ids", "new")
         .annotate(times=Count("pk"))
     )
-    of_arm = {tally.arm_id: tally for tally in tallies}
+    of_arm, merged = {tally.arm_id: tally for tally in tallies}, merged_tags()
     earlier: dict[tuple[int, int, int], set[int]] = defaultdict(set)
     now: dict[tuple[int, int, int], set[int]] = defaultdict(set)
     for arm, member, movie, tag_ids, new, times in lists:
-        (now if new else earlier)[arm, member, movie].update(tag_ids)
+        (now if new else earlier)[arm, member, movie].update(merged.get(tag, tag) for tag in tag_ids)
         of_arm[arm].exposures += times * new
     for pair, tags in now.items():
         of_arm[pair[0]].pairs += pair not in earlier

@@ -42,8 +42,12 @@ def check_study(
         Check("Sample ratio", *_sample_ratio(arms, reach)),
         Check("Exposures", *_exposures(experiment, arms, reach)),
         Check("Busiest raters", *_dominance(thumbs)),
-        Check("Nightly jobs", *_nightly_jobs(experiment)),
+        check_jobs(experiment),
     ]
+
+
+def check_jobs(experiment: Experiment) -> Check:
+    return Check("Nightly jobs", *_nightly_jobs(experiment))
 
 
 def _sample_ratio(arms: Sequence[Arm], reach: Reach) -> tuple[Status, str]:

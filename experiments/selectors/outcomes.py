@@ -1,12 +1,13 @@
 """Which thumbs count: exclusions filter the events, then each (member, movie, tag) keeps its last state."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import BooleanField, Case, Q, Value, When
+from django.db.models import BooleanField, Case, FloatField, Func, Q, Value, When
 from numpy.typing import NDArray
 
 from experiments import stats
@@ -15,15 +16,29 @@ from tagging.models import Tag
 
 Column = NDArray[Any]
 
+CHUNK = 20_000
+READ_ON_A_PAGE = 50_000
+_RECORD = np.dtype(
+    [
+        *((name, "i8") for name in ("id", "member", "movie", "logged_tag")),
+        *(("arm", "i1"), ("value", "i1"), ("density", "i4"), ("page", "S10"), ("position", "i2")),
+        *(("excluded", "?"), ("time", "f8")),
+    ]
+)
+
 
 @dataclass(frozen=True)
 class Events:
-    """Rows of the outcome log as columns, oldest first. `arm` is a position, `time` is in Unix seconds."""
+    """Rows of the outcome log as columns, oldest first. `arm` is a position, `time` is in Unix seconds.
+
+    `tag` is what the `logged_tag` has become through merges.
+    """
 
     id: Column
     member: Column
     movie: Column
     tag: Column
+    logged_tag: Column
     arm: Column
     value: Column
     density: Column
@@ -36,41 +51,84 @@ class Events:
         return Events(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
     def after_exclusions(self) -> "Events":
-        return self.take(self.excluded == 0)
+        return self.take(~self.excluded) if self.excluded.any() else self
 
     def last_states(self, before: datetime | None = None) -> "Events":
         """The ups and downs that stood at that instant, or that stand now."""
         if before is None:
-            return self.take((self.value != 0) & np.isinf(self._replaced_at))
-        instant = before.timestamp()
-        return self.take((self.value != 0) & (self.time < instant) & (instant <= self._replaced_at))
+            stood = np.isinf(self._replaced_at)
+        else:
+            stood = (self.time < before.timestamp()) & (before.timestamp() <= self._replaced_at)
+        rows = np.flatnonzero(stood & (self.value != 0))
+        # As on the site: of the thumbs that stood on tags since merged, the latest wins.
+        merged = rows[self._merged[rows]]
+        earlier, _ = _successions(self.member[merged], self.movie[merged], self.tag[merged])
+        return self.take(np.setdiff1d(rows, merged[earlier], assume_unique=True))
+
+    def busiest_raters(self, limit: int) -> list[tuple[int, int, int]]:
+        """Each one's id, thumbs and ups."""
+        members, index, thumbs = np.unique(self.member, return_inverse=True, return_counts=True)
+        ups = np.bincount(index[self.value > 0], minlength=len(members))
+        busiest = np.argsort(-thumbs, kind="stable")[:limit]
+        return [(int(members[row]), int(thumbs[row]), int(ups[row])) for row in busiest]
 
     def thumbs(self) -> stats.Thumbs:
         return stats.Thumbs(member=self.member, arm=self.arm, up=self.value > 0)
 
     @cached_property
     def _replaced_at(self) -> Column:
-        order = np.lexsort((self.tag, self.movie, self.member))  # stable, so each key stays in time order
-        same_key = np.all([np.diff(key[order]) == 0 for key in (self.member, self.movie, self.tag)], axis=0)
-        replaced = np.full(len(order), np.inf)
-        replaced[order[:-1][same_key]] = self.time[order[1:][same_key]]
+        earlier, later = _successions(self.member, self.movie, self.logged_tag)
+        replaced = np.full(len(self.id), np.inf)
+        replaced[earlier] = self.time[later]
         return replaced
+
+    @cached_property
+    def _merged(self) -> Column:
+        return np.isin(self.tag, self.tag[self.tag != self.logged_tag])
+
+
+def _successions(*key: Column) -> tuple[Column, Column]:
+    """Each row that a later one shares its key with, and the next such row."""
+    order = np.lexsort(key)  # stable, so each key stays in time order
+    same = np.all([np.diff(column[order]) == 0 for column in key], axis=0)
+    return order[:-1][same], order[1:][same]
 
 
 def read_events(experiment: Experiment) -> Events:
-    log = experiment.outcomes.annotate(excluded=is_excluded(experiment, "set_at")).order_by("set_at", "pk")
-    whole = ("member", "movie", "value", "density", "position", "excluded")
-    rows = list(log.values_list("pk", "tag", "arm__position", "page", "set_at", *whole))
-    ids, tags, arms, pages, times, *rest = zip(*rows, strict=True) if rows else [()] * (5 + len(whole))
-    merged = merged_tags()
-    return Events(
-        id=np.array(ids, dtype=int),
-        tag=np.array([merged.get(tag, tag) for tag in tags], dtype=int),
-        arm=np.array(arms, dtype=int),
-        page=np.array(pages, dtype=str),
-        time=np.array([instant.timestamp() for instant in times]),
-        **{name: np.array(column, dtype=int) for name, column in zip(whole, rest, strict=True)},
+    log = np.concatenate([np.empty(0, _RECORD), *_chunks(experiment)])
+    order = np.argsort(log["time"], kind="stable")
+    columns = {name: log[name][order] for name in _RECORD.names or ()}
+    merged, (tags, index) = merged_tags(), np.unique(columns["logged_tag"], return_inverse=True)
+    return Events(tag=np.array([merged.get(tag, tag) for tag in tags.tolist()], dtype=int)[index], **columns)
+
+
+def is_large(experiment: Experiment) -> bool:
+    """Whether reading its log would keep a page waiting."""
+    return experiment.outcomes.all()[READ_ON_A_PAGE:].exists()
+
+
+def _chunks(experiment: Experiment) -> Iterator[Column]:
+    log = experiment.outcomes.order_by("pk").values_list(
+        *("pk", "member", "movie", "tag", "arm__position", "value", "density", "page", "position"),
+        is_excluded(experiment, "set_at"),
+        _UnixTime("set_at"),
     )
+    after = 0
+    while rows := list(log.filter(pk__gt=after)[:CHUNK]):
+        yield np.array(rows, dtype=_RECORD)
+        after = rows[-1][0]
+
+
+class _UnixTime(Func):
+    """Making a datetime of each row would take longer than all the rest."""
+
+    template = "CAST(EXTRACT(EPOCH FROM %(expressions)s) AS double precision)"
+    output_field = FloatField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        # The fraction goes apart, since SQLite rounds it to milliseconds.
+        seconds = "strftime('%%%%s', substr(%(expressions)s, 1, 19)) + substr(%(expressions)s, 20)"
+        return self.as_sql(compiler, connection, template=seconds, **extra)
 
 
 def is_excluded(experiment: Experiment, time_field: str) -> Case:
@@ -87,9 +145,4 @@ def is_excluded(experiment: Experiment, time_field: str) -> Case:
 
 def merged_tags() -> dict[int, int]:
     """The tag that each merged tag has become."""
-    into = dict(Tag.objects.filter(merged_into__isnull=False).values_list("pk", "merged_into"))
-
-    def final(tag: int) -> int:
-        return final(into[tag]) if tag in into else tag
-
-    return {tag: final(tag) for tag in into}
+    return dict(Tag.objects.filter(merged_into__isnull=False).values_list("pk", "merged_into"))

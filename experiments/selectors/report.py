@@ -1,17 +1,19 @@
 """A study's whole result as one JSON value. Pages, commands and exports all draw from it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
+from django.db.models import Max
 
 from experiments import stats
-from experiments.models import Arm, Experiment, FrozenReport, FrozenThumb
+from experiments.models import Arm, Experiment, FrozenReport
 from experiments.selectors import health
 from experiments.selectors.exposures import Reach, read_reach
 from experiments.selectors.outcomes import Events, read_events
-from experiments.selectors.rows import FORMAT, loads, stamp, thumb_rows
+from experiments.selectors.rows import FORMAT, ThumbRow, frozen_thumbs, loads, logged_thumbs, stamp
 from experiments.selectors.studies import audit_trail, pseudonym
 from tagging import clock
 
@@ -25,31 +27,25 @@ DAILY_COLUMNS = ("bin", "density_low", "density_high", "ups", "thumbs", "raters"
 def read_report(experiment: Experiment) -> Report:
     if experiment.finished_at:
         return loads(FrozenReport.objects.get(experiment=experiment).text)
-    return _build_report(experiment, read_events(experiment))
+    return build_report(experiment, read_events(experiment))
 
 
-def read_report_and_thumbs(experiment: Experiment) -> tuple[Report, list[FrozenThumb]]:
-    if experiment.finished_at:
-        return read_report(experiment), list(experiment.frozen_thumbs.order_by("pk"))
-    return report_and_thumbs_from_logs(experiment)
-
-
-def report_and_thumbs_from_logs(experiment: Experiment) -> tuple[Report, list[FrozenThumb]]:
+def read_report_and_thumbs(experiment: Experiment) -> tuple[Report, Callable[[], Iterator[ThumbRow]]]:
     """From one reading of the log, so that the two agree while thumbs keep coming."""
-    events = read_events(experiment)
-    return _build_report(experiment, events), thumb_rows(experiment, events)
-
-
-def read_verdict(experiment: Experiment) -> str:
-    """The report's first sentence, without the cost of the rest."""
     if experiment.finished_at:
-        return str(read_report(experiment)["verdict"]["sentence"])
-    arms, counted = list(experiment.arms.all()), read_events(experiment).after_exclusions().last_states()
-    analysis = stats.analyse(counted.thumbs(), _design(experiment, arms))
-    return stats.verdict(analysis, [arm.ranker for arm in arms]).sentence
+        return read_report(experiment), partial(frozen_thumbs, experiment)
+    events = read_events(experiment)
+    return build_report(experiment, events), partial(logged_thumbs, experiment, events)
 
 
-def _build_report(experiment: Experiment, events: Events) -> Report:
+def brought_up_to_date(report: Report, experiment: Experiment) -> Report:
+    """An earlier report with its counts as they were, and the rest as it is now."""
+    jobs = asdict(health.check_jobs(experiment))
+    checks = [jobs if check["name"] == jobs["name"] else check for check in report["health"]]
+    return report | {"state": experiment.state.value, "health": checks, **_records(experiment)}
+
+
+def build_report(experiment: Experiment, events: Events) -> Report:
     arms, reach = list(experiment.arms.all()), read_reach(experiment)
     design = _design(experiment, arms)
     counted = events.after_exclusions().last_states()
@@ -65,12 +61,16 @@ def _build_report(experiment: Experiment, events: Events) -> Report:
         "without_exclusions": _judged(unfiltered, arms) if unfiltered else None,
         "shown": _shown(analysis, arms, reach),
         "health": [asdict(check) for check in health.check_study(experiment, arms, reach, counted.thumbs())],
-        "audit": [
-            {"at": stamp(act.created_at), "subject": act.subject, "action": act.action, "reason": act.reason}
-            for act in audit_trail(experiment)
-        ],
-        "daily": _daily(experiment),
+        **_records(experiment),
     }
+
+
+def _records(experiment: Experiment) -> Report:
+    acts = [
+        {"at": stamp(act.created_at), "subject": act.subject, "action": act.action, "reason": act.reason}
+        for act in audit_trail(experiment)
+    ]
+    return {"audit": acts, "daily": _daily(experiment)}
 
 
 def _design(experiment: Experiment, arms: Sequence[Arm]) -> stats.Design:
@@ -145,7 +145,7 @@ def _breakdowns(counted: Events, design: stats.Design, arms: Sequence[Arm]) -> R
         ],
         "interaction": asdict(interaction) | {"df": list(interaction.df)} if interaction else None,
         "pages": [
-            {"label": page, **_summary(part, arms)}
+            {"label": page.decode(), **_summary(part, arms)}
             for page, part in stats.by_group(thumbs, counted.page, design).items()
         ],
         "positions": [
@@ -186,7 +186,9 @@ def _exclusions(experiment: Experiment) -> list[Report]:
 
 
 def _daily(experiment: Experiment) -> list[Report]:
-    log = experiment.daily_log.filter(revision=experiment.revision).order_by("day", "bin", "arm__position")
+    # Until the worker has logged a revision, the one before it stands.
+    newest = experiment.daily_log.aggregate(newest=Max("revision", default=0))["newest"]
+    log = experiment.daily_log.filter(revision=newest).order_by("day", "bin", "arm__position")
     return [
         {"day": day.isoformat(), "arm": arm, **dict(zip(DAILY_COLUMNS, values, strict=True))}
         for day, arm, *values in log.values_list("day", "arm__name", *DAILY_COLUMNS)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from experiments.models import Experiment, FrozenExposures, FrozenThumb
+from experiments.models import Experiment, FrozenExposures
 from experiments.selectors.exposures import next_batch
 from experiments.selectors.outcomes import Events, is_excluded, merged_tags
 from experiments.selectors.studies import pseudonym
@@ -31,29 +31,47 @@ class ExposureRow(NamedTuple):
     tags: list[str]
 
 
-def thumb_rows(experiment: Experiment, events: Events) -> list[FrozenThumb]:
-    """Every thumb that counts with exclusions applied, or without. They are not saved."""
+class ThumbRow(NamedTuple):
+    """The fields of a FrozenThumb."""
+
+    member: str
+    movie: int
+    tag: str
+    arm: str
+    up: bool
+    density: int
+    page: str
+    position: int
+    set_at: datetime
+    with_exclusions: bool
+    without_exclusions: bool
+
+
+def logged_thumbs(experiment: Experiment, events: Events) -> Iterator[ThumbRow]:
+    """Every thumb that counts with exclusions applied, or without, oldest first."""
     arms = [arm.name for arm in experiment.arms.all()]
     headline = np.isin(events.id, events.after_exclusions().last_states().id)
     unfiltered = np.isin(events.id, events.last_states().id)
-    names, alias = _tag_names(events.tag.tolist()), cache(partial(pseudonym, experiment))
-    return [
-        FrozenThumb(
-            experiment_id=experiment.pk,
+    names, alias = _tag_names(np.unique(events.tag).tolist()), cache(partial(pseudonym, experiment))
+    for row in np.flatnonzero(headline | unfiltered):
+        yield ThumbRow(
             member=alias(int(events.member[row])),
             movie=int(events.movie[row]),
             tag=names[events.tag[row]],
             arm=arms[events.arm[row]],
             up=bool(events.value[row] > 0),
             density=int(events.density[row]),
-            page=str(events.page[row]),
+            page=events.page[row].decode(),
             position=int(events.position[row]),
             set_at=datetime.fromtimestamp(events.time[row], UTC),
             with_exclusions=bool(headline[row]),
             without_exclusions=bool(unfiltered[row]),
         )
-        for row in np.flatnonzero(headline | unfiltered)
-    ]
+
+
+def frozen_thumbs(experiment: Experiment) -> Iterator[ThumbRow]:
+    rows = experiment.frozen_thumbs.order_by("pk").values_list(*ThumbRow._fields)
+    return map(ThumbRow._make, rows.iterator())
 
 
 def exposure_rows(experiment: Experiment) -> Iterator[ExposureRow]:

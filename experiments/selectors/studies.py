@@ -1,14 +1,12 @@
 """Finding experiments, and what staff did to them."""
 
 import re
-from collections import Counter
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
 from django.utils.crypto import salted_hmac
 
 from experiments.models import Experiment
-from experiments.selectors.outcomes import read_events
 from tagging.errors import RefusedError
 from tagging.models import AuditEntry, Member
 
@@ -36,13 +34,6 @@ def audit_trail(experiment: Experiment) -> QuerySet[AuditEntry]:
     return AuditEntry.objects.filter(acts).select_related("actor").order_by("created_at", "pk")
 
 
-def busiest_raters(experiment: Experiment, limit: int = 10) -> list[tuple[int, int, int]]:
-    """Each one's id, thumbs and ups, before exclusions."""
-    counted = read_events(experiment).last_states()
-    thumbs, ups = Counter(counted.member.tolist()), Counter(counted.member[counted.value > 0].tolist())
-    return [(member, number, ups[member]) for member, number in thumbs.most_common(limit)]
-
-
 def pseudonym(experiment: Experiment, member_id: int) -> str:
     """Keyed by the site's secret, except in a simulation, which its seed alone must reproduce."""
     secret = experiment.salt if experiment.simulated else None
@@ -56,8 +47,9 @@ def find_member(experiment: Experiment, text: str) -> Member:
     named = Q(user__username__iexact=text)
     if number := re.fullmatch(r"(?:member )?([0-9]{1,18})", text):
         named |= Q(pk=int(number[1]))
-    raters = experiment.outcomes.values_list("member", flat=True).distinct()
-    named |= Q(pk__in=[rater for rater in raters if pseudonym(experiment, rater) == text])
+    if re.fullmatch(r"(m|sim)-[0-9a-f]{14}", text):
+        raters = experiment.outcomes.values_list("member", flat=True).distinct()
+        named |= Q(pk__in=[rater for rater in raters if pseudonym(experiment, rater) == text])
     found = list(Member.objects.filter(named))
     if not found:
         raise RefusedError(f"There is no member “{text}”. Give a username, a member's id or a pseudonym.")

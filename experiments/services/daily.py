@@ -17,8 +17,16 @@ JOB = "log-precision"
 
 def log_precision(run: JobRun | None = None) -> int:
     """Write what the log lacks for each study that is not yet frozen, and give the number of days."""
-    open_studies = Experiment.objects.filter(launched_at__isnull=False, finished_at=None)
-    return sum(log_missing_days(experiment) for experiment in open_studies)
+    return sum(log_missing_days(experiment) for experiment in Experiment.objects.unfrozen())
+
+
+def relog_if_revised(experiment: Experiment) -> None:
+    """After a merge or a member's leaving, without waiting for the night."""
+    if (
+        experiment.daily_log.exists()
+        and not experiment.daily_log.filter(revision=experiment.revision).exists()
+    ):
+        log_missing_days(experiment)
 
 
 def log_missing_days(experiment: Experiment) -> int:

@@ -3,17 +3,21 @@
 import json
 import math
 import time
+from itertools import islice
 
 from django.db import transaction
 from django.db.models import Max
 
 from experiments.models import Experiment, FrozenExposures, FrozenReport, FrozenThumb
-from experiments.selectors.report import report_and_thumbs_from_logs
-from experiments.selectors.rows import logged_exposures, pack
+from experiments.selectors.outcomes import Events, read_events
+from experiments.selectors.report import Report, brought_up_to_date, build_report
+from experiments.selectors.rows import logged_exposures, logged_thumbs, pack
 from experiments.services.daily import log_missing_days
 from experiments.services.tallies import tally_exposures
 from tagging import clock
 from tagging.services.site import audit, lock_site
+
+THUMBS_AT_ONCE = 5_000
 
 
 def freeze(experiment: Experiment, *, until: float = math.inf) -> bool:
@@ -24,8 +28,25 @@ def freeze(experiment: Experiment, *, until: float = math.inf) -> bool:
         if time.monotonic() > until:
             return False
     log_missing_days(experiment)
-    _store_result(experiment)
+    events = read_events(experiment)
+    _copy_thumbs(experiment, events)
+    _store_result(experiment, build_report(experiment, events))
     return True
+
+
+def _copy_thumbs(experiment: Experiment, events: Events) -> None:
+    rows, done, last = logged_thumbs(experiment, events), 0, None
+    copies, stored = experiment.frozen_thumbs.order_by("pk"), 0
+    while batch := list(islice(rows, THUMBS_AT_ONCE)):
+        with transaction.atomic():
+            lock_site()
+            # Another process may be at it too, or may have been killed midway.
+            if copies.values_list("pk", flat=True).last() != last:
+                stored, last = copies.count(), copies.values_list("pk", flat=True).last()
+            if new := batch[max(0, stored - done) :]:
+                made = (FrozenThumb(experiment=experiment, **row._asdict()) for row in new)
+                stored, last = stored + len(new), FrozenThumb.objects.bulk_create(made)[-1].pk
+        done += len(batch)
 
 
 def _copy_exposures(experiment: Experiment) -> bool:
@@ -46,7 +67,7 @@ def _copied_through(experiment: Experiment) -> int:
 
 
 @transaction.atomic
-def _store_result(experiment: Experiment) -> None:
+def _store_result(experiment: Experiment, report: Report) -> None:
     lock_site()
     experiment.refresh_from_db()
     if experiment.finished_at:
@@ -55,6 +76,5 @@ def _store_result(experiment: Experiment) -> None:
     experiment.finished_at = clock.now()
     experiment.save(update_fields=["finished_at"])
     audit(actor=None, subject=experiment.subject, action="Froze the result")
-    report, thumbs = report_and_thumbs_from_logs(experiment)
-    FrozenThumb.objects.bulk_create(thumbs, batch_size=2_000)
+    report = brought_up_to_date(report, experiment) | {"frozen": True}
     FrozenReport.objects.create(experiment=experiment, text=json.dumps(report, allow_nan=False))

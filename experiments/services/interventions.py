@@ -5,11 +5,13 @@ from datetime import datetime
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from experiments.models import Exclusion, Experiment, ExposureTally
+from experiments.models import Exclusion, Experiment
+from experiments.selectors.outcomes import is_large
 from experiments.selectors.report import read_report
 from experiments.selectors.studies import pseudonym
 from experiments.services.daily import log_missing_days
 from experiments.services.lifecycle import State, require_reason, require_state
+from experiments.services.revisions import revise
 from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import Member
@@ -47,8 +49,9 @@ def lift_exclusion(
             raise RefusedError(f"“{experiment.slug}” has no exclusion {exclusion_id} in force.")
         exclusion.lifted_at = clock.now()
         exclusion.save(update_fields=["lifted_at"])
-        _revise(experiment, f"Lifted the exclusion of {_describe(exclusion)}", require_reason(reason), actor)
-    log_missing_days(experiment)
+        action = f"Lifted the exclusion of {_describe(exclusion)}"
+        revise(experiment, action=action, reason=require_reason(reason), actor=actor)
+    _relog(experiment)
 
 
 @transaction.atomic
@@ -72,21 +75,19 @@ def _exclude(experiment: Experiment, reason: str, actor: User | None, **what: ob
         exclusion = experiment.exclusions.create(
             reason=require_reason(reason), created_at=clock.now(), **what
         )
-        _revise(experiment, f"Excluded {_describe(exclusion)}", exclusion.reason, actor)
-    log_missing_days(experiment)
+        revise(experiment, action=f"Excluded {_describe(exclusion)}", reason=exclusion.reason, actor=actor)
+    _relog(experiment)
     return exclusion
+
+
+def _relog(experiment: Experiment) -> None:
+    """A large study's log is left to the worker."""
+    if not is_large(experiment):
+        log_missing_days(experiment)
 
 
 def _require_open(experiment: Experiment) -> None:
     require_state(experiment, "given other exclusions", State.SCHEDULED, State.RUNNING, State.PAUSED)
-
-
-def _revise(experiment: Experiment, action: str, reason: str, actor: User | None) -> None:
-    """Whatever was derived under the old exclusions is worked out anew."""
-    experiment.revision += 1
-    experiment.save(update_fields=["revision"])
-    ExposureTally.objects.filter(arm__experiment=experiment).delete()
-    audit(actor=actor, subject=experiment.subject, action=action, reason=reason)
 
 
 def _describe(exclusion: Exclusion) -> str:

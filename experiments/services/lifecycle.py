@@ -12,6 +12,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from experiments.models import Arm, Experiment, Pause
+from experiments.selectors.outcomes import is_large
 from experiments.selectors.studies import overlapping
 from experiments.services.freezing import freeze
 from tagging import clock
@@ -139,10 +140,11 @@ def stop(*, experiment: Experiment, reason: str, actor: User | None = None) -> N
 
 
 def finish_due_experiments(*, seconds: float = math.inf) -> list[Experiment]:
-    """Freeze whatever has ended. Work that `seconds` cuts short goes on at the next call."""
+    """Freeze whatever has ended. With `seconds`, what is large or cut short waits for the next call."""
     until = time.monotonic() + seconds
-    unfrozen = Experiment.objects.filter(launched_at__isnull=False, finished_at=None)
-    return [experiment for experiment in unfrozen if experiment.is_over and freeze(experiment, until=until)]
+    due = [experiment for experiment in Experiment.objects.unfrozen() if experiment.is_over]
+    within_reach = [experiment for experiment in due if math.isinf(seconds) or not is_large(experiment)]
+    return [experiment for experiment in within_reach if freeze(experiment, until=until)]
 
 
 def require_state(experiment: Experiment, verb: str, *allowed: Experiment.State) -> None:

@@ -66,14 +66,17 @@ def _credit(study: LiveStudy, member: Member, movie: Movie, change: ThumbChange)
     # It may have been shown under a name that has been merged into it since.
     ids = {change.tag.pk, *change.tag.aliases.values_list("pk", flat=True)}
     showing = next((exposure for exposure in reversed(exposures) if ids & set(exposure.tag_ids)), None)
-    if showing:
+    if not showing:
+        return
+    # No state means none under its earlier names either.
+    for tag_id in [change.tag.pk] if value else sorted(ids):
         Outcome.objects.create(
             experiment=study.experiment,
             arm_id=showing.arm_id,
             exposure=showing,
             member=member,
             movie=movie,
-            tag=change.tag,
+            tag_id=tag_id,
             value=value,
             page=showing.page,
             position=next(place for place, pk in enumerate(showing.tag_ids, 1) if pk in ids),

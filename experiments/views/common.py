@@ -5,8 +5,8 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from experiments.models import Experiment
-from experiments.selectors.report import read_verdict
 from experiments.services.lifecycle import finish_due_experiments
+from experiments.services.summaries import page_report
 
 FREEZE_SECONDS_ON_A_PAGE = 0.4
 
@@ -27,7 +27,10 @@ def frame(experiment: Experiment, tab: str = "") -> dict[str, object]:
 
 def with_verdicts(experiments: Iterable[Experiment]) -> list[tuple[Experiment, str]]:
     unstarted = (Experiment.State.DRAFT, Experiment.State.SCHEDULED)
-    return [(study, "" if study.state in unstarted else read_verdict(study)) for study in experiments]
+    return [
+        (study, "" if study.state in unstarted else page_report(study)["verdict"]["sentence"])
+        for study in experiments
+    ]
 
 
 def actor(request: HttpRequest) -> User:

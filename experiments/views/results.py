@@ -1,5 +1,6 @@
 """An experiment's page, and its export."""
 
+from datetime import datetime
 from tempfile import TemporaryFile
 from urllib.parse import urlencode
 
@@ -8,6 +9,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from experiments.export import zip_study
 from experiments.presentation import site
 from experiments.presentation.result import result_sheet
+from experiments.selectors.outcomes import is_large
 from experiments.services.lifecycle import finish_due_experiments
 from experiments.services.summaries import page_report
 from experiments.views.common import finish_what_is_due, frame, get_experiment
@@ -30,6 +32,9 @@ def experiment_page(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         **frame(experiment),
         **sheet.context,
+        "counted_at": not experiment.is_over
+        and is_large(experiment)
+        and datetime.fromisoformat(report["as_of"]),
         "winner": winner,
         "can_promote": winner and winner != current_site().default_ranker,
         "query": f"{urlencode({'as_of': report['as_of']})}&",
