@@ -19,18 +19,19 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from tagging.suggest import Document, Query, Suggester
+from tagging.suggest import Document, Suggester, SuggestionError
 from tagging.suggest.candidates import find_phrases
 from tagging.suggest.catalogue import NAMED
 from tagging.suggest.corpus import read_corpus
 from tagging.suggest.documents import agreed_tags, make_examples, shared_tags, tag_sets_of, votes
 from tagging.suggest.evaluation import Fold, as_run, evaluate, split
 from tagging.suggest.metrics import TOP, accuracy
+from tagging.suggest.suggester import FLOOR
 from tagging.suggest.words import phrase_key
 
 MOVIE_FOLDS = 5
 BUDGET_SECONDS = 120
-SIMULATED_DOCUMENTS, SIMULATED_TAGS, SIMULATED_MEMBERS = 40_000, 140_000, 15_000
+SIMULATED_DOCUMENTS, SIMULATED_TAGS, SIMULATED_MEMBERS = 10_000, 140_000, 15_000
 
 T = TypeVar("T")
 
@@ -61,6 +62,13 @@ def read_movies(synopses: Path, movielens: Path) -> list[Document]:
     return [Document(row["synopsis"], tags[row["movieId"]]) for row in rows(synopses / "synopses.csv")]
 
 
+def tags_for(suggester: Suggester, text: str, floor: float = FLOOR) -> list[str]:
+    try:
+        return [tag for tag, _ in suggester.suggest(text, floor=floor)]
+    except SuggestionError:
+        return []
+
+
 def held_out_lists(train: Sequence[Document], texts: Sequence[str]) -> dict[str, list[list[str]]]:
     """Every model learns from the same tags, judged shared or private on the training movies alone."""
     suggester, examples = Suggester.train(train), make_examples(train, shared_tags)
@@ -69,13 +77,13 @@ def held_out_lists(train: Sequence[Document], texts: Sequence[str]) -> dict[str,
     ]
     fold = Fold(examples, [find_phrases(text) for text in texts], {})
     served = {
-        "default, no floor": suggester.suggest_many(map(Query, texts), floor=0),
-        "default, as served": suggester.suggest_many(map(Query, texts)),
+        "default, no floor": [tags_for(suggester, text, floor=0) for text in texts],
+        "default, as served": [tags_for(suggester, text) for text in texts],
     }
     return {
         "five commonest": [commonest] * len(texts),
         "maui": fold.suggest(as_run(NAMED["maui"], has_wikipedia=False)),
-    } | {name: [[phrase_key(tag) for tag, _ in one] for one in lists] for name, lists in served.items()}
+    } | {name: [list(map(phrase_key, one)) for one in lists] for name, lists in served.items()}
 
 
 def report(title: str, suggested: dict[str, dict[int, list[str]]], gold: Sequence[frozenset[str]]) -> None:
@@ -109,7 +117,7 @@ def movies(synopses: Path, movielens: Path) -> None:
 def speed(documents: Sequence[Document], texts: Sequence[str]) -> None:
     stored = timed("Train and save", lambda: Suggester.train(documents).to_bytes())
     suggester = timed(f"Load {len(stored) / 1e6:.1f} MB", lambda: Suggester.from_bytes(stored))
-    lists = timed(f"Suggest for {len(texts):,}", lambda: list(suggester.suggest_many(map(Query, texts))))
+    lists = timed(f"Suggest for {len(texts):,}", lambda: [tags_for(suggester, text) for text in texts])
     print(f"Learned from {suggester.document_count:,} texts; {sum(map(bool, lists)):,} got a suggestion")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 

@@ -42,6 +42,7 @@ def delete_account(*, user: User, remove_contributions: bool) -> None:
     with transaction.atomic():
         searched = list(member.searches.values_list("tag", flat=True).distinct())
         member.searches.all().delete()
+        member.offers.all().delete()
         recount(Tag.objects.filter(pk__in=searched))
         user.delete()
 

@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
 
 from movielens.accounts import delete_account
-from tagging.models import Genre, Movie, Synopsis, Tag
+from tagging.models import Genre, Movie, Synopsis, Tag, TrainedSuggester
 
 MAX_COLUMNS = 8
 
@@ -44,6 +44,20 @@ class RecordAdmin(admin.ModelAdmin[Any]):
 class TagAdmin(RecordAdmin):
     search_fields = ["key"]
     list_filter = ["hidden"]
+
+
+@admin.register(TrainedSuggester)
+class SuggesterAdmin(RecordAdmin):
+    """Without its payload, which runs to megabytes."""
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).defer("payload")
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return ["id", "created_at", "format", "documents", "tags"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return self.get_list_display(request)
 
 
 class SynopsisInline(admin.StackedInline[Synopsis, Movie]):

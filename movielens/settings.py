@@ -206,6 +206,7 @@ _nightly = {"schedule": crontab(hour=TAGLENS_NIGHTLY_HOUR, minute=0)}
 _often = {"schedule": TAGLENS_JOB_SECONDS, "options": {"expires": max(TAGLENS_JOB_SECONDS, 60)}}
 CELERY_BEAT_SCHEDULE = {
     "train-models": {"task": "tagging.tasks.train_models", **_nightly},
+    "update-suggestions": {"task": "tagging.tasks.update_suggestions", **_nightly},
     "log-precision": {"task": "experiments.tasks.log_precision", **_nightly},
     "refresh-features": {"task": "tagging.tasks.refresh_features", **_often},
     "refresh-summaries": {"task": "experiments.tasks.refresh_summaries", **_often},

@@ -4,10 +4,11 @@ from experiments.services import daily
 from experiments.services.lifecycle import finish_due_experiments
 from experiments.tasks import log_precision
 from movielens.limits import forget_past_hours
-from tagging.services import evaluation, invitations, jobs, training
-from tagging.tasks import evaluate_rankers, send_invitations, train_models
+from tagging.selectors.suggestions import synopses_wait
+from tagging.services import evaluation, invitations, jobs, suggesting, training
+from tagging.tasks import evaluate_rankers, send_invitations, train_models, update_suggestions
 
-NIGHTLY = {training.JOB: train_models, daily.JOB: log_precision}
+NIGHTLY = {training.JOB: train_models, daily.JOB: log_precision, suggesting.JOB: update_suggestions}
 
 
 @shared_task
@@ -20,5 +21,7 @@ def catch_up() -> None:
             task.delay()
     if jobs.is_queued(evaluation.JOB):
         evaluate_rankers.delay()
+    if synopses_wait():
+        update_suggestions.delay()
     if invitations.invitations_wait():
         send_invitations.delay()

@@ -3,7 +3,8 @@ from contextlib import suppress
 from celery import shared_task
 
 from tagging.errors import RefusedError
-from tagging.services import evaluation, invitations, jobs, refresh, training
+from tagging.selectors.suggestions import synopses_wait
+from tagging.services import evaluation, invitations, jobs, refresh, suggesting, training
 
 
 @shared_task
@@ -13,6 +14,16 @@ def train_models() -> None:
     with suppress(RefusedError):
         jobs.run_queued(training.JOB, training.train_rankers)
     jobs.run_nightly(training.JOB, training.train_rankers)
+
+
+@shared_task
+def update_suggestions() -> None:
+    """Trains if staff asked or tonight's run is due. Otherwise reads only new and edited synopses."""
+    with suppress(RefusedError):
+        jobs.run_queued(suggesting.JOB, suggesting.train_suggester)
+        jobs.run_nightly(suggesting.JOB, suggesting.train_suggester)
+        if synopses_wait():
+            jobs.run_job(suggesting.JOB, suggesting.read_synopses)
 
 
 @shared_task

@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from movielens.api import catalogue, errors, member, results, survey, tagging, why
+from movielens.api import catalogue, errors, member, results, suggestions, survey, tagging, why
 
 # Swagger UI sets styles from its script, and draws its icons from data URLs.
 _for_swagger = csp_update({"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["'self'", "data:"]})
@@ -21,6 +21,9 @@ urlpatterns = [
     path("survey/next/", survey.NextMovie.as_view()),
     path("survey/<int:movie_id>/ratings/", survey.Ratings.as_view()),
     path("survey/<int:movie_id>/skip/", survey.Skip.as_view()),
+    path("movies/<int:movie_id>/suggestions/", suggestions.MovieSuggestions.as_view()),
+    path("movies/<int:movie_id>/suggestions/<int:tag_id>/accept/", suggestions.AcceptedSuggestion.as_view()),
+    path("suggestions/", suggestions.TextSuggestions.as_view()),
     path("tags/", catalogue.Tags.as_view()),
     path("tags/<int:tag_id>/", catalogue.OneTag.as_view()),
     path("genres/", catalogue.Genres.as_view()),

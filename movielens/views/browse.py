@@ -16,6 +16,7 @@ from tagging.models import Genre, Movie, Tag
 from tagging.selectors.movies import find_genre
 from tagging.selectors.tags import find_tag, popular_tags, visible_tags
 from tagging.services.members import viewer_of
+from tagging.services.offers import offer_suggestions
 
 TAGS_ON_HOME = 14
 
@@ -48,10 +49,12 @@ def movie_page(request: HttpRequest, movie_id: int) -> HttpResponse:
 
 
 def render_movie(request: HttpRequest, movie: Movie, typed: str = "", error: str = "") -> HttpResponse:
-    (shown,) = show_tags(movies=[movie], viewer=viewer_of(request.user), page=Exposure.Page.MOVIE)
+    viewer = viewer_of(request.user)
+    (shown,) = show_tags(movies=[movie], viewer=viewer, page=Exposure.Page.MOVIE)
     context = {
         "movie": movie,
         "shown": shown,
+        "offer": viewer and offer_suggestions(movie=movie, viewer=viewer),
         "typed": typed,
         "study_runs": live_study,
         "error": error,

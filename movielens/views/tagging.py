@@ -17,6 +17,7 @@ from tagging.selectors.tag_lists import redraw_tags
 from tagging.selectors.tags import complete_tag
 from tagging.services.applications import MAX_TAGS_AT_ONCE, adopt_tag, apply_typed_tags, remove_tag
 from tagging.services.members import viewer_of
+from tagging.services.offers import accept_suggestion, offer_suggestions
 from tagging.text import quote_tag
 
 THUMBS = {"up": Thumb.UP, "down": Thumb.DOWN, "clear": Thumb.NONE}
@@ -46,7 +47,11 @@ def change_tags(request: HttpRequest, movie_id: int) -> HttpResponse:
     if not in_place:
         return HttpResponseRedirect(place)
     shown = redraw_tags(movie=movie, viewer=member, tag_ids=form.cleaned_data["shown"])
-    return render(request, "movielens/redrawn.html", {"shown": shown})
+    # Only the movie's own page has the box, and a thumb leaves it as it was.
+    has_box = _came_from(request, movie) == movie.get_absolute_url()
+    is_thumb = form.cleaned_data["act"].partition(":")[0] in THUMBS
+    offer = offer_suggestions(movie=movie, viewer=member) if has_box and not is_thumb else None
+    return render(request, "movielens/redrawn.html", {"shown": shown, "movie": movie, "offer": offer})
 
 
 @require_safe
@@ -74,6 +79,8 @@ def _act(form: TagActionForm, member: Member, movie: Movie) -> None:
     spend("thumbs" if verb in THUMBS else "tags", member.pk)
     if verb == "adopt":
         adopt_tag(member=member, movie=movie, tag=tag)
+    elif verb == "accept":
+        accept_suggestion(member=member, movie=movie, tag=tag)
     elif verb == "remove":
         remove_tag(member=member, movie=movie, tag=tag)
     else:

@@ -3,6 +3,7 @@ from tagging.models.events import Application, Member, SurveyRating, TagSearch, 
 from tagging.models.learning import TrainedModel
 from tagging.models.moderation import ModerationAct, TagReport
 from tagging.models.operations import AuditEntry, JobRun, RateCount, Site
+from tagging.models.suggestions import StoredSuggestion, SuggestionOffer, SynopsisReading, TrainedSuggester
 from tagging.models.survey import SurveyInvitation, SurveySheet
 from tagging.models.tags import MovieTag, Tag
 
@@ -17,13 +18,17 @@ __all__ = [
     "MovieTag",
     "RateCount",
     "Site",
+    "StoredSuggestion",
+    "SuggestionOffer",
     "SurveyInvitation",
     "SurveyRating",
     "SurveySheet",
     "Synopsis",
+    "SynopsisReading",
     "Tag",
     "TagReport",
     "TagSearch",
     "Thumb",
     "TrainedModel",
+    "TrainedSuggester",
 ]

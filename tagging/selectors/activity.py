@@ -46,6 +46,8 @@ def history(member: Member) -> Iterator[tuple[object, ...]]:
         yield "survey rating", *row, _text(time)
     for *row, time in member.reports.order_by("pk").values_list(*about, "reason", "created_at"):
         yield "report", *row, _text(time)
+    for *row, accepted, time in member.offers.order_by("pk").values_list(*about, "accepted_at", "offered_at"):
+        yield "suggestion", *row, "accepted" if accepted else "offered", _text(time)
     for name, time in member.searches.order_by("pk").values_list("tag__name", "created_at"):
         yield "search", "", "", name, "", _text(time)
 

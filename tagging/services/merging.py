@@ -16,6 +16,7 @@ from tagging.models import (
     ModerationAct,
     Movie,
     MovieTag,
+    SuggestionOffer,
     SurveyRating,
     Tag,
     TagReport,
@@ -70,6 +71,7 @@ def merge_tags(*, source: Tag, target: Tag, actor: User | None) -> ModerationAct
     _move(Thumb.objects.all(), "set_at", source, target, keep_latest=True)
     _move(SurveyRating.objects.all(), "created_at", source, target, keep_latest=True)
     _move(TagReport.objects.all(), "created_at", source, target, keep_latest=True)
+    _move(SuggestionOffer.objects.all(), "accepted_at", source, target, keep_latest=True)
     TagSearch.objects.filter(tag=source).update(tag=target)
     ModerationAct.objects.filter(tag=source).update(tag=target)
     _move_pairs(source, target)

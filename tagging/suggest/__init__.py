@@ -2,7 +2,18 @@
 
 from tagging.suggest.documents import Document
 from tagging.suggest.errors import SuggestionError
-from tagging.suggest.suggester import Query, Suggester, Suggestion
+from tagging.suggest.sense import idea_of
+from tagging.suggest.storage import FORMAT_VERSION
+from tagging.suggest.suggester import Suggester, Suggestion
 from tagging.suggest.texts import MAX_TEXT_LENGTH, check_text
 
-__all__ = ["MAX_TEXT_LENGTH", "Document", "Query", "Suggester", "Suggestion", "SuggestionError", "check_text"]
+__all__ = [
+    "FORMAT_VERSION",
+    "MAX_TEXT_LENGTH",
+    "Document",
+    "Suggester",
+    "Suggestion",
+    "SuggestionError",
+    "check_text",
+    "idea_of",
+]

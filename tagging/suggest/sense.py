@@ -61,6 +61,11 @@ def idea(key: str) -> str:
     return _SYNONYMS.get(key, key)
 
 
+def idea_of(tag: str) -> str:
+    """The same for every form of a tag: "Zombie" and "zombies", or "sci-fi" and "science fiction"."""
+    return idea(phrase_key(tag))
+
+
 @lru_cache(maxsize=2**14)
 def says_something(tag: str, *, in_text: bool) -> bool:
     words = folded_words(tag)

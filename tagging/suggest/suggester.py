@@ -12,7 +12,6 @@ from tagging.suggest.errors import SuggestionError
 from tagging.suggest.metrics import TOP
 from tagging.suggest.texts import check_text
 from tagging.suggest.vocabulary import Vocabulary, plain_wording
-from tagging.suggest.words import phrase_key
 
 MIN_DOCUMENTS = 20
 FLOOR = 0.07
@@ -24,12 +23,6 @@ class Suggestion(NamedTuple):
     tag: str
     score: float
     """The estimated chance that members give the tag to this text, if they tag it at all."""
-
-
-class Query(NamedTuple):
-    text: str
-    title: str = ""
-    exclude: Collection[str] = ()
 
 
 class Suggester:
@@ -80,7 +73,7 @@ class Suggester:
     ) -> list[Suggestion]:
         """Up to `limit` tags that score `floor` or more, best first, and none a form of an excluded one."""
         check_text(text)
-        barred = {sense.idea(phrase_key(tag)) for tag in exclude} | sense.own_titles(text, title)
+        barred = set(map(sense.idea_of, exclude)) | sense.own_titles(text, title)
         chosen: dict[str, Suggestion] = {}
         for key, suggestion in self._sensible(sense.without_boilerplate(text), floor):
             if len(chosen) >= limit:
@@ -88,16 +81,6 @@ class Suggester:
             if barred.isdisjoint((key, sense.idea(key))) and not any(sense.repeats(key, k) for k in chosen):
                 chosen[key] = suggestion
         return list(chosen.values())
-
-    def suggest_many(
-        self, queries: Iterable[Query], *, limit: int = TOP, floor: float = FLOOR
-    ) -> Iterator[list[Suggestion]]:
-        """A list for each query, in order. A text that `suggest` refuses gets an empty one."""
-        for text, title, exclude in queries:
-            try:
-                yield self.suggest(text, title=title, exclude=exclude, limit=limit, floor=floor)
-            except SuggestionError:
-                yield []
 
     def _sensible(self, text: str, floor: float) -> Iterator[tuple[str, Suggestion]]:
         phrases, wording = find_phrases(text), plain_wording(text)

@@ -1,9 +1,14 @@
 """Which texts the suggester can read."""
 
+from typing import BinaryIO
+
+import charset_normalizer
+
 from tagging.suggest.errors import SuggestionError
 from tagging.suggest.words import STOP_WORDS, Word, tokens, word_set
 
 MAX_TEXT_LENGTH = 50_000
+_MOST_BYTES = 4 * MAX_TEXT_LENGTH
 MIN_TEXT_WORDS = 6
 WORDS_THAT_NEED_GRAMMAR = 20
 
@@ -16,6 +21,21 @@ _FOREIGN = word_set(
 )
 # English, but as common in other languages.
 _ENGLISH = STOP_WORDS - word_set("a i in on an as do me so am was also us al et per her over had")
+
+
+def read_text(file: BinaryIO) -> str:
+    """A file's text. One that is far too long is refused unread."""
+    data = file.read(_MOST_BYTES + 1)
+    if len(data) > _MOST_BYTES:
+        raise SuggestionError(
+            f"The text is over the limit of {MAX_TEXT_LENGTH:,} characters. Give a summary."
+        )
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise SuggestionError(
+            "This is not plain text in UTF-8, UTF-16 or Windows-1252. Save it as a .txt file."
+        )
+    return str(match)
 
 
 def check_text(text: str) -> None:

@@ -5,13 +5,13 @@ from django.core.management.base import CommandParser
 from tagging.management.base import TableCommand
 from tagging.models import TrainedModel
 from tagging.selectors.site import site_priors
-from tagging.services import training
+from tagging.services import jobs, suggesting, training
 
 FIELDS = ("ranker", "version", "trained", "live", "survey_labels", "thumb_labels", "validation", "verdict")
 
 
 class Command(TableCommand):
-    help = "Train the learned rankers, as the nightly job does."
+    help = "Train the learned rankers and the tag suggester, as the nightly jobs do."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -27,7 +27,12 @@ class Command(TableCommand):
     def run(self, **options: Any) -> Any:
         run = training.train_now(options=training.Options(options["select_features"], options["priors"]))
         models = TrainedModel.objects.filter(pk__in=run.result or []).order_by("pk")
-        return {"models": list(models.values(*FIELDS)), "priors": site_priors().to_json()}
+        suggestions = jobs.run_job(suggesting.JOB, suggesting.train_suggester).result
+        return {
+            "models": list(models.values(*FIELDS)),
+            "priors": site_priors().to_json(),
+            "suggestions": suggestions,
+        }
 
     def show(self, result: Any) -> None:
         self.table(
@@ -43,4 +48,10 @@ class Command(TableCommand):
                 )
                 for m in result["models"]
             ],
+        )
+        refusal, read = result["suggestions"]["refusal"], result["suggestions"]["read"]
+        self.stdout.write(
+            f"The tag suggester was not trained. {refusal}"
+            if refusal
+            else f"The tag suggester was trained, and read {read:,} synopses."
         )

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tagging.suggest import MAX_TEXT_LENGTH, Document, Query, Suggester, SuggestionError, check_text, storage
+from tagging.suggest import MAX_TEXT_LENGTH, Document, Suggester, SuggestionError, check_text, storage
 from tests.needs import ROOT
 
 TEXT = "An American film of 1984 in which zombies attack a town. It stars Vera Lind."
@@ -45,11 +45,6 @@ def test_a_tagged_movie_is_not_handed_back_its_own_tags_even_after_a_small_edit(
     for text in (odd[0].text, odd[0].text.replace("This", "That new")):
         assert "zeppelins" not in tags(suggester, text, floor=0, limit=100)
         assert "horror" in tags(suggester, text)
-
-
-def test_a_batch_answers_in_order_and_passes_over_a_refused_text(suggester):
-    lists = list(suggester.suggest_many([Query(TEXT), Query(""), Query(TEXT, exclude=["horror"])]))
-    assert lists == [suggester.suggest(TEXT), [], suggester.suggest(TEXT, exclude=["horror"])]
 
 
 @pytest.mark.parametrize("text", ["the of and to but the", "xq " * 19, "It is a b c d e 12 34 \0 😀"])

@@ -1,0 +1,65 @@
+"""Suggested tags, for a movie or for any text. Like the pages, it gives no score."""
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from movielens.api.base import MemberView, Shape
+from movielens.api.shapes import TagSerializer
+from movielens.limits import spend
+from tagging.models import Movie, Tag
+from tagging.selectors.suggestions import suggest_for_text
+from tagging.services.offers import accept_suggestion, offer_suggestions
+from tagging.suggest import MAX_TEXT_LENGTH
+
+MAX_TITLE_LENGTH = 1_000
+
+
+class TextSerializer(Shape):
+    text = serializers.CharField(
+        allow_blank=True, help_text=f"English, from six words to {MAX_TEXT_LENGTH:,} characters."
+    )
+    title = serializers.CharField(
+        default="", allow_blank=True, max_length=MAX_TITLE_LENGTH, help_text="It is never suggested."
+    )
+
+
+class SuggestionsSerializer(Shape):
+    results = TagSerializer(many=True, help_text="Up to five, best first.")
+
+
+class MovieSuggestionsSerializer(SuggestionsSerializer):
+    trained = serializers.BooleanField(help_text="False until the site has learned to suggest tags.")
+
+
+class TextSuggestions(MemberView):
+    @extend_schema(request=TextSerializer, responses=SuggestionsSerializer)
+    def post(self, request: Request) -> Response:
+        """Suggest the community's tags for any text. Nothing is stored."""
+        asked = self.body(TextSerializer)
+        tags = [tag for tag, _ in suggest_for_text(asked["text"], title=asked["title"])]
+        return Response(SuggestionsSerializer({"results": tags}).data)
+
+
+class MovieSuggestions(MemberView):
+    @extend_schema(responses=MovieSuggestionsSerializer)
+    def get(self, request: Request, movie_id: int) -> Response:
+        """What the add-tag box offers you. Each counts as offered."""
+        offer = offer_suggestions(movie=get_object_or_404(Movie, pk=movie_id), viewer=self.member)
+        return Response(MovieSuggestionsSerializer({"results": offer.tags, "trained": offer.trained}).data)
+
+
+class AcceptedSuggestion(MemberView):
+    @extend_schema(request=None, responses={201: TagSerializer})
+    def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
+        """Make a suggestion your own tag. Accepting it again changes nothing."""
+        movie, tag, member = (
+            get_object_or_404(Movie, pk=movie_id),
+            get_object_or_404(Tag, pk=tag_id),
+            self.member,
+        )
+        spend("tags", member.pk)
+        accepted = accept_suggestion(member=member, movie=movie, tag=tag)
+        return Response(TagSerializer(accepted).data, status.HTTP_201_CREATED)

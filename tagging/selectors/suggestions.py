@@ -1,0 +1,121 @@
+"""Which suggestions may be offered now. Moderation and thumbs are applied as they are read, not at night."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import MD5
+
+from tagging.errors import RefusedError
+from tagging.models import Member, Movie, Synopsis, Tag, TrainedSuggester
+from tagging.sql import fetch
+from tagging.suggest import FORMAT_VERSION, Suggester, SuggestionError, check_text, idea_of
+from tagging.text import tag_key
+
+OFFERED = 5
+# The spare ones move up when others are applied or hidden.
+STORED = 10
+RATERS_TO_VOTE_DOWN = 2
+UNTRAINED = "This site has not learned to suggest tags yet."
+
+# The stored suggestions in order, and then, without a position, the movie's tags that rule one out.
+_STORED_AND_BARRED = f"""
+    SELECT stored.position, tag.id, tag.name, offer.id FROM tagging_storedsuggestion AS stored
+    JOIN tagging_synopsisreading AS reading ON reading.movie_id = stored.reading_id
+    JOIN tagging_synopsis AS synopsis ON synopsis.movie_id = reading.movie_id
+    JOIN tagging_tag AS named ON named.id = stored.tag_id
+    JOIN tagging_tag AS tag ON tag.id = COALESCE(named.merged_into_id, named.id)
+    LEFT JOIN tagging_suggestionoffer AS offer
+        ON offer.member_id = %s AND offer.movie_id = reading.movie_id AND offer.tag_id = tag.id
+    WHERE stored.reading_id = %s AND reading.digest = MD5(synopsis.text)
+        AND NOT tag.hidden AND tag.num_apps > 0
+        AND NOT (tag.num_raters >= {RATERS_TO_VOTE_DOWN} AND 2 * tag.ups < tag.thumbs)
+    UNION ALL
+    SELECT NULL, tag.id, tag.name, NULL FROM tagging_movietag AS pair
+    JOIN tagging_tag AS tag ON tag.id = pair.tag_id
+    WHERE pair.movie_id = %s AND (pair.num_apps > 0 OR pair.hidden OR pair.spoiler OR pair.ups < pair.thumbs)
+    ORDER BY 1"""
+
+
+@dataclass(frozen=True)
+class SuggestedTag:
+    id: int
+    name: str
+    offered_before: bool
+
+
+def movie_suggestions(*, movie: Movie, viewer: Member) -> list[SuggestedTag]:
+    """Up to five, none a form of a tag that the movie has. The same for every member and in every arm."""
+    rows = fetch(_STORED_AND_BARRED, viewer.pk, movie.pk, movie.pk)
+    stored = [SuggestedTag(tag, name, offer is not None) for place, tag, name, offer in rows if place]
+    barred = {idea_of(name) for place, _, name, _ in rows if stored and not place}
+    chosen: dict[str, SuggestedTag] = {}
+    for tag in stored:
+        if idea_of(tag.name) not in barred:
+            chosen.setdefault(idea_of(tag.name), tag)
+    return list(chosen.values())[:OFFERED]
+
+
+def suggestible_tags() -> QuerySet[Tag]:
+    """In use, not hidden, and not voted down across the site."""
+    voted_down = Q(num_raters__gte=RATERS_TO_VOTE_DOWN, thumbs__gt=2 * F("ups"))
+    return Tag.objects.filter(~voted_down, hidden=False, num_apps__gt=0)
+
+
+def tags_named(names: Collection[str]) -> dict[str, Tag]:
+    """What each name leads to today, where that may be suggested."""
+    named = Tag.objects.filter(key__in=list(map(tag_key, names))).values_list("key", "merged_into", "pk")
+    ids = {key: merged_into or pk for key, merged_into, pk in named}
+    tags = suggestible_tags().only("name").in_bulk(ids.values())
+    return {name: tag for name in names if (tag := tags.get(ids.get(tag_key(name))))}
+
+
+def suggest_for_text(text: str, *, title: str = "", limit: int = OFFERED) -> list[tuple[Tag, float]]:
+    """The site's tags for any text, best first, with their scores."""
+    try:
+        check_text(text)
+        if not (trained := latest_suggester()):
+            raise RefusedError(
+                f"{UNTRAINED} It learns from tagged synopses each night, or on `taglens train`."
+            )
+        found = load_suggester(trained).suggest(text, title=title, limit=limit + STORED - OFFERED)
+    except SuggestionError as error:
+        raise RefusedError(str(error)) from error
+    tags = tags_named([name for name, _ in found])
+    return _first_of_each((tags[name], score) for name, score in found if name in tags)[:limit]
+
+
+def latest_suggester() -> TrainedSuggester | None:
+    return TrainedSuggester.objects.filter(format=FORMAT_VERSION).defer("payload").order_by("pk").last()
+
+
+def load_suggester(trained: TrainedSuggester) -> Suggester:
+    """Unpacked once a process. The time tells apart two sites' versions of one number, as after a restore."""
+    return _load(trained.pk, trained.created_at)
+
+
+def unread_synopses(trained: TrainedSuggester) -> QuerySet[Synopsis]:
+    """New ones, edited ones, and those last read by another version."""
+    is_read = Q(movie__reading__version=trained.pk, movie__reading__digest=MD5("text"))
+    return Synopsis.objects.filter(Q(movie__reading=None) | ~is_read)
+
+
+def synopses_wait() -> bool:
+    trained = latest_suggester()
+    return trained is not None and unread_synopses(trained).exists()
+
+
+@lru_cache(maxsize=1)
+def _load(version: int, created_at: object) -> Suggester:
+    # Training may have replaced that version since it was looked up.
+    newest = TrainedSuggester.objects.filter(pk__gte=version).latest("pk")
+    return Suggester.from_bytes(newest.payload)
+
+
+def _first_of_each(scored: Iterable[tuple[Tag, float]]) -> list[tuple[Tag, float]]:
+    """Two names lead to one tag after a merge."""
+    first: dict[Tag, float] = {}
+    for tag, score in scored:
+        first.setdefault(tag, score)
+    return list(first.items())

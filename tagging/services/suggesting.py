@@ -1,0 +1,140 @@
+"""The job that trains the suggester and stores each synopsis's suggestions."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from hashlib import md5
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q
+
+from tagging import clock
+from tagging.errors import RefusedError
+from tagging.models import (
+    Application,
+    JobRun,
+    MovieTag,
+    StoredSuggestion,
+    Synopsis,
+    SynopsisReading,
+    TrainedSuggester,
+)
+from tagging.selectors import suggestions as selectors
+from tagging.services import jobs
+from tagging.suggest import FORMAT_VERSION, Document, Suggester, SuggestionError
+
+JOB = "suggest"
+# The most tagged ones. This bounds the job's memory, and the time of each suggestion.
+MOST_TRAINING_MOVIES = 10_000
+BATCH = 500
+
+
+def train_suggester(run: JobRun) -> dict[str, Any]:
+    """Too little to learn from is an answer, not a failure: an earlier suggester stays."""
+    jobs.report_progress(run, 0.05, "Learning from the tagged synopses")
+    try:
+        _store_suggester(Suggester.train(_documents()))
+        refusal = ""
+    except SuggestionError as error:
+        refusal = str(error)
+    return {"refusal": refusal} | read_synopses(run)
+
+
+def read_synopses(run: JobRun) -> dict[str, Any]:
+    """Suggest for each synopsis that is new or edited, or was last read by an earlier version."""
+    _forget(
+        list(
+            SynopsisReading.objects.exclude(pk__in=Synopsis.objects.values("pk")).values_list("pk", flat=True)
+        )
+    )
+    if not (trained := selectors.latest_suggester()):
+        return {"read": 0}
+    try:
+        suggester = selectors.load_suggester(trained)
+    except SuggestionError as error:
+        trained.delete()
+        raise RefusedError(str(error)) from error
+    waiting = list(selectors.unread_synopses(trained).order_by("pk").values_list("pk", flat=True))
+    for done, movie_ids in enumerate(_batches(waiting)):
+        jobs.report_progress(
+            run, 0.2 + 0.8 * done * BATCH / len(waiting), "Suggesting tags for each synopsis"
+        )
+        _read_batch(suggester, trained.pk, movie_ids)
+    return {"read": len(waiting)}
+
+
+def training_refusal() -> str:
+    """Why the latest training made no suggester, if it made none."""
+    last = JobRun.objects.filter(job=JOB, result__has_key="refusal").order_by("pk").last()
+    return str(last.result["refusal"]) if last and last.result else ""
+
+
+def _documents() -> Iterator[Document]:
+    """Without accepted suggestions, so that the suggester never learns from its own echo."""
+    tagged = Synopsis.objects.filter(movie__num_apps__gt=0).order_by("-movie__num_apps", "pk")
+    unwanted = MovieTag.objects.filter(
+        Q(hidden=True) | Q(spoiler=True) | Q(thumbs__gt=2 * F("ups")),
+        movie=OuterRef("movie"),
+        tag=OuterRef("tag"),
+    )
+    wanted = Application.objects.filter(~Exists(unwanted)).exclude(origin=Application.Origin.SUGGESTED)
+    names = dict(selectors.suggestible_tags().values_list("pk", "name").iterator())
+    for movie_ids in _batches(sorted(tagged.values_list("pk", flat=True)[:MOST_TRAINING_MOVIES])):
+        tags: dict[int, dict[Hashable, list[str]]] = defaultdict(dict)
+        for movie, member, tag in wanted.filter(movie__in=movie_ids).values_list("movie", "member", "tag"):
+            if tag in names:
+                tags[movie].setdefault(member, []).append(names[tag])
+        for movie, text in Synopsis.objects.filter(pk__in=movie_ids).order_by("pk").values_list("pk", "text"):
+            yield Document(text, tags[movie])
+
+
+def _store_suggester(suggester: Suggester) -> None:
+    new = TrainedSuggester.objects.create(
+        created_at=clock.now(),
+        format=FORMAT_VERSION,
+        documents=suggester.document_count,
+        tags=suggester.tag_count,
+        payload=suggester.to_bytes(),
+    )
+    TrainedSuggester.objects.filter(pk__lt=new.pk).delete()
+
+
+def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) -> None:
+    """The writes come last and alone, so that members wait for them only milliseconds."""
+    applied = defaultdict(list)
+    for movie, name in MovieTag.objects.filter(movie__in=movie_ids, num_apps__gt=0).values_list(
+        "movie", "tag__name"
+    ):
+        applied[movie].append(name)
+    readings, names = [], {}
+    for movie, text, title in Synopsis.objects.filter(pk__in=movie_ids).values_list(
+        "pk", "text", "movie__title"
+    ):
+        digest = md5(text.encode(), usedforsecurity=False).hexdigest()
+        readings.append(SynopsisReading(movie_id=movie, digest=digest, version=version))
+        try:
+            found = suggester.suggest(text, title=title, exclude=applied[movie], limit=selectors.STORED)
+            names[movie] = [name for name, _ in found]
+        except SuggestionError as error:
+            readings[-1].refusal = str(error)
+    tags = selectors.tags_named({name for found in names.values() for name in found})
+    stored = [
+        StoredSuggestion(reading_id=movie, position=position, tag_id=tags[name].pk)
+        for movie, found in names.items()
+        for position, name in enumerate(found, 1)
+        if name in tags
+    ]
+    with transaction.atomic():
+        _forget(movie_ids)
+        SynopsisReading.objects.bulk_create(readings)
+        StoredSuggestion.objects.bulk_create(stored)
+
+
+def _forget(movie_ids: Sequence[int]) -> None:
+    for batch in _batches(movie_ids):
+        StoredSuggestion.objects.filter(reading__in=batch).delete()
+        SynopsisReading.objects.filter(pk__in=batch).delete()
+
+
+def _batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
