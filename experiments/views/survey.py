@@ -42,7 +42,7 @@ def survey(request: HttpRequest) -> HttpResponse:
         "response": response,
         "rate": None if response.rate is None else percent(response.rate),
         "movies": len(selectors.well_known_movie_ids()),
-        "to_invite": selectors.members_to_invite().count(),
+        "to_invite": selectors.users_to_invite().count(),
         "url": settings.TAGLENS_URL,
         "mail_folder": settings.EMAIL_BACKEND.endswith("filebased.EmailBackend"),
     }

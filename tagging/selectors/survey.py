@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from django.contrib.auth.models import User
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from tagging.models import Member, Movie, MovieTag, SurveyInvitation, SurveyRating, SurveySheet
@@ -79,14 +80,15 @@ def questions(sheet: SurveySheet) -> list[Question]:
     return [Question(tag, names[tag], stars.get(tag)) for tag in sheet.tag_ids if tag in names]
 
 
-def invitable_members() -> QuerySet[Member]:
-    return Member.objects.filter(user__is_active=True, opted_out=False).exclude(user__email="")
+def invitable_users() -> QuerySet[User]:
+    """Logins, since one that has never opened a page has no member yet."""
+    return User.objects.filter(is_active=True).exclude(email="").exclude(member__opted_out=True)
 
 
-def members_to_invite() -> QuerySet[Member]:
+def users_to_invite() -> QuerySet[User]:
     """Those never invited, and those whose invitation is known not to have gone out."""
     taken = SurveyInvitation.objects.exclude(state=SurveyInvitation.State.REFUSED)
-    return invitable_members().exclude(pk__in=taken.values("member"))
+    return invitable_users().filter(~Exists(taken.filter(member__user=OuterRef("pk"))))
 
 
 def invitation_problems(limit: int) -> list[SurveyInvitation]:

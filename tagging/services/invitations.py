@@ -14,7 +14,7 @@ from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import Member, SurveyInvitation
 from tagging.selectors.site import current_site
-from tagging.selectors.survey import MAX_TAGS, invitable_members, members_to_invite
+from tagging.selectors.survey import MAX_TAGS, invitable_users, users_to_invite
 from tagging.services.site import audit, lock_site
 
 SUBJECT = "[TagLens] Which tags are worth showing?"
@@ -28,13 +28,13 @@ def invite_members(*, actor: User | None) -> int:
     """Queue an invitation for everyone who can get one and has not, and give their number."""
     if not lock_site().survey_open:
         raise RefusedError("Open the survey before you invite anyone to it.")
-    # A login that has never opened a page has no member yet.
-    newcomers = User.objects.filter(member=None, is_active=True).exclude(email="")
+    newcomers = users_to_invite().filter(member=None)
     Member.objects.bulk_create(
         (Member(user=user, joined_at=user.date_joined) for user in newcomers), ignore_conflicts=True
     )
     SurveyInvitation.objects.filter(state=State.REFUSED).delete()
-    queued = SurveyInvitation.objects.bulk_create(SurveyInvitation(member=m) for m in members_to_invite())
+    members = Member.objects.filter(user__in=users_to_invite()).order_by("pk")
+    queued = SurveyInvitation.objects.bulk_create(SurveyInvitation(member=member) for member in members)
     if not queued:
         raise RefusedError(
             "Nobody is left to invite: each member has an invitation, no address, or opted out."
@@ -53,10 +53,9 @@ def send_invitations() -> None:
     for pk, member_id in list(waiting.order_by("pk").values_list("pk", "member")):
         if not current_site().survey_open:
             return
-        member = invitable_members().filter(pk=member_id).select_related("user").first()
-        if not member or not member.user:
+        if not (user := invitable_users().filter(member=member_id).first()):
             waiting.filter(pk=pk).delete()
-        elif not _send(SurveyInvitation.objects.filter(pk=pk), member.user):
+        elif not _send(SurveyInvitation.objects.filter(pk=pk), user):
             return
 
 

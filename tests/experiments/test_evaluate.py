@@ -1,0 +1,99 @@
+"""The evaluate command, and the page that runs it as a job."""
+
+import csv
+import json
+import re
+from io import StringIO
+from xml.etree import ElementTree
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from tagging.access import RESEARCHERS
+from tagging.models import JobRun
+from tagging.services import jobs
+from tagging.tasks import evaluate_rankers
+from tests.factories import make_member
+from tests.labelled import make_labelled_site
+
+pytestmark = pytest.mark.django_db
+PAGE = "/dashboard/evaluation/"
+FORM = {"group": "member-movie", "min_tags": 4, "seed": 0, "shuffles": 1}
+
+
+def evaluate(*words):
+    out = StringIO()
+    call_command("evaluate", "--shuffles=1", *words, stdout=out, stderr=StringIO())
+    return out.getvalue()
+
+
+@pytest.fixture
+def staff(client):
+    client.force_login(make_member(group=RESEARCHERS).user)
+    return client
+
+
+def test_the_command_gives_the_same_figures_as_json_text_and_files(tmp_path):
+    make_labelled_site()
+    asked = ["--group=movie", "--rankers=all-implicit, global-avg"]
+    found = json.loads(evaluate(*asked, "--json", f"--out={tmp_path}"))
+    learned, baseline = found["rankers"]["all-implicit"], found["rankers"]["num-item-apps"]
+    assert found["groups"] >= 30 and len(found["rankers"]) == 3
+    assert learned["gain"]["value"] == pytest.approx(learned["item_top_n"] - baseline["item_top_n"])
+    assert found["rankers"]["global-avg"]["item_top_n"] is None
+
+    with (tmp_path / "figure5.csv").open(encoding="utf-8-sig") as file:
+        drawn = {row["Ranker"]: row["item-top-3"] for row in csv.DictReader(file)}
+    assert (float(drawn["all-implicit"]), drawn["global-avg"]) == (learned["item_top_n"], "")
+    texts = set(ElementTree.parse(tmp_path / "figure5.svg").getroot().itertext())
+    assert {f"{learned['item_top_n']:.3f}", "no data"} <= texts
+    printed = evaluate(*asked, "--shared")
+    assert re.search(r"global-avg +no data", printed) and "Only the first application" in printed
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--json", "needs 200 survey ratings .* there are 0. Please collect"),
+        ("--rankers=best", "Choose from"),
+        ("--min-tags=0", "1 or more"),
+        ("--seed=-1", "0 or more"),
+        ("--shuffles=101", "1 to 100"),
+        (f"--out={__file__}", "Could not write"),
+    ],
+)
+def test_the_command_names_what_is_wrong(option, cause):
+    with pytest.raises(CommandError, match=cause):
+        evaluate(option)
+
+
+def test_the_page_queues_a_job_shows_its_progress_and_then_its_result(staff, monkeypatch):
+    make_labelled_site()
+    assert "Waiting for a worker" in staff.post(PAGE, FORM, follow=True).text
+    assert "already waiting" in staff.post(PAGE, FORM, follow=True).text
+    run, seen, report = JobRun.objects.get(job="evaluate"), [], jobs.report_progress
+
+    def watch(*step):
+        report(*step)
+        if "num-users" in step[-1]:
+            seen.append(staff.get(f"/dashboard/runs/{run.pk}/progress/").json())
+
+    monkeypatch.setattr(jobs, "report_progress", watch)
+    evaluate_rankers()
+    assert 0 < seen[0]["progress"] < seen[1]["progress"] < 1 and not seen[1]["ended"]
+    page = staff.get(PAGE).text
+    assert "rated worth showing" in page and "Not tested for want of data: 10 of" in page
+    assert set(re.findall(r'href="\?svg=(\w+)"', page)) == {"gains", "figure4", "figure5"}
+    tables = re.findall(r'<table id="(\w+)"', page)
+    assert len(tables) == 9 and set(re.findall(r'href="\?csv=(\w+)"', page)) == set(tables)
+    assert "Pearson" in staff.get(f"{PAGE}{run.pk}/?csv=agreement").text
+
+
+def test_thin_data_gets_advice_in_the_pages_own_words(staff):
+    assert "no survey ratings yet" in staff.get(PAGE).text
+    make_labelled_site(ratings=220)
+    staff.post(PAGE, FORM | {"min_tags": 12})
+    evaluate_rankers()
+    page = staff.get(PAGE).text
+    assert "needs 30 member-movie groups" in page and "Pool raters and run again" in page
+    assert "--group" not in page and "--min-tags" not in page
