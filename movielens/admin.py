@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from allauth.account.decorators import secure_admin_login
 from django import forms
 from django.apps import apps
 from django.contrib import admin
@@ -15,6 +16,9 @@ from movielens.accounts import delete_account
 from tagging.models import Genre, Movie, Synopsis, Tag, TrainedSuggester
 
 MAX_COLUMNS = 8
+
+# The admin's own sign-in form has no rate limit.
+admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 
 class RecordAdmin(admin.ModelAdmin[Any]):

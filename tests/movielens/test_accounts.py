@@ -101,6 +101,14 @@ def test_guessing_a_password_is_cut_off(client):
     assert "Too many failed" in client.post("/accounts/login/", {"login": "ada", "password": "ada"}).text
 
 
+def test_the_admin_has_no_sign_in_of_its_own_to_guess_at(client):
+    make_member("ada", group="Moderators")
+    assert client.post("/admin/login/", {"username": "ada", "password": "ada"}).url.startswith(
+        "/accounts/login/"
+    )
+    assert "_auth_user_id" not in client.session
+
+
 def test_signing_up_is_rate_limited(client):
     assert [client.post("/accounts/signup/").status_code for _ in range(21)][-2:] == [200, 429]
 
