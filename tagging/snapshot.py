@@ -3,21 +3,24 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import connection
+from django.db import connection, transaction
 
 from tagging.sql import execute
-
-_BEGIN = {"sqlite": "BEGIN DEFERRED", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
 
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Not `atomic`, which would keep members from writing on SQLite and see their commits on PostgreSQL."""
+    """Members go on writing, unseen. Inside a transaction, that transaction's rules hold instead."""
     if connection.in_atomic_block:
         yield
-        return
-    execute(_BEGIN[connection.vendor])
-    try:
-        yield
-    finally:
-        connection.connection.cursor().execute("ROLLBACK")
+    elif connection.vendor == "postgresql":
+        with transaction.atomic():
+            execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield
+    else:
+        # `atomic` would take the write lock.
+        execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            connection.rollback()

@@ -36,6 +36,7 @@ def _checked(migrations: list[schema.Migration]) -> list[schema.Migration]:
         )
     if unknown := schema.unknown_migration(migrations):
         raise RefusedError(
-            f"A newer release has changed this site's tables (migration {unknown}). Back it up with that release."
+            f"A newer release has changed this site's tables (migration {unknown}). "
+            "Back it up with that release."
         )
     return migrations

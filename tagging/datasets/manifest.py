@@ -10,6 +10,7 @@ from tagging.datasets.errors import DataError
 MANIFEST = "manifest.json"
 FORMAT = "taglens-data"
 VERSION = 1
+ENCODING = "utf-8"
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ class RowParser:
         return ApplicationRecord(self._user(user), self._movie(movie), self._tag(tag), self._time(time))
 
     def thumbs(self, user: str, movie: str, tag: str, thumb: str, time: str) -> ThumbRecord:
-        up = cells.is_thumb_up(thumb)
+        up = cells.is_thumb_up(self._text(thumb))
         return ThumbRecord(self._user(user), self._movie(movie), self._tag(tag), up, self._time(time))
 
     def ratings(self, user: str, movie: str, tag: str, rating: str, time: str) -> RatingRecord | None:
@@ -98,10 +98,10 @@ class RowParser:
         return RatingRecord(self._user(user), self._movie(movie), self._tag(tag), stars, self._time(time))
 
     def searches(self, user: str, tag: str, time: str) -> SearchRecord:
-        return SearchRecord(self._users[user], self._tag(tag), self._time(time))
+        return SearchRecord(self._users[self._text(user)], self._tag(tag), self._time(time))
 
     def _user(self, cell: str) -> str:
-        if (user := self._users[cell]) is None:
+        if (user := self._users[self._text(cell)]) is None:
             raise RowError("Its userId is missing.")
         return user
 

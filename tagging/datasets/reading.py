@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from tagging.datasets.errors import DataError, RowError, excerpt
 from tagging.datasets.files import DataFile, find_files
-from tagging.datasets.layout import COLUMNS, Layout
+from tagging.datasets.layout import COLUMNS, Layout, find_layout
 from tagging.datasets.manifest import Manifest
 from tagging.datasets.parsers import RowParser
 from tagging.datasets.records import Records, SearchRecord
-from tagging.datasets.rows import Row, Table, peek_layout, read_table
+from tagging.datasets.rows import Row, Table, first_lines, read_table
 from tagging.datasets.times import TimeReader
 from tagging.text import InvalidTagError
 
@@ -53,12 +53,16 @@ def read_dataset(
     with ExitStack() as zips:
         files = [found for path in paths for found in _tables_at(Path(path), zips, reading.dataset.notes)]
         for file, _ in sorted(files, key=lambda found: list(COLUMNS).index(found[1].kinds[0])):
-            reading.add(file, read_table(file, encoding))
+            table = read_table(file, encoding)
+            # Every one-byte encoding passes for this one.
+            if table.encoding == "cp1252" and not encoding:
+                reading.note(file, "read as Windows-1252. For another alphabet, name its --encoding")
+            reading.add(file, table)
     return reading.dataset
 
 
 def _tables_at(path: Path, zips: ExitStack, notes: list[str]) -> list[tuple[DataFile, Layout]]:
-    layouts = [(file, peek_layout(file)) for file in find_files(path, zips)]
+    layouts = [(file, find_layout(file.name, first_lines(file))) for file in find_files(path, zips)]
     for file, layout in layouts:
         if layout is None and (file.chosen or PurePath(file.name).suffix.lower() in _TABLES):
             raise _not_understood(file)
@@ -72,7 +76,7 @@ def _tables_at(path: Path, zips: ExitStack, notes: list[str]) -> list[tuple[Data
 
 
 def _not_understood(file: DataFile) -> DataError:
-    lines = file.read(1_000).replace(b"\0", b"").decode(errors="ignore").strip().splitlines()
+    lines = [line for line in first_lines(file) if line.strip()]
     if not lines:
         return DataError(f"{file.name} is empty.")
     headers = (
@@ -94,13 +98,13 @@ class _Reading:
     def add(self, file: DataFile, table: Table) -> None:
         self.dataset.manifests.append(file.manifest)
         if ignored := table.layout.ignored:
-            self._note(file, f"read as {table.layout.kinds[0]}, ignoring {', '.join(map(excerpt, ignored))}")
+            self.note(file, f"read as {table.layout.kinds[0]}, ignoring {', '.join(map(excerpt, ignored))}")
         refused: dict[int, str] = {}
         for kind in table.layout.kinds:
             parsed = list(self._parse(file, table, kind, refused))
             records = [record for record in parsed if record]
             if kind == "ratings" and len(records) < len(parsed):
-                self._note(file, f"ratings of -1 (“not sure”) skipped: {len(parsed) - len(records):,}")
+                self.note(file, f"ratings of -1 (“not sure”) skipped: {len(parsed) - len(records):,}")
             if self.until and "timestamp" in COLUMNS[kind]:
                 records = self._before(self.until, file, records)
             if kind == "searches":
@@ -113,7 +117,7 @@ class _Reading:
         # A column that the file lacks reads the blank cell that is added to each row.
         pick = itemgetter(*(columns.index(name) if name in columns else -1 for name in COLUMNS[kind]))
         times = TimeReader(lambda: (pick(cells)[-1] for _, cells in table.rows() if isinstance(cells, list)))
-        parse = RowParser(self.titles, times, exported=file.manifest is not None).of_kind(kind)
+        parse = RowParser(self.titles, times, table.exported).of_kind(kind)
         for line, cells in self.track(table.rows(), f"Reading {PurePath(file.name).name}", len(table.lines)):
             try:
                 if isinstance(cells, RowError):
@@ -128,14 +132,14 @@ class _Reading:
     def _before(self, until: datetime, file: DataFile, events: list[Any]) -> list[Any]:
         kept = [event for event in events if event.time is None or event.time < until]
         if len(kept) < len(events):
-            self._note(
+            self.note(
                 file, f"rows left out as not before {until:%Y-%m-%d %H:%M} UTC: {len(events) - len(kept):,}"
             )
         if undated := sum(event.time is None for event in kept):
-            self._note(file, f"rows kept in spite of --until, as they have no time: {undated:,}")
+            self.note(file, f"rows kept in spite of --until, as they have no time: {undated:,}")
         return kept
 
-    def _note(self, file: DataFile, note: str) -> None:
+    def note(self, file: DataFile, note: str) -> None:
         self.dataset.notes.append(f"{file.name}: {note}.")
 
 

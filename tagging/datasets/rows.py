@@ -9,6 +9,7 @@ import charset_normalizer
 from tagging.datasets.errors import DataError, RowError
 from tagging.datasets.files import DataFile
 from tagging.datasets.layout import DAT, Layout, column_name, find_layout
+from tagging.datasets.manifest import ENCODING
 
 MAX_LINE_LENGTH = 100_000
 _HEAD_BYTES = 64_000
@@ -16,17 +17,17 @@ _HEAD_BYTES = 64_000
 Row = tuple[int, list[str] | RowError]
 
 
-def peek_layout(file: DataFile) -> Layout | None:
-    """Judge a file by its start, so that a gigabyte of ratings is never read."""
-    # Column names are ASCII, which every encoding leaves legible once its zero bytes are gone.
-    head = file.read(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", errors="ignore")
-    return find_layout(file.name, _lines(head))
+def first_lines(file: DataFile) -> list[str]:
+    """Enough to find the header, so that a gigabyte of ratings is never read. Column names are ASCII."""
+    return _lines(file.read(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", errors="ignore"))
 
 
 @dataclass(frozen=True)
 class Table:
     layout: Layout
     lines: list[str]
+    encoding: str
+    exported: bool
 
     def rows(self) -> Iterator[Row]:
         """Each row with the number of its first line: a cell for every column, or what is wrong with it."""
@@ -67,7 +68,7 @@ class Table:
             try:
                 for cells in reader:
                     end = start + reader.line_num
-                    if end > at + 1 and self._looks_like_a_row(self.lines[at + 1]):
+                    if end > at + 1 and not self.exported and self._looks_like_a_row(self.lines[at + 1]):
                         raise csv.Error
                     yield at + 1, cells
                     at = end
@@ -90,7 +91,8 @@ class Table:
 
 
 def read_table(file: DataFile, encoding: str | None) -> Table:
-    lines = _lines(_decode(file, encoding))
+    text, encoding = _decode(file, encoding or (ENCODING if file.manifest else None))
+    lines = _lines(text)
     if max(map(len, lines)) > MAX_LINE_LENGTH:
         number = next(number for number, line in enumerate(lines, 1) if len(line) > MAX_LINE_LENGTH)
         raise DataError(
@@ -99,25 +101,25 @@ def read_table(file: DataFile, encoding: str | None) -> Table:
     layout = find_layout(file.name, lines)
     if layout is None:
         raise DataError(f"{file.name} has no header in that encoding. Name its encoding with --encoding.")
-    return Table(layout, lines)
+    return Table(layout, lines, encoding, exported=file.manifest is not None)
 
 
-def _decode(file: DataFile, encoding: str | None) -> str:
+def _decode(file: DataFile, named: str | None) -> tuple[str, str]:
+    """The text, and the encoding that it was read in."""
     data = file.read_all()
-    encoding = encoding or ("utf-8" if file.manifest else None)
     try:
-        if encoding:
-            return data.decode(encoding)
-        match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        if match is not None:
-            return str(match)
+        if named:
+            return data.decode(named), named
     except LookupError:
-        raise DataError(f"There is no encoding “{encoding}”. Try utf-8, utf-16 or cp1252.") from None
+        raise DataError(f"There is no encoding “{named}”. Try utf-8, utf-16 or cp1252.") from None
     except UnicodeError as error:
         raise DataError(f"{file.name}: {error}. Name its encoding with --encoding.") from error
-    raise DataError(
-        f"{file.name} is not in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding."
-    )
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise DataError(
+            f"{file.name} is not in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding."
+        )
+    return str(match), match.encoding
 
 
 def _lines(text: str) -> list[str]:

@@ -9,12 +9,13 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from tagging.datasets.layout import COLUMNS
-from tagging.datasets.manifest import Manifest, write_manifest
+from tagging.datasets.manifest import ENCODING, Manifest, write_manifest
 from tagging.datasets.parsers import NO_GENRES
 from tagging.datasets.spreadsheet import write_csv
 from tagging.errors import RefusedError
 from tagging.models import Application, Movie, MovieTag, SurveyRating, Synopsis, Tag, TagSearch, Thumb
 from tagging.selectors.site import current_site
+from tagging.snapshot import snapshot
 from tagging.text import tag_key
 
 __all__ = ["export_data"]
@@ -23,10 +24,10 @@ Rows = Iterator[tuple[Any, ...]]
 _TAG = ("tag__name", "tag__key")
 
 
+@snapshot()
 def export_data(*, folder: Path | str) -> dict[str, int]:
     """Write to a new or empty folder, and give the number of rows in each file."""
-    folder, site = Path(folder), current_site()
-    # Movies come last: on a live site, every movie that an event names is then there.
+    folder, site = Path(folder).expanduser(), current_site()
     tables = {
         "tags.csv": ("applications", _applications()),
         "thumbs.csv": ("thumbs", _thumbs()),
@@ -44,7 +45,7 @@ def export_data(*, folder: Path | str) -> dict[str, int]:
             raise RefusedError(f"{folder} is not empty. Name a new or empty folder.")
         write_manifest(folder, Manifest(site.kind, site.priors, rows=None))
         for name, (kind, rows) in tables.items():
-            with (folder / name).open("w", encoding="utf-8", newline="") as file:
+            with (folder / name).open("w", encoding=ENCODING, newline="") as file:
                 written[name] = write_csv(file, COLUMNS[kind], rows)
         write_manifest(folder, Manifest(site.kind, site.priors, written))
     except OSError as error:

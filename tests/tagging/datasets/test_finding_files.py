@@ -1,0 +1,105 @@
+import json
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import pytest
+
+from tagging.datasets import files
+from tagging.datasets.reading import DataError, read_dataset
+from tagging.datasets.rows import MAX_LINE_LENGTH
+
+CSV_EDITION = {
+    "movies.csv": "movieId,title,genres\n1,Up (2009),Comedy\n",
+    "tags.csv": "userId,movieId,tag,timestamp\n5,1,balloons,1200000000\n",
+    "ratings.csv": "userId,movieId,rating,timestamp\n5,1,4.5,1200000000\n",
+    "genome-scores.csv": "movieId,tagId,relevance\n1,1,0.03\n",
+    "genome-tags.csv": "tagId,tag\n1,007\n",
+    "README.txt": "userId,movieId,tag,timestamp\n",
+    "__MACOSX/._tags.csv": "\0\5",
+}
+DAT_EDITION = {
+    "movies.dat": "1::Up (2009)::Comedy\n",
+    "tags.dat": "5::1::balloons::1200000000\n",
+    "ratings.dat": "5::1::4.5::1200000000\n",
+    "split_ratings.sh": "#!/bin/sh\n",
+}
+
+
+def as_folder(tmp_path, contents):
+    for name, text in contents.items():
+        (tmp_path / "ml" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "ml" / name).write_text(text)
+    return tmp_path
+
+
+def as_zip(tmp_path, contents):
+    with ZipFile(tmp_path / "ml.zip", "w", ZIP_DEFLATED) as archive:
+        for name, text in contents.items():
+            archive.writestr(f"ml/{name}", text)
+    return tmp_path / "ml.zip"
+
+
+@pytest.mark.parametrize("packed", [as_folder, as_zip])
+@pytest.mark.parametrize(("edition", "passed_over"), [(CSV_EDITION, 3), (DAT_EDITION, 2)])
+def test_both_editions_load_and_what_has_no_use_gets_a_note(tmp_path, packed, edition, passed_over):
+    dataset = read_dataset([packed(tmp_path, edition)])
+    assert dataset.records.movies == [(1, "Up (2009)", ("Comedy",))]
+    assert [row[:3] for row in dataset.records.applications] == [("5", 1, "balloons")]
+    assert [note[:11] for note in dataset.notes] == ["Passed over"] * passed_over
+    assert any("no use for movie ratings" in note for note in dataset.notes)
+
+
+def test_a_path_without_data_is_named(tmp_path):
+    with pytest.raises(DataError, match="holds no data file"):
+        read_dataset([tmp_path])
+    with pytest.raises(DataError, match="There is no file or folder"):
+        read_dataset([tmp_path / "nowhere"])
+
+
+def test_a_zip_that_was_damaged_on_its_way_is_refused(tmp_path):
+    with ZipFile(tmp_path / "ml.zip", "w") as archive:
+        archive.writestr("movies.csv", CSV_EDITION["movies.csv"])
+    (tmp_path / "ml.zip").write_bytes((tmp_path / "ml.zip").read_bytes().replace(b"Comedy", b"Comedi"))
+    with pytest.raises(DataError, match="can't be read: Bad CRC"):
+        read_dataset([tmp_path / "ml.zip"])
+
+
+def test_a_line_may_reach_the_limit_but_not_pass_it(read):
+    at_limit = "movieId,synopsis\n1," + "a" * (MAX_LINE_LENGTH - 2)
+    assert len(read(at_limit).records.synopses) == 1
+    with pytest.raises(DataError, match="line 2: over the limit of 100,000 characters"):
+        read(at_limit + "a")
+
+
+def test_size_limits_a_file_that_is_read_but_not_one_that_is_passed_over(tmp_path):
+    folder = as_folder(tmp_path, CSV_EDITION)
+
+    def grow(name):
+        with (folder / "ml" / name).open("ab") as file:
+            file.truncate(files.MAX_FILE_BYTES + 1)
+
+    grow("ratings.csv")
+    assert len(read_dataset([folder]).records.applications) == 1
+    grow("tags.csv")
+    with pytest.raises(DataError, match="over the limit of 500 MB"):
+        read_dataset([folder])
+
+
+def test_a_zip_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10_000)
+    path = as_zip(tmp_path, {"tags.csv": "\n" * 10_001})
+    with pytest.raises(DataError, match="unpacks to more than the limit"):
+        read_dataset([path])
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2}, "Upgrade TagLens"),
+        ({"rows": None}, "did not finish"),
+    ],
+)
+def test_an_export_that_is_newer_or_unfinished_is_refused(tmp_path, change, cause):
+    manifest = {"format": "taglens-data", "version": 1, "site_kind": "real", "priors": None, "rows": {}}
+    contents = {"movies.csv": CSV_EDITION["movies.csv"], "manifest.json": json.dumps(manifest | change)}
+    with pytest.raises(DataError, match=cause):
+        read_dataset([as_folder(tmp_path, contents)])

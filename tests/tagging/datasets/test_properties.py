@@ -1,0 +1,78 @@
+import csv
+from contextlib import suppress
+from datetime import UTC, datetime
+from io import StringIO
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tagging.datasets.layout import COLUMNS
+from tagging.datasets.reading import DataError
+from tagging.datasets.spreadsheet import unmarked, write_csv
+from tagging.text import tidy
+
+tags = st.text("abZ019 ,;|:\"'=+-@#\\é", min_size=1, max_size=12).map(tidy).filter(bool)
+seconds = st.integers(10**9, 2 * 10**9)
+rows = st.lists(st.tuples(st.integers(1, 999), st.integers(1, 3), tags, seconds), min_size=1, max_size=5)
+TIMES = [str, lambda second: second * 1000, lambda second: datetime.fromtimestamp(second, UTC).isoformat()]
+PIECES = [
+    *',;\t"\n\r\0 .-/:eé',
+    "::",
+    "1",
+    "2",
+    "03/04/2008",
+    "1e999",
+    "9" * 30,
+    "up",
+    "hide",
+    "merge",
+    "Jan",
+]
+
+
+def applications(rows):
+    return [(str(user), movie, tag, datetime.fromtimestamp(time, UTC)) for user, movie, tag, time in rows]
+
+
+@given(
+    rows,
+    st.permutations(range(4)),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(TIMES),
+)
+def test_any_dialect_of_csv_reads_back(read, rows, order, delimiter, quoting, encoding, spell):
+    text = StringIO()
+    table = [COLUMNS["applications"], *((*row[:3], spell(row[3])) for row in rows)]
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows([row[i] for i in order] for row in table)
+    assert read(text.getvalue().encode(encoding)).records.applications == applications(rows)
+
+
+@given(rows)
+def test_any_dat_file_reads_back(read, rows):
+    text = "".join("::".join(map(str, row)) + "\n" for row in rows)
+    assert read(text, "tags.dat").records.applications == applications(rows)
+
+
+@given(st.sampled_from(list(COLUMNS.values())), st.lists(st.sampled_from(PIECES), max_size=40))
+def test_any_text_under_a_header_loads_or_is_refused_by_a_line_that_it_has(read, header, pieces):
+    text = ",".join(header) + "\n1,1," + "".join(pieces)
+    with suppress(DataError):
+        assert all(1 < row.line <= len(text.splitlines()) for row in read(text).rejections)
+
+
+@given(st.binary(max_size=60))
+def test_any_bytes_after_a_good_row_keep_that_row_or_refuse_the_file(read, noise):
+    with suppress(DataError):
+        assert read(b"userId,movieId,tag\n1,1,good\n" + noise).records.applications[0].tag == "good"
+
+
+@given(st.text("=+-@'\t\r\n\",a1 ", max_size=6))
+def test_a_written_cell_is_never_a_formula_and_reads_back(cell):
+    text = StringIO(newline="")
+    write_csv(text, ["id", "text"], [(-1, cell)])
+    number, written = list(csv.reader(StringIO(text.getvalue(), newline="")))[1]
+    assert number == "-1"
+    assert not written.startswith(tuple("=+-@\t\r"))
+    assert unmarked(written) == cell
