@@ -1,4 +1,4 @@
-"""The catalogue and events as files that import_data reads back. Members are site-wide ids and nothing more."""
+"""The catalogue and events as files that import_data reads back. Members are only their site-wide ids."""
 
 from collections import defaultdict
 from collections.abc import Iterator

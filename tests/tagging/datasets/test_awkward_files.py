@@ -66,7 +66,7 @@ SAVINGS = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "joined files": CLEAN.replace("\n2,", f"\n{HEADER}2,"),
     "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
-    "other order, with an index": ",tag,timestamp,movieId,userId\n0,café,1200000000,1,1\n1,NA,1200000060,1234,2",
+    "reordered, indexed": ",tag,timestamp,movieId,userId\n0,café,1200000000,1,1\n1,NA,1200000060,1234,2",
     "ids as decimals": CLEAN.replace("\n2,1234", "\n2.0,1234.0"),
     "ids in groups": CLEAN.replace("1234", '"1,234"'),
     "ids kept as text": CLEAN.replace("\n2,1234", '\n\'2,="1234"'),
