@@ -31,8 +31,15 @@ def seen(simulated):
 
 
 def test_there_are_the_papers_21_and_extended():
-    assert len(RANKERS) == 22
-    assert [name for name, ranker in RANKERS.items() if ranker.learned][-1] == "extended"
+    implicit = """random num-item-apps num-apps num-users num-searches num-search-users tag-share
+        avg-fraction-items-tagged apps-per-item num-tag-words tag-length"""
+    explicit = (
+        "global-avg global-app-avg user-avg user-rating normalized-global-avg reputation hierarchical-value"
+    )
+    learned = "all-implicit all-explicit all-implicit-explicit extended"
+    assert [RANKERS[name].learned for name in f"{implicit} {explicit} {learned}".split()] == [False] * 18 + [
+        True
+    ] * 4
 
 
 def test_every_ranker_scores_the_unknown_and_the_empty(ranker, models, simulated):
