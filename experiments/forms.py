@@ -18,6 +18,8 @@ from tagging import clock
 from tagging.ranking.rankers import RANKERS
 from tagging.selectors.movies import MAX_QUERY_LENGTH
 
+PLANNER_DEFAULTS = {"gain": 7, "days": 28}
+
 ArmRow = tuple[int, forms.BoundField, forms.BoundField]
 
 

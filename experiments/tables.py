@@ -65,12 +65,21 @@ class Table:
     rows: Sequence[Sequence[Any]]
     note: str = ""
     empty: str = "Not enough data."
+    grouped: bool = False  # by its first column, which a page then shows once for each group
 
     @property
     def cells(self) -> list[list[tuple[Column, Any, str]]]:
         return [
             [(column, value, column.text(value)) for column, value in zip(self.columns, row, strict=True)]
             for row in self.rows
+        ]
+
+    @property
+    def lines(self) -> list[tuple[bool, list[tuple[Column, Any, str]]]]:
+        """Each row's cells, after whether it goes on with the group above it."""
+        return [
+            (self.grouped and index > 0 and cells[0][1] == self.rows[index - 1][0], cells)
+            for index, cells in enumerate(self.cells)
         ]
 
     def write(self, file: TextIO, *, simulated: bool = False) -> None:

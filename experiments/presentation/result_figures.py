@@ -67,6 +67,7 @@ def _figure_7(report: Report) -> Figure:
         partial(_draw_bins, report) if _any_precision(cells) else None,
         tables.density(report),
         note="As in the paper's Figure 7, in bins with about equal numbers of thumbs. "
+        "Bars are 95% intervals; a point without one has too few raters. "
         f"The test of whether the arms' differences depend on density: {finding}.",
         height=3.7,
         empty=TWO_RATERS,

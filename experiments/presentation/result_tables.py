@@ -1,5 +1,6 @@
 """A report's tables."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ DASH = "–"
 INTERVAL = [Column("95% low", percent, DASH), Column("95% high", percent, DASH)]
 COUNTS = [Column("Ups", count), Column("Thumbs", count), Column("Raters", count)]
 ARM = [Column("Arm"), *COUNTS, Column("Precision", percent), *INTERVAL]
+# The answer comes before the counts, so that a phone shows it without scrolling.
+ARM_IN_A_GROUP = [Column("Arm"), Column("Precision", percent), *INTERVAL, *COUNTS]
 COMPARISON = [Column("Comparison"), Column("Difference", points)]
 GAP = [Column("95% low", points, DASH), Column("95% high", points, DASH), Column("p", p_value, DASH)]
 
@@ -26,11 +29,15 @@ def difference(part: Report, contrast: Report) -> float | None:
 
 
 def comparison(contrast: Report) -> str:
-    return f"{contrast['b']} − {contrast['a']}"
+    return f"{contrast['b']} vs {contrast['a']}"
 
 
 def arms(report: Report) -> Table:
-    return Table("arms", "Precision by arm", ARM, list(_arm_rows(report)))
+    rows = [
+        [Marked(name, series=series), *_counts(arm), *_estimate(arm)]
+        for series, (name, arm) in enumerate(report["arms"].items())
+    ]
+    return Table("arms", "Precision by arm", ARM, rows)
 
 
 def contrasts(report: Report) -> Table:
@@ -40,22 +47,23 @@ def contrasts(report: Report) -> Table:
         for row, contrast in zip(_contrast_rows(report), report["contrasts"], strict=True)
     ]
     note = (
-        "Differences are in percentage points. The paper's two-proportion test is for comparison only: "
+        "A difference is the first arm's precision less the second's, in percentage points. "
+        "The paper's two-proportion test is for comparison only: "
         "it takes every thumb as independent, and so raises too many false alarms."
     )
     return Table("contrasts", "Differences between arms", columns, rows, note)
 
 
 def density(report: Report) -> Table:
-    return Table(
-        "density", "Precision by tag density", [Column("Applications"), *ARM], _grouped(report["bins"])
-    )
+    return _grouped("density", "Precision by tag density", "Applications", _labelled(report["bins"]))
 
 
 def daily(report: Report) -> Table:
-    marks = {name: Marked(name, series=series) for series, name in enumerate(report["arms"])}
-    rows = [[row["day"], marks[row["arm"]], *_numbers(row)] for row in report["daily"] if not row["bin"]]
-    return Table("daily", "Precision over time", [Column("Day"), *ARM], rows)
+    days: dict[str, Report] = defaultdict(dict)
+    for row in report["daily"]:
+        if not row["bin"]:
+            days[row["day"]][row["arm"]] = row
+    return _grouped("daily", "Precision over time", "Day", days)
 
 
 def shown(report: Report) -> Table:
@@ -80,14 +88,12 @@ def shown(report: Report) -> Table:
 
 
 def pages(report: Report) -> Table:
-    parts = [part | {"label": Exposure.Page(part["label"]).label} for part in report["pages"]]
-    return Table("pages", "By page", [Column("Page"), *ARM], _grouped(parts))
+    groups = {str(Exposure.Page(part["label"]).label): part["arms"] for part in report["pages"]}
+    return _grouped("pages", "By page", "Page", groups)
 
 
 def positions(report: Report) -> Table:
-    return Table(
-        "positions", "By position in the list", [Column("Position"), *ARM], _grouped(report["positions"])
-    )
+    return _grouped("positions", "By position in the list", "Position", _labelled(report["positions"]))
 
 
 def first_thumbs(report: Report) -> Table:
@@ -120,18 +126,19 @@ def exclusions(report: Report) -> list[Table]:
         for rule in report["exclusions"]
     ]
     both = [("With exclusions", report), ("Without", unfiltered)]
-    by_arm = [[label, *row] for label, part in both for row in _arm_rows(part)]
+    by_arm = {label: part["arms"] for label, part in both}
     gaps = [[label, *row] for label, part in both for row in _contrast_rows(part)]
     note = f"The verdict without exclusions would be: {unfiltered['verdict']['sentence']}"
     return [
         Table("exclusions", "Exclusions", [Column("Left out"), Column("Reason")], listed),
-        Table("arms_both_ways", "Arms with and without exclusions", [Column("Result"), *ARM], by_arm),
+        _grouped("arms_both_ways", "Arms with and without exclusions", "Result", by_arm),
         Table(
             "contrasts_both_ways",
             "Differences with and without exclusions",
             [Column("Result"), *COMPARISON, *GAP],
             gaps,
             note,
+            grouped=True,
         ),
     ]
 
@@ -180,13 +187,12 @@ def _unsigned(value: float) -> str:
     return f"{100 * value:.2f}"
 
 
-def _numbers(arm: Report) -> list[Any]:
-    return [arm["ups"], arm["thumbs"], arm["raters"], precision(arm), arm["low"], arm["high"]]
+def _counts(arm: Report) -> list[int]:
+    return [arm["ups"], arm["thumbs"], arm["raters"]]
 
 
-def _arm_rows(part: Report) -> Iterator[list[Any]]:
-    for series, (name, arm) in enumerate(part["arms"].items()):
-        yield [Marked(name, series=series), *_numbers(arm)]
+def _estimate(arm: Report) -> list[float | None]:
+    return [precision(arm), arm["low"], arm["high"]]
 
 
 def _contrast_rows(part: Report) -> Iterator[list[Any]]:
@@ -198,5 +204,15 @@ def _contrast_rows(part: Report) -> Iterator[list[Any]]:
         ]
 
 
-def _grouped(parts: Sequence[Report]) -> list[list[Any]]:
-    return [[part["label"], *row] for part in parts for row in _arm_rows(part)]
+def _labelled(parts: Sequence[Report]) -> dict[str, Report]:
+    return {part["label"]: part["arms"] for part in parts}
+
+
+def _grouped(name: str, title: str, heading: str, groups: dict[str, Report]) -> Table:
+    """`groups` holds each group's arms."""
+    rows = [
+        [label, Marked(arm, series=series), *_estimate(result), *_counts(result)]
+        for label, results in groups.items()
+        for series, (arm, result) in enumerate(results.items())
+    ]
+    return Table(name, title, [Column(heading), *ARM_IN_A_GROUP], rows, grouped=True)

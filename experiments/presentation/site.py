@@ -114,22 +114,22 @@ def model_cells(ranker: str, model: TrainedModel | None) -> list[Any]:
 
 def audit_table(experiment: Experiment) -> Table:
     rows = [
-        [_when(act.created_at), act.actor.get_username() if act.actor else None, act.action, act.reason]
+        [_when(act.created_at), act.action, act.reason, act.actor.get_username() if act.actor else None]
         for act in audit_trail(experiment).reverse()
     ]
     columns = [
         Column("When (UTC)"),
-        Column("Who", missing="a command or job"),
         Column("Act"),
         Column("Reason"),
+        Column("Who", missing="a command or job"),
     ]
     return Table("audit", "Audit trail", columns, rows, empty="Nothing has been recorded.")
 
 
 def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]]) -> Table:
-    columns = [Column("Member"), Column("Pseudonym"), Column("Thumbs", count), Column("Up", percent)]
+    columns = [Column("Member"), Column("Thumbs", count), Column("Up", percent), Column("Pseudonym")]
     rows = [
-        [f"member {member}", pseudonym(experiment, member), thumbs, ups / thumbs]
+        [f"member {member}", thumbs, ups / thumbs, pseudonym(experiment, member)]
         for member, thumbs, ups in raters
     ]
     note = "Before exclusions. Exclude a member for what they did, never for which arm they favour."

@@ -12,7 +12,7 @@ from tagging import clock
 from tagging.models import Application, Member, Tag, Thumb
 
 UNDATED = ""
-MOST_DAYS = 400
+MOST_DAYS = 730
 
 
 @dataclass(frozen=True)

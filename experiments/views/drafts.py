@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from experiments.forms import DraftForm, PlannerForm, PreviewForm
+from experiments.forms import PLANNER_DEFAULTS, DraftForm, PlannerForm, PreviewForm
 from experiments.models import Experiment
 from experiments.presentation import plans, site
 from experiments.selectors import planning
@@ -22,7 +22,6 @@ from tagging.errors import RefusedError
 from tagging.models import Movie
 from tagging.selectors.movies import search_movies
 
-PLANNER_DEFAULTS = {"gain": 7, "days": 28}
 OTHER_MOVIES = 5
 
 

@@ -82,7 +82,7 @@ def _start_running_study(
             slug="three-arms",
             name="The paper's three arms",
             rankers=PAPER_ARMS,
-            plan=replace(RUNNING, days=PAPER_DAYS),
+            plan=replace(RUNNING, days=PAPER_DAYS, raters=RUNNING.members),
             start=start,
         )
     study.launch_study(three_arms)

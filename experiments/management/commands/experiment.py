@@ -1,4 +1,5 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -6,8 +7,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from experiments.export import export_study
+from experiments.forms import PLANNER_DEFAULTS, PlannerForm
 from experiments.models import Experiment
-from experiments.presentation import result_tables
+from experiments.presentation import plans, result_tables
+from experiments.selectors.checklist import launch_checklist
+from experiments.selectors.planning import overlaps, recent_traffic
 from experiments.selectors.report import Report, read_report
 from experiments.selectors.rows import stamp
 from experiments.selectors.studies import find_experiment, find_member
@@ -18,6 +22,7 @@ from tagging.management.base import TableCommand
 
 SUBCOMMANDS = {
     "create": "draft an experiment",
+    "check": "print a draft's launch checklist, and the weeks that it needs",
     "launch": "lock a draft's arms, salt and end date, and let it run",
     "pause": "show everyone the default ranker until it is resumed",
     "resume": "go on after a pause",
@@ -48,6 +53,8 @@ class Command(TableCommand):
                     "--reason", default="", required=name != "resume", help="for the audit trail"
                 )
         _add_design(sub["create"])
+        sub["check"].add_argument("--gain", help="in points (default: 7)")
+        sub["check"].add_argument("--days", help="of recent traffic to plan from (default: 28)")
         sub["exclude"].add_argument("--member", help="a username, a member's id or a pseudonym")
         sub["exclude"].add_argument("--from", dest="start", type=instant, help="the period's first instant")
         sub["exclude"].add_argument("--until", type=instant, help="the first instant that counts again")
@@ -62,6 +69,8 @@ class Command(TableCommand):
             return _described(_create(options))
         experiment = find_experiment(options["slug"])
         match self.subcommand:
+            case "check":
+                return _check(experiment, options)
             case "report":
                 return _report(experiment)
             case "export":
@@ -80,6 +89,11 @@ class Command(TableCommand):
 
     def show(self, result: Any) -> None:
         match self.subcommand:
+            case "check":
+                self.table(
+                    ["Check", "Status", "Finding"], (list(check.values()) for check in result["checks"])
+                )
+                self.stdout.write(result["plan"])
             case "report":
                 self.show_report(result)
             case "export":
@@ -150,7 +164,23 @@ def _exclude(experiment: Experiment, options: dict[str, Any]) -> None:
         raise RefusedError("Give either --member, or both --from and --until.")
 
 
+def _check(experiment: Experiment, options: dict[str, Any]) -> dict[str, Any]:
+    if experiment.launched_at:
+        raise RefusedError(f"“{experiment.slug}” has been launched. Its report has the health checks.")
+    form = PlannerForm({name: options[name] or usual for name, usual in PLANNER_DEFAULTS.items()})
+    if not form.is_valid():
+        raise RefusedError(" ".join(f"--{name}: {errors[0]}" for name, errors in form.errors.items()))
+    arms, asked = list(experiment.arms.all()), form.cleaned_data
+    traffic, weights = recent_traffic(asked["days"]), [arm.weight for arm in arms]
+    return {
+        "checks": [asdict(check) for check in launch_checklist(experiment, overlaps(arms))],
+        "plan": plans.plan_sentence(experiment, traffic, asked["gain"] / 100, weights),
+    }
+
+
 def _report(experiment: Experiment) -> Report:
+    if not experiment.launched_at:
+        raise RefusedError(f"“{experiment.slug}” is a draft, so it has no result. Try `experiment check`.")
     if not experiment.finished_at:
         tally_exposures(experiment)
     return read_report(experiment)

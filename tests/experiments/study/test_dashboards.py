@@ -1,0 +1,194 @@
+import csv
+import io
+import re
+from datetime import timedelta
+from html import unescape
+from xml.etree import ElementTree
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from experiments.models import Experiment, Exposure
+from experiments.selectors import outcomes
+from experiments.services import daily, lifecycle, summaries
+from tagging.models import AuditEntry, Member, Site, TagSearch
+from tagging.services.site import update_site
+from tests.experiments.studies import day, draft, on_day, rate, rate_with_a_winner, tagged_movie
+from tests.factories import make_member, make_movie
+
+pytestmark = pytest.mark.usefixtures("researcher")
+PAGE = "/dashboard/experiments/study/"
+HOSTILE = "=1+1 <script>alert('$x$')</script>"
+
+
+def table(page, name):
+    body = re.search(rf'<table id="{name}">.*?<tbody>(.*?)</tbody>', page.text, re.DOTALL)[1]
+    rows = [re.findall(r"<td.*?</td>", row) for row in re.findall(r"<tr.*", body)]
+    return [[unescape(re.sub(r"<.*?>", "", cell)) for cell in row] for row in rows]
+
+
+def downloads(page, kind):
+    return [unescape(link) for link in re.findall(rf'href="(\?[^"]*{kind}=\w+)"', page.text)]
+
+
+def rows_of(response):
+    return list(csv.reader(io.StringIO(response.text)))
+
+
+def verdict(page):
+    return unescape(re.search(r'id="verdict">(.*?)</p>', page.text)[1])
+
+
+def test_the_pages_and_acts_are_for_researchers_only(client, study):
+    paths = ["/dashboard/", "/dashboard/experiments/", "/dashboard/new-experiment/"]
+    paths += [PAGE + rest for rest in ("", "?csv=arms", "edit/", "preview/", "manage/", "export/")]
+    for group in (None, "Moderators"):
+        client.force_login(make_member(group=group).user)
+        assert {client.get(path).status_code for path in paths} == {403}
+        assert client.post(f"{PAGE}manage/stop/", {"reason": "x"}).status_code == 403
+
+
+def test_a_result_leads_with_its_verdict_and_every_figure_and_table_downloads(client, study):
+    rate_with_a_winner([tagged_movie() for _ in range(6)])
+    assert verdict(client.get(PAGE)).startswith("Too early")
+    with on_day(10):
+        page = client.get(PAGE)
+    assert verdict(page).startswith("tag-length wins")
+    assert "result frozen" in page.text
+    assert len(downloads(page, "svg")) == page.text.count("<picture") == 4
+    assert len(downloads(page, "csv")) == page.text.count("<table") + 1  # health is a list
+    for link in downloads(page, "svg"):
+        drawn = "".join(ElementTree.fromstring(client.get(PAGE + link).content).itertext())
+        assert "tag-length" in drawn
+    assert all(len(rows_of(client.get(PAGE + link))) > 1 for link in downloads(page, "csv"))
+    on_page, in_file = table(page, "arms"), rows_of(client.get(f"{PAGE}?csv=arms"))[1:]
+    assert [row[:4] for row in on_page] == [row[:4] for row in in_file]
+    assert [row[4] for row in on_page] == [f"{int(row[1]) / int(row[2]):.1%}" for row in in_file]
+    assert f'<td class="number">{on_page[0][4]}</td>' in page.text
+    assert client.get(f"{PAGE}?svg=nothing").status_code == 404
+
+
+@pytest.mark.parametrize("raters", [0, 1])
+@pytest.mark.parametrize(("number", "outcome"), [(1, "Too early"), (10, "Inconclusive")])
+def test_thin_data_reads_not_enough_data(client, study, movie, raters, number, outcome):
+    for _ in range(raters):
+        rate(Member.objects.create(), movie, noir=1, heist=-1)
+    with on_day(number):
+        daily.log_precision()
+        page = client.get(PAGE)
+        assert "Not enough data" in client.get(f"{PAGE}?svg=precision").text
+    assert verdict(page) == f"{outcome}: not enough data to compare the arms."
+    assert [row[4] for row in table(page, "arms")] == ["not enough data"] * 2
+    assert not re.search(r"\b(nan|None)\b|<picture", page.text)
+
+
+def test_an_empty_arm_is_drawn_as_not_enough_data(client, study, movie):
+    for number in range(4):
+        rate(Member.objects.create(), movie, noir=1 if number else -1)
+    study.outcomes.update(arm=study.arms.first())
+    with on_day(10):
+        assert [row[4] for row in table(client.get(PAGE), "arms")] == ["75.0%", "not enough data"]
+        assert "not enough data" in client.get(f"{PAGE}?svg=precision&narrow&dark").text
+        assert client.get(f"{PAGE}?svg=density").status_code == 200
+
+
+def test_a_download_agrees_with_the_page_that_linked_it(client, study, movie, ann):
+    link = next(link for link in downloads(client.get(PAGE), "csv") if link.endswith("=arms"))
+    with on_day(0.6):
+        rate(ann, movie, noir=1)
+        assert [row[2] for row in rows_of(client.get(PAGE + link))[1:]] == ["0", "0"]
+        assert sorted(row[2] for row in table(client.get(PAGE), "arms")) == ["0", "1"]
+
+
+def test_a_large_study_is_counted_and_frozen_by_the_worker(client, study, movie, ann, monkeypatch):
+    def thumbs():
+        return sum(int(row[2]) for row in table(client.get(PAGE), "arms"))
+
+    monkeypatch.setattr(outcomes, "READ_ON_A_PAGE", 0)
+    rate(ann, movie, noir=1)
+    summaries.refresh_summaries()
+    rate(ann, movie, heist=1)
+    with on_day(3):
+        page = client.get(PAGE)
+    assert "Counted on 1 March 2024, 12:00 UTC" in page.text
+    assert "did not run on the night" in page.text
+    assert thumbs() == 1
+    with time_machine.travel(timezone.now() + timedelta(minutes=11)):
+        summaries.refresh_summaries()
+    assert thumbs() == 2
+    with on_day(10):
+        assert "will finish freezing" in client.get(PAGE).text
+
+
+def test_a_study_is_drafted_edited_launched_paused_and_stopped_in_the_browser(client):
+    form = {"name": "Study", "ranker_0": "random", "ranker_3": "tag-length", "planned_raters": 50}
+    assert client.post("/dashboard/new-experiment/", form).url == PAGE
+    client.post(f"{PAGE}edit/", form | {"weight_3": 4, "ends_at": "2024-04-01T00:00"})
+    client.post(f"{PAGE}manage/launch/")
+    study = Experiment.objects.get()
+    assert (study.ends_at, [arm.weight for arm in study.arms.all()]) == (day(31), [1, 4])
+    for act, state in [("pause", "paused"), ("resume", "running"), ("stop", "stopped")]:
+        page = client.post(f"{PAGE}manage/{act}/", {"reason": "Because"}, follow=True)
+        assert page.context["report"]["state"] == state
+    assert ["Paused", "Because", "rae"] in [row[1:] for row in table(page, "audit")]
+    assert "is stopped, so it" in client.post(f"{PAGE}manage/pause/", {"reason": "Late"}, follow=True).text
+
+
+def test_a_refused_form_says_why_and_keeps_what_was_typed(client, study):
+    form = {"name": "Study", "ranker_0": "random", "ranker_1": "random", "planned_raters": 777}
+    page = client.post("/dashboard/new-experiment/", form)
+    assert "There already is an experiment" in page.text
+    assert 'value="777"' in page.text
+    page = client.post(f"{PAGE}manage/exclude_member/", {"member": "nobody", "reason": "A long story"})
+    assert "There is no member" in page.text
+    assert 'value="A long story"' in page.text
+
+
+def test_names_and_reasons_stay_text_in_pages_and_spreadsheets(client, ann):
+    study, movie = draft(name=HOSTILE), tagged_movie(["noir", HOSTILE])
+    lifecycle.launch(experiment=study)
+    rate(ann, movie, noir=1)
+    client.post(f"{PAGE}manage/exclude_member/", {"member": ann.pk, "reason": HOSTILE})
+    for path in ("/dashboard/", PAGE, f"{PAGE}manage/", f"{PAGE}preview/"):
+        text = client.get(path).text
+        assert "<script>alert" not in text
+        assert "&lt;script&gt;alert" in text
+    for path in ("?csv=audit", "?csv=exclusions", "preview/?csv=preview"):
+        cells = [cell for row in rows_of(client.get(PAGE + path)) for cell in row]
+        assert f"'{HOSTILE}" in cells
+        assert HOSTILE not in cells
+
+
+def test_a_simulated_sites_files_say_so(client, study):
+    update_site(kind=Site.Kind.SIMULATED)
+    assert rows_of(client.get(f"{PAGE}?csv=arms"))[1][-1] == "simulated"
+    assert "Simulated data" in client.get(f"{PAGE}?svg=precision").text
+
+
+def test_a_preview_shows_every_arm_and_logs_nothing(client, study):
+    movie = make_movie(tags={"short": 2, "a good deal longer": 1})
+    acts = AuditEntry.objects.count()
+    for query in ("lantern", movie.pk):
+        assert rows_of(client.get(f"{PAGE}preview/", {"q": query, "csv": "preview"})) == [
+            ["Position", "num-item-apps", "tag-length"],
+            ["1", "short", "a good deal longer"],
+            ["2", "a good deal longer", "short"],
+        ]
+    assert "No movie found" in client.get(f"{PAGE}preview/", {"q": "9" * 30}).text
+    assert (Exposure.objects.count(), TagSearch.objects.count(), AuditEntry.objects.count()) == (0, 0, acts)
+
+
+def test_the_overview_of_an_empty_site_invites_a_first_study(client):
+    assert "No experiments yet" in client.get("/dashboard/").text
+
+
+def test_the_overview_draws_the_community_over_time(client, movie, ann):
+    with on_day(2):
+        rate(ann, movie, noir=1)
+        page = client.get("/dashboard/")
+        assert "<svg" in client.get("/dashboard/?svg=rated").text
+    assert len(downloads(page, "svg")) == 4
+    assert table(page, "applications")[-1] == ["2024-03-03", "3"]
+    assert table(page, "rated")[0] == ["2024-03-03", "33.3%"]
+    assert {row[1] for row in table(page, "jobs")} == {"Never run"}

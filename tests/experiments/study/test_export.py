@@ -1,0 +1,162 @@
+"""The `experiment` command, and the files that it exports."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from base64 import b64decode
+from random import Random
+from xml.etree import ElementTree
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from experiments.export import codebook
+from experiments.models import FrozenReport
+from experiments.selectors.studies import pseudonym
+from tagging.models import Member
+from tests.experiments.studies import draft, launched, on_day, rate, tagged_movie
+from tests.factories import make_member
+
+HOSTILE = '=cmd|"x" </style><script>alert(1)</script>'
+
+
+@pytest.fixture(autouse=True)
+def _skip_the_slow_check_for_migrations(monkeypatch):
+    monkeypatch.setattr("tagging.management.base.require_migrated", lambda: None)
+
+
+def printed(*arguments):
+    out = io.StringIO()
+    call_command("experiment", *map(str, arguments), stdout=out)
+    return out.getvalue()
+
+
+def run(*arguments):
+    return json.loads(printed(*arguments, "--json"))
+
+
+def rows(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_script_runs_a_whole_study(movie, ann, bo):
+    made = run(
+        "create",
+        "s",
+        "--rankers",
+        "random, tag-length",
+        "--weights",
+        "2,1",
+        "--ends",
+        "2024-04-01T02:00+02:00",
+    )
+    assert (made["state"], made["ends_at"], made["arms"]["random"]["weight"]) == (
+        "draft",
+        "2024-04-01T00:00:00Z",
+        2,
+    )
+    assert run("check", "s")["checks"][0] == {
+        "name": "Dates",
+        "status": "ok",
+        "message": "It would run from 2024-03-01 12:00 to 2024-04-01 00:00 UTC, on its own.",
+    }
+    assert "Not enough data. The planner needs" in printed("check", "s")
+    assert run("launch", "s")["state"] == "running"
+    rate(ann, movie, noir=1)
+    rate(bo, movie, noir=1)
+    run("exclude", "s", "--member", bo.pk, "--reason", "A bot")
+    run("exclude", "s", "--from", "2024-03-02", "--until", "2024-03-04", "--reason", "Outage")
+    acts = [run(act, "s", "--reason", "Because")["state"] for act in ("pause", "resume", "stop")]
+    assert acts == ["paused", "running", "stopped"]
+    report = run("report", "s")
+    assert (report["frozen"], report["thumbs"], report["without_exclusions"]["thumbs"]) == (True, 1, 2)
+    assert "Inconclusive: not enough data" in printed("report", "s")
+    assert re.search(r"s +stopped +2024-03-01 12:00", printed("list"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("report nope", "no experiment “nope”. This site has: "),
+        ("create x --starts 03/04/2024", "as 2027-01-31"),
+        ("exclude study --from 2024-03-01 --reason x", "both --from and --until"),
+        ("export plan out", "is a draft"),
+        ("report plan", "is a draft"),
+        ("check study", "has been launched"),
+        ("promote study", "is running"),
+    ],
+)
+def test_a_mistake_gets_a_plain_message(study, arguments, message):
+    draft("plan")
+    with pytest.raises(CommandError, match=message):
+        run(*arguments.split())
+
+
+def test_the_codebooks_script_gets_the_reports_differences_from_statsmodels(tmp_path, monkeypatch):
+    launched(rankers=["num-item-apps", "tag-length", "random"])
+    rng, movies = Random(1), [tagged_movie(["noir", "na", "null"]) for _ in range(5)]
+    members = [Member.objects.create() for _ in range(14)]
+    for member in members:
+        for movie in rng.choices(movies, k=3):
+            with on_day(rng.uniform(0, 4)):
+                rate(member, movie, **{tag: rng.choice([1, 1, -1, -1, 0]) for tag in ("na", "null")})
+    run("exclude", "study", "--member", members[0].pk, "--reason", "A bot")
+    run("exclude", "study", "--from", "2024-03-02", "--until", "2024-03-03", "--reason", "Outage")
+    with on_day(10):
+        manifest, report = run("export", "study", tmp_path), run("report", "study")
+
+    monkeypatch.chdir(tmp_path)
+    script = re.search(r"```python(.*)```", (tmp_path / "codebook.md").read_text(), re.DOTALL)[1]
+    exec(script, names := {})
+    for contrast in report["contrasts"]:
+        columns = names["arms"].columns
+        test = names["fit"].t_test((columns == contrast["b"]) * 1.0 - (columns == contrast["a"]))
+        assert (test.effect.item(), test.sd.item()) == pytest.approx((contrast["difference"], contrast["se"]))
+    assert names["test"].sd.item() == pytest.approx(report["contrasts"][0]["se"])
+    assert list(names["rows"]) == ["member", "movie", "tag", "arm", "up", "density"]
+    assert manifest["rows"] == {name: len(rows(tmp_path / name)) for name in codebook.FILES}
+    details = rows(tmp_path / "thumb_details.csv")
+    assert sum(row["without_exclusions"] == "1" for row in details) == report["without_exclusions"]["thumbs"]
+
+    html = (tmp_path / "report.html").read_text()
+    assert not re.search(r'(src|srcset|href)="(?!data:)|url\(|@import', html)
+    figures = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]+)', html)
+    assert len(figures) >= 3
+    assert all(ElementTree.fromstring(b64decode(figure)).tag.endswith("svg") for figure in figures)
+
+
+def test_an_export_names_nobody_and_keeps_hostile_text_as_text(client, researcher, tmp_path):
+    study, member = launched(name=HOSTILE), make_member("zelda")
+    rate(member, tagged_movie([HOSTILE]), **{HOSTILE: 1})
+    for act in ("pause", "resume"):
+        client.post(f"{study.get_absolute_url()}manage/{act}/", {"reason": HOSTILE})
+    zipfile.ZipFile(io.BytesIO(client.get(f"{study.get_absolute_url()}export/").getvalue())).extractall(
+        tmp_path
+    )
+
+    assert not any(re.search(r"\b(zelda|rae)\b", path.read_text()) for path in tmp_path.iterdir())
+    ((thumb,), (exposure,)) = rows(tmp_path / "thumbs.csv"), rows(tmp_path / "exposures.csv")
+    assert thumb["member"] == exposure["member"] == pseudonym(study, member.pk)
+    assert thumb["member"] != pseudonym(draft("other", salt=study.salt), member.pk)
+    assert (thumb["tag"], json.loads(exposure["tags"])) == (f"'{HOSTILE}", [HOSTILE])
+    html = (tmp_path / "report.html").read_text()
+    assert ("<script" in html, html.count("</style>")) == (False, 1)
+
+
+def test_an_export_overwrites_only_its_own_earlier_files(study, tmp_path):
+    assert run("export", "study", tmp_path / "own") == run("export", "study", tmp_path / "own")
+    (tmp_path / "thumbs.csv").write_text("mine")
+    for folder, message in [(tmp_path, "not this study's"), (tmp_path / "thumbs.csv", "Could not write")]:
+        with pytest.raises(CommandError, match=message):
+            run("export", "study", folder)
+    assert (tmp_path / "thumbs.csv").read_text() == "mine"
+
+
+def test_a_result_in_a_newer_format_asks_for_an_upgrade(study):
+    run("stop", "study", "--reason", "Enough")
+    FrozenReport.objects.update(text='{"format": 2}')
+    with pytest.raises(CommandError, match="Upgrade TagLens"):
+        run("report", "study")

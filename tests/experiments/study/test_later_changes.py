@@ -1,0 +1,106 @@
+"""Merges and members' leaving reach a running study, and never a finished one."""
+
+import pytest
+
+from experiments.export import export_study
+from experiments.models import FrozenThumb
+from experiments.selectors import exposures
+from experiments.services import daily, freezing, lifecycle, summaries
+from experiments.services.tallies import tally_exposures
+from movielens.accounts import delete_account
+from movielens.moderation import merge
+from tagging.models import Tag
+from tests.experiments.studies import counts, logged, on_day, rate, report_of, tags_shown
+from tests.factories import make_member
+
+
+def merge_into(source, target):
+    merge(source=Tag.objects.get(key=source), target=Tag.objects.get(key=target), actor=None)
+
+
+@pytest.mark.parametrize(("source", "target"), [("noir", "heist"), ("heist", "noir")])
+@pytest.mark.parametrize(
+    ("thumbs", "expected"),
+    [
+        ([("noir", -1), ("heist", 1)], (1, 1)),
+        ([("noir", 1), ("heist", 1), ("noir", -1)], (0, 1)),
+        ([("noir", 1), ("heist", -1), ("heist", 0)], (1, 1)),
+    ],
+)
+def test_a_member_who_thumbed_both_merged_tags_counts_once_as_on_the_site(
+    study, movie, ann, source, target, thumbs, expected
+):
+    for number, (tag, value) in enumerate(thumbs):
+        with on_day(number / 10):
+            rate(ann, movie, **{tag: value})
+    merge_into(source, target)
+    assert counts(report_of(study)) == expected == (ann.thumbs.filter(value=1).count(), ann.thumbs.count())
+    rate(ann, movie, **{target: 0})
+    assert counts(report_of(study)) == (0, 0)
+
+
+def test_the_tags_shown_and_the_daily_log_follow_a_merge(study, movie, ann):
+    rate(ann, movie, noir=1, heist=1)
+    with on_day(1):
+        tally_exposures(study)
+        daily.log_precision()
+        merge_into("noir", "heist")
+        rate(ann, movie)
+        assert tags_shown(report_of(study)) == 2
+        summaries.refresh_summaries()
+        report = report_of(study)
+    assert (tags_shown(report), logged(report)) == (2, [(1, 1)])
+    assert report["audit"][-1]["action"] == "Counted anew, as “noir” was merged into “heist”"
+
+
+@pytest.mark.parametrize(("remove", "expected"), [(True, (0, 1)), (False, (1, 2))])
+def test_a_leaving_member_takes_their_thumbs_out_of_a_running_study_if_they_wish(
+    study, movie, bo, remove, expected, monkeypatch
+):
+    monkeypatch.setattr(summaries, "is_large", lambda experiment: True)
+    leaver = make_member()
+    rate(leaver, movie, noir=1)
+    rate(bo, movie, noir=-1)
+    with on_day(1):
+        daily.log_precision()
+        summaries.refresh_summaries()
+        delete_account(user=leaver.user, remove_contributions=remove)
+        study.refresh_from_db()
+        assert counts(summaries.page_report(study)) == expected
+        summaries.refresh_summaries()
+        assert logged(summaries.page_report(study)) == [expected]
+
+
+@pytest.mark.parametrize("frozen_first", [True, False])
+def test_an_ended_study_is_the_same_after_a_merge_and_a_removal(study, movie, tmp_path, frozen_first):
+    leaver = make_member()
+    rate(leaver, movie, noir=1, heist=-1)
+    with on_day(11):
+        if frozen_first:
+            lifecycle.finish_due_experiments()
+            study.refresh_from_db()
+        export_study(experiment=study, folder=tmp_path / "before")
+        merge_into("noir", "heist")
+        delete_account(user=leaver.user, remove_contributions=True)
+        assert counts(report_of(study)) == (1, 2)
+        export_study(experiment=study, folder=tmp_path / "after")
+    for name in ["thumb_details.csv", "exposures.csv", *["report.json", "daily.csv"] * frozen_first]:
+        assert (tmp_path / "before" / name).read_text() == (tmp_path / "after" / name).read_text()
+
+
+def test_a_freeze_that_was_cut_short_goes_on_and_copies_nothing_twice(study, movie, ann, bo, monkeypatch):
+    monkeypatch.setattr(exposures, "BATCH", 1)
+    monkeypatch.setattr(freezing, "THUMBS_AT_ONCE", 2)
+    rate(ann, movie, noir=1, heist=1, twist=-1)
+    rate(bo, movie, noir=1, heist=1)
+    with on_day(10):
+        assert lifecycle.finish_due_experiments(seconds=0) == []
+        with monkeypatch.context() as killed:
+            killed.setattr(freezing, "_store_result", lambda *_: None)
+            lifecycle.finish_due_experiments()
+        FrozenThumb.objects.filter(pk__gt=FrozenThumb.objects.order_by("pk")[2].pk).delete()
+        assert lifecycle.finish_due_experiments() == [study]
+        assert lifecycle.finish_due_experiments() == []
+    tags = FrozenThumb.objects.order_by("pk").values_list("tag", flat=True)
+    assert list(tags) == ["noir", "heist", "twist", "noir", "heist"]
+    assert tags_shown(report_of(study)) == 6
