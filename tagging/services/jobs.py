@@ -136,7 +136,9 @@ def _heartbeat(run: JobRun) -> Iterator[None]:
             finally:
                 connection.close()
 
-    threading.Thread(target=beat, daemon=True).start()
+    # In a simulation's transaction no other connection sees the run, and SQLite would refuse the write.
+    if not connection.in_atomic_block:
+        threading.Thread(target=beat, daemon=True).start()
     try:
         yield
     finally:

@@ -163,5 +163,5 @@ def test_one_action_makes_the_winner_the_default_once_the_study_is_over(study, c
 
 
 def test_a_study_without_a_winner_promotes_nothing(study):
-    with on_day(10), pytest.raises(RefusedError, match="has no winner. Inconclusive"):
+    with on_day(10), pytest.raises(RefusedError, match=r"has no winner\. Inconclusive"):
         interventions.promote_winner(experiment=study)
