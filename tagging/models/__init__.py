@@ -5,7 +5,7 @@ from tagging.models.moderation import ModerationAct, TagReport
 from tagging.models.operations import AuditEntry, JobRun, RateCount, Site
 from tagging.models.suggestions import StoredSuggestion, SuggestionOffer, SynopsisReading, TrainedSuggester
 from tagging.models.survey import SurveyInvitation, SurveySheet
-from tagging.models.tags import MovieTag, Tag
+from tagging.models.tags import MovieTag, Shortlist, Tag
 
 __all__ = [
     "Application",
@@ -17,6 +17,7 @@ __all__ = [
     "Movie",
     "MovieTag",
     "RateCount",
+    "Shortlist",
     "Site",
     "StoredSuggestion",
     "SuggestionOffer",

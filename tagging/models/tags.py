@@ -37,6 +37,9 @@ class Tag(models.Model):
     avg_fraction = models.FloatField(null=True, editable=False)
     reputation = models.FloatField(null=True, editable=False)
 
+    class Meta:
+        indexes = [models.Index(fields=["-num_users", "key"], name="tag_most_used")]
+
     def __str__(self) -> str:
         return self.name
 
@@ -57,8 +60,32 @@ class MovieTag(models.Model):
     coherence = models.FloatField(null=True, editable=False)
     echo = models.FloatField(null=True, editable=False)
 
+    # Changes to its counters that the movie's shortlists have not seen. While it has any, it joins them all.
+    moves = counter()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["movie", "tag"], name="one_pair")]
+        indexes = [models.Index(fields=["movie"], condition=models.Q(moves__gt=0), name="pair_moved")]
 
     def __str__(self) -> str:
         return f"{self.tag} on {self.movie}"
+
+
+class Shortlist(models.Model):
+    """A much-tagged movie's best tags by one ranker, as a visitor saw them at the last refresh.
+
+    Deleting one is harmless: every tag of the movie is then scored.
+    """
+
+    movie = models.ForeignKey(Movie, models.CASCADE, db_index=False, related_name="+")
+    ranker = models.CharField(max_length=50)
+    version = models.PositiveIntegerField(help_text="Of the ranker's model; 0 if it has none.")
+    pair_ids = models.TextField(help_text="Ids of movie tags, between spaces.")
+    floor_score = models.FloatField(help_text="Of the best tag left out.")
+    floor_noise = models.FloatField(help_text="Its tie-break.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["movie", "ranker"], name="one_shortlist")]
+
+    def __str__(self) -> str:
+        return f"{self.ranker} on movie {self.movie_id}"
