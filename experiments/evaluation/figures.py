@@ -49,6 +49,7 @@ def _figure(result: Result, name: str, title: str, rankers: list[str], kind: str
 
 def _draw(axes: "Axes", style: Style, result: Result, rankers: list[str], kind: str) -> None:
     show = signed if kind == "gains" else score
+    blue = style.colour(4 if style.dark else 0)
     edge = axes.get_yaxis_transform()
     axes.axvline(result["rankers"][BASELINE][kind]["item_top_n"]["value"], color=style.muted, ls="--", lw=0.9)
     for row, name in enumerate(rankers):
@@ -57,7 +58,7 @@ def _draw(axes: "Axes", style: Style, result: Result, rankers: list[str], kind: 
             axes.text(0.01, row, "no data", transform=edge, va="center", style="italic", color=style.muted)
             continue
         estimate, gain = found[kind]["item_top_n"], found["gain"]
-        colour = style.colour(0) if gain["value"] > 0 else style.muted
+        colour = blue if gain["value"] > 0 else style.muted
         fill = style.surface if gain["low"] <= 0 <= gain["high"] else colour
         axes.plot([estimate["low"], estimate["high"]], [row, row], color=colour, lw=2)
         axes.plot(estimate["value"], row, "o", color=colour, markerfacecolor=fill, mew=1.5, ms=7)

@@ -26,6 +26,23 @@ def evaluation_tables(result: Result) -> list[Table]:
     ]
 
 
+def summary_table(result: Result) -> Table:
+    rankers = [(name, result["rankers"][name]) for name in best_first(result)]
+    noted = any(_note(found) for _, found in rankers)
+    return Table(
+        name="summary",
+        title="Every ranker on the three metrics",
+        columns=[
+            Column("Ranker"),
+            *(Column(heading, score, missing="no data") for heading in METRICS.values()),
+            *[Column("Note")] * noted,
+        ],
+        rows=[
+            [name, *(found[metric] for metric in METRICS), *[_note(found)] * noted] for name, found in rankers
+        ],
+    )
+
+
 def metric_table(result: Result, metric: str, name: str = "", only: Container[str] | None = None) -> Table:
     def row(ranker: str) -> list[Any]:
         found = result["rankers"][ranker]

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
 
 
 def draw_contributions(axes: "Axes", style: Style, tags: list[ExplainedTag]) -> None:
-    """Stacked bars, from zero outwards. Terms that are zero for all these tags are left out."""
+    """Stacked bars, from zero outwards. Terms that print as zero for all these tags are left out."""
     terms = {name: np.array([tag.terms[name] for tag in tags]) for name in tags[0].terms}
-    drawn = {name: term for name, term in terms.items() if term.any()}
+    drawn = {name: term for name, term in terms.items() if term.round(3).any()}
     rows, gained, lost = np.arange(len(tags)), np.zeros(len(tags)), np.zeros(len(tags))
-    for series, (name, term) in enumerate(drawn.items()):
+    for name, term in drawn.items():
+        series = list(terms).index(name)  # so that a term keeps its colour from movie to movie
         start = np.where(term >= 0, gained, lost)
         # The palette has eight colours, and `extended` has more terms.
         hatch = "////" if series >= len(SERIES) else None

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from experiments.evaluation import answer, basis, evaluation_figures, evaluation_tables
+from experiments.evaluation import answer, basis, evaluation_figures, evaluation_tables, summary_table
 from experiments.views.runs import run_status
 from experiments.views.sheets import render_sheet
 from tagging.access import researchers_only
@@ -75,7 +75,7 @@ def evaluation(request: HttpRequest, run_id: int | None = None) -> HttpResponse:
         request,
         template,
         context | {"run": run, "answer": answer(run.result), "basis": basis(run.result)},
-        tables=evaluation_tables(run.result),
+        tables=[summary_table(run.result), *evaluation_tables(run.result)],
         figures=evaluation_figures(run.result),
         prefix=f"evaluation-{run.pk}",
     )

@@ -19,6 +19,7 @@ from tagging.ranking import RANKERS
 from tagging.selectors.site import current_site, live_models, site_priors
 from tagging.selectors.versions import rollback_target, versions_of, weights_of
 from tagging.services import jobs, training
+from tagging.services.evaluation import latest_evaluation
 from tagging.services.site import set_default_ranker
 from tagging.services.versions import pin_version, roll_back, unpin_version
 from tagging.tasks import train_models
@@ -44,12 +45,15 @@ def rankers(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return _post(request)
     site, live = current_site(), live_models()
-    listed = [(ranker, live.get(name)) for name, ranker in RANKERS.items()]
+    evaluated = latest_evaluation()
+    results = evaluated.result["rankers"] if evaluated and evaluated.result else {}
+    listed = [(ranker, live.get(name), results.get(name)) for name, ranker in RANKERS.items()]
     context = {
         **_shared_context(),
         "default_model": live.get(site.default_ranker),
         "learned": [entry for entry in reversed(listed) if entry[0].learned],
-        "single": [ranker for ranker, _ in listed if not ranker.learned],
+        "single": [entry for entry in listed if not entry[0].learned],
+        "evaluated": evaluated,
         "refitted": site.priors is not None,
     }
     tables = [training_tables.runs(), training_tables.priors(site_priors(site)), training_tables.acts()]

@@ -3,13 +3,13 @@
 from datetime import datetime
 
 from experiments.evaluation.tables import score
-from experiments.tables import Column, Table
-from tagging.models import JobRun
+from experiments.tables import Column, Marked, Table
+from tagging.models import JobRun, TrainedModel
 from tagging.ranking import PAPER, RANKERS, Priors
 from tagging.selectors.versions import acts_on, runs_of, versions_of
 from tagging.services import training
 
-RECENT = 15
+RECENT_RUNS, RECENT_ACTS = 7, 50
 _SMOOTHS = {
     "tag": "global-avg",
     "item_tag": "global-app-avg",
@@ -21,12 +21,15 @@ _SMOOTHS = {
 
 
 def runs() -> Table:
-    recent = runs_of(training.JOB)[:RECENT]
+    recent = runs_of(training.JOB).defer(None)[:RECENT_RUNS]
     return Table(
         name="runs",
         title="Training runs",
-        columns=[Column("Started (UTC)"), Column("Run"), Column("State"), Column("Message")],
-        rows=[[_minute(run.started_at), _kind(run), run.state, run.message] for run in recent],
+        columns=[Column("Started (UTC)"), Column("Run"), Column("State"), Column("Outcome")],
+        rows=[
+            [_minute(run.started_at), _kind(run), Marked(run.state, badge=run.state), _outcome(run)]
+            for run in recent
+        ],
         empty="No training has run yet.",
     )
 
@@ -51,7 +54,7 @@ def acts(ranker: str | None = None) -> Table:
         columns=[Column("When (UTC)"), Column("Who"), Column("What"), Column("Why")],
         rows=[
             [_minute(act.created_at), str(act.actor or "a command or former login"), act.action, act.reason]
-            for act in acts_on(ranker)[:RECENT]
+            for act in acts_on(ranker)[:RECENT_ACTS]
         ],
         empty="Nothing yet.",
     )
@@ -73,6 +76,17 @@ def _kind(run: JobRun) -> str:
     if options.priors:
         return "With refitted priors" if options.priors == "refit" else "With the paper’s priors"
     return "With forward selection" if options.select_features else "Nightly" if run.night else "On request"
+
+
+def _outcome(run: JobRun) -> str:
+    if run.state != JobRun.State.DONE:
+        return run.message
+    versions = TrainedModel.objects.filter(pk__in=run.result or []).order_by("pk")
+    by_fate: dict[str, list[str]] = {}
+    for version in versions.defer("payload"):
+        fate = "Refused" if not version.accepted else "Accepted" if version.trained else "Untrained"
+        by_fate.setdefault(fate, []).append(str(version))
+    return " ".join(f"{fate}: {', '.join(names)}." for fate, names in by_fate.items()) or "No new version."
 
 
 def _minute(time: datetime) -> str:

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from experiments.evaluation.tables import score, signed
 from experiments.figures import Figure
 from experiments.figures.contributions import draw_contributions
-from experiments.tables import Column, Table
+from experiments.tables import Column, Marked, Table
 from experiments.views.sheets import render_sheet
 from tagging.access import researchers_only
 from tagging.models import Member
@@ -23,6 +23,14 @@ TOP = 3
 TAGS_DRAWN = 10
 TEMPLATE = "dashboard/ranking/why.html"
 _LEARNED_FIRST = list(reversed(RANKERS))
+_MEANINGS = {name: ranker.description for name, ranker in RANKERS.items()} | {
+    "coherence": "Prefers tags that keep company with this movie's other tags elsewhere.",
+    "apps-per-user": "Prefers tags that are not one member's filing labels.",
+    "echo": "Prefers tags from members whose tags others repeat.",
+    "approval": "Prefers tags that many members have thumbed up, on any movie.",
+    "few-users": "Marks down tags that under five members use.",
+    "movie-thumbs": "Follows everyone's thumbs on this movie.",
+}
 
 
 class WhyForm(forms.Form):
@@ -70,6 +78,7 @@ def why(request: HttpRequest) -> HttpResponse:
     }
     if not found.tags:
         return render_sheet(request, TEMPLATE, context)
+    context["meanings"] = {term: _MEANINGS[term] for term in found.tags[0].terms if term in _MEANINGS}
     tables, figures = [_top_three(found), _places(found)], [_contributions(found, ranker)]
     return render_sheet(request, TEMPLATE, context, tables=tables, figures=figures, prefix=f"why-{movie.pk}")
 
@@ -124,6 +133,11 @@ def _places(found: Comparison) -> Table:
         name="places",
         title="Each tag’s place under every ranker",
         columns=[Column("Tag"), *(Column(name, str) for name in rankers)],
-        rows=[[tag.name, *(tag.places[name] for name in rankers)] for tag in found.tags],
-        note="1 is the top. Rankers that score all of this movie’s tags alike are left out.",
+        rows=[[tag.name, *(_place(tag.places[name]) for name in rankers)] for tag in found.tags],
+        note="The marked places are the three that a search result shows. "
+        "Rankers that score all of this movie’s tags alike are left out.",
     )
+
+
+def _place(place: int) -> int | Marked:
+    return Marked(str(place), badge="ok") if place <= TOP else place

@@ -110,10 +110,11 @@ class _Trainer:
                 model, "Accepted unchecked: too few held-out movies have labels to compare on."
             )
         error = float(np.std(new - old, ddof=1) / np.sqrt(len(new)))
-        accepted = bool(new.mean() >= old.mean() - error)
+        lead = float(new.mean() - old.mean())
+        accepted = lead >= -error
         reason = (
             f"{'Accepted' if accepted else 'Refused'}: it scores {new.mean():.3f} on the held-out movies, "
-            f"against {old.mean():.3f} for the live model (standard error {error:.3f})."
+            f"{abs(lead):.4f} {'below' if lead < 0 else 'above'} the live model (standard error {error:.4f})."
         )
         return replace(
             self._result(model, reason),

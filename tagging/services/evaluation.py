@@ -8,6 +8,7 @@ from tagging.errors import RefusedError
 from tagging.models import JobRun
 from tagging.ranking import NotEnoughLabelsError, evaluate
 from tagging.ranking.folds import Grouping
+from tagging.ranking.results import FORMAT
 from tagging.selectors.records import read_community, read_ratings
 from tagging.services import jobs
 from tagging.services.site import check_ranker
@@ -57,6 +58,12 @@ def evaluate_rankers(*, options: Options, progress: Callable[[float, str], None]
         # There is nothing left to lose, which is not a measured loss of zero.
         found = replace(found, rankers={n: replace(r, shared_loss=None) for n, r in found.rankers.items()})
     return {**found.to_json(), "shared": options.shared}
+
+
+def latest_evaluation() -> JobRun | None:
+    return (
+        JobRun.objects.filter(job=JOB, state=JobRun.State.DONE, result__format=FORMAT).order_by("pk").last()
+    )
 
 
 def request_evaluation(*, options: Options) -> JobRun:

@@ -85,7 +85,10 @@ def test_the_page_queues_a_job_shows_its_progress_and_then_its_result(staff, mon
     assert "rated worth showing" in page and "Not tested for want of data: 10 of" in page
     assert set(re.findall(r'href="\?svg=(\w+)"', page)) == {"gains", "figure4", "figure5"}
     tables = re.findall(r'<table id="(\w+)"', page)
-    assert len(tables) == 9 and set(re.findall(r'href="\?csv=(\w+)"', page)) == set(tables)
+    assert len(tables) == 10 and set(re.findall(r'href="\?csv=(\w+)"', page)) == set(tables)
+    run.refresh_from_db()
+    beside_its_button = f"<b>{run.result['rankers']['extended']['item_top_n']:.3f}</b>"
+    assert beside_its_button in staff.get("/dashboard/rankers/").text
     assert "Pearson" in staff.get(f"{PAGE}{run.pk}/?csv=agreement").text
 
 

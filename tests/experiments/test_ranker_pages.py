@@ -44,7 +44,7 @@ def test_staff_train_roll_back_and_choose_the_default_on_the_record(staff):
     store(1)
     assert "Waiting for a worker" in staff.post(RANKERS_PAGE, {"act": "train"}, follow=True).text
     train_models()
-    assert "untrained" in staff.get(RANKERS_PAGE).text
+    assert "Untrained: all-implicit v2, all-explicit v1" in staff.get(RANKERS_PAGE).text
     live = live_models()["all-implicit"].version
     act = {"ranker": "all-implicit", "version": live, "reason": "it lost its labels"}
     assert "v1 is live and pinned" in staff.post(VERSIONS_PAGE, act | {"act": "back"}, follow=True).text
