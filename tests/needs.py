@@ -17,10 +17,13 @@ def shared_data(name):
     return path
 
 
+def program(name, *folders):
+    path = os.pathsep.join([os.environ["PATH"], *map(str, folders)])
+    return shutil.which(name, path=path) or pytest.skip(f"needs {name} on PATH")
+
+
 def chromium():
-    return (
-        shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("needs Chromium on PATH")
-    )
+    return shutil.which("chromium-browser") or program("chromium")
 
 
 def service_url(variable):
