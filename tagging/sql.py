@@ -3,7 +3,7 @@
 The ORM takes several times longer to build one of these than the database takes to run it.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from django.db import connection
@@ -18,6 +18,14 @@ def fetch(sql: str, *params: Any) -> list[tuple[Any, ...]]:
 def execute(sql: str, *params: Any) -> None:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
+
+
+def insert(table: str, rows: Sequence[Mapping[str, Any]], then: str = "") -> None:
+    """Rows with the same columns in the same order, in one statement, which `then` may end."""
+    if rows:
+        values = ", ".join([f"({', '.join(['%s'] * len(rows[0]))})"] * len(rows))
+        params = [value for row in rows for value in row.values()]
+        execute(f"INSERT INTO {table} ({', '.join(rows[0])}) VALUES {values} {then}", *params)
 
 
 def id_list(ids: Collection[int]) -> str:

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef
-
-from experiments.models import Arm, Experiment, Pause
+from experiments.models import Arm, Experiment
 from experiments.stats.assignment import assign
 from tagging import clock
 from tagging.models import Member
@@ -31,17 +29,21 @@ class LiveStudy:
 @once_while_steady
 def live_study() -> LiveStudy | None:
     now = clock.now()
-    arms = list(
-        Arm.objects.filter(
-            experiment__launched_at__isnull=False,
-            experiment__starts_at__lte=now,
-            experiment__ends_at__gt=now,
-            experiment__stopped_at=None,
-        )
-        .annotate(paused=Exists(Pause.objects.filter(experiment=OuterRef("experiment"), ended_at=None)))
-        .select_related("experiment")
+    running = Experiment.objects.raw(
+        """SELECT *, EXISTS (
+               SELECT 1 FROM experiments_pause WHERE experiment_id = study.id AND ended_at IS NULL
+           ) AS paused
+           FROM experiments_experiment AS study
+           WHERE launched_at IS NOT NULL AND starts_at <= %s AND ends_at > %s AND stopped_at IS NULL""",
+        [now, now],
     )
-    return LiveStudy(arms[0].experiment, list(arms), arms[0].paused) if arms else None
+    if not running:
+        return None
+    experiment = running[0]
+    arms = Arm.objects.raw(
+        "SELECT * FROM experiments_arm WHERE experiment_id = %s ORDER BY position", [experiment.pk]
+    )
+    return LiveStudy(experiment, list(arms), bool(vars(experiment)["paused"]))
 
 
 def takes_part(member: Member) -> bool:

@@ -1,8 +1,9 @@
 """Showing tags and taking thumbs. Pages, the API and the simulator all come through here."""
 
+import json
 from collections.abc import Sequence
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from experiments.models import Exposure, Outcome
 from experiments.services.live import LiveStudy, live_study, takes_part
@@ -10,6 +11,7 @@ from tagging import clock
 from tagging.models import Member, Movie, Tag, Thumb
 from tagging.selectors.tag_lists import TagList, rank_tags
 from tagging.services.thumbs import ThumbChange, store_thumb
+from tagging.sql import insert
 
 TAGS_IN_A_RESULT = 3
 TAGS_ON_A_MOVIE_PAGE = 30
@@ -27,22 +29,23 @@ def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.
     lists = rank_tags(
         movies=movies, viewer=viewer, limit=limit, rankers={pk: arm.ranker for pk, arm in arms.items()}
     )
-    now = clock.now()
-    Exposure.objects.bulk_create(
-        Exposure(
-            experiment_id=study.experiment.pk,
-            arm_id=arms[shown.movie.pk].pk,
-            member_id=viewer.pk,
-            movie_id=shown.movie.pk,
-            page=page,
-            tag_ids=[tag.id for tag in shown.tags],
-            model_id=shown.model.pk if shown.model else None,
-            density=shown.movie.num_apps,
-            shown_at=now,
-        )
+    now = connection.ops.adapt_datetimefield_value(clock.now())
+    exposures = [
+        {
+            "experiment_id": study.experiment.pk,
+            "arm_id": arms[shown.movie.pk].pk,
+            "member_id": viewer.pk,
+            "movie_id": shown.movie.pk,
+            "page": str(page),
+            "tag_ids": json.dumps([tag.id for tag in shown.tags]),
+            "model_id": shown.model.pk if shown.model else None,
+            "density": shown.movie.num_apps,
+            "shown_at": now,
+        }
         for shown in lists
         if shown.tags
-    )
+    ]
+    insert("experiments_exposure", exposures)
     return lists
 
 

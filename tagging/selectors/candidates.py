@@ -1,7 +1,10 @@
 """The tags that could be shown for some movies, with the evidence that rankers score."""
 
 from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
@@ -33,11 +36,16 @@ _COLUMNS = {
     "avg_fraction": "tag__avg_fraction",
     "reputation": "tag__reputation",
 }
-_LABELS = ("movie_id", "tag_id", "tag__name", "tag__key", "spoiler")
+_LABELS = ("id", "movie_id", "tag_id", "tag__name", "tag__key", "spoiler")
+_READ = (*_LABELS, *_COLUMNS.values())
+_SELECTED = ", ".join(name.replace("__", ".") if "__" in name else f"pair.{name}" for name in _READ)
+# Rows take five times the memory of arrays, and a whole site has a million of them.
+_CHUNK = 10_000
 
 
 @dataclass(frozen=True)
 class Candidates:
+    pair_ids: list[int]
     movie_ids: NDArray[np.int64]
     tag_ids: list[int]
     names: list[str]
@@ -47,28 +55,50 @@ class Candidates:
 
 def read_candidates(pairs: QuerySet[MovieTag], viewer: Member | None = None) -> Candidates:
     """One query, and one more for a viewer, however many pairs there are."""
-    rows = list(pairs.values_list(*_LABELS, *_COLUMNS.values()))
-    movie_ids, tag_ids, names, keys, spoilers = ([row[i] for row in rows] for i in range(len(_LABELS)))
-    stored = np.array([row[len(_LABELS) :] for row in rows], dtype=float).reshape(len(rows), len(_COLUMNS))
+    return _candidates(pairs.values_list(*_READ).iterator(_CHUNK), viewer)
+
+
+def visible_candidates(
+    *, movie_ids: Collection[int], pair_ids: Collection[int] = (), viewer: Member | None
+) -> Candidates:
+    """Of `visible_pairs`, all on those movies and these others too. For pages, so in plain SQL."""
+    rows = fetch(
+        f"""SELECT {_SELECTED} FROM tagging_movietag AS pair
+            JOIN tagging_movie AS movie ON movie.id = pair.movie_id
+            JOIN tagging_tag AS tag ON tag.id = pair.tag_id
+            WHERE (pair.movie_id IN {id_list(movie_ids)} OR pair.id IN {id_list(pair_ids)})
+                AND pair.num_apps > 0 AND NOT pair.hidden AND NOT tag.hidden"""
+    )
+    return _candidates(rows, viewer)
+
+
+def _candidates(rows: Iterable[Sequence[Any]], viewer: Member | None) -> Candidates:
+    labels: list[list[Any]] = [[] for _ in _LABELS]
+    numbers, unread = [np.empty((len(_COLUMNS), 0))], iter(rows)
+    while columns := list(zip(*islice(unread, _CHUNK), strict=True)):
+        for label, column in zip(labels, columns, strict=False):
+            label += column
+        numbers.append(np.array(columns[len(_LABELS) :], dtype=float))
+    pair_ids, movie_ids, tag_ids, names, keys, spoilers = labels
     evidence = Evidence(
-        **dict(zip(_COLUMNS, stored.T, strict=True)),
+        **dict(zip(_COLUMNS, np.hstack(numbers), strict=True)),
         **_viewer_thumbs(viewer, movie_ids, tag_ids),
         noise=noise(movie_ids, keys),
         words=np.array([len(key.split()) for key in keys], dtype=float),
         letters=np.array([len(key) for key in keys], dtype=float),
     )
-    return Candidates(np.array(movie_ids, dtype=np.int64), tag_ids, names, spoilers, evidence)
+    return Candidates(pair_ids, np.array(movie_ids, dtype=np.int64), tag_ids, names, spoilers, evidence)
 
 
 def _viewer_thumbs(viewer: Member | None, movie_ids: list[int], tag_ids: list[int]) -> dict[str, Floats]:
-    states: dict[tuple[int, int], int] = {}
-    if viewer:
-        own = fetch(
-            f"""SELECT movie_id, tag_id, value FROM tagging_thumb WHERE member_id = %s AND tag_id IN
-                (SELECT tag_id FROM tagging_movietag WHERE movie_id IN {id_list(set(movie_ids))})""",
-            viewer.pk,
-        )
-        states = {(movie, tag): value for movie, tag, value in own}
+    if not viewer:
+        return dict.fromkeys(("user_ups", "user_thumbs", "user_rating"), np.zeros(len(tag_ids)))
+    own = fetch(
+        f"""SELECT movie_id, tag_id, value FROM tagging_thumb
+            WHERE member_id = %s AND tag_id IN {id_list(set(tag_ids))}""",
+        viewer.pk,
+    )
+    states = {(movie, tag): value for movie, tag, value in own}
     thumbs = Counter(tag for _, tag in states)
     ups = Counter(tag for (_, tag), value in states.items() if value == Thumb.UP)
     return {

@@ -19,6 +19,9 @@ class LiveRankers:
     def model(self, ranker: str) -> LinearModel | None:
         return LinearModel.from_json(self.versions[ranker].payload) if ranker in self.versions else None
 
+    def version(self, ranker: str) -> int:
+        return self.versions[ranker].version if ranker in self.versions else 0
+
     def score(self, ranker: str, evidence: Evidence) -> Floats:
         return RANKERS[ranker].score(evidence, self.priors, self.model(ranker))
 

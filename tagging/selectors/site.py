@@ -5,7 +5,7 @@ from tagging.steady import once_while_steady
 
 @once_while_steady
 def current_site() -> Site:
-    return Site.objects.filter(pk=1).first() or Site(pk=1)
+    return next(iter(Site.objects.raw("SELECT * FROM tagging_site WHERE id = 1")), None) or Site(pk=1)
 
 
 def site_priors(site: Site | None = None) -> Priors:
@@ -15,4 +15,5 @@ def site_priors(site: Site | None = None) -> Priors:
 
 @once_while_steady
 def live_models() -> dict[str, TrainedModel]:
-    return {model.ranker: model for model in TrainedModel.objects.filter(live=True)}
+    live = TrainedModel.objects.raw("SELECT * FROM tagging_trainedmodel WHERE live")
+    return {model.ranker: model for model in live}

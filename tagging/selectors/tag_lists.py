@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from django.db.models import OuterRef, Subquery
 
-from tagging.models import Member, Movie, MovieTag, Thumb, TrainedModel
-from tagging.ranking.ties import order
-from tagging.selectors.candidates import read_candidates
-from tagging.selectors.scoring import live_rankers
-from tagging.selectors.tags import visible_pairs
+from tagging.models import Member, Movie, Thumb, TrainedModel
+from tagging.ranking.ties import order, settled
+from tagging.selectors.candidates import visible_candidates
+from tagging.selectors.scoring import LiveRankers, live_rankers
+from tagging.selectors.shortlists import LENGTH, MANY_TAGS, Shortlisted, read_shortlists
 from tagging.sql import fetch, id_list
 
 
@@ -34,40 +33,72 @@ class TagList:
 
 
 def rank_tags(
-    *, movies: Sequence[Movie], viewer: Member | None, limit: int, rankers: Mapping[int, str] | None = None
+    *,
+    movies: Sequence[Movie],
+    viewer: Member | None,
+    limit: int,
+    rankers: Mapping[int, str] | None = None,
+    exact: bool = False,
 ) -> list[TagList]:
-    """Each movie's best tags, by the ranker given for its id or else the site's default. Logs nothing."""
+    """Each movie's best tags, by the ranker given for its id or else the site's default. Logs nothing.
+
+    A short list of a much-tagged movie's tags comes from its shortlist, unless `exact`.
+    """
     live = live_rankers()
     ranker_of = {movie.pk: (rankers or {}).get(movie.pk, live.default) for movie in movies}
-    found = read_candidates(visible_pairs().filter(movie__in=list(ranker_of)), viewer)
-    scores = {ranker: live.score(ranker, found.evidence) for ranker in set(ranker_of.values())}
+    heavy = [] if exact or limit > LENGTH else [movie.pk for movie in movies if movie.num_apps > MANY_TAGS]
+    shortlisted = read_shortlists({pk: ranker_of[pk] for pk in heavy}, live, viewer)
+    best = _best_tags(ranker_of, shortlisted, live, viewer, limit)
+    if unsure := {pk: ranker for pk, ranker in ranker_of.items() if pk not in best}:
+        best |= _best_tags(unsure, Shortlisted(), live, viewer, limit)
     own = own_tags(viewer, list(ranker_of))
 
     def tag_list(movie: Movie) -> TagList:
-        ranker, mine = ranker_of[movie.pk], {tag.id for tag in own[movie.pk]}
-        rows = np.flatnonzero(found.movie_ids == movie.pk)
-        tags = [
-            ShownTag(
-                id=found.tag_ids[row],
-                name=found.names[row],
-                thumb=int(found.evidence.user_rating[row]),
-                mine=found.tag_ids[row] in mine,
-                spoiler=found.spoilers[row],
-            )
-            for row in rows[order(scores[ranker][rows], found.evidence.noise[rows])[:limit]]
-        ]
-        return TagList(movie, tags, own[movie.pk], live.versions.get(ranker))
+        mine = {tag.id for tag in own[movie.pk]}
+        tags = [replace(tag, mine=True) if tag.id in mine else tag for tag in best[movie.pk]]
+        return TagList(movie, tags, own[movie.pk], live.versions.get(ranker_of[movie.pk]))
 
     return [tag_list(movie) for movie in movies]
+
+
+def _best_tags(
+    ranker_of: Mapping[int, str],
+    shortlisted: Shortlisted,
+    live: LiveRankers,
+    viewer: Member | None,
+    limit: int,
+) -> dict[int, list[ShownTag]]:
+    """Leaves out a movie whose shortlist has too few tags above its floor: a tag outside may be better."""
+    floors = shortlisted.floors
+    found = visible_candidates(
+        movie_ids=ranker_of.keys() - floors.keys(), pair_ids=shortlisted.pair_ids, viewer=viewer
+    )
+    evidence, movie_ids = found.evidence, found.movie_ids.tolist()
+    scores, used = np.empty(len(movie_ids)), np.array([ranker_of[movie] for movie in movie_ids], dtype=object)
+    for ranker in set(used):
+        scores = np.where(used == ranker, settled(live.score(ranker, evidence)), scores)
+    best: dict[int, list[ShownTag]] = {movie: [] for movie in ranker_of}
+    for row in order(scores, evidence.noise).tolist():
+        tags, floor = best[movie_ids[row]], floors.get(movie_ids[row])
+        if len(tags) < limit and (floor is None or (scores[row], evidence.noise[row]) >= floor):
+            thumb, spoiler = int(evidence.user_rating[row]), found.spoilers[row]
+            tags.append(ShownTag(found.tag_ids[row], found.names[row], thumb, spoiler=spoiler))
+    return {movie: tags for movie, tags in best.items() if movie not in floors or len(tags) == limit}
 
 
 def redraw_tags(*, movie: Movie, viewer: Member, tag_ids: Sequence[int]) -> TagList:
     """The tags that a page already shows, in the same order, in their present state."""
     own = own_tags(viewer, [movie.pk])[movie.pk]
     mine = {tag.id for tag in own}
-    pairs = MovieTag.objects.filter(movie=movie, tag__in=tag_ids, hidden=False, tag__hidden=False)
-    rows = pairs.annotate(thumb=_thumb_of(viewer)).values_list(
-        "tag", "tag__name", "thumb", "spoiler", "num_apps"
+    rows = fetch(
+        f"""SELECT tag.id, name, value, spoiler, pair.num_apps FROM tagging_movietag AS pair
+            JOIN tagging_tag AS tag ON tag.id = pair.tag_id
+            LEFT JOIN tagging_thumb AS thumb
+                ON member_id = %s AND thumb.tag_id = pair.tag_id AND thumb.movie_id = pair.movie_id
+            WHERE pair.movie_id = %s AND pair.tag_id IN {id_list(tag_ids)}
+                AND NOT pair.hidden AND NOT tag.hidden""",
+        viewer.pk,
+        movie.pk,
     )
     tags = {
         tag: ShownTag(tag, name, thumb or Thumb.NONE, tag in mine, spoiler, gone=not num_apps)
@@ -90,8 +121,3 @@ def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[
         for movie, tag, name, thumb in rows:
             own[movie].append(ShownTag(tag, name, thumb or Thumb.NONE, mine=True))
     return own
-
-
-def _thumb_of(viewer: Member) -> Subquery:
-    thumb = Thumb.objects.filter(member=viewer, movie=OuterRef("movie"), tag=OuterRef("tag"))
-    return Subquery(thumb.values("value"))

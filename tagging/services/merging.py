@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet, Value
+from django.db.models import Exists, F, OuterRef, QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from tagging import clock
@@ -81,6 +81,7 @@ def merge_tags(*, source: Tag, target: Tag, actor: User | None) -> ModerationAct
 
     recount(Movie.objects.filter(pk__in=target.pairs.values("movie")))
     recount(target.pairs.all())
+    target.pairs.update(moves=F("moves") + 1)
     recount(Tag.objects.filter(pk__in=locked))
     mark_features_stale()
     return ModerationAct.objects.create(

@@ -1,25 +1,33 @@
 """Features that span the site, which are too costly to move with each event."""
 
-import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from itertools import islice
 
+import numpy as np
 from django.db import connection, transaction
 from django.db.models import Count, Max, Sum
 
-from tagging.models import Application, JobRun, MovieTag, Tag, Thumb
+from tagging.models import Application, JobRun, MovieTag, Tag, TagSearch, Thumb
 from tagging.selectors.records import read_community
-from tagging.selectors.site import current_site
+from tagging.selectors.site import current_site, live_models
 from tagging.services.jobs import run_job
+from tagging.services.shortlists import build_shortlists
 from tagging.services.site import update_site
 
 JOB = "refresh"
 BATCH = 2_000
+# One new application shifts every pair's echo by a hair. Changes under a five-hundredth of a feature's usual
+# spread are stored only so many a run, the largest first: all of them, on a small site.
+SLIGHT = 1e-4
+SLIGHT_CHANGES_A_RUN = 50_000
+_UNSEEN = (np.nan, np.nan)
 
 
 def refresh_if_stale() -> None:
-    if current_site().refreshed_for != _state_of_events():
-        run = run_job(JOB, lambda run: refresh_features())
+    stored, events = current_site().refreshed_for, _state_of_events()
+    if stored != events + _state_of_rankers():
+        work = (lambda: _refresh_shortlists(events)) if stored.startswith(events) else refresh_features
+        run = run_job(JOB, lambda run: work())
         # It runs every few minutes; only its latest success is worth a row.
         JobRun.objects.filter(job=JOB, state=JobRun.State.DONE, pk__lt=run.pk).delete()
 
@@ -30,40 +38,52 @@ def mark_features_stale() -> None:
 
 
 def refresh_features() -> None:
-    state = _state_of_events()
+    events = _state_of_events()
+    _store_site_wide()
+    _refresh_shortlists(events)
+
+
+def _store_site_wide() -> None:
     fresh = read_community().site_wide()
-    tags = Tag.objects.values_list("pk", "key", "avg_fraction", "reputation").iterator(20_000)
-    _store(Tag, ("avg_fraction", "reputation"), ((pk, old, fresh.tags.get(key)) for pk, key, *old in tags))
-    pairs = MovieTag.objects.values_list("pk", "movie", "tag__key", "coherence", "echo").iterator(20_000)
-    _store(
-        MovieTag,
-        ("coherence", "echo"),
-        ((pk, old, fresh.pairs.get((movie, key))) for pk, movie, key, *old in pairs),
-    )
+    tags = Tag.objects.values_list("pk", "avg_fraction", "reputation", "key").iterator(20_000)
+    _store(Tag, ("avg_fraction", "reputation"), (row[:3] + fresh.tags.get(row[3], _UNSEEN) for row in tags))
+    pairs = MovieTag.objects.values_list("pk", "coherence", "echo", "movie", "tag__key").iterator(20_000)
+    _store(MovieTag, ("coherence", "echo"), (row[:3] + fresh.pairs.get(row[3:], _UNSEEN) for row in pairs))
+
+
+def _refresh_shortlists(events: str) -> None:
+    state = events + _state_of_rankers()
+    build_shortlists()
     update_site(refreshed_for=state)
 
 
 def _store(
-    model: type[Tag] | type[MovieTag],
-    columns: Sequence[str],
-    rows: Iterable[tuple[int, Sequence[float | None], Sequence[float] | None]],
+    model: type[Tag] | type[MovieTag], columns: tuple[str, str], rows: Iterable[Sequence[float | None]]
 ) -> None:
-    changed: list[Any] = []
-    for pk, old, fresh in rows:
-        new = [None if math.isnan(value) else float(value) for value in fresh or [math.nan] * len(columns)]
-        if new != old:
-            changed.append((*new, pk))
+    """A row is an id, the two stored values, and the two fresh ones."""
+    table = np.fromiter(rows, dtype=(float, 5))
+    table = table[np.argsort(table[:, 0])]
+    stored, fresh = np.hsplit(np.nan_to_num(table[:, 1:], nan=1e9), 2)
+    change = np.abs(fresh - stored).max(axis=1)
+    due = change > SLIGHT
+    slight = np.flatnonzero(~due & (change > 0))
+    due[slight[np.argsort(-change[slight])[:SLIGHT_CHANGES_A_RUN]]] = True
+    values = np.where(np.isnan(table[due, 3:]), None, table[due, 3:])  # type: ignore[call-overload]
+    updates = zip(*values.T, table[due, 0].astype(int).tolist(), strict=True)
     # bulk_update builds a CASE expression per row, which takes minutes on a large site.
-    assignments = ", ".join(f"{column} = %s" for column in columns)
-    for start in range(0, len(changed), BATCH):
+    statement = f"UPDATE {model._meta.db_table} SET {columns[0]} = %s, {columns[1]} = %s WHERE id = %s"
+    while batch := list(islice(updates, BATCH)):
         with transaction.atomic(), connection.cursor() as cursor:
-            cursor.executemany(
-                f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s",
-                changed[start : start + BATCH],
-            )
+            cursor.executemany(statement, batch)
 
 
 def _state_of_events() -> str:
     applications = Application.objects.aggregate(Count("pk"), Max("pk"))
     thumbs = Thumb.objects.aggregate(Count("pk"), Max("pk"), Max("set_at"), Sum("value"))
-    return " ".join(map(str, [*applications.values(), *thumbs.values()]))
+    return " ".join(map(str, [*applications.values(), *thumbs.values()])) + ";"
+
+
+def _state_of_rankers() -> str:
+    """What shortlists depend on, and site-wide features do not."""
+    models = sorted(model.pk for model in live_models().values())
+    return " ".join(map(str, [*TagSearch.objects.aggregate(Max("pk")).values(), *models]))

@@ -58,7 +58,7 @@ def _move_counters(movie: Movie, tag: Tag, states: dict[int, int], after: int) -
     steps = [now - then for then, now in zip(old, new, strict=True)]
     moved = "ups = ups + %s, thumbs = thumbs + %s"
     execute(
-        f"UPDATE tagging_movietag SET {moved} WHERE movie_id = %s AND tag_id = %s",
+        f"UPDATE tagging_movietag SET {moved}, moves = moves + 1 WHERE movie_id = %s AND tag_id = %s",
         *steps[:2],
         movie.pk,
         tag.pk,

@@ -69,6 +69,8 @@ def train_rankers(run: JobRun) -> list[int]:
 def rescale_starters() -> None:
     """After an import: z-score each ranker that is still untrained on the tags that the site now has."""
     live, priors = live_models(), site_priors()
+    if not (untrained := [name for name in LEARNED if not (name in live and live[name].trained)]):
+        return
     evidence = read_candidates(visible_pairs()).evidence
     starters = [
         TrainedModel(
@@ -79,8 +81,7 @@ def rescale_starters() -> None:
             accepted=True,
             verdict="A starter model, scaled to the site's tags.",
         )
-        for name in LEARNED
-        if not (name in live and live[name].trained)
+        for name in untrained
     ]
     store_versions(
         [new for new in starters if new.ranker not in live or new.payload != live[new.ranker].payload]

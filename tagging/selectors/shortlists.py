@@ -1,0 +1,56 @@
+"""Which of a much-tagged movie's tags a search page needs to score.
+
+A tag outside the stored shortlist joins it if its counters on this movie have moved since, or if the viewer
+has thumbed it on any movie. Any other scored no higher than the shortlist's floor when that was stored.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from tagging.models import Member
+from tagging.ranking.features import FEATURES
+from tagging.ranking.rankers import RANKERS
+from tagging.selectors.scoring import LiveRankers
+from tagging.sql import fetch, id_list
+
+MANY_TAGS = 60  # a movie with more has shortlists
+LENGTH = 12
+
+Standing = tuple[float, float]  # a settled score, and the noise that breaks its ties
+
+
+@dataclass(frozen=True)
+class Shortlisted:
+    floors: dict[int, Standing] = field(default_factory=dict)  # by movie
+    pair_ids: list[int] = field(default_factory=list)
+
+
+def read_shortlists(ranker_of: Mapping[int, str], live: LiveRankers, viewer: Member | None) -> Shortlisted:
+    """For those of the movies that have a shortlist by their ranker's live model."""
+    if not ranker_of:
+        return Shortlisted()
+    rankers = set(ranker_of.values())
+    stored = fetch(
+        f"""SELECT movie_id, ranker, version, floor_score, floor_noise, pair_ids FROM tagging_shortlist
+            WHERE movie_id IN {id_list(ranker_of)} AND ranker IN ({", ".join(["%s"] * len(rankers))})""",
+        *rankers,
+    )
+    floors: dict[int, Standing] = {}
+    pair_ids: list[int] = []
+    for movie, ranker, version, score, noise, listed in stored:
+        if ranker == ranker_of[movie] and version == live.version(ranker):
+            floors[movie] = score, noise
+            pair_ids += map(int, listed.split())
+    personal = [movie for movie in floors if _heeds_thumbs(ranker_of[movie])]
+    joining = fetch(
+        f"""SELECT id FROM tagging_movietag WHERE movie_id IN {id_list(floors)} AND moves > 0
+            UNION ALL
+            SELECT id FROM tagging_movietag WHERE movie_id IN {id_list(personal)}
+                AND tag_id IN (SELECT tag_id FROM tagging_thumb WHERE member_id = %s)""",
+        viewer and viewer.pk,
+    )
+    return Shortlisted(floors, pair_ids + [pair for (pair,) in joining])
+
+
+def _heeds_thumbs(ranker: str) -> bool:
+    return any(FEATURES[name].source == "thumbs" for name in RANKERS[ranker].features)

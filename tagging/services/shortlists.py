@@ -1,0 +1,60 @@
+"""Storing, for each much-tagged movie and each ranker, the few tags that a search page must score."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from django.db.models import Count, Q
+
+from tagging.models import Movie, MovieTag, Shortlist
+from tagging.ranking.rankers import RANKERS
+from tagging.ranking.ties import order, settled
+from tagging.selectors.candidates import visible_candidates
+from tagging.selectors.scoring import LiveRankers, live_rankers
+from tagging.selectors.shortlists import LENGTH, MANY_TAGS
+from tagging.selectors.tags import visible_pairs
+from tagging.sql import execute, insert
+
+MOVIES_AT_ONCE = 40
+_OR_REPLACE = """ON CONFLICT (movie_id, ranker) DO UPDATE SET version = excluded.version,
+    pair_ids = excluded.pair_ids, floor_score = excluded.floor_score, floor_noise = excluded.floor_noise"""
+
+
+def build_shortlists() -> None:
+    live = live_rankers()
+    much_applied = visible_pairs().filter(movie__in=Movie.objects.filter(num_apps__gt=MANY_TAGS))
+    counted = much_applied.values("movie").annotate(tags=Count("*")).filter(tags__gt=MANY_TAGS)
+    movie_ids = sorted(counted.values_list("movie", flat=True))
+    listed = set(Shortlist.objects.values_list("movie", flat=True).distinct())
+    Shortlist.objects.filter(movie__in=listed.difference(movie_ids)).delete()
+    for start in range(0, len(movie_ids), MOVIES_AT_ONCE):
+        batch = movie_ids[start : start + MOVIES_AT_ONCE]
+        seen = list(MovieTag.objects.filter(movie__in=batch, moves__gt=0).values_list("pk", "moves"))
+        insert("tagging_shortlist", list(_shortlists(batch, live)), then=_OR_REPLACE)
+        # A pair that moved again meanwhile stays marked. One row at a time can't deadlock with a writer.
+        for pair, moves in seen:
+            execute("UPDATE tagging_movietag SET moves = 0 WHERE id = %s AND moves = %s", pair, moves)
+
+
+def _shortlists(movie_ids: list[int], live: LiveRankers) -> Iterator[dict[str, Any]]:
+    # Hidden tags are always listed, so that one which a moderator restores counts at once.
+    hidden = defaultdict(list)
+    withheld = MovieTag.objects.filter(Q(hidden=True) | Q(tag__hidden=True), movie__in=movie_ids)
+    for movie, pair in withheld.values_list("movie", "pk"):
+        hidden[movie].append(pair)
+    found = visible_candidates(movie_ids=movie_ids, viewer=None)
+    pair_ids, noise = np.array(found.pair_ids), found.evidence.noise
+    scores = {ranker: settled(live.score(ranker, found.evidence)) for ranker in RANKERS}
+    for movie in set(found.movie_ids.tolist()):
+        rows = np.flatnonzero(found.movie_ids == movie)
+        for ranker, score in scores.items():
+            ranked = rows[order(score[rows], noise[rows])[: LENGTH + 1]]
+            yield {
+                "movie_id": movie,
+                "ranker": ranker,
+                "version": live.version(ranker),
+                "pair_ids": " ".join(map(str, pair_ids[ranked[:-1]].tolist() + hidden[movie])),
+                "floor_score": score.item(ranked[-1]),
+                "floor_noise": noise.item(ranked[-1]),
+            }
