@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from django.db.models import prefetch_related_objects
 from django.http import HttpRequest
 
 from experiments.models import Exposure
 from experiments.services.serving import show_tags
 from movielens.paging import PAGE_SIZE, Page, page_of
 from tagging.models import Genre, Member, Tag
-from tagging.selectors.movies import find_genre, search_movies
+from tagging.selectors.movies import find_genre, load_genres, search_movies
 from tagging.selectors.tag_lists import TagList
 from tagging.selectors.tags import find_tag
 from tagging.services.searches import record_search
@@ -32,8 +31,8 @@ def run_search(
     genre: str,
     size: int = PAGE_SIZE,
 ) -> Results:
-    known_tag = tag if isinstance(tag, Tag) else find_tag(tag)
-    known_genre = find_genre(genre)
+    known_tag = tag if isinstance(tag, Tag) else find_tag(tag) if tag else None
+    known_genre = find_genre(genre) if genre else None
     matches = search_movies(title=title, tag=known_tag, genre=known_genre)
     if (tag and not known_tag) or (genre and not known_genre):
         matches = matches.none()
@@ -41,5 +40,5 @@ def run_search(
     # Paging, and coming back from a thumb or from signing in, all name a page.
     if known_tag and "page" not in request.GET and request.method == "GET":
         record_search(member=viewer, tag=known_tag)
-    prefetch_related_objects(page.rows, "genres")
+    load_genres(page.rows)
     return Results(page, show_tags(movies=page.rows, viewer=viewer, page=shown_on), known_genre)

@@ -30,7 +30,7 @@ class MovieSerializer(Shape):
     id = serializers.IntegerField(source="movie.pk")
     title = serializers.CharField(source="movie.title")
     year = serializers.IntegerField(source="movie.year", allow_null=True)
-    genres = serializers.ListField(source="movie.genres.all", child=serializers.CharField())
+    genres = serializers.ListField(source="movie.genre_names", child=serializers.CharField())
     tags = ShownTagSerializer(many=True)
     my_tags = ShownTagSerializer(source="own", many=True)
 

@@ -6,7 +6,6 @@ from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
-from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -20,6 +19,7 @@ from tagging.datasets.spreadsheet import write_csv
 from tagging.errors import RefusedError
 from tagging.models import Member
 from tagging.selectors.activity import HISTORY_COLUMNS, history, movies_touched, thumbed_and_own
+from tagging.selectors.movies import load_genres
 from tagging.services.members import member_of, set_opted_out
 
 
@@ -38,7 +38,7 @@ def signed_in_member(request: HttpRequest) -> Member:
 def me(request: HttpRequest) -> HttpResponse:
     member = signed_in_member(request)
     page = page_of(request, movies_touched(member))
-    prefetch_related_objects(page.rows, "genres")
+    load_genres(page.rows)
     context = {"member": member, "page": page, "here": page.here, "lists": thumbed_and_own(member, page.rows)}
     return render(request, "movielens/me.html", context)
 

@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.db import models
 
 from tagging.titles import parse_title
@@ -41,6 +43,11 @@ class Movie(models.Model):
         self.listed_title = listed_title
         self.title, self.year, self.search_text = title.name, title.year, title.search_text
         self.other_titles = " · ".join(title.other_names)
+
+    @cached_property
+    def genre_names(self) -> list[str]:
+        """`load_genres` fills this for a whole list of movies."""
+        return list(self.genres.values_list("name", flat=True))
 
     @property
     def imdb_url(self) -> str | None:

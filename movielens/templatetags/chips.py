@@ -1,0 +1,57 @@
+"""A tag as a chip with its buttons. A search page has sixty, which took a template a third of its time."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import Literal
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+
+from tagging.selectors.tag_lists import ShownTag
+
+register = template.Library()
+Part = Literal["tag", "own"]
+
+
+@register.simple_tag
+def chips(tags: Iterable[ShownTag], part: Part, movie_id: int) -> SafeString:
+    return mark_safe("".join(_chip(tag, part, movie_id) for tag in tags))
+
+
+def _chip(tag: ShownTag, part: Part, movie_id: int) -> str:
+    name = escape(tag.name)  # the only text here that a member wrote
+    body = f"""<a href="/tags/{tag.id}/" rel="nofollow" dir="auto">{name}</a>
+{_thumb("up", tag.id, name, tag.thumb > 0, "Worth showing for this movie")}
+{_thumb("down", tag.id, name, tag.thumb < 0, "Not worth showing for this movie")}
+{_adopt_or_remove(tag, part, name)}
+"""
+    if tag.spoiler:
+        body = f"<details><summary>Spoiler</summary><div>{body}</div></details>"
+    classes = "chip gone" if tag.gone else "chip"
+    return f'\n<li class="{classes}" id="{part}-{movie_id}-{tag.id}" data-part>\n{body}</li>\n'
+
+
+def _thumb(way: str, tag_id: int, name: str, pressed: bool, title: str) -> str:
+    """It sets a state rather than toggles one, so sending it twice is harmless."""
+    act, state = ("clear", "true") if pressed else (way, "false")
+    return (
+        f'<button name="act" value="{act}:{tag_id}" class="{way}" aria-pressed="{state}" '
+        f'aria-label="Thumb {way}: {name}" title="{title}"></button>'
+    )
+
+
+def _adopt_or_remove(tag: ShownTag, part: Part, name: str) -> str:
+    if part == "own":
+        return (
+            f'<button name="act" value="remove:{tag.id}" class="remove" '
+            f'aria-label="Remove your tag: {name}" title="Remove your tag"></button>'
+        )
+    act, state, title = (
+        ("remove", "true", "One of your tags. Click to remove it")
+        if tag.mine
+        else ("adopt", "false", "Add to your tags")
+    )
+    return (
+        f'<button name="act" value="{act}:{tag.id}" class="adopt" aria-pressed="{state}" '
+        f'aria-label="Add to your tags: {name}" title="{title}"></button>'
+    )
