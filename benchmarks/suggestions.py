@@ -100,9 +100,7 @@ def report(title: str, suggested: dict[str, dict[int, list[str]]], gold: Sequenc
 
 
 def movies(synopses: Path, movielens: Path) -> None:
-    everything = read_movies(synopses, movielens)
-    speed(everything, [movie.text for movie in everything])
-    tagged = [movie for movie in everything if movie.tags]
+    tagged = [movie for movie in read_movies(synopses, movielens) if movie.tags]
     suggested: dict[str, dict[int, list[str]]] = defaultdict(dict)
     for held_out in split(len(tagged), MOVIE_FOLDS, seed=0):
         train = [tagged[place] for place in np.setdiff1d(np.arange(len(tagged)), held_out)]

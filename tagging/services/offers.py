@@ -33,7 +33,7 @@ def offer_suggestions(*, movie: Movie, viewer: Member) -> Offer:
 
 @transaction.atomic
 def accept_suggestion(*, member: Member, movie: Movie, tag: Tag) -> Tag:
-    """Make it the member's own application. Only a tag that the site offered them is recorded as suggested."""
+    """Make it the member's own application, provided that the site did offer it to them."""
     tag = lock_tag(tag.pk)
     if Application.objects.filter(member=member, movie=movie, tag=tag).exists():
         return tag

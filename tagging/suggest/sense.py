@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import filterfalse
 from os.path import commonprefix
 
 from tagging.suggest.words import STOP_WORDS, folded_words, phrase_key, word_set
@@ -13,7 +14,8 @@ _EMPTY_WORDS = word_set(
     """film films movie movies cinema picture pictures feature story stories plot storyline screenplay script
     written writer writing directed director directing direction produced producer production starring star
     stars cast actor actors actress acting role roles character characters released title name based original
-    life man woman men young new year years time one two first world series classic
+    life man woman men women young new year years time one two first world series classic
+    soundtrack mysterious
     american america usa united states british english french german italian spanish canadian australian
     japanese chinese korean indian russian swedish danish irish mexican"""
 )
@@ -25,7 +27,7 @@ _LIST_WORDS = word_set(
 # Any of these marks a verdict that only a viewer can give.
 _VERDICT_WORDS = word_set(
     """overrated underrated boring predictable disappointing stupid bad good great best worst excellent
-    amazing awful terrible poor entertaining interesting not too"""
+    amazing awful terrible poor entertaining interesting funny hilarious not too"""
 )
 _YEAR = re.compile(r"(19|20)\d\d")
 _OPENING = re.compile(r"\s*+(\S.{0,99}?),? (?:\([^)]{0,200}\),? )?is an? (?:\w+ )?(?:19|20)\d\d\b")
@@ -33,6 +35,13 @@ _BOILERPLATE = re.compile(
     r"""\b(?: box.office | computer(?=.(?:animat|generat)) | (?:20th|twentieth).century.fox | first.time
     | (?:music|musical.score|songs|cinematography|photography)(?=.(?:by|was|is|score|composed|and.lyrics)\b)
     | academy.awards? | golden.globes? | film.festival )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[A-Z])")
+# A sentence on where a movie was made, or how it fared, names places and songs that it is not about.
+_ASIDE = re.compile(
+    r"""\b(?: (?:film|movie|it).was.(?:\w+ly.)?(?:shot|filmed) | filming.(?:began|took) | principal.photography
+    | box.office | grossed | (?:from|by).critics | (?:mixed|positive|negative).(?:reviews|critical) )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _SYNONYMS = {
@@ -50,7 +59,7 @@ _SYNONYMS = {
         ("comic book", "based on a comic", "adapted from:comic"),
         ("twist ending", "plot twist", "surprise ending"),
         ("animation", "cartoon"),
-        ("romance", "romantic"),
+        ("romance", "romantic", "love"),
     )
     for spelling in group
 }
@@ -92,7 +101,9 @@ def _same_root(stem: str, other: str) -> bool:
 
 
 def without_boilerplate(text: str) -> str:
-    """The text less its stock phrases, and less the title in an opening such as "Heat is a 1995 film"."""
+    """The text less its asides and stock phrases, and less the title in "Heat is a 1995 film"."""
+    first, *others = _SENTENCE_END.split(text)
+    text = " ".join([first, *filterfalse(_ASIDE.search, others)])
     if opening := _OPENING.match(text):
         text = _without(opening[1], text)
     return _BOILERPLATE.sub(",", text)

@@ -27,7 +27,9 @@ def test_near_duplicates_are_told_from_different_tags(one, other, expected):
     assert repeats(one, other) is repeats(other, one) is expected
 
 
-@pytest.mark.parametrize("tag", ["film", "American", "1995", "on dvr", "seen more than once", "overrated"])
+@pytest.mark.parametrize(
+    "tag", ["film", "American", "1995", "on dvr", "seen more than once", "overrated", "funny"]
+)
 def test_some_tags_say_nothing_that_a_text_could_show(tag):
     assert not says_something(tag, in_text=True)
 
@@ -38,8 +40,16 @@ def test_a_subject_may_hold_an_empty_word(tag):
 
 
 def test_the_title_and_stock_phrases_are_taken_out_of_a_text():
-    text = "Up is a 2009 computer-animated film. Up, with music by Upton, was a box-office hit."
+    text = "Up is a 2009 computer-animated film. Up, with music by Upton, was a film festival hit."
     assert without_boilerplate(text) == ", is a 2009 ,-animated film. ,, with , by Upton, was a , hit."
+
+
+def test_later_sentences_on_filming_and_reception_are_taken_out():
+    plot = "A spy grossed out by blood hides. He was shot in Rome."
+    asides = (
+        " The film was mostly shot in New York City. It got negative reviews, but its song was a dance hit."
+    )
+    assert without_boilerplate(plot + asides) == plot
 
 
 @pytest.mark.parametrize(
