@@ -5,6 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from tagging.management.base import TableCommand
 from tagging.services.counters import find_differences, rebuild_counters
+from tagging.services.refresh import mark_features_stale
 
 SHOWN = 50
 
@@ -26,6 +27,7 @@ class Command(TableCommand):
         repaired = bool(differences and options["repair"])
         if repaired:
             rebuild_counters()
+            mark_features_stale()
         self.left_wrong = any(find_differences()) if repaired else bool(differences)
         return {"differences": differences, "repaired": repaired}
 

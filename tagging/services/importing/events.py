@@ -60,7 +60,8 @@ class EventStore:
         wanted = Counter(
             (self.members[user] if user else None, self.tags[tag], time) for user, tag, time in records
         )
-        stored = Counter(TagSearch.objects.values_list("member", "tag", "created_at").iterator(20_000))
+        rows = TagSearch.objects.values_list("member", "tag", "created_at")
+        stored: Counter[Any] = Counter(rows.iterator(20_000))
         new = [(member, tag, db_time(time)) for member, tag, time in (wanted - stored).elements()]
         self.writer.insert(TagSearch, ("member_id", "tag_id", "created_at"), new, len(new))
         return len(new)

@@ -118,7 +118,8 @@ def _check_records(records: Records) -> None:
     catalogue.check_catalogue(records.movies)
     known = {movie.movie_id for movie in records.movies}.union(Movie.objects.values_list("pk", flat=True))
     events: list[Any] = [*records.applications, *records.thumbs, *records.ratings]
-    for record in chain(records.links, records.synopses, events):
+    about_movies: list[Any] = [*records.links, *records.synopses, *events]
+    for record in about_movies:
         if record.movie_id not in known:
             raise RefusedError(f"Unknown movie {record.movie_id}: it is not in the catalogue.")
     if not all(isinstance(event.user_id, str) and event.user_id for event in events):
