@@ -64,10 +64,17 @@ def _draw(axes: "Axes", style: Style, result: Result, rankers: list[str], kind: 
         axes.plot(estimate["value"], row, "o", color=colour, markerfacecolor=fill, mew=1.5, ms=7)
         if not style.narrow:
             axes.text(1.015, row, show(estimate["value"]), transform=edge, va="center")
-    labels = [name + " (untrained)" * (result["rankers"][name]["status"] == "untrained") for name in rankers]
+    labels = [name + _caveat(result["rankers"][name]) for name in rankers]
+    footnote = "\n* some features had no data" * any(label.endswith("*") for label in labels)
     axes.set_yticks(range(len(rankers)), labels, color=style.ink)
     axes.set_ylim(len(rankers) - 0.4, -0.6)
-    axes.set_xlabel("Gain in item-top-3" if kind == "gains" else "item-top-3")
+    axes.set_xlabel(("Gain in item-top-3" if kind == "gains" else "item-top-3") + footnote)
     axes.locator_params(axis="x", nbins=3 if style.narrow else 8)
     axes.grid(False, axis="y")
     axes.grid(True, axis="x")
+
+
+def _caveat(found: Result) -> str:
+    if found["status"] == "untrained":
+        return " (untrained)"
+    return "*" if found["status"] == "scored" and found["note"] else ""

@@ -114,8 +114,10 @@ def _checked_folds(labels: Labels, community: Community, group: Grouping, min_ta
     options = [collect]
     if folds.groups < MIN_GROUPS and min_tags > 1:
         options.insert(0, "lower --min-tags")
-    if group != "movie":
-        pooled = Folds(labels, community.priors, "movie", min_tags).groups
+    if (
+        group != "movie"
+        and (pooled := Folds(labels, community.priors, "movie", min_tags).groups) >= MIN_GROUPS
+    ):
         options.insert(0, f"pool raters with --group movie, which gives {pooled} groups")
     if folds.groups < MIN_GROUPS:
         problem = (

@@ -38,7 +38,7 @@ _SENTENCES: dict[str, tuple[str | None, str | None]] = {
     "hierarchical-value": ("Thumbs on it, or on other tags from the same members, speak for it.", None),
     "coherence": ("It goes well with this movie's other tags.", None),
     "echo": ("It comes from members whose tags others often repeat.", None),
-    "apps-per-user": (None, "Members share it, so it is no private filing label."),
+    "apps-per-user": (None, "Several members use it, so it is not one person's private label."),
     "approval": (_LIKED, None),
     "movie-thumbs": (_LIKED_HERE, None),
 }

@@ -8,9 +8,10 @@ from xml.etree import ElementTree
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db.models import Min
 
 from tagging.access import RESEARCHERS
-from tagging.models import JobRun
+from tagging.models import JobRun, SurveyRating
 from tagging.services import jobs
 from tagging.tasks import evaluate_rankers
 from tests.factories import make_member
@@ -94,9 +95,19 @@ def test_the_page_queues_a_job_shows_its_progress_and_then_its_result(staff, mon
 
 def test_thin_data_gets_advice_in_the_pages_own_words(staff):
     assert "no survey ratings yet" in staff.get(PAGE).text
-    make_labelled_site(ratings=220)
-    staff.post(PAGE, FORM | {"min_tags": 12})
-    evaluate_rankers()
-    page = staff.get(PAGE).text
-    assert "needs 30 member-movie groups" in page and "Pool raters and run again" in page
-    assert "--group" not in page and "--min-tags" not in page
+    make_labelled_site()
+
+    def advice(**options):
+        staff.post(PAGE, FORM | options)
+        evaluate_rankers()
+        page = staff.get(PAGE).text
+        assert "--group" not in page and "--min-tags" not in page
+        return page
+
+    pooling_would_not_help = advice(min_tags=99)
+    assert "lower the rated tags" in pooling_would_not_help and "Pool raters" not in pooling_would_not_help
+    once = SurveyRating.objects.values("movie", "tag").annotate(first=Min("pk")).values("first")
+    SurveyRating.objects.exclude(pk__in=once).delete()
+    SurveyRating.objects.update(member=make_member())
+    one_rater = advice()
+    assert "groups from 5 members" in one_rater and "Pool raters and run again" in one_rater

@@ -4,6 +4,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from tagging.ranking import RANKERS
 from tests.factories import make_movie
 
 pytestmark = pytest.mark.django_db
@@ -30,6 +31,19 @@ def test_without_a_movie_each_tag_stands_once():
     make_movie(tags={"noir": 2})
     assert scores("--ranker=num-item-apps") == [("noir", 3), ("[red]:smile:", 1)]
     assert "[red]:smile:" in rank()
+
+
+def test_every_ranker_ranks_a_site_with_no_labels_and_no_thumbs(monkeypatch):
+    monkeypatch.setattr("tagging.management.base.require_migrated", lambda: None)
+    make_movie(id=1, tags={"noir": 3, "rain": 1})
+    for ranker in RANKERS:
+        assert {tag for tag, _ in scores(f"--ranker={ranker}", "--movie=1")} == {"noir", "rain"}
+
+
+def test_shared_applications_count_each_tag_once_a_movie():
+    make_movie(id=1, tags={"noir": 3, "rain": 1})
+    make_movie(tags={"noir": 2})
+    assert scores("--ranker=num-apps", "--movie=1", "--shared") == [("noir", 2), ("rain", 1)]
 
 
 @pytest.mark.parametrize(
