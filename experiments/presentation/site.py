@@ -22,6 +22,7 @@ MODEL_COLUMNS = [Column("Model"), Column("Trained on"), Column("Weights opposed 
 JOBS = {
     "train": "Training, nightly",
     "log-precision": "Precision log, nightly",
+    "suggest": "Tag suggestions, nightly",
     "refresh": "Site-wide features",
 }
 

@@ -40,8 +40,9 @@ _BOILERPLATE = re.compile(
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[A-Z])")
 # A sentence on where a movie was made, or how it fared, names places and songs that it is not about.
 _ASIDE = re.compile(
-    r"""\b(?: (?:film|movie|it).was.(?:\w+ly.)?(?:shot|filmed) | filming.(?:began|took) | principal.photography
-    | box.office | grossed | (?:from|by).critics | (?:mixed|positive|negative).(?:reviews|critical) )\b""",
+    r"""\b(?: (?:film|movie|it).was.(?:\w+ly.)?(?:shot|filmed) | filming.(?:began|took)
+    | principal.photography | box.office | grossed | (?:from|by).critics
+    | (?:mixed|positive|negative).(?:reviews|critical) )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _SYNONYMS = {
