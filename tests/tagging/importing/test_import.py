@@ -5,6 +5,7 @@ from django.core.management import CommandError, call_command
 
 from tagging.models import Application, Member, Movie, Site, SurveyRating, Tag, TagSearch, Thumb
 from tagging.services.counters import find_differences
+from tagging.services.refresh import refresh_if_stale
 from tagging.services.site import update_site
 from tests.factories import make_movie
 from tests.needs import ROOT, shared_data
@@ -48,6 +49,7 @@ def test_every_kind_loads_in_any_order_with_its_counters(run_import, every_kind)
 
 def test_importing_twice_changes_no_row(run_import, every_kind):
     run_import(*every_kind)
+    refresh_if_stale()
     before = every_row()
     assert (
         counts(run_import(*every_kind, CASES / "tags-excel-de.csv", CASES / "tags-excel-unicode.txt")) == {}
