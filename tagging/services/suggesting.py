@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from hashlib import md5
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
+from django.db.models.functions import MD5
 
 from tagging import clock
 from tagging.errors import RefusedError
@@ -42,11 +42,8 @@ def train_suggester(run: JobRun) -> dict[str, Any]:
 
 def read_synopses(run: JobRun) -> dict[str, Any]:
     """Suggest for each synopsis that is new or edited, or was last read by an earlier version."""
-    _forget(
-        list(
-            SynopsisReading.objects.exclude(pk__in=Synopsis.objects.values("pk")).values_list("pk", flat=True)
-        )
-    )
+    orphans = SynopsisReading.objects.exclude(pk__in=Synopsis.objects.values("pk"))
+    _forget(list(orphans.values_list("pk", flat=True)))
     if not (trained := selectors.latest_suggester()):
         return {"read": 0}
     try:
@@ -100,17 +97,16 @@ def _store_suggester(suggester: Suggester) -> None:
 
 
 def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) -> None:
-    """The writes come last and alone, so that members wait for them only milliseconds."""
+    """The writes come last and alone, so that they hold the database only briefly."""
     applied = defaultdict(list)
-    for movie, name in MovieTag.objects.filter(movie__in=movie_ids, num_apps__gt=0).values_list(
-        "movie", "tag__name"
-    ):
+    pairs = MovieTag.objects.filter(movie__in=movie_ids, num_apps__gt=0)
+    for movie, name in pairs.values_list("movie", "tag__name"):
         applied[movie].append(name)
     readings, names = [], {}
-    for movie, text, title in Synopsis.objects.filter(pk__in=movie_ids).values_list(
-        "pk", "text", "movie__title"
-    ):
-        digest = md5(text.encode(), usedforsecurity=False).hexdigest()
+    synopses = Synopsis.objects.filter(pk__in=movie_ids).values_list(
+        "pk", "text", MD5("text"), "movie__title"
+    )
+    for movie, text, digest, title in synopses:
         readings.append(SynopsisReading(movie_id=movie, digest=digest, version=version))
         try:
             found = suggester.suggest(text, title=title, exclude=applied[movie], limit=selectors.STORED)
