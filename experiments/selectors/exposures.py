@@ -11,11 +11,11 @@ from experiments.selectors.outcomes import is_excluded, merged_tags
 
 BATCH = 2_000
 
-# CROSS JOIN makes SQLite start from the batch, and not from the whole log.
+# CROSS JOIN makes SQLite start from the batch, and each `+ 0` keeps it off an index that spans the log.
 _OF_THE_SAME_PAIRS = """
     SELECT other.id
     FROM (SELECT DISTINCT member_id, movie_id FROM experiments_exposure
-          WHERE experiment_id = %s AND id > %s AND id <= %s) AS batch
+          WHERE experiment_id + 0 = %s AND id > %s AND id <= %s) AS batch
     CROSS JOIN experiments_exposure AS other
     WHERE other.experiment_id = %s AND other.member_id = batch.member_id
       AND other.movie_id = batch.movie_id AND other.id + 0 <= %s
