@@ -7,6 +7,8 @@ from tagging.sql import fetch, id_list
 from tagging.titles import fold, parse_title
 
 MAX_QUERY_LENGTH = 300
+# With a tag on more movies, trying them from the most tagged down fills a page sooner than sorting its own.
+COMMON_TAG_MOVIES = 200
 
 
 def search_movies(*, title: str = "", tag: Tag | None = None, genre: Genre | None = None) -> QuerySet[Movie]:
@@ -14,7 +16,11 @@ def search_movies(*, title: str = "", tag: Tag | None = None, genre: Genre | Non
     movies = Movie.objects.defer("search_text").order_by("-num_apps", "id")
     if tag:
         tagged = MovieTag.objects.filter(tag=tag, num_apps__gt=0, hidden=False)
-        movies = movies.none() if tag.hidden else movies.filter(pk__in=tagged.values("movie"))
+        is_common = tag.num_items > COMMON_TAG_MOVIES
+        has_tag = (
+            Exists(tagged.filter(movie=OuterRef("pk"))) if is_common else Q(pk__in=tagged.values("movie"))
+        )
+        movies = movies.none() if tag.hidden else movies.filter(has_tag)
     if genre:
         movies = movies.filter(Exists(Movie.genres.through.objects.filter(movie=OuterRef("pk"), genre=genre)))
     return _matching(movies, title.strip()) if title.strip() else movies

@@ -26,9 +26,11 @@ def complete_tag(typed: str, movie_id: int | None = None) -> list[Tag]:
     """Tags that start with the text, those of more members first. None that is hidden on the movie."""
     if not (key := tag_key(typed)):
         return []
-    # SQLite's LIKE can't use the index; PostgreSQL's ranges follow the locale, not the prefix.
-    is_sqlite = connection.vendor == "sqlite"
-    prefix = Q(key__gte=key, key__lt=key + "\U0010ffff") if is_sqlite else Q(key__startswith=key)
+    prefix = Q(key__startswith=key)
+    # SQLite's LIKE can't use the key's index, so it tries tags from the most used down. That is the quicker
+    # way only for a start that thousands share. PostgreSQL's ranges follow the locale, not the prefix.
+    if connection.vendor == "sqlite" and not (len(key) <= 2 and key.isascii() and key.isalpha()):
+        prefix = Q(key__gte=key, key__lt=key + "\U0010ffff")
     withheld = MovieTag.objects.filter(Q(hidden=True) | Q(spoiler=True), movie=movie_id or -1).values("tag")
     matches = visible_tags().filter(prefix).exclude(pk__in=withheld)
     return list(matches.order_by("-num_users", "key").only("name")[:COMPLETIONS])
