@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -48,10 +49,16 @@ def describe():
 
 
 @contextmanager
-def served(home, port, application="movielens.wsgi"):
-    """Gunicorn, with the workers and threads of `taglens up`."""
+def served(home, port, application="movielens.wsgi", threads=4):
+    """Gunicorn, by default with the workers and threads of `taglens up`."""
     with socket.create_server((HOST, port)) as listener:
-        options = ["--workers=2", "--threads=4", "--preload", "--no-control-socket", "--keep-alive=600"]
+        options = [
+            "--workers=2",
+            f"--threads={threads}",
+            "--preload",
+            "--no-control-socket",
+            "--keep-alive=600",
+        ]
         options += [f"--bind=fd://{listener.fileno()}", f"--pythonpath={HERE.parent},{HERE}"]
         server = subprocess.Popen(
             [
@@ -117,6 +124,6 @@ class Browser:
 
 
 def print_table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("|", " | ".join(map(str, row)), "|", flush=True)
     print()
