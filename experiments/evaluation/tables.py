@@ -69,7 +69,7 @@ def _spread(estimate: dict[str, float] | None) -> list[float | None]:
 
 
 def _note(found: dict[str, Any]) -> str:
-    return "Untrained. " * (found["status"] == "untrained") + str(found["note"])
+    return ("Untrained. " if found["status"] == "untrained" else "") + str(found["note"])
 
 
 def _agreement(result: Result) -> Table:
