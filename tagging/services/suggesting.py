@@ -26,6 +26,7 @@ from tagging.suggest import FORMAT_VERSION, Document, Suggester, SuggestionError
 JOB = "suggest"
 # The most tagged ones. This bounds the job's memory, and the time of each suggestion.
 MOST_TRAINING_MOVIES = 10_000
+WELL_DESCRIBED = 5
 BATCH = 500
 
 
@@ -108,8 +109,12 @@ def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) ->
     )
     for movie, text, digest, title in synopses:
         readings.append(SynopsisReading(movie_id=movie, digest=digest, version=version))
+        # On a movie that members have described, a guess that none of them made is mostly wrong.
+        guess = len(applied[movie]) < WELL_DESCRIBED
         try:
-            found = suggester.suggest(text, title=title, exclude=applied[movie], limit=selectors.STORED)
+            found = suggester.suggest(
+                text, title=title, exclude=applied[movie], limit=selectors.STORED, guess=guess
+            )
             names[movie] = [name for name, _ in found]
         except SuggestionError as error:
             readings[-1].refusal = str(error)

@@ -101,6 +101,11 @@ def _same_root(stem: str, other: str) -> bool:
     return stem == other or shared >= max(SHARED_ROOT, min(len(stem), len(other)) - 1)
 
 
+def only_resembles_name(tag: str, text: str) -> bool:
+    """For a tag seen only inside names. "Walt Disney" means Disney; "Colleen Camp" and "Frances" mislead."""
+    return " " not in tag and (tag.islower() or not set(folded_words(tag)) <= set(folded_words(text)))
+
+
 def without_boilerplate(text: str) -> str:
     """The text less its asides and stock phrases, and less the title in "Heat is a 1995 film"."""
     first, *others = _SENTENCE_END.split(text)

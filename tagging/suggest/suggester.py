@@ -70,19 +70,23 @@ class Suggester:
         exclude: Collection[str] = (),
         limit: int = TOP,
         floor: float = FLOOR,
+        guess: bool = True,
     ) -> list[Suggestion]:
-        """Up to `limit` tags that score `floor` or more, best first, and none a form of an excluded one."""
+        """Up to `limit` tags that score `floor` or more, best first, and none a form of an excluded one.
+
+        Without `guess`, only tags that the text speaks of.
+        """
         check_text(text)
         barred = set(map(sense.idea_of, exclude)) | sense.own_titles(text, title)
         chosen: dict[str, Suggestion] = {}
-        for key, suggestion in self._sensible(sense.without_boilerplate(text), floor):
+        for key, suggestion in self._sensible(sense.without_boilerplate(text), floor, guess):
             if len(chosen) >= limit:
                 break
             if barred.isdisjoint((key, sense.idea(key))) and not any(sense.repeats(key, k) for k in chosen):
                 chosen[key] = suggestion
         return list(chosen.values())
 
-    def _sensible(self, text: str, floor: float) -> Iterator[tuple[str, Suggestion]]:
+    def _sensible(self, text: str, floor: float, guess: bool) -> Iterator[tuple[str, Suggestion]]:
         phrases, wording = find_phrases(text), plain_wording(text)
         inside_name = dict(zip(phrases.keys, phrases.inside_name.tolist(), strict=True))
         ideas = set(map(sense.idea, phrases.keys))
@@ -95,10 +99,11 @@ class Suggester:
             if key in self._vocabulary.names and not quoted:
                 continue
             if quoted:
-                # "Walt Disney" is about Disney, but "Colleen Camp" is not about a camp.
-                is_guess = inside_name.get(key) == 1 and tag.islower() and " " not in tag
+                is_guess = inside_name.get(key) == 1 and sense.only_resembles_name(tag, text)
             else:
                 is_guess = key in inside_name or sense.idea(key) not in ideas
+            if is_guess and not guess:
+                continue
             needed = GUESS_FACTOR * floor if is_guess else floor
             if probability >= needed and sense.says_something(tag, in_text=quoted):
                 yield key, Suggestion(tag, probability)

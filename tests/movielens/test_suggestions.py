@@ -153,6 +153,12 @@ def test_a_suggestion_is_no_community_tag_and_is_the_same_in_every_arm(client, m
     assert not MovieTag.objects.filter(movie=movie).exists()
 
 
+def test_a_movie_with_five_tags_is_offered_only_what_its_synopsis_says(client, member, movie):
+    few, many = (with_synopsis(ZOMBIES, tags={f"tag {n}": 1 for n in range(size)}) for size in (4, 5))
+    jobs.run_job(suggesting.JOB, suggesting.read_synopses)
+    assert (offered(client, few), offered(client, many)) == (FOR_ZOMBIES, {"zombies", "Vera Lind"})
+
+
 def test_five_at_most_are_read_in_one_query(member, movie, django_assert_num_queries):
     for position, letter in enumerate("bcdefg", 4):
         spare = apply_tag(member=member, movie=make_movie(), name=letter * 3)

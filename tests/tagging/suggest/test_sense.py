@@ -2,7 +2,7 @@ import pytest
 
 from tagging.suggest import Document
 from tagging.suggest.documents import agreed_tags, make_examples
-from tagging.suggest.sense import repeats, says_something, without_boilerplate
+from tagging.suggest.sense import only_resembles_name, repeats, says_something, without_boilerplate
 from tagging.suggest.vocabulary import Vocabulary, plain_wording
 from tagging.suggest.words import phrase_key
 
@@ -37,6 +37,11 @@ def test_some_tags_say_nothing_that_a_text_could_show(tag):
 @pytest.mark.parametrize("tag", ["film noir", "American Civil War", "1980s", "good versus evil"])
 def test_a_subject_may_hold_an_empty_word(tag):
     assert says_something(tag, in_text=True)
+
+
+def test_part_of_a_persons_name_is_a_subject_only_if_it_is_that_very_name():
+    text = "Walt Disney cast Colleen Camp and Frances McDormand."
+    assert [only_resembles_name(tag, text) for tag in ("Disney", "camp", "France")] == [False, True, True]
 
 
 def test_the_title_and_stock_phrases_are_taken_out_of_a_text():
