@@ -120,5 +120,9 @@ def _embedded(figure: Figure, simulated: bool) -> dict[str, Any]:
         svg = figure.svg(style, simulated=simulated) if figure.draw else ""
         return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
 
-    urls = {"light_url": url(Style()), "dark_url": url(Style(dark=True))}
+    urls = {
+        "light_url": url(Style()),
+        "dark_url": url(Style(dark=True)),
+        "narrow_url": url(Style(narrow=True)),
+    }
     return vars(figure) | urls | {"has_data": figure.has_data}
