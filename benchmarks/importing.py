@@ -22,6 +22,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+LOCAL = ("", "127.0.0.1", "localhost")
+
 
 def generate(folder, applications):
     rng = np.random.default_rng(0)
@@ -42,11 +44,23 @@ def generate(folder, applications):
     return folder
 
 
+def clocks():
+    """Wall and CPU seconds. CPU includes that of a PostgreSQL server on this Linux machine."""
+    from django.db import connection
+
+    cpu = time.process_time()
+    if connection.vendor == "postgresql" and connection.settings_dict["HOST"] in LOCAL:
+        stat = Path(f"/proc/{connection.connection.get_backend_pid()}/stat")
+        if stat.exists():
+            cpu += sum(map(int, stat.read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+    return np.array([time.perf_counter(), cpu])
+
+
 @contextmanager
 def timed(times, name):
-    wall, cpu = time.perf_counter(), time.process_time()
+    start = clocks()
     yield
-    times[name] = np.add(times.get(name, 0), (time.perf_counter() - wall, time.process_time() - cpu))
+    times[name] = times.get(name, 0) + clocks() - start
 
 
 def peak_gb():
