@@ -82,8 +82,8 @@ def jobs_table() -> Table:
             [
                 name,
                 state,
-                _when(last and last.started_at),
-                _when(done and done.finished_at),
+                _when(last.started_at if last else None),
+                _when(done.finished_at if done else None),
                 last and last.message,
             ]
         )

@@ -95,7 +95,7 @@ def _nightly_jobs(experiment: Experiment) -> tuple[Status, str]:
     nights = (last - first).days + 1
     done = JobRun.objects.filter(state=JobRun.State.DONE, night__gte=first)
     ran = {
-        label: set(done.filter(job=job).values_list("night", flat=True))
+        label: {night for night in done.filter(job=job).values_list("night", flat=True) if night}
         for job, label in NIGHTLY_JOBS.items()
     }
     if late := [label for label, dates in ran.items() if max(dates, default=date.min) < last]:

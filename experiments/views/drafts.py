@@ -85,8 +85,13 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
     rows = [[position, *names] for position, names in enumerate(zip_longest(*lists), start=1)]
     table = Table("preview", "Preview", [Column("Position"), *(Column(arm.name) for arm in arms)], rows)
     context = {"form": form, "movie": movie, "others": others, "lists": list(zip(arms, lists, strict=True))}
-    context |= frame(experiment, "preview")
-    return render_sheet(request, "experiments/preview.html", context, tables=[table], prefix=slug)
+    return render_sheet(
+        request,
+        "experiments/preview.html",
+        frame(experiment, "preview") | context,
+        tables=[table],
+        prefix=slug,
+    )
 
 
 def _movies(q: str, movie: int | None) -> list[Movie | None]:
