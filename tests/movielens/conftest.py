@@ -1,6 +1,18 @@
+from types import SimpleNamespace
+
 import pytest
 
-from tests.factories import make_member
+from experiments.models import Exposure
+from experiments.services.lifecycle import draft_experiment
+from experiments.services.serving import set_thumb, show_tags
+from movielens.accounts import replace_token
+from tagging.models import ModerationAct, Synopsis, Thumb
+from tagging.selectors.tags import find_tag
+from tagging.services import jobs
+from tagging.services.applications import apply_tag
+from tagging.services.moderation import moderate, report_tag
+from tagging.services.survey import next_sheet, set_survey_open
+from tests.factories import PAPER_ARMS, make_member, make_movie, make_running_experiment
 
 
 @pytest.fixture
@@ -8,3 +20,23 @@ def member(client, db):
     member = make_member()
     client.force_login(member.user)
     return member
+
+
+@pytest.fixture
+def busy_site(db):
+    """One of everything that a route can name, and a member who has something of each kind."""
+    owner, movie = make_member("owner-of-it-all"), make_movie(id=1, tags=dict.fromkeys("abcde", 2))
+    Synopsis.objects.create(movie=movie, text="A lantern lights a heist. " * 9)
+    owner.user.email = "owner@example.org"
+    owner.user.save()
+    make_running_experiment()
+    draft_experiment(slug="draft", name="Draft", rankers=PAPER_ARMS)
+    set_survey_open(is_open=True, actor=None)
+    next_sheet(member=owner)
+    show_tags(movies=[movie], viewer=owner, page=Exposure.Page.MOVIE)
+    tag = apply_tag(member=owner, movie=movie, name="a")
+    set_thumb(member=owner, movie=movie, tag=tag, value=Thumb.UP)
+    report_tag(member=owner, movie=movie, tag=tag, reason="spam")
+    act = moderate(kind=ModerationAct.Kind.SPOILER, tag=find_tag("b"), movie=movie, actor=None)
+    ids = {"movie_id": 1, "tag_id": tag.pk, "act_id": act.pk, "run_id": jobs.queue_job("evaluate").pk}
+    return SimpleNamespace(owner=owner, token=replace_token(user=owner.user), ids=ids)

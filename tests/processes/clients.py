@@ -72,6 +72,7 @@ def stored_thumbs(site):
     return set(
         site.sql(
             """SELECT username, movie_id, tag_id FROM tagging_thumb
-               JOIN tagging_member ON tagging_member.id = member_id JOIN auth_user ON auth_user.id = user_id"""
+               JOIN tagging_member ON tagging_member.id = member_id
+               JOIN auth_user ON auth_user.id = user_id"""
         )
     )

@@ -1,4 +1,4 @@
-"""Fills a live site, when run with `taglens shell`: tagged movies, a running study, and logins with tokens."""
+"""Fills a live site from `taglens shell`: tagged movies, a running study, and logins with tokens."""
 
 import random
 

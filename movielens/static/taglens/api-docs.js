@@ -4,6 +4,7 @@ SwaggerUIBundle({
   url: schema,
   dom_id: "#api",
   validatorUrl: null,
+  defaultModelsExpandDepth: -1,
   requestInterceptor(request) {
     request.headers["X-CSRFToken"] = csrf;
     return request;
