@@ -185,6 +185,7 @@ TAGLENS_DOWNLOAD_URL = env.str(
 TAGLENS_NIGHTLY_HOUR = env.int("TAGLENS_NIGHTLY_HOUR", default=3)
 TAGLENS_JOB_SECONDS = env.int("TAGLENS_JOB_SECONDS", default=120)
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="") or "filesystem://localhost"
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, str | int]
 if CELERY_BROKER_URL.startswith("filesystem"):
     _queue = TAGLENS_HOME / "queue"
     _queue.mkdir(exist_ok=True)

@@ -30,10 +30,10 @@ class OwnTagSerializer(Shape):
 
 
 class OwnThumbSerializer(OwnTagSerializer):
-    value = serializers.SerializerMethodField()
+    value = serializers.SerializerMethodField("word")
 
     @extend_schema_field(serializers.ChoiceField(list(THUMB_VALUES)))
-    def get_value(self, thumb: Thumb) -> str:
+    def word(self, thumb: Thumb) -> str:
         return THUMB_WORDS[thumb.value]
 
 

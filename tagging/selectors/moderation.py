@@ -11,7 +11,7 @@ from tagging.text import tag_key
 _JOINING_MARKS = str.maketrans("", "", " -_'")
 
 
-def open_reports() -> QuerySet[Any, dict[str, Any]]:
+def open_reports() -> QuerySet[Any, Any]:
     """One row for each reported tag on a movie, the most reported first."""
     by_reason = {reason: Count("pk", filter=Q(reason=reason)) for reason in TagReport.Reason.values}
     return (

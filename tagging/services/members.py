@@ -6,7 +6,7 @@ from tagging.models import Member
 
 def member_of(user: User) -> Member:
     """Any active login is a member, however it was made."""
-    member = Member.objects.get_or_create(user=user, defaults={"joined_at": clock.now})[0]
+    member = Member.objects.get_or_create(user=user, defaults={"joined_at": clock.now()})[0]
     member.user = user
     return member
 
