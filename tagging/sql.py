@@ -31,3 +31,10 @@ def insert(table: str, rows: Sequence[Mapping[str, Any]], then: str = "") -> Non
 def id_list(ids: Collection[int]) -> str:
     """What follows IN. With no ids it matches nothing."""
     return f"({', '.join(str(int(each)) for each in ids) or 'NULL'})"
+
+
+def join_by_id(table: str, alias: str, key: str) -> str:
+    """A join that looks each row up. For a thousand rows, PostgreSQL would rather read the whole table."""
+    if connection.vendor == "postgresql":
+        return f"CROSS JOIN LATERAL (SELECT * FROM {table} WHERE id = {key} OFFSET 0) AS {alias}"
+    return f"JOIN {table} AS {alias} ON {alias}.id = {key}"

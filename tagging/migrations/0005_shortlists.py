@@ -13,6 +13,14 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="movietag",
+            index=models.Index(
+                condition=models.Q(("hidden", True), ("spoiler", True), _connector="OR"),
+                fields=["movie"],
+                name="pair_flagged",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="movietag",
             index=models.Index(condition=models.Q(("moves__gt", 0)), fields=["movie"], name="pair_moved"),
         ),
         migrations.AddIndex(

@@ -65,7 +65,14 @@ class MovieTag(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["movie", "tag"], name="one_pair")]
-        indexes = [models.Index(fields=["movie"], condition=models.Q(moves__gt=0), name="pair_moved")]
+        indexes = [
+            models.Index(fields=["movie"], condition=models.Q(moves__gt=0), name="pair_moved"),
+            models.Index(
+                fields=["movie"],
+                condition=models.Q(hidden=True) | models.Q(spoiler=True),
+                name="pair_flagged",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.tag} on {self.movie}"

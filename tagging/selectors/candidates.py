@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tagging.models import Member, MovieTag, Thumb
 from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.ties import noise
-from tagging.sql import fetch, id_list
+from tagging.sql import fetch, id_list, join_by_id
 
 # Each field of Evidence that is stored, and its column.
 _COLUMNS = {
@@ -64,8 +64,8 @@ def visible_candidates(
     """Of `visible_pairs`, all on those movies and these others too. For pages, so in plain SQL."""
     rows = fetch(
         f"""SELECT {_SELECTED} FROM tagging_movietag AS pair
-            JOIN tagging_movie AS movie ON movie.id = pair.movie_id
-            JOIN tagging_tag AS tag ON tag.id = pair.tag_id
+            {join_by_id("tagging_movie", "movie", "pair.movie_id")}
+            {join_by_id("tagging_tag", "tag", "pair.tag_id")}
             WHERE (pair.movie_id IN {id_list(movie_ids)} OR pair.id IN {id_list(pair_ids)})
                 AND pair.num_apps > 0 AND NOT pair.hidden AND NOT tag.hidden"""
     )

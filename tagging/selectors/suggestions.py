@@ -9,7 +9,7 @@ from django.db.models.functions import MD5
 
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, Synopsis, Tag, TrainedSuggester
-from tagging.sql import fetch
+from tagging.sql import fetch, join_by_id
 from tagging.suggest import FORMAT_VERSION, Suggester, SuggestionError, check_text, idea_of
 from tagging.text import tag_key
 
@@ -33,7 +33,7 @@ _STORED_AND_BARRED = f"""
         AND NOT (tag.num_raters >= {RATERS_TO_VOTE_DOWN} AND 2 * tag.ups < tag.thumbs)
     UNION ALL
     SELECT NULL, tag.id, tag.name, NULL FROM tagging_movietag AS pair
-    JOIN tagging_tag AS tag ON tag.id = pair.tag_id
+    {join_by_id("tagging_tag", "tag", "pair.tag_id")}
     WHERE pair.movie_id = %s AND (pair.num_apps > 0 OR pair.hidden OR pair.spoiler OR pair.ups < pair.thumbs)
     ORDER BY 1"""
 

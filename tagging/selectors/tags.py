@@ -5,6 +5,7 @@ from tagging.models import MovieTag, Tag
 from tagging.text import tag_key
 
 COMPLETIONS = 8
+WIDELY_USED = 30  # members
 
 
 def visible_pairs() -> QuerySet[MovieTag]:
@@ -26,14 +27,16 @@ def complete_tag(typed: str, movie_id: int | None = None) -> list[Tag]:
     """Tags that start with the text, those of more members first. None that is hidden on the movie."""
     if not (key := tag_key(typed)):
         return []
-    prefix = Q(key__startswith=key)
-    # SQLite's LIKE can't use the key's index, so it tries tags from the most used down. That is the quicker
-    # way only for a start that thousands share. PostgreSQL's ranges follow the locale, not the prefix.
-    if connection.vendor == "sqlite" and not (len(key) <= 2 and key.isascii() and key.isalpha()):
-        prefix = Q(key__gte=key, key__lt=key + "\U0010ffff")
     withheld = MovieTag.objects.filter(Q(hidden=True) | Q(spoiler=True), movie=movie_id or -1).values("tag")
-    matches = visible_tags().filter(prefix).exclude(pk__in=withheld)
-    return list(matches.order_by("-num_users", "key").only("name")[:COMPLETIONS])
+    tags = visible_tags().exclude(pk__in=withheld).order_by("-num_users", "key").only("name")
+    if connection.vendor != "sqlite":
+        return list(tags.filter(key__startswith=key)[:COMPLETIONS])
+    # SQLite's LIKE can't use the key's index, and a range sorts every match. So a common start is answered
+    # from the widely used tags alone. (PostgreSQL plans this itself, and its ranges follow the locale.)
+    common = list(tags.filter(key__startswith=key, num_users__gte=WIDELY_USED)[:COMPLETIONS])
+    if len(common) == COMPLETIONS:
+        return common
+    return list(tags.filter(key__gte=key, key__lt=key + "\U0010ffff")[:COMPLETIONS])
 
 
 def popular_tags(limit: int) -> list[Tag]:

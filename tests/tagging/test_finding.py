@@ -1,0 +1,26 @@
+import pytest
+
+from tagging.models import MovieTag, Tag
+from tagging.selectors import movies, tags
+from tests.factories import make_movie
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.mark.parametrize("widely_used", [1, 2, 99])
+def test_completions_are_the_same_whichever_way_they_are_found(monkeypatch, widely_used):
+    monkeypatch.setattr(tags, "WIDELY_USED", widely_used)
+    monkeypatch.setattr(tags, "COMPLETIONS", 2)
+    movie = make_movie(tags={"n%": 1, "na": 1, "nb": 2, "nc": 2, "on": 2})
+    MovieTag.objects.filter(tag__key="nb").update(spoiler=True)
+    assert [tag.name for tag in tags.complete_tag("N")] == ["nb", "nc"]
+    assert [tag.name for tag in tags.complete_tag("N", movie.pk)] == ["nc", "n%"]
+    assert [tag.name for tag in tags.complete_tag("n%")] == ["n%"]
+
+
+@pytest.mark.parametrize("common", [0, 99])
+def test_a_tags_movies_are_the_same_whichever_way_they_are_found(monkeypatch, common):
+    monkeypatch.setattr(movies, "COMMON_TAG_MOVIES", common)
+    second, first, hidden, _ = (make_movie(tags=own) for own in ({"a": 1}, {"a": 2}, {"a": 1}, {"b": 1}))
+    MovieTag.objects.filter(movie=hidden).update(hidden=True)
+    assert list(movies.search_movies(tag=Tag.objects.get(key="a"))) == [first, second]
