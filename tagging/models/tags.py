@@ -37,8 +37,14 @@ class Tag(models.Model):
     avg_fraction = models.FloatField(null=True, editable=False)
     reputation = models.FloatField(null=True, editable=False)
 
+    # Thumbs that shortlists have not seen, given while it had few raters. One such can lift it on every movie.
+    moves = counter()
+
     class Meta:
-        indexes = [models.Index(fields=["-num_users", "key"], name="tag_most_used")]
+        indexes = [
+            models.Index(fields=["-num_users", "key"], name="tag_most_used"),
+            models.Index(fields=["id"], condition=models.Q(moves__gt=0), name="tag_moved"),
+        ]
 
     def __str__(self) -> str:
         return self.name

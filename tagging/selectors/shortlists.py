@@ -1,7 +1,8 @@
 """Which of a much-tagged movie's tags a search page needs to score.
 
-A tag outside the stored shortlist joins it if its counters on this movie have moved since, or if the viewer
-has thumbed it on any movie. Any other scored no higher than the shortlist's floor when that was stored.
+A tag outside the stored shortlist joins it if its counters on this movie have moved since, if it has few
+raters and was thumbed anywhere since, or if the viewer has ever thumbed it. Any other scored no higher than
+the shortlist's floor when that was stored.
 """
 
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from tagging.sql import fetch, id_list
 
 MANY_TAGS = 60  # a movie with more has shortlists
 LENGTH = 12
+FEW_RATERS = 10
 
 Standing = tuple[float, float]  # a settled score, and the noise that breaks its ties
 
@@ -41,12 +43,15 @@ def read_shortlists(ranker_of: Mapping[int, str], live: LiveRankers, viewer: Mem
         if ranker == ranker_of[movie] and version == live.version(ranker):
             floors[movie] = score, noise
             pair_ids += map(int, listed.split())
-    personal = [movie for movie in floors if _heeds_thumbs(ranker_of[movie])]
+    by_thumbs = [movie for movie in floors if _heeds_thumbs(ranker_of[movie])]
     joining = fetch(
         f"""SELECT id FROM tagging_movietag WHERE movie_id IN {id_list(floors)} AND moves > 0
             UNION ALL
-            SELECT id FROM tagging_movietag WHERE movie_id IN {id_list(personal)}
-                AND tag_id IN (SELECT tag_id FROM tagging_thumb WHERE member_id = %s)""",
+            SELECT id FROM tagging_movietag WHERE movie_id IN {id_list(by_thumbs)}
+                AND tag_id IN (
+                    SELECT tag_id FROM tagging_thumb WHERE member_id = %s
+                    UNION ALL SELECT id FROM tagging_tag WHERE moves > 0
+                )""",
         viewer and viewer.pk,
     )
     return Shortlisted(floors, pair_ids + [pair for (pair,) in joining])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, Q
 
-from tagging.models import Movie, MovieTag, Shortlist
+from tagging.models import Movie, MovieTag, Shortlist, Tag
 from tagging.ranking.rankers import RANKERS
 from tagging.ranking.ties import order, settled
 from tagging.selectors.candidates import visible_candidates
@@ -22,7 +22,7 @@ _OR_REPLACE = """ON CONFLICT (movie_id, ranker) DO UPDATE SET version = excluded
 
 
 def build_shortlists() -> None:
-    live = live_rankers()
+    live, moved_tags = live_rankers(), list(Tag.objects.filter(moves__gt=0).values_list("pk", "moves"))
     much_applied = visible_pairs().filter(movie__in=Movie.objects.filter(num_apps__gt=MANY_TAGS))
     counted = much_applied.values("movie").annotate(tags=Count("*")).filter(tags__gt=MANY_TAGS)
     movie_ids = sorted(counted.values_list("movie", flat=True))
@@ -32,9 +32,14 @@ def build_shortlists() -> None:
         batch = movie_ids[start : start + MOVIES_AT_ONCE]
         seen = list(MovieTag.objects.filter(movie__in=batch, moves__gt=0).values_list("pk", "moves"))
         insert("tagging_shortlist", list(_shortlists(batch, live)), then=_OR_REPLACE)
-        # A pair that moved again meanwhile stays marked. One row at a time can't deadlock with a writer.
-        for pair, moves in seen:
-            execute("UPDATE tagging_movietag SET moves = 0 WHERE id = %s AND moves = %s", pair, moves)
+        _unmark("tagging_movietag", seen)
+    _unmark("tagging_tag", moved_tags)
+
+
+def _unmark(table: str, seen: list[tuple[int, int]]) -> None:
+    """A row that moved again meanwhile stays marked. One row at a time can't deadlock with a writer."""
+    for pk, moves in seen:
+        execute(f"UPDATE {table} SET moves = 0 WHERE id = %s AND moves = %s", pk, moves)
 
 
 def _shortlists(movie_ids: list[int], live: LiveRankers) -> Iterator[dict[str, Any]]:

@@ -7,6 +7,7 @@ from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, Tag, Thumb
 from tagging.ranking.features import smoothed
+from tagging.selectors.shortlists import FEW_RATERS
 from tagging.selectors.site import site_priors
 from tagging.selectors.tags import visible_pairs
 from tagging.services.locks import lock_tag
@@ -63,5 +64,5 @@ def _move_counters(movie: Movie, tag: Tag, states: dict[int, int], after: int) -
         movie.pk,
         tag.pk,
     )
-    moved += ", num_raters = num_raters + %s, user_avg_sum = user_avg_sum + %s"
-    execute(f"UPDATE tagging_tag SET {moved} WHERE id = %s", *steps, tag.pk)
+    moved += ", num_raters = num_raters + %s, user_avg_sum = user_avg_sum + %s, moves = moves + %s"
+    execute(f"UPDATE tagging_tag SET {moved} WHERE id = %s", *steps, int(tag.num_raters < FEW_RATERS), tag.pk)

@@ -113,6 +113,15 @@ def test_new_tags_and_other_members_thumbs_count_at_once(movies, members):
     assert not MovieTag.objects.filter(moves__gt=0).exists()
 
 
+def test_a_little_rated_tag_that_is_thumbed_on_another_movie_counts_at_once(movies):
+    tag = last_by("global-avg", movies[0])
+    for _ in range(8):
+        store_thumb(member=Member.objects.create(), movie=movies[1], tag=tag, value=Thumb.UP)
+    assert shown(movies[0], "global-avg")[0] == tag.pk
+    refresh.refresh_if_stale()
+    assert not Tag.objects.filter(moves__gt=0).exists()
+
+
 def test_a_pair_that_moves_while_shortlists_are_built_stays_marked(movies, members, monkeypatch):
     tag = apply_tag(member=members[0], movie=movies[0], name="new")
     move = lambda *_, **__: MovieTag.objects.filter(tag=tag).update(moves=F("moves") + 1)  # noqa: E731
