@@ -33,7 +33,7 @@ def compare(rng, pages):
 
 
 def act(rng, events):
-    """Of ten events, six are thumbs on one of a movie's first thirty tags, three are tags, and one a search."""
+    """Of ten events, six are thumbs on a tag that a page shows, three are new tags, and one is a search."""
     from tagging.models import Member, Movie, Tag
     from tagging.selectors.tag_lists import rank_tags
     from tagging.services.applications import apply_tag

@@ -37,7 +37,7 @@ class Tag(models.Model):
     avg_fraction = models.FloatField(null=True, editable=False)
     reputation = models.FloatField(null=True, editable=False)
 
-    # Thumbs that shortlists have not seen, given while it had few raters. One such can lift it on every movie.
+    # Thumbs that shortlists have not seen, given while it had few raters: one can lift it on every movie.
     moves = counter()
 
     class Meta:

@@ -26,8 +26,8 @@ _UNSEEN = (np.nan, np.nan)
 def refresh_if_stale() -> None:
     stored, events = current_site().refreshed_for, _state_of_events()
     if stored != events + _state_of_rankers():
-        work = (lambda: _refresh_shortlists(events)) if stored.startswith(events) else refresh_features
-        run = run_job(JOB, lambda run: work())
+        has_events = stored.startswith(events)
+        run = run_job(JOB, lambda run: _refresh_shortlists(events) if has_events else refresh_features())
         # It runs every few minutes; only its latest success is worth a row.
         JobRun.objects.filter(job=JOB, state=JobRun.State.DONE, pk__lt=run.pk).delete()
 
