@@ -24,10 +24,7 @@ class Counts:
         user_tags, user_items = Pairs(apps.user, apps.tag), Pairs(apps.user, apps.item)
         by_members = searches[searches.user != codes.users.get(None, UNKNOWN)]
         user_avg = smoothed(self.user_ups, self.rated.count, priors.user_tag)
-        self.per_item = {
-            "movie_apps": total(apps.item, items),
-            "movie_taggers": total(user_items.right, items),
-        }
+        self.movie_apps = total(apps.item, items)
         self.per_tag = {
             "tag_apps": total(apps.tag, tags),
             "tag_users": total(user_tags.right, tags),
@@ -49,8 +46,8 @@ class Counts:
         applied, thumbed = self.applied.find(item, tag), self.thumbed.find(item, tag)
         rated = self.rated.find(viewer, tag)
         return Evidence(
-            **{name: at(counts, item) for name, counts in self.per_item.items()},
             **{name: at(counts, tag) for name, counts in self.per_tag.items()},
+            movie_apps=at(self.movie_apps, item),
             item_apps=at(self.applied.count, applied),
             item_ups=at(self.item_ups, thumbed),
             item_thumbs=at(self.thumbed.count, thumbed),

@@ -19,7 +19,6 @@ class Evidence:
     noise: Floats  # a stable hash of (m, t) in [0, 1)
     # The movie.
     movie_apps: Floats
-    movie_taggers: Floats
     # The tag, over all movies.
     tag_apps: Floats
     tag_users: Floats

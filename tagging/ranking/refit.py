@@ -25,7 +25,7 @@ def fit_priors(community: Community) -> Priors:
         "item_tag": (counts.item_ups, counts.thumbed.count),
         "user_tag": (counts.user_ups, counts.rated.count),
         "user": (total(rater, 0, counts.user_ups), total(rater, 0, counts.rated.count)),
-        "tag_share": (counts.applied.count, counts.per_item["movie_apps"][counts.applied.left]),
+        "tag_share": (counts.applied.count, counts.movie_apps[counts.applied.left]),
         "avg_fraction": (user_tags.count, tagged[user_tags.left]),
     }
     enough = {name: sample for name, sample in samples.items() if (sample[1] > 1).sum() >= MIN_GROUPS}

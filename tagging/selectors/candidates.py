@@ -23,7 +23,6 @@ _COLUMNS = {
     "coherence": "coherence",
     "echo": "echo",
     "movie_apps": "movie__num_apps",
-    "movie_taggers": "movie__num_taggers",
     "tag_apps": "tag__num_apps",
     "tag_users": "tag__num_users",
     "tag_items": "tag__num_items",
