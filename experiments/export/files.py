@@ -10,9 +10,9 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from experiments.export import codebook
-from experiments.figures import Figure, Style
 from experiments.models import Experiment
 from experiments.presentation import result_tables
+from experiments.presentation.figure import Figure, Style
 from experiments.presentation.result import result_sheet
 from experiments.selectors.report import Report, read_report_and_thumbs
 from experiments.selectors.rows import ThumbRow, exposure_rows, stamp

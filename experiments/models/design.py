@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.db import models
+from django.urls import reverse
 
 from experiments.stats.assignment import ASSIGNMENT_VERSION
 from tagging import clock
@@ -52,7 +53,7 @@ class Experiment(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"/dashboard/experiments/{self.slug}/"
+        return reverse("dashboard:experiment", args=[self.slug])
 
     @property
     def subject(self) -> str:

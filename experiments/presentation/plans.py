@@ -5,10 +5,10 @@ from datetime import timedelta
 
 from experiments import stats
 from experiments.models import Arm, Experiment
-from experiments.presentation.site import MODEL_COLUMNS, model_cells
+from experiments.presentation.overview import MODEL_COLUMNS, model_cells
+from experiments.presentation.table import Column, Marked, Table, count, percent, points
 from experiments.selectors.planning import MOST_TAGGED, SAMPLED, Overlap
 from experiments.services.lifecycle import dates_at_launch
-from experiments.tables import Column, Marked, Table, count, percent, points
 from tagging.selectors.site import live_models
 
 USUAL_GAINS = (0.02, 0.03, 0.05, 0.07, 0.1)

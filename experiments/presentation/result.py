@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from experiments.figures import Figure
 from experiments.presentation import result_tables
+from experiments.presentation.figure import Figure
 from experiments.presentation.result_figures import result_figures
+from experiments.presentation.table import Table
 from experiments.selectors.health import Status
 from experiments.selectors.report import Report
-from experiments.tables import Table
 
 
 @dataclass(frozen=True)

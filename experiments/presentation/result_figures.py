@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from experiments.figures import Figure, Style
-from experiments.figures.canvas import date_axis, legend, percent_ticks
 from experiments.presentation import result_tables as tables
+from experiments.presentation.figure import Figure, Style, date_axis, legend, percent_ticks
 from experiments.presentation.result_tables import comparison, precision
+from experiments.presentation.table import NOT_ENOUGH, p_value, percent, points
 from experiments.selectors.report import Report
 from experiments.stats import MIN_RATERS
-from experiments.tables import NOT_ENOUGH, p_value, percent, points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

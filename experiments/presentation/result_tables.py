@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from experiments.models import Exposure
+from experiments.presentation.table import Column, Marked, Table, count, minute, p_value, percent, points
 from experiments.selectors.report import Report
-from experiments.tables import Column, Marked, Table, count, p_value, percent, points
 
 DASH = "–"
 INTERVAL = [Column("95% low", percent, DASH), Column("95% high", percent, DASH)]
@@ -173,10 +173,6 @@ def key_finding(report: Report) -> str:
         f"a difference of {points(best['difference'])} points "
         f"(95% interval {points(best['low'])} to {points(best['high'])})."
     )
-
-
-def minute(stamp: str) -> str:
-    return stamp[:16].replace("T", " ")
 
 
 def _period(rule: Report) -> str:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from experiments import forms
 from experiments.models import Experiment
-from experiments.presentation import site
+from experiments.presentation import records
 from experiments.selectors.studies import find_member
 from experiments.services import interventions, lifecycle, summaries
 from experiments.views.common import actor, frame, get_experiment
@@ -92,7 +92,7 @@ def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str
         # A refused form is shown at the act's address, which serves no files.
         "standalone": bool(refused),
     }
-    tables = [site.raters_table(experiment, summaries.busiest_raters(experiment))]
+    tables = [records.raters_table(experiment, summaries.busiest_raters(experiment))]
     return render_sheet(
         request,
         "experiments/manage.html",

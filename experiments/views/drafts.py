@@ -8,19 +8,19 @@ from django.shortcuts import redirect, render
 
 from experiments.forms import PLANNER_DEFAULTS, DraftForm, PlannerForm, PreviewForm
 from experiments.models import Experiment
-from experiments.presentation import plans, site
+from experiments.presentation import plans, records
+from experiments.presentation.table import Column, Table
 from experiments.selectors import planning
 from experiments.selectors.checklist import launch_checklist
 from experiments.selectors.health import Status
 from experiments.services import lifecycle
 from experiments.services.serving import TAGS_ON_A_MOVIE_PAGE
-from experiments.tables import Column, Table
 from experiments.views.common import actor, frame, get_experiment
 from experiments.views.sheets import render_sheet
 from tagging.access import researchers_only
 from tagging.errors import RefusedError
 from tagging.models import Movie
-from tagging.selectors.movies import search_movies
+from tagging.selectors.explanations import find_movies
 
 OTHER_MOVIES = 5
 
@@ -71,7 +71,7 @@ def draft_page(request: HttpRequest, experiment: Experiment) -> HttpResponse:
         plans.arms_table(arms),
         plans.overlap_table(overlaps),
         plans.plan_table(*plan),
-        site.audit_table(experiment),
+        records.audit_table(experiment),
     ]
     return render_sheet(request, "experiments/draft.html", context, tables=tables, prefix=experiment.slug)
 
@@ -95,10 +95,5 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _movies(q: str, movie: int | None) -> list[Movie | None]:
-    """The one to preview, then other matches. A title such as “2012” comes before that id."""
-    typed_id = int(q) if q.isascii() and q.isdecimal() and len(q) < 19 else None
-    matches = list(search_movies(title=q)[: OTHER_MOVIES + 1])
-    exact = [match for match in matches if match.title == q]
-    by_id = Movie.objects.in_bulk([pk for pk in (movie, typed_id) if pk is not None])
-    ordered = [by_id.get(movie), *exact, by_id.get(typed_id), *matches]
-    return [found for found in dict.fromkeys(ordered) if found]
+    """The one to preview, then other matches."""
+    return list(dict.fromkeys([*Movie.objects.filter(pk=movie), *find_movies(q, OTHER_MOVIES + 1)]))

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from experiments.evaluation import answer, basis, evaluation_figures, evaluation_tables, summary_table
+from experiments.forms import EvaluationForm
+from experiments.presentation.evaluation_figures import evaluation_figures
+from experiments.presentation.evaluation_tables import evaluation_tables, summary_table
+from experiments.presentation.evaluation_words import answer, basis
 from experiments.views.runs import run_status
 from experiments.views.sheets import render_sheet
 from tagging.access import researchers_only
@@ -17,27 +19,11 @@ from tagging.ranking.priors import check_format
 from tagging.ranking.results import FORMAT
 from tagging.selectors.versions import runs_of
 from tagging.services import jobs
-from tagging.services.evaluation import JOB, MAX_SHUFFLES, Options, request_evaluation
+from tagging.services.evaluation import JOB, Options, request_evaluation
 from tagging.tasks import evaluate_rankers
 
 EARLIER_RUNS = 10
 POOLING = "--group movie"
-
-
-class EvaluationForm(forms.Form):
-    group = forms.ChoiceField(
-        label="Groups",
-        choices=[("member-movie", "Each member and movie"), ("movie", "Each movie, raters pooled")],
-    )
-    min_tags = forms.IntegerField(label="Rated tags a group needs", min_value=1, max_value=1_000)
-    seed = forms.IntegerField(min_value=0, max_value=2**32)
-    shuffles = forms.IntegerField(
-        min_value=1,
-        max_value=MAX_SHUFFLES,
-        required=False,
-        widget=forms.NumberInput({"placeholder": "Automatic"}),
-    )
-    shared = forms.BooleanField(label="Count only the first application of a tag to a movie", required=False)
 
 
 @researchers_only
@@ -63,7 +49,7 @@ def evaluation(request: HttpRequest, run_id: int | None = None) -> HttpResponse:
         **status,
         **(_advice(status["failed"]) if status["failed"] else {}),
     }
-    template = "dashboard/ranking/evaluation.html"
+    template = "dashboard/evaluation.html"
     if not run or not run.result:
         return render_sheet(request, template, context)
     try:

@@ -4,10 +4,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from experiments.models import Experiment
-from experiments.presentation import site
+from experiments.presentation.overview import growth_figures, jobs_table, models_table
+from experiments.presentation.table import percent
 from experiments.selectors.community import totals
 from experiments.services import summaries
-from experiments.tables import percent
 from experiments.views.common import finish_what_is_due, with_verdicts
 from experiments.views.sheets import render_sheet, wants_file
 from tagging.access import researchers_only
@@ -28,8 +28,8 @@ def overview(request: HttpRequest) -> HttpResponse:
         "counted_at": growth and datetime.fromisoformat(growth["counted_at"]),
         "studies": is_page and with_verdicts(_open_ones_first()[:LATEST]),
     }
-    figures = site.growth_figures(growth["rows"] if growth else None)
-    tables = [site.jobs_table(), site.models_table()]
+    figures = growth_figures(growth["rows"] if growth else None)
+    tables = [jobs_table(), models_table()]
     return render_sheet(request, "dashboard/overview.html", context, tables=tables, figures=figures)
 
 

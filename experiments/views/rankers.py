@@ -1,6 +1,6 @@
 """The Rankers page, and each learned ranker's versions."""
 
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -9,8 +9,9 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from experiments.presentation import training as training_tables
 from experiments.services.live import live_study
-from experiments.views import training_tables
+from experiments.views.common import actor
 from experiments.views.runs import run_status
 from experiments.views.sheets import render_sheet
 from tagging.access import researchers_only
@@ -57,7 +58,7 @@ def rankers(request: HttpRequest) -> HttpResponse:
         "refitted": site.priors is not None,
     }
     tables = [training_tables.runs(), training_tables.priors(site_priors(site)), training_tables.acts()]
-    return render_sheet(request, "dashboard/ranking/rankers.html", context, tables=tables, prefix="rankers")
+    return render_sheet(request, "dashboard/rankers.html", context, tables=tables, prefix="rankers")
 
 
 @researchers_only
@@ -77,7 +78,7 @@ def ranker(request: HttpRequest, name: str) -> HttpResponse:
         "versions": [(version, weights_of(version)) for version in page],
     }
     tables = [training_tables.versions(name), training_tables.acts(name)]
-    return render_sheet(request, "dashboard/ranking/ranker.html", context, tables=tables, prefix=name)
+    return render_sheet(request, "dashboard/ranker.html", context, tables=tables, prefix=name)
 
 
 def _shared_context() -> dict[str, Any]:
@@ -90,7 +91,7 @@ def _post(request: HttpRequest) -> HttpResponse:
     try:
         if not form.is_valid():
             raise RefusedError("The page sent something unexpected. Reload it and try again.")
-        if done := _act(actor=cast(User, request.user), **form.cleaned_data):
+        if done := _act(actor=actor(request), **form.cleaned_data):
             messages.success(request, done)
     except RefusedError as error:
         messages.error(request, str(error))

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 
 from experiments.export import zip_study
-from experiments.presentation import site
+from experiments.presentation import records
 from experiments.presentation.result import result_sheet
 from experiments.selectors.outcomes import is_large
 from experiments.services.lifecycle import finish_due_experiments
@@ -43,7 +43,7 @@ def experiment_page(request: HttpRequest, slug: str) -> HttpResponse:
         request,
         "experiments/study.html",
         context,
-        tables=[*sheet.tables, site.audit_table(experiment)],
+        tables=[*sheet.tables, records.audit_table(experiment)],
         figures=sheet.figures,
         prefix=slug,
         simulated=experiment.simulated,

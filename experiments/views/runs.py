@@ -14,7 +14,7 @@ UNDER_WAY = (JobRun.State.QUEUED, JobRun.State.RUNNING)
 
 
 def run_status(job: str) -> dict[str, JobRun | None]:
-    """For dashboard/ranking/progress.html: the run under way, or else the last one if it ended badly."""
+    """For dashboard/progress.html: the run under way, or else the last one if it ended badly."""
     jobs.reap_killed_runs()
     active, last = runs_of(job).filter(state__in=UNDER_WAY).first(), runs_of(job).first()
     return {

@@ -15,8 +15,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from experiments.figures import Figure, Style
-from experiments.tables import Table
+from experiments.presentation.figure import Figure, Style
+from experiments.presentation.table import Table
 from tagging.models import Site
 from tagging.selectors.site import current_site
 

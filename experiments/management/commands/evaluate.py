@@ -7,8 +7,10 @@ from django.core.management.base import CommandParser
 from rich.console import Console
 from rich.progress import Progress
 
-from experiments.evaluation import answer, basis, evaluation_figures, evaluation_tables
-from experiments.figures import Style
+from experiments.presentation.evaluation_figures import evaluation_figures
+from experiments.presentation.evaluation_tables import evaluation_tables
+from experiments.presentation.evaluation_words import answer, basis
+from experiments.presentation.figure import Style
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 from tagging.models import Site
@@ -52,8 +54,7 @@ class Command(TableCommand):
     def show(self, result: Any) -> None:
         for table in evaluation_tables(result):
             if table.rows:
-                rows = ([text for _, _, text in row] for row in table.cells)
-                self.table([column.heading for column in table.columns], rows, table.title)
+                self.table(table.headings, table.texts, table.title)
         self.stdout.write(f"{basis(result)}\n{answer(result)}")
 
 

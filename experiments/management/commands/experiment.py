@@ -10,6 +10,7 @@ from experiments.export import export_study
 from experiments.forms import PLANNER_DEFAULTS, PlannerForm
 from experiments.models import Experiment
 from experiments.presentation import plans, result_tables
+from experiments.presentation.table import minute
 from experiments.selectors.checklist import launch_checklist
 from experiments.selectors.planning import overlaps, recent_traffic
 from experiments.selectors.report import Report, read_report
@@ -110,8 +111,7 @@ class Command(TableCommand):
         tables = (result_tables.arms, result_tables.contrasts, result_tables.density, result_tables.health)
         for table in [*(make(report) for make in tables), *result_tables.exclusions(report)]:
             if table.rows:
-                texts = ([text for _, _, text in row] for row in table.cells)
-                self.table([column.heading for column in table.columns], texts, table.title)
+                self.table(table.headings, table.texts, table.title)
         self.stdout.write("Staff are outside a study. All arms learn from all thumbs.")
 
 
@@ -203,5 +203,5 @@ def _state(described: dict[str, Any]) -> str:
 
 
 def _row(described: dict[str, Any]) -> list[str]:
-    dates = [result_tables.minute(described[key]) for key in ("starts_at", "ends_at")]
+    dates = [minute(described[key]) for key in ("starts_at", "ends_at")]
     return [described["slug"], _state(described), *dates, ", ".join(described["arms"])]

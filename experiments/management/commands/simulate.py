@@ -1,6 +1,3 @@
-import fcntl
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -11,7 +8,7 @@ from experiments.services.lifecycle import PAPER_ARMS
 from experiments.simulation.crowd import TALLIES
 from experiments.simulation.plan import PAPER_DAYS, PAPER_MEMBERS, Plan
 from experiments.simulation.rehearsal import simulate
-from tagging.errors import RefusedError
+from tagging.exclusive import site_to_itself
 from tagging.management.base import TableCommand
 from tagging.services.importing.progress import Bars
 
@@ -37,7 +34,7 @@ class Command(TableCommand):
         plan = Plan.like_the_paper(**{name: options[name] for name in sizes})
         rankers = options["rankers"].replace(",", " ").split()
         try:
-            with _site_to_itself(), Bars(options["verbosity"] > 0) as bars, bars.step("Simulating") as report:
+            with site_to_itself(), Bars(options["verbosity"] > 0) as bars, bars.step("Simulating") as report:
                 rehearsal = simulate(slug=options["slug"], plan=plan, rankers=rankers, report=report)
         except KeyboardInterrupt:
             raise CommandError("Stopped. Nothing was stored.", returncode=130) from None
@@ -65,17 +62,3 @@ class Command(TableCommand):
             f"Read it with `taglens experiment report {result['slug']}`, "
             f"or on the dashboard with `TAGLENS_HOME={settings.TAGLENS_HOME} taglens up`."
         )
-
-
-@contextmanager
-def _site_to_itself() -> Iterator[None]:
-    """Take the lock that `up` holds: one long transaction would keep a running site from writing."""
-    with (settings.TAGLENS_HOME / "up.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise RefusedError(
-                f"The site in {settings.TAGLENS_HOME} is running, or being simulated. "
-                "Stop it first, or rehearse in another TAGLENS_HOME."
-            ) from None
-        yield

@@ -1,9 +1,12 @@
+"""An offline evaluation's figures: the gains, and the paper's Figures 4 and 5."""
+
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from experiments.evaluation.tables import metric_table, score, signed
-from experiments.evaluation.words import Result, best_first
-from experiments.figures import Figure, Style
+from experiments.presentation.evaluation_tables import metric_table
+from experiments.presentation.evaluation_words import Result, best_first
+from experiments.presentation.figure import Figure, Style
+from experiments.presentation.table import score, signed
 from tagging.ranking import RANKERS
 from tagging.ranking.evaluation import BASELINE
 from tagging.ranking.features import FEATURES

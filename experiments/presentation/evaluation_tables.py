@@ -1,19 +1,13 @@
+"""An offline evaluation's tables, for both the command and the page."""
+
 from collections.abc import Container
 from typing import Any
 
-from experiments.evaluation.words import Result, best_first
-from experiments.tables import Column, Table
+from experiments.presentation.evaluation_words import Result, best_first
+from experiments.presentation.table import Column, Table, percent, score, signed
 from tagging.ranking.evaluation import BASELINE
 
 METRICS = {"item_top_n": "item-top-3", "overall_top": "overall-top-25%", "class_acc": "class-acc"}
-
-
-def score(value: float) -> str:
-    return f"{value:.3f}".replace("-", "−")
-
-
-def signed(value: float) -> str:
-    return f"{value:+.3f}".replace("-", "−") if round(value, 3) else "0.000"
 
 
 def evaluation_tables(result: Result) -> list[Table]:
@@ -93,7 +87,7 @@ def _features(result: Result) -> Table:
         title="Each feature’s coverage and top five tags",
         columns=[
             Column("Feature"),
-            Column("Coverage", "{:.1%}".format),
+            Column("Coverage", percent),
             Column("Top five tags", missing="none"),
         ],
         rows=[[name, found["coverage"], " · ".join(found["top_tags"]) or None] for name, found in features],

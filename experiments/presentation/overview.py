@@ -1,16 +1,13 @@
-"""The overview's figures, and tables of jobs, models and acts."""
+"""The overview's figures, and its tables of jobs and models."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from experiments.figures import Figure, Style
-from experiments.figures.canvas import date_axis, percent_ticks
-from experiments.models import Experiment
+from experiments.presentation.figure import Figure, Style, date_axis, percent_ticks
+from experiments.presentation.table import Column, Marked, Table, count, minute, percent
 from experiments.selectors.checklist import opposed
-from experiments.selectors.studies import audit_trail, pseudonym
-from experiments.tables import Column, Marked, Table, count, percent
 from tagging.models import JobRun, TrainedModel
 from tagging.ranking.rankers import RANKERS
 from tagging.selectors.site import live_models
@@ -82,8 +79,8 @@ def jobs_table() -> Table:
             [
                 name,
                 state,
-                _when(last.started_at if last else None),
-                _when(done.finished_at if done else None),
+                last and minute(last.started_at),
+                done and done.finished_at and minute(done.finished_at),
                 last and last.message,
             ]
         )
@@ -111,33 +108,3 @@ def model_cells(ranker: str, model: TrainedModel | None) -> list[Any]:
         labels,
         ", ".join(opposed(model)) or "none",
     ]
-
-
-def audit_table(experiment: Experiment) -> Table:
-    rows = [
-        [_when(act.created_at), act.action, act.reason, act.actor.get_username() if act.actor else None]
-        for act in audit_trail(experiment).reverse()
-    ]
-    columns = [
-        Column("When (UTC)"),
-        Column("Act"),
-        Column("Reason"),
-        Column("Who", missing="a command or job"),
-    ]
-    return Table("audit", "Audit trail", columns, rows, empty="Nothing has been recorded.")
-
-
-def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]]) -> Table:
-    columns = [Column("Member"), Column("Thumbs", count), Column("Up", percent), Column("Pseudonym")]
-    rows = [
-        [f"member {member}", thumbs, ups / thumbs, pseudonym(experiment, member)]
-        for member, thumbs, ups in raters
-    ]
-    note = "Before exclusions. Exclude a member for what they did, never for which arm they favour."
-    return Table(
-        "raters", "The busiest raters", columns, rows, note, empty="No member has given a thumb yet."
-    )
-
-
-def _when(instant: datetime | None) -> str | None:
-    return f"{instant:%Y-%m-%d %H:%M}" if instant else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, TextIO
 
 from tagging.datasets.spreadsheet import write_csv
@@ -19,6 +20,19 @@ def percent(share: float) -> str:
 
 def points(difference: float) -> str:
     return f"{100 * difference:+.1f}".replace("-", "−")
+
+
+def score(value: float) -> str:
+    return f"{value:.3f}".replace("-", "−")
+
+
+def signed(value: float) -> str:
+    return f"{value:+.3f}".replace("-", "−") if round(value, 3) else "0.000"
+
+
+def minute(instant: datetime | str) -> str:
+    """Of a UTC datetime, or of its ISO 8601 text."""
+    return str(instant)[:16].replace("T", " ")
 
 
 def p_value(p: float) -> str:
@@ -68,21 +82,27 @@ class Table:
     grouped: bool = False  # by its first column, which a page then shows once for each group
 
     @property
-    def cells(self) -> list[list[tuple[Column, Any, str]]]:
+    def headings(self) -> list[str]:
+        return [column.heading for column in self.columns]
+
+    @property
+    def texts(self) -> list[list[str]]:
         return [
-            [(column, value, column.text(value)) for column, value in zip(self.columns, row, strict=True)]
-            for row in self.rows
+            [column.text(value) for column, value in zip(self.columns, row, strict=True)] for row in self.rows
         ]
 
     @property
     def lines(self) -> list[tuple[bool, list[tuple[Column, Any, str]]]]:
         """Each row's cells, after whether it goes on with the group above it."""
         return [
-            (self.grouped and index > 0 and cells[0][1] == self.rows[index - 1][0], cells)
-            for index, cells in enumerate(self.cells)
+            (
+                self.grouped and index > 0 and row[0] == self.rows[index - 1][0],
+                list(zip(self.columns, row, texts, strict=True)),
+            )
+            for index, (row, texts) in enumerate(zip(self.rows, self.texts, strict=True))
         ]
 
     def write(self, file: TextIO, *, simulated: bool = False) -> None:
-        header = [column.heading for column in self.columns] + ["Data"] * simulated
+        header = self.headings + ["Data"] * simulated
         rows = ([str(cell) if isinstance(cell, Marked) else cell for cell in row] for row in self.rows)
         write_csv(file, header, (row + ["simulated"] * simulated for row in rows))

@@ -1,9 +1,7 @@
 """The tables of the Rankers pages."""
 
-from datetime import datetime
-
-from experiments.evaluation.tables import score
-from experiments.tables import Column, Marked, Table
+from experiments.presentation.records import acts_table
+from experiments.presentation.table import Column, Marked, Table, minute, score
 from tagging.models import JobRun, TrainedModel
 from tagging.ranking import PAPER, RANKERS, Priors
 from tagging.selectors.versions import acts_on, runs_of, versions_of
@@ -27,7 +25,7 @@ def runs() -> Table:
         title="Training runs",
         columns=[Column("Started (UTC)"), Column("Run"), Column("State"), Column("Outcome")],
         rows=[
-            [_minute(run.started_at), _kind(run), Marked(run.state, badge=run.state), _outcome(run)]
+            [minute(run.started_at), _kind(run), Marked(run.state, badge=run.state), _outcome(run)]
             for run in recent
         ],
         empty="No training has run yet.",
@@ -48,16 +46,7 @@ def priors(used: Priors) -> Table:
 
 
 def acts(ranker: str | None = None) -> Table:
-    return Table(
-        name="acts",
-        title="What staff did",
-        columns=[Column("When (UTC)"), Column("Who"), Column("What"), Column("Why")],
-        rows=[
-            [_minute(act.created_at), str(act.actor or "a command or former login"), act.action, act.reason]
-            for act in acts_on(ranker)[:RECENT_ACTS]
-        ],
-        empty="Nothing yet.",
-    )
+    return acts_table("acts", "What staff did", acts_on(ranker)[:RECENT_ACTS])
 
 
 def versions(ranker: str) -> Table:
@@ -87,7 +76,3 @@ def _outcome(run: JobRun) -> str:
         fate = "Refused" if not version.accepted else "Accepted" if version.trained else "Untrained"
         by_fate.setdefault(fate, []).append(str(version))
     return " ".join(f"{fate}: {', '.join(names)}." for fate, names in by_fate.items()) or "No new version."
-
-
-def _minute(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M}"

@@ -1,6 +1,8 @@
+"""An offline evaluation's answer, and what it rests on, in sentences."""
+
 from typing import Any
 
-from experiments.tables import percent, points
+from experiments.presentation.table import percent, points
 from tagging.ranking.evaluation import BASELINE
 
 Result = dict[str, Any]

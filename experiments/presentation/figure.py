@@ -1,4 +1,4 @@
-"""The look that all figures share."""
+"""A figure, drawn as SVG, and the look that all share. matplotlib is imported only when one is drawn."""
 
 import io
 import threading
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
-from experiments.tables import Table
+from experiments.presentation.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

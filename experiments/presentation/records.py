@@ -1,0 +1,36 @@
+"""Who did what. These tables name staff and members, so they stay out of exports."""
+
+from collections.abc import Iterable, Sequence
+
+from experiments.models import Experiment
+from experiments.presentation.table import Column, Table, count, minute, percent
+from experiments.selectors.studies import audit_trail, pseudonym
+from tagging.models import AuditEntry
+
+
+def acts_table(name: str, title: str, acts: Iterable[AuditEntry]) -> Table:
+    columns = [
+        *map(Column, ("When (UTC)", "Act", "Reason")),
+        Column("Who", missing="a command, job or former login"),
+    ]
+    rows = [
+        [minute(act.created_at), act.action, act.reason, act.actor and act.actor.get_username()]
+        for act in acts
+    ]
+    return Table(name, title, columns, rows, empty="Nothing has been recorded.")
+
+
+def audit_table(experiment: Experiment) -> Table:
+    return acts_table("audit", "Audit trail", audit_trail(experiment).reverse())
+
+
+def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]]) -> Table:
+    columns = [Column("Member"), Column("Thumbs", count), Column("Up", percent), Column("Pseudonym")]
+    rows = [
+        [f"member {member}", thumbs, ups / thumbs, pseudonym(experiment, member)]
+        for member, thumbs, ups in raters
+    ]
+    note = "Before exclusions. Exclude a member for what they did, never for which arm they favour."
+    return Table(
+        "raters", "The busiest raters", columns, rows, note, empty="No member has given a thumb yet."
+    )

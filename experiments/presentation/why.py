@@ -1,0 +1,113 @@
+"""What each feature adds to the scores of a movie's tags, and all rankers side by side."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from django.utils.text import Truncator
+
+from experiments.presentation.figure import SERIES, Figure, Style
+from experiments.presentation.table import Column, Marked, Table, score, signed
+from tagging.ranking import RANKERS
+from tagging.selectors.explanations import Comparison, ExplainedTag
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+TOP = 3
+TAGS_DRAWN = 10
+_LEARNED_FIRST = list(reversed(RANKERS))
+MEANINGS = {name: ranker.description for name, ranker in RANKERS.items()} | {
+    "coherence": "Prefers tags that keep company with this movie's other tags elsewhere.",
+    "apps-per-user": "Prefers tags that are not one member's filing labels.",
+    "echo": "Prefers tags from members whose tags others repeat.",
+    "approval": "Prefers tags that many members have thumbed up, on any movie.",
+    "few-users": "Marks down tags that under five members use.",
+    "movie-thumbs": "Follows everyone's thumbs on this movie.",
+}
+
+
+def contributions(found: Comparison, ranker: str) -> Figure:
+    table, best = _terms(found, ranker), found.tags[:TAGS_DRAWN]
+    return Figure(
+        name=table.name,
+        title=table.title,
+        draw=partial(_draw_contributions, best),
+        table=table,
+        note="The best tags. Bars to the right of zero lift a tag, and bars to the left hold it back.",
+        height=1.7 + 0.29 * len(best),
+    )
+
+
+def _terms(found: Comparison, ranker: str) -> Table:
+    return Table(
+        name="contributions",
+        title=f"What each feature adds under {ranker}",
+        columns=[
+            Column("Tag"),
+            Column("Score", score),
+            *(Column(name, signed) for name in found.tags[0].terms),
+        ],
+        rows=[[tag.name, tag.score, *tag.terms.values()] for tag in found.tags],
+        note="Best first. A row’s terms add up to its score, apart from a constant.",
+    )
+
+
+def top_three(found: Comparison) -> Table:
+    def row(ranker: str) -> list[str | None]:
+        tags = sorted(found.tags, key=lambda tag: tag.places[ranker])[:TOP]
+        names = [] if ranker in found.indifferent else [tag.name for tag in tags]
+        return [ranker, *names, *[None] * (TOP - len(names))]
+
+    return Table(
+        name="side_by_side",
+        title="Every ranker’s top three",
+        columns=[
+            Column("Ranker"),
+            Column("First", missing="scores all tags alike"),
+            *(Column(heading, missing="") for heading in ("Second", "Third")),
+        ],
+        rows=[row(name) for name in sorted(_LEARNED_FIRST, key=found.indifferent.__contains__)],
+    )
+
+
+def places(found: Comparison) -> Table:
+    rankers = [name for name in _LEARNED_FIRST if name not in found.indifferent]
+    return Table(
+        name="places",
+        title="Each tag’s place under every ranker",
+        columns=[Column("Tag"), *(Column(name, str) for name in rankers)],
+        rows=[[tag.name, *(_place(tag.places[name]) for name in rankers)] for tag in found.tags],
+        note="The marked places are the three that a search result shows. "
+        "Rankers that score all of this movie’s tags alike are left out.",
+    )
+
+
+def _place(place: int) -> int | Marked:
+    return Marked(str(place), badge="ok") if place <= TOP else place
+
+
+def _draw_contributions(tags: list[ExplainedTag], axes: "Axes", style: Style) -> None:
+    """Stacked bars, from zero outwards. Terms that print as zero for all these tags are left out."""
+    terms = {name: np.array([tag.terms[name] for tag in tags]) for name in tags[0].terms}
+    drawn = {name: term for name, term in terms.items() if term.round(3).any()}
+    rows, gained, lost = np.arange(len(tags)), np.zeros(len(tags)), np.zeros(len(tags))
+    for name, term in drawn.items():
+        series = list(terms).index(name)  # so that a term keeps its colour from movie to movie
+        start = np.where(term >= 0, gained, lost)
+        # The palette has eight colours, and `extended` has more terms.
+        hatch = "////" if series >= len(SERIES) else None
+        axes.barh(
+            rows, term, 0.66, start, label=name, color=style.colour(series), ec=style.surface, hatch=hatch
+        )
+        gained, lost = gained + np.maximum(term, 0), lost + np.minimum(term, 0)
+    width = 16 if style.narrow else 32
+    axes.set_yticks(rows, [Truncator(tag.name).chars(width) for tag in tags], color=style.ink)
+    axes.set_ylim(len(tags) - 0.4, -0.6)
+    axes.axvline(0, color=style.muted, lw=0.9)
+    axes.set_xlabel("Added to the score")
+    axes.locator_params(axis="x", nbins=3 if style.narrow else 8)
+    axes.grid(False, axis="y")
+    if drawn:
+        axes.figure.legend(loc="outside lower center", ncols=2 if style.narrow else 5, fontsize=8.5)
