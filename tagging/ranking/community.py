@@ -11,9 +11,9 @@ import numpy as np
 from tagging.ranking import ties
 from tagging.ranking.counts import Counts
 from tagging.ranking.evidence import Evidence, Floats
-from tagging.ranking.model import LinearModel, starter_model
+from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import PAPER, Priors
-from tagging.ranking.rankers import Ranker, get_ranker
+from tagging.ranking.rankers import Ranker, get_ranker, starter_model
 from tagging.ranking.records import (
     UNKNOWN,
     Application,

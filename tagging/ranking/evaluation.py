@@ -17,8 +17,6 @@ from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, get_ranker
 from tagging.ranking.records import Records
 from tagging.ranking.results import Evaluation, FeatureResult, RankerResult, SelectionStep
 
-__all__ = ["BASELINE", "Evaluation", "NotEnoughLabelsError", "evaluate"]
-
 BASELINE = "num-item-apps"
 MIN_GROUPS = 30
 # With few ratings the luck of one split into folds matters, and more splits are cheap.

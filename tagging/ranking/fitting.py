@@ -8,9 +8,9 @@ import numpy as np
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES, has_data, inputs
 from tagging.ranking.labels import Labels
-from tagging.ranking.model import LinearModel, starter_on
+from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
-from tagging.ranking.rankers import LearnedRanker
+from tagging.ranking.rankers import LearnedRanker, starter_on
 from tagging.ranking.records import Flags
 from tagging.ranking.svm import Problem, calibrate, draw_duels
 

@@ -10,9 +10,8 @@ from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES, inputs
 from tagging.ranking.fitting import fit, pose
 from tagging.ranking.labels import Labels
-from tagging.ranking.model import starter_on
 from tagging.ranking.priors import Priors
-from tagging.ranking.rankers import LearnedRanker, Ranker
+from tagging.ranking.rankers import LearnedRanker, Ranker, starter_model
 from tagging.ranking.records import Ints
 from tagging.ranking.svm import calibrate
 from tagging.ranking.tallies import Pairs, total
@@ -84,10 +83,8 @@ class Folds:
                 training = labels[~held]
                 model = fit(ranker, training, self.priors, seed=seed)
                 trained &= model is not None
-                columns = inputs(ranker.features, training.evidence, self.priors)
-                every = ranker.score(
-                    labels.evidence, self.priors, model or starter_on(ranker, columns, self.priors)
-                )
+                model = model or starter_model(ranker, training.evidence, self.priors)
+                every = ranker.score(labels.evidence, self.priors, model)
             else:
                 every = self._feature(ranker.name)
             slope, intercept = calibrate(every[~held], labels.valuable[~held])

@@ -1,19 +1,15 @@
 """What a learned ranker has learned: a weighted sum of z-scored features, and its calibration."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tagging.ranking.evidence import Evidence, Floats
-from tagging.ranking.features import FEATURES, inputs, no_data
+from tagging.ranking.features import FEATURES, inputs
 from tagging.ranking.priors import Priors, check_format
 
-if TYPE_CHECKING:
-    from tagging.ranking.rankers import LearnedRanker, Ranker
-
 FORMAT = 1
-MIN_THUMB_SCALE = 0.1
 
 
 @dataclass(frozen=True)
@@ -63,29 +59,3 @@ class LinearModel:
         lists = ("features", "mean", "scale", "weights", "calibration")
         columns: dict[str, Any] = {name: tuple(stored[name]) for name in lists}
         return cls(**columns, trained=stored["trained"], clip=stored["clip"])
-
-
-def starter_model(ranker: "Ranker | str", evidence: Evidence, priors: Priors) -> LinearModel:
-    """The cold start: the ranker's starter weights, on features z-scored over `evidence`."""
-    from tagging.ranking.rankers import learned_ranker  # rankers.py imports this module
-
-    learned = learned_ranker(ranker)
-    return starter_on(learned, inputs(learned.features, evidence, priors), priors)
-
-
-def starter_on(ranker: "LearnedRanker", columns: Floats, priors: Priors) -> LinearModel:
-    """Without rows to measure, features are centred on their no-data values, at their usual scales."""
-    features = [FEATURES[name] for name in ranker.features]
-    mean, spread = no_data(ranker.features, priors), np.zeros(len(features))
-    if len(columns):
-        mean, spread = columns.mean(axis=0), columns.std(axis=0)
-        spread = np.maximum(spread, [MIN_THUMB_SCALE * (f.source == "thumbs") for f in features])
-    scale = np.where(spread > 1e-6, spread, [feature.scale for feature in features])
-    return LinearModel(
-        features=ranker.features,
-        mean=tuple(mean.tolist()),
-        scale=tuple(scale.tolist()),
-        weights=ranker.starter_weights,
-        calibration=(1 / len(features), 0.0),
-        clip=ranker.clip,
-    )

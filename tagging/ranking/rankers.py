@@ -7,9 +7,11 @@ import numpy as np
 
 from tagging.ranking.blend import CENTRE, blended_terms
 from tagging.ranking.evidence import Evidence, Floats
-from tagging.ranking.features import FEATURES
-from tagging.ranking.model import LinearModel, starter_on
+from tagging.ranking.features import FEATURES, inputs, no_data
+from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
+
+MIN_THUMB_SCALE = 0.1
 
 
 @dataclass(frozen=True)
@@ -161,3 +163,27 @@ def learned_ranker(ranker: Ranker | str) -> LearnedRanker:
     if not isinstance(found, LearnedRanker):
         raise ValueError(f"{found.name} is a single feature, so it has no model to train.")
     return found
+
+
+def starter_model(ranker: Ranker | str, evidence: Evidence, priors: Priors) -> LinearModel:
+    """The cold start: the ranker's starter weights, on features z-scored over `evidence`."""
+    learned = learned_ranker(ranker)
+    return starter_on(learned, inputs(learned.features, evidence, priors), priors)
+
+
+def starter_on(ranker: LearnedRanker, columns: Floats, priors: Priors) -> LinearModel:
+    """Without rows to measure, features are centred on their no-data values, at their usual scales."""
+    features = [FEATURES[name] for name in ranker.features]
+    mean, spread = no_data(ranker.features, priors), np.zeros(len(features))
+    if len(columns):
+        mean, spread = columns.mean(axis=0), columns.std(axis=0)
+        spread = np.maximum(spread, [MIN_THUMB_SCALE * (f.source == "thumbs") for f in features])
+    scale = np.where(spread > 1e-6, spread, [feature.scale for feature in features])
+    return LinearModel(
+        features=ranker.features,
+        mean=tuple(mean.tolist()),
+        scale=tuple(scale.tolist()),
+        weights=ranker.starter_weights,
+        calibration=(1 / len(features), 0.0),
+        clip=ranker.clip,
+    )
