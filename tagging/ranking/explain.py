@@ -82,7 +82,9 @@ def _holds(name: str, high: bool, e: Evidence, priors: Priors, index: int) -> bo
     """A tag can beat the average by having no evidence against it, which is not evidence for it."""
     if name == "movie-thumbs":
         return bool(e.item_ups[index] > 0)
+    liked = (e.tag_ups * 2 > e.tag_thumbs) & high
     facts = {
+        **dict.fromkeys(["global-avg", "normalized-global-avg", "approval"], liked),
         "num-item-apps": e.item_apps > 1,
         "num-apps": (e.tag_apps > 2) | (not high),
         "num-users": (e.tag_users > 2) | (not high),

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from tagging.ranking import PAPER, RANKERS, Community, LinearModel
-from tagging.ranking.explain import explain, reasons
+from tagging.ranking.explain import _SENTENCES, explain, reasons
+from tagging.ranking.features import FEATURES
 from tests.needs import ROOT
 
 
@@ -98,6 +99,18 @@ def test_reasons_say_only_what_is_so():
         "You gave it a thumb down for this movie.",
     ]
     assert not any("thumb" in sentence for sentence in said[0])
+
+
+@pytest.mark.parametrize("name", ["global-avg", "normalized-global-avg", "extended"])
+@pytest.mark.parametrize(("ups", "downs", "said"), [(3, 1, True), (2, 3, False)])
+def test_a_tag_is_called_liked_only_if_most_of_its_thumbs_are_up(name, ups, downs, said):
+    site = Community([(0, 1, "noir")], [(user, 2, "noir", user < ups) for user in range(ups + downs)])
+    sentences = reasons(name, site.evidence([1], ["noir"]), PAPER)
+    assert ("Members tend to give this tag a thumb up." in sentences) == said
+
+
+def test_every_feature_but_random_can_be_put_into_words():
+    assert FEATURES.keys() - _SENTENCES.keys() == {"random"}
 
 
 def test_a_reason_follows_the_sign_that_was_learned():
