@@ -15,6 +15,7 @@ from django.utils import timezone
 from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import JobRun
+from tagging.services.site import lock_site
 
 HEARTBEAT = timedelta(seconds=10)
 PRESUMED_DEAD = timedelta(seconds=90)
@@ -50,8 +51,10 @@ def run_nightly(job: str, work: Work) -> JobRun | None:
     return None
 
 
+@transaction.atomic
 def queue_job(job: str, options: dict[str, Any] | None = None) -> JobRun:
     """Ask for a run. The request is in the database, so it outlives a broker that is down."""
+    lock_site()  # or a double click would queue two
     reap_killed_runs()
     if JobRun.objects.filter(job=job, state__in=[JobRun.State.QUEUED, JobRun.State.RUNNING]).exists():
         raise JobBusyError(f"The {job} job is already waiting or running.")

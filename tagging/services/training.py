@@ -17,7 +17,7 @@ from tagging.selectors.site import live_models, site_priors
 from tagging.selectors.tags import visible_pairs
 from tagging.services import jobs
 from tagging.services.priors import set_priors
-from tagging.services.site import audit, lock_site
+from tagging.services.site import audit
 from tagging.services.versions import store_versions
 
 JOB = "train"
@@ -33,7 +33,6 @@ class Options:
 @transaction.atomic
 def request_training(*, options: Options, actor: User | None, reason: str = "") -> JobRun:
     """Queue a run for a worker."""
-    lock_site()
     run = jobs.queue_job(JOB, asdict(options))
     _audit_request(options, actor, reason)
     return run

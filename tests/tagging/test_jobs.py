@@ -1,11 +1,16 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from tagging import clock
 from tagging.models import JobRun
 from tagging.services import jobs
+from tagging.services.site import update_site
 
 pytestmark = pytest.mark.django_db
 NIGHT = datetime(2026, 3, 2, 3, 0, tzinfo=UTC)
@@ -54,3 +59,18 @@ def test_a_queued_run_is_served_once_with_its_options():
         jobs.queue_job("job")
     assert jobs.run_queued("job", lambda run: run.options["size"]).result == 3
     assert jobs.run_queued("job", fail) is None
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_requests_at_once_queue_one_run(monkeypatch):
+    update_site()
+    # Holds each request between its look at the queue and its write.
+    monkeypatch.setattr(clock, "now", lambda: time.sleep(0.2) or NIGHT)
+
+    def request(_):
+        with closing(connection), suppress(jobs.JobBusyError):
+            jobs.queue_job("job")
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(request, range(2)))
+    assert JobRun.objects.count() == 1
