@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any
 
 from django.db import connection, transaction
@@ -45,11 +45,7 @@ def find_differences() -> Iterator[Difference]:
             yield Difference("movietag", f"movie {movie_id}, tag {tag_id}", "row", None, 1)
     for model, counters in _definitions().items():
         for name, counted in counters.items():
-            wrong = (
-                model.objects.annotate(counted=counted)
-                .alias(gap=Abs(F(name) - F("counted")))
-                .filter(gap__gt=1e-6)
-            )
+            wrong = model.objects.filter(_differs(name, counted)).annotate(counted=counted)
             for pk, stored, value in wrong.values_list("pk", name, "counted"):
                 yield Difference(model.__name__.lower(), str(pk), name, stored, value)
 
@@ -60,9 +56,7 @@ def rebuild_counters() -> None:
         _add_missing_pairs(events)
     for model, counters in _definitions().items():
         # Finding the wrong rows takes no lock, and most of a catalogue's movies have nothing to count.
-        wrong = Q(
-            *(GreaterThan(_gap(name, count), 1e-6) for name, count in counters.items()), _connector=Q.OR
-        )
+        wrong = Q(*starmap(_differs, counters.items()), _connector=Q.OR)
         ids = list(model.objects.filter(wrong).order_by("pk").values_list("pk", flat=True))
         for start in range(0, len(ids), BATCH):
             recount(model.objects.filter(pk__in=ids[start : start + BATCH]))
@@ -90,15 +84,16 @@ def _add_missing_pairs(events: type[Application] | type[Thumb]) -> None:
                     )
                     FROM {table} AS event
                     WHERE id >= %s AND id < %s AND NOT EXISTS (
-                        SELECT 1 FROM tagging_movietag WHERE movie_id = event.movie_id AND tag_id = event.tag_id
+                        SELECT 1 FROM tagging_movietag
+                        WHERE movie_id = event.movie_id AND tag_id = event.tag_id
                     )
                     ON CONFLICT DO NOTHING""",
                 [first, following],
             )
 
 
-def _gap(counter: str, counted: Expression) -> Expression:
-    return Abs(F(counter) - counted, output_field=FloatField())
+def _differs(counter: str, counted: Expression) -> GreaterThan:
+    return GreaterThan(Abs(F(counter) - counted, output_field=FloatField()), 1e-6)
 
 
 def _definitions() -> dict[Counted, dict[str, Expression]]:
