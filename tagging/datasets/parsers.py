@@ -22,7 +22,7 @@ from tagging.datasets.records import (
 )
 from tagging.datasets.spreadsheet import unmarked
 from tagging.datasets.times import TimeReader
-from tagging.text import clean_tag, tidy
+from tagging.text import clean_tag, tag_key, tidy
 
 MAX_TITLE_LENGTH = 1_000
 MAX_GENRE_LENGTH = 100
@@ -75,6 +75,8 @@ class RowParser:
         decision = decision.strip().lower()
         if decision not in get_args(Decision):
             raise RowError(f"A decision is one of {', '.join(get_args(Decision))}, not {excerpt(decision)}.")
+        if decision == "name" and tag_key(self._tag(tag)) != tag_key(self._tag(target)):
+            raise RowError("A name may differ from its tag only in capitals. For another word, use merge.")
         return ModerationRecord(
             self._tag(tag),
             cast(Decision, decision),

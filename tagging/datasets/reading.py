@@ -19,8 +19,6 @@ from tagging.datasets.rows import Row, Table, first_lines, read_table
 from tagging.datasets.times import TimeReader
 from tagging.text import InvalidTagError
 
-__all__ = ["DataError", "Dataset", "Rejection", "read_dataset"]
-
 Track = Callable[[Iterable[Row], str, int], Iterable[Row]]
 _TABLES = (".csv", ".tsv", ".tab", ".dat")
 

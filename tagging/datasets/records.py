@@ -4,16 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-__all__ = [
-    "ApplicationRecord",
-    "LinkRecord",
-    "MovieRecord",
-    "RatingRecord",
-    "SearchRecord",
-    "SynopsisRecord",
-    "ThumbRecord",
-]
-
 
 class MovieRecord(NamedTuple):
     movie_id: int

@@ -4,8 +4,6 @@ import csv
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-__all__ = ["write_csv"]
-
 MARK = "'"
 _NEEDS_MARK = ("=", "+", "-", "@", "\t", "\r", MARK)
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from tagging.datasets.layout import COLUMNS
 from tagging.datasets.manifest import ENCODING, Manifest, write_manifest
@@ -18,10 +18,7 @@ from tagging.selectors.site import current_site
 from tagging.snapshot import snapshot
 from tagging.text import tag_key
 
-__all__ = ["export_data"]
-
 Rows = Iterator[tuple[Any, ...]]
-_TAG = ("tag__name", "tag__key")
 
 
 @snapshot()
@@ -66,51 +63,42 @@ def _links() -> Rows:
 
 
 def _applications() -> Rows:
-    columns = ("member", "movie", "spelling", *_TAG, "created_at")
+    columns = ("member", "movie", "spelling", "tag__name", "tag__key", "created_at")
     for member, movie, spelling, name, key, time in _rows(Application.objects.all(), *columns):
-        yield member, movie, _spelled(key, spelling, name), _iso(time)
+        # After a merge or a new name, a stored spelling may no longer lead to its tag.
+        yield member, movie, spelling if tag_key(spelling) == key else name, _iso(time)
 
 
 def _thumbs() -> Rows:
-    columns = ("member", "movie", *_TAG, "value", "set_at")
-    for member, movie, name, key, value, time in _rows(Thumb.objects.all(), *columns):
-        yield member, movie, _spelled(key, name), "up" if value == Thumb.UP else "down", _iso(time)
+    for *row, value, time in _rows(Thumb.objects.all(), "member", "movie", "tag__name", "value", "set_at"):
+        yield *row, "up" if value == Thumb.UP else "down", _iso(time)
 
 
 def _ratings() -> Rows:
-    columns = ("member", "movie", *_TAG, "stars", "created_at")
-    for member, movie, name, key, stars, time in _rows(SurveyRating.objects.all(), *columns):
-        yield member, movie, _spelled(key, name), stars, _iso(time)
+    for *row, time in _rows(
+        SurveyRating.objects.all(), "member", "movie", "tag__name", "stars", "created_at"
+    ):
+        yield *row, _iso(time)
 
 
 def _searches() -> Rows:
-    for member, name, key, time in _rows(TagSearch.objects.all(), "member", *_TAG, "created_at"):
-        yield member, _spelled(key, name), _iso(time)
+    for *row, time in _rows(TagSearch.objects.all(), "member", "tag__name", "created_at"):
+        yield *row, _iso(time)
 
 
 def _moderation() -> Rows:
     """A hidden tag's events are exported, since features count them. These rows keep it hidden."""
-    merged = Tag.objects.exclude(merged_into=None)
-    for name, key, into_name, into_key in _rows(
-        merged, "name", "key", "merged_into__name", "merged_into__key"
-    ):
-        yield _spelled(key, name), "merge", None, _spelled(into_key, into_name)
+    for name, target in _rows(Tag.objects.exclude(merged_into=None), "name", "merged_into__name"):
+        yield name, "merge", None, target
     tags = Tag.objects.filter(merged_into=None)
-    for name, key in _rows(tags.filter(named_by=Tag.NamedBy.MODERATOR), "name", "key"):
-        yield _spelled(key, name), "name", None, name
-    for name, key in _rows(tags.filter(hidden=True), "name", "key"):
-        yield _spelled(key, name), "hide", None, None
-    pairs = MovieTag.objects.filter(Q(hidden=True) | Q(spoiler=True), tag__merged_into=None)
-    for name, key, movie, hidden, spoiler in _rows(pairs, *_TAG, "movie", "hidden", "spoiler"):
-        if hidden:
-            yield _spelled(key, name), "hide", movie, None
-        if spoiler:
-            yield _spelled(key, name), "spoiler", movie, None
-
-
-def _spelled(key: str, *spellings: str) -> str:
-    """After a merge or a new name, a stored spelling may no longer lead to its tag."""
-    return next((spelling for spelling in spellings if tag_key(spelling) == key), key)
+    for (name,) in _rows(tags.filter(named_by=Tag.NamedBy.MODERATOR), "name"):
+        yield name, "name", None, name
+    for (name,) in _rows(tags.filter(hidden=True), "name"):
+        yield name, "hide", None, None
+    pairs = MovieTag.objects.filter(tag__merged_into=None)
+    for decision, flagged in (("hide", pairs.filter(hidden=True)), ("spoiler", pairs.filter(spoiler=True))):
+        for name, movie in _rows(flagged, "tag__name", "movie"):
+            yield name, decision, movie, None
 
 
 def _rows(rows: QuerySet[Any], *columns: str) -> Rows:

@@ -1,3 +1,6 @@
+import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
@@ -11,7 +14,7 @@ from tagging.models import Movie
 from tagging.services.importing import Stored, import_data
 from tagging.services.importing.storing import DEFAULT_SOURCE
 
-MAX_LISTED = 200
+MAX_LINES_LISTED = 200
 
 
 class Command(TableCommand):
@@ -49,12 +52,21 @@ class Command(TableCommand):
 
     def show(self, result: Any) -> None:
         if refused := result["rejected_rows"]:
-            self.table(["Refused in", "Line", "Reason"], [list(row.values()) for row in refused[:MAX_LISTED]])
-        if len(refused) > MAX_LISTED:
-            self.stdout.write(f"  … and {len(refused) - MAX_LISTED:,} more. --json lists them all.")
+            self.table(["Refused in", "Rows", "Reason, for the first", "Lines"], _by_reason(refused))
         self.table(
             ["Rows", "Would be new" if result["dry_run"] else "New"],
             [(name, f"{result[name]:,}") for name in [*(kind.name for kind in fields(Stored)), "rejected"]],
         )
         if result["dry_run"]:
             self.stdout.write("This was a dry run: nothing was stored.")
+
+
+def _by_reason(refused: list[dict[str, Any]]) -> Iterator[tuple[str, str, str, str]]:
+    """Reasons that differ only in the cell or number that they quote are one."""
+    groups = defaultdict(list)
+    for row in refused:
+        groups[row["file"], re.sub(r"“.*”|\d[\d,]*", "", row["reason"])].append(row)
+    for (file, _), rows in groups.items():
+        lines = ", ".join(str(row["line"]) for row in rows[:MAX_LINES_LISTED])
+        more = " … (--json lists them all)" if len(rows) > MAX_LINES_LISTED else ""
+        yield file, f"{len(rows):,}", rows[0]["reason"], lines + more

@@ -27,7 +27,6 @@ class EventStore:
     source: str
     members: dict[str, int]
     tags: dict[str, int]
-    spellings: dict[str, str]
 
     def applications(self, records: Sequence[ApplicationRecord]) -> int:
         origin = Application.Origin.IMPORTED.value
@@ -35,7 +34,7 @@ class EventStore:
             Application,
             ("spelling", "origin", "created_at"),
             records,
-            lambda record: (self.spellings[record.tag], origin),
+            lambda record: (record.tag, origin),
             _is_earlier,
         )
 

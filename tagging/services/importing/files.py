@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,11 @@ from tagging.models import Movie
 from tagging.services.importing.catalogue import check_catalogue
 from tagging.services.importing.progress import Bars
 from tagging.services.importing.site_kind import refuse_demo, site_changes
-from tagging.services.importing.storing import DEFAULT_SOURCE, Stored, checked_source, derive, write_records
+from tagging.services.importing.storing import DEFAULT_SOURCE, Stored, derive, write_records
 from tagging.services.importing.writer import Writer
 from tagging.services.site import update_site
+
+MAX_SOURCE_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -28,31 +30,27 @@ class ImportReport(Stored):
     notes: list[str]
     dry_run: bool
 
-    @property
-    def rejected(self) -> int:
-        return len(self.rejected_rows)
-
     def to_json(self) -> dict[str, Any]:
         rows = [row._asdict() for row in self.rejected_rows]
-        return {**vars(self), "rejected": self.rejected, "rejected_rows": rows}
+        return {**vars(self), "rejected": len(rows), "rejected_rows": rows}
 
 
 def import_data(
     *,
     paths: Iterable[Path | str],
     source: str = DEFAULT_SOURCE,
-    until: datetime | str | None = None,
+    until: str | None = None,
     encoding: str | None = None,
     dry_run: bool = False,
     show_progress: bool = False,
 ) -> ImportReport:
     """Import files, folders, zips, or editions of MovieLens by name. A RefusedError has changed nothing."""
     refuse_demo()
-    source, until = checked_source(source), _instant(until)
+    source, instant = _checked_source(source), None if until is None else _instant(until)
     with Bars(show_progress) as bars:
         writer = Writer(dry_run, bars)
         # Apart from derive, so that the records are freed before the features need the memory.
-        report = _read_and_write(paths, source, until, encoding, writer)
+        report = _read_and_write(paths, source, instant, encoding, writer)
         if not dry_run:
             derive(writer)
     return report
@@ -95,9 +93,13 @@ def _local(path: Path | str, bars: Bars) -> Path:
         )
 
 
-def _instant(until: datetime | str | None) -> datetime | None:
-    if not isinstance(until, str):
-        return until and (until.astimezone(UTC) if until.tzinfo else until.replace(tzinfo=UTC))
+def _checked_source(source: str) -> str:
+    if not 0 < len(source.strip()) <= MAX_SOURCE_LENGTH or not source.isprintable():
+        raise RefusedError(f"A source is a name of 1 to {MAX_SOURCE_LENGTH} characters, such as “survey”.")
+    return source.strip()
+
+
+def _instant(until: str) -> datetime:
     try:
         instant = TimeReader()(until)
     except (DataError, ValueError) as error:

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 
 from django.db.models import Count
 
-from tagging.errors import RefusedError
 from tagging.models import Application, Member, Tag
 from tagging.services.importing.writer import Writer
-from tagging.text import InvalidTagError, clean_tag, tag_key
+from tagging.text import tag_key
 
 
 def member_ids(user_ids: Iterable[str], source: str, writer: Writer) -> dict[str, int]:
@@ -28,13 +27,6 @@ def member_ids(user_ids: Iterable[str], source: str, writer: Writer) -> dict[str
     return {user: ids.get(user, -number) for number, user in enumerate(users, 1)}
 
 
-def cleaned_spellings(spellings: Iterable[str]) -> dict[str, str]:
-    try:
-        return {spelling: clean_tag(spelling) for spelling in spellings}
-    except InvalidTagError as error:
-        raise RefusedError(str(error)) from error
-
-
 def tag_ids(uses: Counter[str], writer: Writer) -> dict[str, int]:
     """The tag that each spelling leads to, through any merge."""
     if not uses:
@@ -42,7 +34,7 @@ def tag_ids(uses: Counter[str], writer: Writer) -> dict[str, int]:
     keys = {spelling: tag_key(spelling) for spelling in uses}
     names = {keys[spelling]: spelling for spelling in sorted(uses, key=lambda s: (uses[s], s))}
     stored = set(Tag.objects.values_list("key", flat=True))
-    new = [(key, clean_tag(names[key]), Tag.NamedBy.IMPORT.value) for key in sorted(names.keys() - stored)]
+    new = [(key, names[key], Tag.NamedBy.IMPORT.value) for key in sorted(names.keys() - stored)]
     writer.insert(Tag, ("key", "name", "named_by"), new, len(new))
     ids = {key: -number for number, key in enumerate(names, 1)} | dict(Tag.objects.values_list("key", "pk"))
     merged = dict(Tag.objects.exclude(merged_into=None).values_list("pk", "merged_into"))

@@ -1,11 +1,14 @@
 """The decisions of an exported site's moderators, so that what they hid does not show again."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from django.db import transaction
 
 from tagging.datasets.records import ModerationRecord
-from tagging.models import MovieTag, Tag
+from tagging.errors import RefusedError
+from tagging.models import ModerationAct, Movie, MovieTag, Tag
+from tagging.services.moderation import Kind, moderate
 from tagging.text import tag_key
 
 
@@ -22,15 +25,23 @@ def _decide(record: ModerationRecord) -> None:
         _tag(record.tag, merged_into=_surviving(record.target))
         return
     tag = _surviving(record.tag)
-    row = Tag.objects.filter(pk=tag.pk)
     if record.decision == "name":
-        unnamed = row.filter(key=tag_key(record.tag)).exclude(named_by=Tag.NamedBy.MODERATOR)
+        unnamed = Tag.objects.filter(pk=tag.pk, key=tag_key(record.tag)).exclude(
+            named_by=Tag.NamedBy.MODERATOR
+        )
         unnamed.update(name=record.target, named_by=Tag.NamedBy.MODERATOR)
     elif record.movie_id is None:
-        row.update(hidden=True)
+        _moderate(Kind.HIDE_EVERYWHERE, tag, None)
     else:
-        flag = {"hidden" if record.decision == "hide" else "spoiler": True}
-        MovieTag.objects.update_or_create(movie_id=record.movie_id, tag=tag, defaults=flag)
+        pair = MovieTag.objects.get_or_create(movie_id=record.movie_id, tag=tag)[0]
+        _moderate(Kind.HIDE_ON_MOVIE if record.decision == "hide" else Kind.SPOILER, tag, pair.movie)
+
+
+def _moderate(kind: str, tag: Tag, movie: Movie | None) -> None:
+    """As an act in the log, which this site's moderators can undo. One that they undid is not made again."""
+    if not ModerationAct.objects.filter(kind=kind, tag=tag, movie=movie).exists():
+        with suppress(RefusedError):
+            moderate(kind=kind, tag=tag, movie=movie, actor=None)
 
 
 def _tag(name: str, merged_into: Tag | None = None) -> Tag:

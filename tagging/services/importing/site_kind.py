@@ -1,4 +1,4 @@
-"""Made-up and real data never share a site."""
+"""Made-up data never passes for real: a site that holds any says so."""
 
 from collections.abc import Sequence
 from typing import Any

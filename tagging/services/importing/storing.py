@@ -16,8 +16,6 @@ from tagging.datasets.records import (
     SynopsisRecord,
     ThumbRecord,
 )
-from tagging.errors import RefusedError
-from tagging.models import Movie
 from tagging.services import counters, refresh, training
 from tagging.services.importing import catalogue, identities
 from tagging.services.importing.events import EventStore
@@ -26,7 +24,6 @@ from tagging.services.importing.progress import Bars
 from tagging.services.importing.writer import Writer
 
 DEFAULT_SOURCE = "movielens"
-MAX_SOURCE_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -51,9 +48,8 @@ def store_records(
     searches: Iterable[SearchRecord] = (),
     ratings: Iterable[RatingRecord] = (),
     source: str = DEFAULT_SOURCE,
-    show_progress: bool = False,
 ) -> Stored:
-    """Store records as import_data would, on a site of any kind. One bad record refuses them all."""
+    """Store the demo's records as import_data would. Unlike rows of a file, they are not checked."""
     records = Records(
         movies=list(movies),
         links=list(links),
@@ -63,24 +59,15 @@ def store_records(
         searches=list(searches),
         ratings=list(ratings),
     )
-    source = checked_source(source)
-    _check_records(records)
-    with Bars(show_progress) as bars:
+    with Bars(shown=False) as bars:
         writer = Writer(dry_run=False, bars=bars)
         stored = write_records(records, source, writer)
         derive(writer)
     return stored
 
 
-def checked_source(source: str) -> str:
-    if not 0 < len(source.strip()) <= MAX_SOURCE_LENGTH or not source.isprintable():
-        raise RefusedError(f"A source is a name of 1 to {MAX_SOURCE_LENGTH} characters, such as “survey”.")
-    return source.strip()
-
-
 def write_records(records: Records, source: str, writer: Writer) -> Stored:
     uses = Counter(event.tag for event in _events(records))
-    spellings = identities.cleaned_spellings(uses)
     movies = catalogue.store_movies(records.movies, records.links, writer)
     synopses = catalogue.store_synopses(records.synopses, writer)
     if not writer.dry_run:
@@ -88,7 +75,7 @@ def write_records(records: Records, source: str, writer: Writer) -> Stored:
     members = identities.member_ids(
         filter(None, (event.user_id for event in _events(records))), source, writer
     )
-    events = EventStore(writer, source, members, identities.tag_ids(uses, writer), spellings)
+    events = EventStore(writer, source, members, identities.tag_ids(uses, writer))
     return Stored(
         movies=movies,
         synopses=synopses,
@@ -111,18 +98,3 @@ def derive(writer: Writer) -> None:
 
 def _events(records: Records) -> Iterator[Any]:
     return chain(records.applications, records.thumbs, records.ratings, records.searches)
-
-
-def _check_records(records: Records) -> None:
-    """What the readers check row by row."""
-    catalogue.check_catalogue(records.movies)
-    known = {movie.movie_id for movie in records.movies}.union(Movie.objects.values_list("pk", flat=True))
-    events: list[Any] = [*records.applications, *records.thumbs, *records.ratings]
-    about_movies: list[Any] = [*records.links, *records.synopses, *events]
-    for record in about_movies:
-        if record.movie_id not in known:
-            raise RefusedError(f"Unknown movie {record.movie_id}: it is not in the catalogue.")
-    if not all(isinstance(event.user_id, str) and event.user_id for event in events):
-        raise RefusedError("Applications, thumbs and ratings each need a user id, as text.")
-    if not all(1 <= rating.stars <= 5 for rating in records.ratings):
-        raise RefusedError("A rating is from 1 to 5.")

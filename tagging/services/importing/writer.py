@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 from django.db import connection, models, transaction
@@ -45,9 +46,9 @@ class Writer:
                 cursor.execute(f"ANALYZE {table}")
 
     def update(self, model: type[models.Model], columns: Sequence[str], rows: Iterable[Row]) -> None:
-        """Each row is its new values and then its id."""
+        """Each row is its new values and then its id. They go in order of id, or a refresh could deadlock."""
         statement = f"UPDATE {model._meta.db_table} SET {' = %s, '.join(columns)} = %s WHERE id = %s"
-        for batch in () if self.dry_run else _batches(rows):
+        for batch in () if self.dry_run else _batches(sorted(rows, key=itemgetter(-1))):
             with transaction.atomic(), connection.cursor() as cursor:
                 cursor.executemany(statement, batch)
 

@@ -2,9 +2,24 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 
-from tagging.models import Application, Member, Movie, Site, SurveyRating, Tag, TagSearch, Thumb
+from tagging.models import (
+    Application,
+    Member,
+    ModerationAct,
+    Movie,
+    Site,
+    SurveyRating,
+    Tag,
+    TagSearch,
+    Thumb,
+)
+from tagging.selectors.tags import visible_pairs
 from tagging.services.counters import find_differences
+from tagging.services.importing.progress import Bars
+from tagging.services.importing.writer import Writer
+from tagging.services.moderation import undo
 from tagging.services.refresh import refresh_if_stale
 from tagging.services.site import update_site
 from tests.factories import make_movie
@@ -71,12 +86,50 @@ def test_one_file_that_cannot_be_understood_stops_them_all(run_import, every_kin
     assert every_row() == before
 
 
-def test_refused_rows_are_printed_by_line_and_reason():
+def test_refused_rows_are_printed_once_for_each_reason_with_their_lines(write):
+    tags = write("t.csv", "userId,movieId,tag\n1,77,a\n1,1,\n1,888,a\n1,x,a\n1,y,a\n1,1,a\n1,9,a")
     printed = StringIO()
-    call_command("import_data", MOVIES, CASES / "tags.dat", verbosity=0, stdout=printed)
+    call_command("import_data", MOVIES, tags, verbosity=0, stdout=printed)
     lines = [" ".join(line.split()) for line in printed.getvalue().splitlines()]
-    assert any(line.endswith("tags.dat 4 A tag can't be blank.") for line in lines)
-    assert {"applications 4", "rejected 2"} <= set(lines)
+    assert [line.partition("t.csv ")[2] for line in lines if "t.csv" in line] == [
+        "3 Unknown movie 77: it is not in the catalogue. 2, 4, 8",
+        "1 A tag can't be blank. 3",
+        "2 The movieId “x” is not a plain whole number. 5, 6",
+    ]
+    assert {"applications 1", "rejected 6"} <= set(lines)
+
+
+def test_rows_are_updated_in_the_order_in_which_other_writers_lock_them():
+    make_movie(tags=dict.fromkeys("abc", 1))
+    ids, written = sorted(Tag.objects.values_list("pk", flat=True)), []
+
+    def watch(execute, sql, rows, many, context):
+        if many:
+            written.extend(row[-1] for row in rows)
+        return execute(sql, rows, many, context)
+
+    with connection.execute_wrapper(watch):
+        Writer(False, Bars(False)).update(Tag, ["named_by"], [("import", pk) for pk in reversed(ids)])
+    assert written == ids
+
+
+def test_imported_moderation_can_be_undone_and_stays_undone(run_import, write):
+    movie = make_movie(id=1, tags={"rude": 1, "spam": 1, "he dies": 1})
+    rows = "tag,decision,movieId,target\nrude,hide,,\nspam,hide,1,\nhe dies,spoiler,1,"
+    plain = visible_pairs().filter(movie=movie, spoiler=False)
+    run_import(write("moderation.csv", rows))
+    assert plain.count() == 0
+    for act in ModerationAct.objects.all():
+        undo(act=act, actor=None)
+    run_import(write("moderation.csv", rows))
+    assert (plain.count(), ModerationAct.objects.count()) == (3, 3)
+
+
+def test_an_imported_name_must_lead_to_its_tag(run_import, write):
+    make_movie(tags={"scifi": 1, "noir": 1})
+    report = run_import(write("m.csv", "tag,decision,movieId,target\nscifi,name,,space\nnoir,name,,Noir"))
+    assert [row["line"] for row in report["rejected_rows"]] == [2]
+    assert set(Tag.objects.values_list("name", flat=True)) == {"scifi", "Noir"}
 
 
 def test_tags_without_their_movies_say_what_to_import_first(run_import):
