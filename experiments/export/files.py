@@ -2,6 +2,7 @@ import json
 import zipfile
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -16,7 +17,7 @@ from experiments.presentation.figure import Figure, Style
 from experiments.presentation.result import result_sheet
 from experiments.selectors.report import Report, read_report_and_thumbs
 from experiments.selectors.rows import ThumbRow, exposure_rows, stamp
-from experiments.services.tallies import tally_exposures
+from experiments.services.summaries import catch_up
 from tagging.datasets.spreadsheet import write_csv
 from tagging.errors import RefusedError
 
@@ -52,16 +53,17 @@ def zip_study(*, experiment: Experiment, file: IO[bytes]) -> None:
 def _refuse_to_overwrite(folder: Path, experiment: Experiment) -> None:
     if not (present := [name for name in NAMES if (folder / name).exists()]):
         return
-    earlier = (folder / MANIFEST).read_bytes() if MANIFEST in present else b""
-    if not all(json.dumps(mark).encode() in earlier for mark in (FORMAT, experiment.slug)):
-        raise RefusedError(
-            f"{folder} already holds a {present[0]} that is not this study's. Choose another folder."
-        )
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        earlier = json.loads((folder / MANIFEST).read_bytes())
+        if (earlier["format"], earlier["experiment"]) == (FORMAT, experiment.slug):
+            return
+    raise RefusedError(
+        f"{folder} already holds a {present[0]} that is not this study's. Choose another folder."
+    )
 
 
 def _write_all(experiment: Experiment, folder: Path) -> dict[str, Any]:
-    if not experiment.finished_at:
-        tally_exposures(experiment)
+    catch_up(experiment)
     report, thumbs = read_report_and_thumbs(experiment)
     rows: dict[str, Iterable[Iterable[object]]] = {
         "thumbs.csv": _thumb_cells((row for row in thumbs() if row.with_exclusions), codebook.THUMBS),

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Min, Q, QuerySet, Sum, TextField
-from django.db.models.functions import Cast, Substr
+from django.db.models import Count, Min, Q, QuerySet, Sum, TextField, Value
+from django.db.models.functions import Cast, Coalesce, Substr
 
 from tagging import clock
 from tagging.models import Application, Member, Tag, Thumb
 
-UNDATED = ""
+UNDATED = ""  # sorts before every day
 MOST_DAYS = 730
 
 
@@ -65,23 +65,22 @@ def count_growth() -> list[dict[str, Any]]:
     return list(rows.values())
 
 
-def _day(field: str) -> Substr:
+def _day(field: str) -> Coalesce:
     # TruncDate would call back into Python for each of SQLite's rows.
-    return Substr(Cast(field, TextField()), 1, 10)
+    return Coalesce(Substr(Cast(field, TextField()), 1, 10), Value(UNDATED), output_field=TextField())
 
 
 def _per_day(events: QuerySet[Any]) -> Counter[str]:
-    return Counter(
-        {day or UNDATED: number for day, number in events.values_list("day").annotate(Count("pk"))}
-    )
+    return Counter(dict(events.values_list("day").annotate(Count("pk"))))
 
 
 def _first_days(events: QuerySet[Any], key: str) -> Mapping[int, str]:
-    return {pk: day or UNDATED for pk, day in events.values_list(key).annotate(first=Min("day"))}
+    return dict(events.values_list(key).annotate(first=Min("day")))
 
 
 def _arrivals(applications: QuerySet[Any], thumbs: QuerySet[Any]) -> Iterable[str]:
     """An imported member has no day of joining, so their first event stands for it."""
     tagged, rated = _first_days(applications, "member"), _first_days(thumbs, "member")
     for pk, joined in Member.objects.values_list("pk", _day("joined_at")):
-        yield min(filter(None, (joined, tagged.get(pk), rated.get(pk))), default=UNDATED)
+        days = (joined or None, tagged.get(pk), rated.get(pk))
+        yield min((day for day in days if day is not None), default=UNDATED)

@@ -66,5 +66,5 @@ def overlaps(arms: Sequence[Arm]) -> list[Overlap]:
 
 def _top_tags(movies: Sequence[Movie], ranker: str) -> dict[int, set[int]]:
     rankers = {movie.pk: ranker for movie in movies}
-    lists = rank_tags(movies=movies, viewer=None, limit=TAGS_IN_A_RESULT, rankers=rankers)
+    lists = rank_tags(movies=movies, viewer=None, limit=TAGS_IN_A_RESULT, rankers=rankers, exact=True)
     return {shown.movie.pk: {tag.id for tag in shown.tags} for shown in lists}

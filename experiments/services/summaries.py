@@ -38,6 +38,13 @@ def refresh_summaries() -> None:
         _count_growth()
 
 
+def catch_up(experiment: Experiment) -> None:
+    """Do what a report would otherwise wait on the worker for, however long it takes."""
+    if not experiment.finished_at:
+        tally_exposures(experiment)
+        relog_if_revised(experiment)
+
+
 def growth(totals: Totals, *, recount: bool) -> dict[str, Any] | None:
     """`counted_at` and `rows`. A large site has none until the worker has counted it."""
     stored = _stored(GROWTH_KEY)

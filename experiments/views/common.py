@@ -1,12 +1,9 @@
-from collections.abc import Iterable
-
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from experiments.models import Experiment
 from experiments.services.lifecycle import finish_due_experiments
-from experiments.services.summaries import page_report
 
 FREEZE_SECONDS_ON_A_PAGE = 0.4
 
@@ -23,14 +20,6 @@ def get_experiment(slug: str) -> Experiment:
 def frame(experiment: Experiment, tab: str = "") -> dict[str, object]:
     """The context of templates/experiments/base.html."""
     return {"section": "experiments", "experiment": experiment, "tab": tab}
-
-
-def with_verdicts(experiments: Iterable[Experiment]) -> list[tuple[Experiment, str]]:
-    unstarted = (Experiment.State.DRAFT, Experiment.State.SCHEDULED)
-    return [
-        (study, "" if study.state in unstarted else page_report(study)["verdict"]["sentence"])
-        for study in experiments
-    ]
 
 
 def actor(request: HttpRequest) -> User:

@@ -7,8 +7,9 @@ from experiments.models import Experiment
 from experiments.presentation.overview import growth_figures, jobs_table, models_table
 from experiments.presentation.table import percent
 from experiments.selectors.community import totals
+from experiments.selectors.report import Report
 from experiments.services import summaries
-from experiments.views.common import finish_what_is_due, with_verdicts
+from experiments.views.common import finish_what_is_due
 from experiments.views.sheets import render_sheet, wants_file
 from tagging.access import researchers_only
 
@@ -26,7 +27,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "totals": now,
         "share_rated": percent(now.share_rated or 0),
         "counted_at": growth and datetime.fromisoformat(growth["counted_at"]),
-        "studies": is_page and with_verdicts(_open_ones_first()[:LATEST]),
+        "studies": is_page and _with_reports(_open_ones_first()[:LATEST]),
     }
     figures = growth_figures(growth["rows"] if growth else None)
     tables = [jobs_table(), models_table()]
@@ -36,10 +37,17 @@ def overview(request: HttpRequest) -> HttpResponse:
 @researchers_only
 def experiment_list(request: HttpRequest) -> HttpResponse:
     finish_what_is_due()
-    context = {"section": "experiments", "studies": with_verdicts(_open_ones_first())}
+    context = {"section": "experiments", "studies": _with_reports(_open_ones_first())}
     return render(request, "experiments/list.html", context)
 
 
 def _open_ones_first() -> list[Experiment]:
     experiments = Experiment.objects.prefetch_related("arms").order_by("-starts_at", "-pk")
     return sorted(experiments, key=lambda study: (study.is_over, not study.launched_at))
+
+
+def _with_reports(experiments: list[Experiment]) -> list[tuple[Experiment, Report | None]]:
+    unstarted = (Experiment.State.DRAFT, Experiment.State.SCHEDULED)
+    return [
+        (study, None if study.state in unstarted else summaries.page_report(study)) for study in experiments
+    ]

@@ -17,7 +17,7 @@ from experiments.selectors.report import Report, read_report
 from experiments.selectors.rows import stamp
 from experiments.selectors.studies import find_experiment, find_member
 from experiments.services import interventions, lifecycle
-from experiments.services.tallies import tally_exposures
+from experiments.services.summaries import catch_up
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 
@@ -181,8 +181,7 @@ def _check(experiment: Experiment, options: dict[str, Any]) -> dict[str, Any]:
 def _report(experiment: Experiment) -> Report:
     if not experiment.launched_at:
         raise RefusedError(f"“{experiment.slug}” is a draft, so it has no result. Try `experiment check`.")
-    if not experiment.finished_at:
-        tally_exposures(experiment)
+    catch_up(experiment)
     return read_report(experiment)
 
 

@@ -9,10 +9,12 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from experiments.models import Experiment, Exposure
+from experiments.models import Experiment, Exposure, ExposureTally
+from experiments.presentation.table import points
 from experiments.selectors import outcomes
 from experiments.services import daily, lifecycle, summaries
-from tagging.models import AuditEntry, Member, Site, TagSearch
+from tagging.models import Application, AuditEntry, Member, Site, TagSearch
+from tagging.services.applications import apply_tag
 from tagging.services.site import update_site
 from tests.experiments.studies import day, draft, on_day, rate, rate_with_a_winner, tagged_movie
 from tests.factories import make_member, make_movie
@@ -192,3 +194,23 @@ def test_the_overview_draws_the_community_over_time(client, movie, ann):
     assert table(page, "applications")[-1] == ["2024-03-03", "3"]
     assert table(page, "rated")[0] == ["2024-03-03", "33.3%"]
     assert {row[1] for row in table(page, "jobs")} == {"Never run"}
+
+
+def test_an_undated_event_counts_from_the_start_although_its_tag_has_dated_ones(client, movie, ann):
+    Application.objects.update(created_at=None)
+    rate(ann, movie, noir=1)
+    with on_day(2):
+        apply_tag(member=ann, movie=movie, name="noir")
+        assert table(client.get("/dashboard/"), "rated")[0] == ["2024-03-01", "33.3%"]
+
+
+def test_an_alarm_stands_beside_the_verdict_wherever_that_shows(client, study):
+    for arm, pairs in zip(study.arms.all(), (500, 700), strict=True):
+        ExposureTally.objects.create(arm=arm, exposures=pairs, pairs=pairs, shown=pairs)
+    for path in ("/dashboard/", "/dashboard/experiments/", PAGE):
+        assert "Don't trust the verdict" in unescape(client.get(path).text)
+
+
+@pytest.mark.parametrize(("gap", "text"), [(-0.0004, "+0.0"), (-0.0006, "−0.1"), (0.071, "+7.1")])
+def test_a_difference_that_rounds_to_nothing_has_no_minus_sign(gap, text):
+    assert points(gap) == text

@@ -15,8 +15,10 @@ from django.core.management import CommandError, call_command
 from experiments.export import codebook
 from experiments.models import FrozenReport
 from experiments.selectors.studies import pseudonym
+from experiments.services import daily
+from experiments.services.revisions import remove_outcomes
 from tagging.models import Member
-from tests.experiments.studies import draft, launched, on_day, rate, tagged_movie
+from tests.experiments.studies import counts, day, draft, launched, logged, on_day, rate, tagged_movie
 from tests.factories import make_member
 
 HOSTILE = '=cmd|"x" </style><script>alert(1)</script>'
@@ -153,6 +155,31 @@ def test_an_export_overwrites_only_its_own_earlier_files(study, tmp_path):
         with pytest.raises(CommandError, match=message):
             run("export", "study", folder)
     assert (tmp_path / "thumbs.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("slug", ["other", "simulated", "experiment"])
+def test_an_export_leaves_another_studys_alone_whatever_its_slug(study, tmp_path, slug):
+    launched(slug, starts_at=day(10), ends_at=day(20))
+    run("export", "study", tmp_path)
+    with pytest.raises(CommandError, match="not this study's"):
+        run("export", slug, tmp_path)
+
+
+@pytest.mark.parametrize("subcommand", ["report", "export"])
+def test_a_command_logs_the_days_anew_without_waiting_for_the_worker(
+    study, movie, ann, bo, tmp_path, subcommand
+):
+    rate(ann, movie, noir=1)
+    rate(bo, movie, noir=-1)
+    with on_day(1):
+        daily.log_precision()
+        remove_outcomes(member=ann)
+        if subcommand == "export":
+            run("export", "study", tmp_path)
+            report = json.loads((tmp_path / "report.json").read_text())
+        else:
+            report = run("report", "study")
+    assert logged(report) == [counts(report)] == [(0, 1)]
 
 
 def test_a_result_in_a_newer_format_asks_for_an_upgrade(study):
