@@ -1,5 +1,6 @@
 """Finding movies, tags and genres."""
 
+from django.db.models import BigIntegerField
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
@@ -31,7 +32,10 @@ class MovieQuery(PageQuery):
 class CompletionQuery(Shape):
     q = _text("The start of a tag.")
     movie = serializers.IntegerField(
-        default=None, help_text="Leaves out what is hidden or a spoiler on this movie."
+        default=None,
+        min_value=0,
+        max_value=BigIntegerField.MAX_BIGINT,
+        help_text="Leaves out what is hidden or a spoiler on this movie.",
     )
 
 

@@ -81,7 +81,9 @@ def _as_api_error(error: Exception) -> exceptions.APIException:
 
 def _flattened(detail: Any, name: str = "") -> list[tuple[str, list[str]]]:
     if isinstance(detail, list) and all(isinstance(fault, str) for fault in detail):
-        return [(name or "body", [str(fault) for fault in detail])] if detail else []
+        # A fault may quote the input, and JSON can hold half an emoji, which UTF-8 can't.
+        faults = [fault.encode(errors="backslashreplace").decode() for fault in detail]
+        return [(name or "body", faults)] if faults else []
     parts = detail.items() if isinstance(detail, dict) else enumerate(detail)
     return [pair for part, inner in parts for pair in _flattened(inner, f"{name}.{part}".lstrip("."))]
 

@@ -2,6 +2,7 @@
 
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, status
+from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,9 +15,14 @@ from tagging.selectors.activity import HISTORY_COLUMNS, history
 from tagging.services.members import set_opted_out
 
 
+class _StatedBoolean(serializers.BooleanField):
+    # DRF reads a form without the field, such as JSON sent by `curl -d`, as an unticked box.
+    default_empty_html = empty
+
+
 class MeSerializer(Shape):
     username = serializers.CharField(source="user.username", read_only=True)
-    opted_out = serializers.BooleanField(help_text="Whether you are outside all studies.")
+    opted_out = _StatedBoolean(help_text="Whether you are outside all studies.")
 
 
 class LeavingSerializer(Shape):

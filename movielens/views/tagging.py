@@ -61,6 +61,8 @@ def complete(request: HttpRequest, movie_id: int | None = None) -> HttpResponse:
         return JsonResponse(
             {"error": " ".join(str(error) for errors in form.errors.values() for error in errors)}, status=400
         )
+    if movie_id:
+        get_object_or_404(Movie.objects.only("pk"), pk=movie_id)
     tags = complete_tag(form.cleaned_data["q"], movie_id)
     return JsonResponse({"results": [{"name": tag.name, "typed": quote_tag(tag.name)} for tag in tags]})
 

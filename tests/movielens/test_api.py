@@ -122,3 +122,10 @@ def test_visitors_are_throttled_by_their_own_address(client, settings):
 def test_the_schema_is_valid_and_complete(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", file=tmp_path / "schema.yml")
     assert "/api/v1/movies/{movie_id}/tags/{tag_id}/thumb/" in (tmp_path / "schema.yml").read_text()
+
+
+def test_json_sent_as_a_form_does_not_opt_a_member_back_in(client, member):
+    client.put("/api/v1/me/", {"opted_out": True}, JSON)
+    sent = client.put("/api/v1/me/", '{"opted_out": true}', "application/x-www-form-urlencoded")
+    assert sent.json()["error"]["fields"] == {"opted_out": ["This field is required."]}
+    assert client.get("/api/v1/me/").json()["opted_out"]

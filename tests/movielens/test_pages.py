@@ -191,12 +191,12 @@ def test_a_bad_search_gets_a_message(client, query):
 
 
 @pytest.mark.parametrize(
-    "address", ["/", "/about/", "/accounts/login/", "/admin/login/", "/movies/" + "9" * 30 + "/"]
+    "address", ["/", "/about/", "/accounts/logout/", "/admin/", "/movies/" + "9" * 30 + "/"]
 )
-def test_every_page_of_the_demo_says_so(client, address):
-    assert "This is a demo" not in client.get(address).text
+def test_every_page_of_the_demo_says_so(admin_client, address):
+    assert "This is a demo" not in admin_client.get(address).text
     update_site(kind=Site.Kind.DEMO)
-    assert "This is a demo" in client.get(address).text
+    assert "This is a demo" in admin_client.get(address).text
 
 
 def test_the_site_is_safe_by_default(member):
@@ -204,3 +204,14 @@ def test_the_site_is_safe_by_default(member):
     client.force_login(member.user)
     assert post(client, make_movie(), tags="noir").status_code == 403
     assert "default-src 'self'" in client.get("/").headers["Content-Security-Policy"]
+
+
+def test_a_server_error_gets_the_sites_own_page(monkeypatch):
+    monkeypatch.setattr("movielens.views.browse.run_search", None)
+    response = Client(raise_request_exception=False).get("/movies/")
+    assert (response.status_code, "went wrong on our side" in response.text) == (500, True)
+
+
+def test_a_bad_request_gets_the_sites_own_page(client, member):
+    for response in (client.get("/me/?page=x"), client.get("/", headers={"Host": "other.example.org"})):
+        assert (response.status_code, "That request can’t be used" in response.text) == (400, True)
