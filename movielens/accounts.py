@@ -11,12 +11,13 @@ from tagging.errors import RefusedError
 from tagging.models import Member, Tag, Thumb
 from tagging.services.applications import remove_tag
 from tagging.services.counters import recount
-from tagging.services.members import member_of
 from tagging.services.thumbs import store_thumb
 
 
 @transaction.atomic
 def replace_token(*, user: User) -> str:
+    # The two requests of a double click take turns.
+    User.objects.select_for_update(no_key=True).get(pk=user.pk)
     revoke_token(user=user)
     return Token.objects.create(user=user).key
 
@@ -36,7 +37,10 @@ def delete_account(*, user: User, remove_contributions: bool) -> None:
     """The login goes last, so that a member whose request was cut short can sign in and repeat it."""
     if user.is_superuser and not User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk):
         raise RefusedError("This is the site's only administrator. Make another one first.")
-    member = member_of(user)
+    # There is none if the login was never used, or if the first half of a double click has deleted it.
+    if not (member := Member.objects.filter(user=user).first()):
+        user.delete()
+        return
     if remove_contributions:
         _remove_contributions(member)
     with transaction.atomic():

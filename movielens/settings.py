@@ -1,4 +1,4 @@
-"""Every setting, driven by the environment. docs/settings.md lists the variables."""
+"""Every setting, driven by the environment. docs/deployment.md lists the variables."""
 
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -104,7 +104,14 @@ else:
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that rate limits hold across processes.
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "taglens_cache"}}
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "taglens_cache",
+        # Past Django's 300, a rush of sign-ins would drop live counts of failed ones.
+        "OPTIONS": {"MAX_ENTRIES": 20_000},
+    }
+}
 
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
@@ -113,8 +120,10 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
+ACCOUNT_ADAPTER = "movielens.signup.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"username"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
+ACCOUNT_CHANGE_EMAIL = True
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[TagLens] "
 ACCOUNT_SESSION_REMEMBER = True
@@ -153,6 +162,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 vars().update(env.email_url("EMAIL_URL", default=f"filemail:///{TAGLENS_HOME / 'mail'}"))
+EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = env.str("TAGLENS_FROM_EMAIL", default="TagLens <taglens@localhost>")
 
 CONTENT_SECURITY_POLICY = {

@@ -1,21 +1,26 @@
 import csv
 import re
+from contextlib import closing
 
 import pytest
 from allauth.account.models import EmailAddress
 from django.contrib.auth.models import User
+from django.core.cache import cache
+from django.db import connection
 from django.test import Client
 from rest_framework.authtoken.models import Token
 
 from experiments.models import Exposure, Outcome
 from experiments.services.serving import set_thumb, show_tags
-from tagging.models import Application, Tag, TagSearch, Thumb
+from movielens.accounts import leave, replace_token
+from tagging.models import Application, Member, Tag, TagSearch, Thumb
 from tagging.selectors.tags import find_tag
 from tagging.services.applications import apply_tag
 from tagging.services.counters import find_differences
 from tagging.services.searches import record_search
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.movielens.test_pages import IN_PLACE, chips, post
+from tests.processes.clients import at_once
 
 pytestmark = pytest.mark.django_db
 
@@ -69,6 +74,31 @@ def test_deleting_a_login_in_the_admin_removes_its_searches_too(active, admin_cl
     assert list(find_differences()) == []
 
 
+def test_the_second_half_of_a_double_click_finds_the_account_deleted(active):
+    for user in [User.objects.get(), User.objects.get()]:
+        leave(user=user, password="ada", remove_contributions=True)
+    assert not User.objects.exists()
+    assert Member.objects.latest("pk").user_id is None
+
+
+def test_the_second_half_of_a_double_click_on_sign_up_is_sent_to_sign_in(client, monkeypatch):
+    monkeypatch.setattr(User, "set_password", lambda *_: User.objects.create(username="ada"))
+    details = {"username": "ada", "password1": "a long passphrase", "password2": "a long passphrase"}
+    page = client.post("/accounts/signup/", {**details, "next": "/about/"}, follow=True)
+    assert page.redirect_chain == [("/accounts/login/?next=/about/", 302)]
+    assert "taken a moment ago" in page.text
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_double_click_makes_one_token():
+    def click(user):
+        with closing(connection):
+            return replace_token(user=user)
+
+    keys = at_once(click, [User.objects.create(username="ada")] * 4)
+    assert Token.objects.get().key in keys
+
+
 def test_a_token_is_shown_once_and_works_until_revoked(client, member):
     key = re.search(r'id="key">(\w+)', client.post("/me/token/", {"token": "make"}, follow=True).text)[1]
     assert key not in client.get("/me/settings/").text
@@ -98,6 +128,7 @@ def test_guessing_a_password_is_cut_off(client):
     make_member("ada")
     for _ in range(5):
         client.post("/accounts/login/", {"login": "ada", "password": "wrong"})
+    cache.set_many({f"others{number}": 1 for number in range(310)})
     assert "Too many failed" in client.post("/accounts/login/", {"login": "ada", "password": "ada"}).text
 
 
@@ -128,3 +159,13 @@ def test_thumbs_are_limited_by_the_hour_across_pages_and_the_api(client, member,
     assert "2 tags an hour" in post(client, movie, IN_PLACE, tags="a, b, c").text
     time_machine.shift(90)
     assert post(client, movie, IN_PLACE, act=f"down:{tag.pk}").status_code == 200
+
+
+@pytest.mark.parametrize("before", ["", "old@example.org"])
+def test_a_member_can_add_or_change_their_email_address(client, mailoutbox, before):
+    passwords = {"password1": "a long passphrase", "password2": "a long passphrase"}
+    client.post("/accounts/signup/", {"username": "ada", "email": before, **passwords})
+    client.post("/accounts/email/", {"email": "new@example.org", "action_add": ""})
+    client.post(re.search(r"http://\S+/confirm-email/\S+", mailoutbox[0].body)[0])
+    assert "Your email address is new@example.org" in client.get("/me/settings/").text
+    assert [address.email for address in EmailAddress.objects.all()] == ["new@example.org"]
