@@ -2,6 +2,8 @@ from typing import Any
 
 from django.apps import AppConfig, apps
 from django.core.management import call_command
+from django.db import connections
+from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
 _EDIT_SYNOPSES = ("view_movie", "view_synopsis", "add_synopsis", "change_synopsis")
@@ -21,6 +23,9 @@ def _complete_database(sender: AppConfig, using: str, **kwargs: Any) -> None:
 
     from tagging.access import GROUP_PERMISSIONS
 
+    executor = MigrationExecutor(connections[using])
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        return  # after `migrate APP`, tables may be missing
     call_command("createcachetable", database=using, verbosity=0)
     create_permissions(sender, using=using, verbosity=0)
     for name, permission in GROUP_PERMISSIONS.items():

@@ -5,12 +5,10 @@ import sys
 
 from django.core.management import execute_from_command_line
 
-from movielens.home import DEMO_HOME
+from movielens.home import default_home
 
 
 def main() -> None:
-    # Settings are read before a command parses its options, so the demo's home is chosen here.
-    opens_demo = sys.argv[1:2] == ["up"] and not any(word.startswith("--data") for word in sys.argv)
-    if opens_demo and not os.environ.get("TAGLENS_HOME"):
-        os.environ["TAGLENS_HOME"] = str(DEMO_HOME)
+    # Settings are read before a command parses its options, so the home is chosen here.
+    os.environ["TAGLENS_HOME"] = os.environ.get("TAGLENS_HOME") or str(default_home(sys.argv[1:]))
     execute_from_command_line()

@@ -8,6 +8,13 @@ from pathlib import Path
 
 SITE_HOME = Path(".taglens/site")
 DEMO_HOME = Path(".taglens/demo")
+RESTORED = "restored"  # a file that `restore` leaves in the home
+
+
+def default_home(arguments: list[str]) -> Path:
+    """`up` without data opens the demo, unless a site was restored: that one has no data to name."""
+    is_bare_up = arguments[:1] == ["up"] and not any(word.startswith("--d") for word in arguments)
+    return DEMO_HOME if is_bare_up and not (SITE_HOME / RESTORED).exists() else SITE_HOME
 
 
 def open_home() -> Path:

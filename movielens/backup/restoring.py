@@ -1,4 +1,3 @@
-import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +15,9 @@ from django.db import connection, transaction
 from movielens.backup import schema
 from movielens.backup.archive import Manifest, checked_archive, entry_of
 from movielens.backup.rows import load_rows
+from movielens.home import RESTORED
 from tagging.errors import RefusedError
+from tagging.exclusive import site_to_itself
 from tagging.sql import execute, fetch
 
 _FILLED_BY_MIGRATE = {
@@ -30,12 +31,13 @@ _FILLED_BY_MIGRATE = {
 
 def restore(*, path: Path | str, overwrite: bool = False) -> dict[str, Any]:
     """Bring back the saved site in one transaction, then upgrade it as `migrate` would."""
-    with _site_stopped():
+    with site_to_itself():
         try:
             with checked_archive(Path(path).expanduser()) as (archive, manifest):
                 _replace_site(archive, manifest, overwrite)
         except (RefusedError, DatabaseError) as error:
             raise RefusedError(f"{str(error).strip()}\nNothing was changed.") from error
+        (settings.TAGLENS_HOME / RESTORED).touch()
         ContentType.objects.clear_cache()
         call_command("migrate", verbosity=0)
         cache.clear()
@@ -89,13 +91,3 @@ def _foreign_keys_checked_afterwards(tables: list[str]) -> Iterator[None]:
     execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, tables))}")
     for table, name, definition in keys:
         execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
-
-
-@contextmanager
-def _site_stopped() -> Iterator[None]:
-    with (settings.TAGLENS_HOME / "up.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise RefusedError(f"The site in {settings.TAGLENS_HOME} is running. Stop it first.") from None
-        yield

@@ -1,7 +1,5 @@
 import errno
-import fcntl
 import socket
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +10,7 @@ from movielens import first_start
 from movielens.home import SITE_HOME
 from movielens.processes import HOST, serve
 from tagging.errors import RefusedError
+from tagging.exclusive import LOCK_FILE, site_to_itself
 from tagging.models import Site
 from tagging.selectors.site import current_site
 from tagging.services.site import update_site
@@ -28,20 +27,16 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, port: int, data: str | None, **options: Any) -> None:
         _check_port(port)
-        with (settings.TAGLENS_HOME / "up.lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise CommandError(f"The site in {settings.TAGLENS_HOME} is already running.") from None
-            try:
+        try:
+            with site_to_itself():
                 self._prepare(data)
-            except RefusedError as error:
-                raise CommandError(str(error)) from error
-            except KeyboardInterrupt:
-                raise CommandError("Stopped while loading. The next start will finish the job.") from None
-            self._print_logins(first_start.create_first_logins())
-            if not serve(port, _welcome(port)):
-                raise CommandError("One of the site's processes stopped, so the others were stopped too.")
+                self._print_logins(first_start.create_first_logins())
+                if not serve(port, _welcome(port)):
+                    raise CommandError("One of the site's processes stopped, so the others were stopped too.")
+        except RefusedError as error:
+            raise CommandError(str(error)) from error
+        except KeyboardInterrupt:
+            raise CommandError("Stopped while loading. The next start will finish the job.") from None
         self.stdout.write("Stopped. All data is kept.")
 
     def _prepare(self, data: str | None) -> None:
@@ -70,7 +65,7 @@ def _welcome(port: int) -> str:
     is_demo = current_site().kind == Site.Kind.DEMO
     lines = [f"\n{'The TagLens demo' if is_demo else 'TagLens'} is at http://{HOST}:{port}/"]
     lines.append(f"Its data is in {settings.TAGLENS_HOME}. Ctrl-C stops it.")
-    if is_demo and Path(SITE_HOME, "up.lock").exists():
+    if is_demo and SITE_HOME.resolve() != settings.TAGLENS_HOME and (SITE_HOME / LOCK_FILE).exists():
         lines.append(
             f"Your own site is untouched: open it with the same data again, or TAGLENS_HOME={SITE_HOME}."
         )

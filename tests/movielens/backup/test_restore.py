@@ -12,8 +12,9 @@ from rest_framework.authtoken.models import Token
 
 from experiments.services.lifecycle import finish_due_experiments
 from movielens.backup import back_up, restore
+from movielens.home import DEMO_HOME, default_home
 from tagging.errors import RefusedError
-from tagging.models import JobRun, Member, Movie, Tag
+from tagging.models import JobRun, Member, Movie, Tag, TrainedSuggester
 from tagging.services.counters import find_differences
 from tagging.services.training import rescale_starters
 from tests.experiments import studies
@@ -39,6 +40,8 @@ def check_round_trip(tmp_path, move):
     Token.objects.create(user=member.user)
     movie = studies.tagged_movie([*studies.TAGS, "=Crime", '100% "é" \\ 👍'])
     rescale_starters()
+    payload = bytes(range(256)) * 4_000
+    TrainedSuggester.objects.create(created_at=timezone.now(), format=1, documents=1, tags=1, payload=payload)
     with studies.on_day(1):
         studies.rate(member, movie, noir=1, heist=-1)
     finish_due_experiments()
@@ -56,11 +59,29 @@ def check_round_trip(tmp_path, move):
     call_command("restore", path, stdout=StringIO())
 
     assert every_row() == rows
+    assert bytes(TrainedSuggester.objects.get().payload) == payload
     assert studies.report_of(study) == report
     assert User.objects.get(username="ann").check_password("ann")
     assert make_member().pk == gone + 1
     assert make_movie(tags={"new": 1}).num_apps == 1
     assert not list(find_differences())
+
+
+def test_up_opens_a_restored_site_rather_than_the_demo(tmp_path, settings, monkeypatch, move_to_new_database):
+    monkeypatch.chdir(tmp_path)
+    settings.TAGLENS_HOME = default_home(["restore"])
+    settings.TAGLENS_HOME.mkdir(parents=True)
+    assert (default_home(["up"]), default_home(["up", "--data=x"])) == (DEMO_HOME, settings.TAGLENS_HOME)
+    back_up(path="site.zip")
+    move_to_new_database("sqlite")
+    restore(path="site.zip")
+    assert default_home(["up"]) == settings.TAGLENS_HOME
+
+
+def test_one_app_can_be_migrated_alone(move_to_new_database):
+    move_to_new_database("sqlite")
+    call_command("migrate", "sessions", verbosity=0)
+    assert connection.introspection.table_names() == ["django_migrations", "django_session"]
 
 
 def test_a_site_is_not_overwritten_unasked(tmp_path):

@@ -1,0 +1,23 @@
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+
+from tagging.errors import RefusedError
+
+LOCK_FILE = "up.lock"
+
+
+@contextmanager
+def site_to_itself() -> Iterator[None]:
+    """Held by `up` while it serves, and by commands whose one long transaction would stall a running site."""
+    with (settings.TAGLENS_HOME / LOCK_FILE).open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RefusedError(
+                f"The site in {settings.TAGLENS_HOME} is running, or being restored or simulated. "
+                "Stop it first, or use another TAGLENS_HOME."
+            ) from None
+        yield
