@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from django.db.models import Max
 
 from experiments import stats
 from experiments.models import Arm, Experiment, FrozenReport
@@ -14,7 +13,7 @@ from experiments.selectors import health
 from experiments.selectors.exposures import Reach, read_reach
 from experiments.selectors.outcomes import Events, read_events
 from experiments.selectors.rows import FORMAT, ThumbRow, frozen_thumbs, loads, logged_thumbs, stamp
-from experiments.selectors.studies import audit_trail, pseudonym
+from experiments.selectors.studies import audit_trail, logged_revision, pseudonym
 from tagging import clock
 
 Report = dict[str, Any]
@@ -186,9 +185,9 @@ def _exclusions(experiment: Experiment) -> list[Report]:
 
 
 def _daily(experiment: Experiment) -> list[Report]:
-    # Until the worker has logged a revision, the one before it stands.
-    newest = experiment.daily_log.aggregate(newest=Max("revision", default=0))["newest"]
-    log = experiment.daily_log.filter(revision=newest).order_by("day", "bin", "arm__position")
+    log = experiment.daily_log.filter(revision=logged_revision(experiment)).order_by(
+        "day", "bin", "arm__position"
+    )
     return [
         {"day": day.isoformat(), "arm": arm, **dict(zip(DAILY_COLUMNS, values, strict=True))}
         for day, arm, *values in log.values_list("day", "arm__name", *DAILY_COLUMNS)

@@ -34,6 +34,12 @@ def audit_trail(experiment: Experiment) -> QuerySet[AuditEntry]:
     return AuditEntry.objects.filter(acts).select_related("actor").order_by("created_at", "pk")
 
 
+def logged_revision(experiment: Experiment) -> int:
+    """The daily log's newest whole revision. Days are logged in order, so it is the one with the last day."""
+    last = experiment.daily_log.order_by("day", "revision").last()
+    return last.revision if last else experiment.revision
+
+
 def pseudonym(experiment: Experiment, member_id: int) -> str:
     """Keyed by the site's secret, except in a simulation, which its seed alone must reproduce."""
     secret = experiment.salt if experiment.simulated else None

@@ -8,6 +8,7 @@ from django.db import transaction
 from experiments import stats
 from experiments.models import Arm, DailyPrecision, Experiment
 from experiments.selectors.outcomes import Events, read_events
+from experiments.selectors.studies import logged_revision
 from tagging import clock
 from tagging.models import JobRun
 from tagging.services.site import lock_site
@@ -22,10 +23,7 @@ def log_precision(run: JobRun | None = None) -> int:
 
 def relog_if_revised(experiment: Experiment) -> None:
     """After a merge or a member's leaving, without waiting for the night."""
-    if (
-        experiment.daily_log.exists()
-        and not experiment.daily_log.filter(revision=experiment.revision).exists()
-    ):
+    if logged_revision(experiment) != experiment.revision:
         log_missing_days(experiment)
 
 

@@ -96,4 +96,5 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _movies(q: str, movie: int | None) -> list[Movie | None]:
     """The one to preview, then other matches."""
-    return list(dict.fromkeys([*Movie.objects.filter(pk=movie), *find_movies(q, OTHER_MOVIES + 1)]))
+    chosen = [] if movie is None else Movie.objects.filter(pk=movie)
+    return list(dict.fromkeys([*chosen, *find_movies(q, OTHER_MOVIES + 1)]))

@@ -10,7 +10,7 @@ from experiments.services.tallies import tally_exposures
 from movielens.accounts import delete_account
 from movielens.moderation import merge
 from tagging.models import Tag
-from tests.experiments.studies import counts, logged, on_day, rate, report_of, tags_shown
+from tests.experiments.studies import counts, day, logged, on_day, rate, report_of, tags_shown
 from tests.factories import make_member
 
 
@@ -104,3 +104,15 @@ def test_a_freeze_that_was_cut_short_goes_on_and_copies_nothing_twice(study, mov
     tags = FrozenThumb.objects.order_by("pk").values_list("tag", flat=True)
     assert list(tags) == ["noir", "heist", "twist", "noir", "heist"]
     assert tags_shown(report_of(study)) == 6
+
+
+def test_a_daily_log_that_is_half_redone_does_not_show_and_is_taken_up_again(study, movie, ann):
+    rate(ann, movie, noir=1, heist=1)
+    with on_day(3):
+        daily.log_precision()
+        merge_into("noir", "heist")
+        summaries.refresh_summaries()
+        study.daily_log.filter(revision=1, day__gt=day(0)).delete()
+        assert logged(report_of(study)) == [(2, 2)] * 3
+        summaries.refresh_summaries()
+        assert logged(report_of(study)) == [(1, 1)] * 3
