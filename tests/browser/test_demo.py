@@ -20,6 +20,13 @@ PAGES = {
         /dashboard/suggestions/ /moderation/ /moderation/log/ /moderation/tags/ /moderation/tags/1/
         /moderation/tags/1/merge/?into=mafia""",
 }
+REFUSED = {(None, "/no-such-page/"): 404, ("member", "/dashboard/"): 403}
+# A picture picks its source anew in the frame after the window changes.
+BROKEN_IMAGES = """async () => {
+    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+    const check = (image) => image.decode().then(() => [], () => [`broken image: ${image.currentSrc}`]);
+    return (await Promise.all([...document.images].map(check))).flat();
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -118,16 +125,18 @@ def test_every_page_says_it_is_a_demo_passes_axe_and_fits_a_phone(demo, open_pag
     for address in PAGES[username].split():
         page.set_viewport_size({"width": 1280, "height": 900})
         page.emulate_media(color_scheme="light")
-        assert page.goto(address).status < 500
+        status = page.goto(address).status
+        assert (page.url, status) == (demo.url + address, REFUSED.get((username, address), 200))
         if "api" in address:
             page.locator(".opblock").first.wait_for()
         expect(page.get_by_text("This is a demo.")).to_be_visible()
-        found = serious_faults(page)
+        found = serious_faults(page) + page.evaluate(BROKEN_IMAGES)
         page.set_viewport_size({"width": 360, "height": 740})
         page.emulate_media(color_scheme="dark")
         found += serious_faults(
             page, runOnly=["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
         )
+        found += page.evaluate(BROKEN_IMAGES)
         found += ["wider than a phone"] * (page.evaluate("document.documentElement.scrollWidth") > 360)
         faults += [(address, fault) for fault in found]
     assert faults == []
