@@ -15,6 +15,7 @@ from honcho.printer import Printer
 
 HOST = "127.0.0.1"
 _STOPPED_ON_REQUEST = (128 + signal.SIGINT, 128 + signal.SIGTERM)
+_ROUTINE = ("[INFO]", "Warm shutdown", "exited with 'signal 15 (SIGTERM)'")
 
 
 def serve(port: int, welcome: str) -> bool:
@@ -73,10 +74,5 @@ class _Printer(Printer):  # type: ignore[misc]
         with suppress(OSError):
             if "[INFO] Listening at" in line:
                 print(self.welcome, flush=True)
-            elif (
-                message.name != "system"
-                and line.strip()
-                and "[INFO]" not in line
-                and "Warm shutdown" not in line
-            ):
+            elif message.name != "system" and line.strip() and not any(text in line for text in _ROUTINE):
                 super().write(message)
