@@ -52,6 +52,8 @@ def describe():
 def served(home, port, application="movielens.wsgi", threads=4):
     """Gunicorn, by default with the workers and threads of `taglens up`."""
     with socket.create_server((HOST, port)) as listener:
+        # A client that connects while gunicorn starts would otherwise wait 40 ms for every answer.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         options = [
             "--workers=2",
             f"--threads={threads}",

@@ -101,7 +101,7 @@ def main():
     visits = {kind: cycle(drawn) for kind, drawn in draw_visits(200, seed=time.time_ns()).items()}
     with harness.served(options.home, options.port, "baseline"):
         browser = harness.Browser(options.port)
-        next(visits["Home page"]).send(browser)
+        next(visits["Search, the 20 most tagged"]).send(browser)
         harness.print_table(
             ["Job", "Seconds", "Peak GB", "Requests", "Page ms (slowest)", "Thumb ms (slowest)"],
             (measure_job(options.home, name, browser, visits) for name in TASKS if options.only in name),

@@ -7,16 +7,18 @@ Each home is one that build_site.py made. With two, the last table sets the seco
 
 import argparse
 import random
+import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from statistics import median, quantiles
+from statistics import median
 
 import harness
 from visits import draw_visits
 
 PLAIN = ("sorted", "window")  # the baseline is whichever of these is faster for the kind of page
-WARM_UP = 10
+WARM_UP = 3
+FEWEST = 10
 
 
 def prepare(home, number):
@@ -24,24 +26,23 @@ def prepare(home, number):
     harness.open_site(home)
     from django.db import connection
 
-    from tagging.services.refresh import refresh_if_stale
-
     # A site that counts applications for every page would have this index. TagLens has no use for it.
     connection.cursor().execute(
         "CREATE INDEX IF NOT EXISTS for_baseline ON tagging_application (movie_id, tag_id)"
     )
-    refresh_if_stale()
     return harness.describe(), draw_visits(number + WARM_UP, seed=random.getrandbits(32))
 
 
-def measure(kind, sites):
+def measure(kind, sites, seconds):
     """Milliseconds by (site, baseline). Each round makes every variant's request once, in a new order."""
     has_baseline = not kind.startswith(("Autocomplete", "Thumb"))
     variants = [
         (site, way) for site in sites for way in ([None, *PLAIN, "counters"] if has_baseline else [None])
     ]
-    times = defaultdict(list)
+    times, until = defaultdict(list), time.monotonic() + seconds
     for turn in range(min(len(visits[kind]) for _, visits in sites.values())):
+        if turn >= WARM_UP + FEWEST and time.monotonic() > until:
+            break
         for site, way in random.sample(variants, len(variants)):
             browser, visits = sites[site]
             visit = visits[kind][turn]
@@ -54,7 +55,7 @@ def measure(kind, sites):
 
 def against_baseline(kind, times, site):
     ours = median(times[site, None])
-    row = [kind, f"{ours:.1f}", f"{quantiles(times[site, None], n=20)[-1]:.1f}"]
+    row = [kind, len(times[site, None]), f"{ours:.1f}"]
     if (site, "counters") not in times:
         return [*row, "", "", ""]
     plain = min(median(times[site, way]) for way in PLAIN)
@@ -68,7 +69,8 @@ def compared(ours, other):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("homes", nargs="+")
-    parser.add_argument("--requests", type=int, default=100, help="of each kind")
+    parser.add_argument("--requests", type=int, default=100, help="the most of each kind")
+    parser.add_argument("--seconds", type=int, default=8, help="for each kind, once it has ten requests")
     parser.add_argument("--only", default="", help="the kinds whose name holds this")
     parser.add_argument("--port", type=int, default=8120, help="the first of one port for each home")
     options = parser.parse_args()
@@ -79,13 +81,13 @@ def main():
                 descriptions[home], visits = apart.submit(prepare, home, options.requests).result()
             servers.enter_context(harness.served(home, port, "baseline"))
             sites[home] = harness.Browser(port), visits
-        results = {kind: measure(kind, sites) for kind in visits if options.only in kind}
+        results = {kind: measure(kind, sites, options.seconds) for kind in visits if options.only in kind}
     for home in sites:
         print(f"{home}: {descriptions[home]}\n")
         header = [
             "Request",
+            "Requests",
             "Median ms",
-            "95th percentile",
             "Baseline ms",
             "Against baseline",
             "Against counters",

@@ -65,7 +65,6 @@ def draw_visits(number, seed=0):
             f"/movies/?{urlencode({'q': max(rng.choice(titles).split(), key=len)})}"
         ),
         "Search by tag": lambda: visit(f"/tags/{rng.choices(tags, uses)[0]}/"),
-        "Home page": lambda: visit("/"),
         "Movie page, random tagged movie": lambda: visit(f"/movies/{rng.choice(ids)}/"),
         "Movie page, one of the 20 most tagged": lambda: visit(f"/movies/{rng.choice(ids[:20])}/"),
         "Autocomplete, one letter": lambda: typed(1),
