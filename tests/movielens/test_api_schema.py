@@ -54,4 +54,4 @@ def test_no_answer_is_a_server_error_or_strays_from_the_schema(schema, busy_site
         # Without a query or a body, an invalid request is just another address.
         if mode == GenerationMode.POSITIVE or operation.query or operation.body:
             check()
-    assert answered[200] > 20 and answered[400] > 20 and not answered[401]
+    assert answered[200 if mode == GenerationMode.POSITIVE else 400] > 60 and not answered[401]
