@@ -7,6 +7,7 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from rest_framework.throttling import BaseThrottle
 
 from tagging.errors import RefusedError
 from tagging.models import RateCount
@@ -36,6 +37,10 @@ def spend(action: str, client: int | str, cost: int = 1) -> None:
         ((used,),) = cursor.fetchall()
     if used > settings.TAGLENS_HOURLY_LIMITS[action]:
         raise TooOftenError(action, HOUR - seconds)
+
+
+def client_of(request: HttpRequest) -> int | str:
+    return request.user.pk or BaseThrottle().get_ident(request) or ""  # type: ignore[arg-type]
 
 
 def forget_past_hours() -> None:

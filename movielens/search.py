@@ -1,11 +1,13 @@
 """A search for movies, as pages and the API both run it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.http import HttpRequest
 
 from experiments.models import Exposure
 from experiments.services.serving import show_tags
+from movielens.limits import TooOftenError, client_of, spend
 from movielens.paging import PAGE_SIZE, Page, page_of
 from tagging.models import Genre, Member, Tag
 from tagging.selectors.movies import find_genre, load_genres, search_movies
@@ -39,6 +41,9 @@ def run_search(
     page = page_of(request, matches, size)
     # Paging, and coming back from a thumb or from signing in, all name a page.
     if known_tag and "page" not in request.GET and request.method == "GET":
-        record_search(member=viewer, tag=known_tag)
+        # Past the limit the search still works, but no longer sways the rankers that count searches.
+        with suppress(TooOftenError):
+            spend("counted searches", client_of(request))
+            record_search(member=viewer, tag=known_tag)
     load_genres(page.rows)
     return Results(page, show_tags(movies=page.rows, viewer=viewer, page=shown_on), known_genre)

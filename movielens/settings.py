@@ -120,7 +120,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "movielens.signup.AccountAdapter"
+ACCOUNT_ADAPTER = "movielens.account_adapter.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"username"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
 ACCOUNT_CHANGE_EMAIL = True
@@ -135,6 +135,7 @@ TAGLENS_HOURLY_LIMITS = {
     "tags": env.int("TAGLENS_TAGS_PER_HOUR", default=3_000),
     "reports": env.int("TAGLENS_REPORTS_PER_HOUR", default=200),
     "API requests": env.int("TAGLENS_API_REQUESTS_PER_HOUR", default=20_000),
+    "counted searches": 300,
     "password checks": 10,
 }
 

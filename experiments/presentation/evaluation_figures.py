@@ -9,14 +9,11 @@ from experiments.presentation.figure import Figure, Style
 from experiments.presentation.table import score, signed
 from tagging.ranking import RANKERS
 from tagging.ranking.evaluation import BASELINE
-from tagging.ranking.features import FEATURES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_EXPLICIT = {
-    name for name, ranker in RANKERS.items() if any(FEATURES[f].source == "thumbs" for f in ranker.features)
-}
+_EXPLICIT = {name for name, ranker in RANKERS.items() if ranker.uses_thumbs}
 _FOR_COMPARISON = {"random", BASELINE, "apps-per-item", "all-implicit"}
 _INCHES_A_ROW = 0.29
 

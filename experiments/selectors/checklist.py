@@ -9,7 +9,6 @@ from experiments.selectors.planning import Overlap
 from experiments.services.lifecycle import check_dates_are_free, dates_at_launch
 from tagging.errors import RefusedError
 from tagging.models import TrainedModel
-from tagging.ranking.features import FEATURES
 from tagging.ranking.model import LinearModel
 from tagging.ranking.rankers import RANKERS
 from tagging.ranking.training import opposed_weights
@@ -65,7 +64,7 @@ def _thumbs(rankers: Sequence[str]) -> tuple[Status, str]:
     site = totals()
     share = site.share_rated or 0
     found = f"{share:.1%} of tags have a thumb ({site.rated_tags:,} of {site.tags:,})."
-    needy = [name for name in rankers if any(FEATURES[f].source == "thumbs" for f in RANKERS[name].features)]
+    needy = [name for name in rankers if RANKERS[name].uses_thumbs]
     if needy and share < FEW_RATED:
         return Status.WARNING, f"{found} Collect thumbs before launch, for the sake of {', '.join(needy)}."
     return Status.OK, found

@@ -1,6 +1,6 @@
 """Members' reasons for a movie's tags. Pages and the API ask here, so that no study is unblinded."""
 
-from experiments.services.live import live_study
+from experiments.selectors.live import live_study
 from experiments.services.serving import TAGS_ON_A_MOVIE_PAGE
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie

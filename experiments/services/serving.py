@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from django.db import connection, transaction
 
 from experiments.models import Exposure, Outcome
-from experiments.services.live import LiveStudy, live_study, takes_part
+from experiments.selectors.live import LiveStudy, live_study, takes_part
 from tagging import clock
 from tagging.models import Member, Movie, Tag, Thumb
 from tagging.selectors.tag_lists import TagList, rank_tags

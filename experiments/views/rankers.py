@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from experiments.presentation import training as training_tables
-from experiments.services.live import live_study
+from experiments.selectors.live import live_study
 from experiments.views.common import actor
 from experiments.views.runs import run_status
 from experiments.views.sheets import render_sheet

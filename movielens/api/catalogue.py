@@ -14,7 +14,7 @@ from movielens.api.shapes import MovieDetailSerializer, MovieSerializer, TagSeri
 from movielens.search import run_search
 from tagging.models import Genre, Movie, Tag
 from tagging.selectors.movies import MAX_QUERY_LENGTH
-from tagging.selectors.tags import complete_tag
+from tagging.selectors.tags import applied_tags, complete_tag
 
 
 def _text(help_text: str) -> serializers.CharField:
@@ -85,7 +85,7 @@ class OneTag(PublicView):
         """A tag, or the one that it was merged into."""
         tag = get_object_or_404(Tag, pk=tag_id)
         return Response(
-            TagSerializer(get_object_or_404(Tag, pk=tag.merged_into_id or tag.pk, hidden=False)).data
+            TagSerializer(get_object_or_404(applied_tags(), pk=tag.merged_into_id or tag.pk)).data
         )
 
 

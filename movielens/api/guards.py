@@ -4,7 +4,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from movielens.limits import spend
+from movielens.limits import client_of, spend
 from tagging.access import RESEARCHERS, may_act_as
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 class HourlyThrottle(BaseThrottle):
     def allow_request(self, request: Request, view: "APIView") -> bool:
-        spend("API requests", request.user.pk or self.get_ident(request) or "")
+        spend("API requests", client_of(request))
         return True
 
 

@@ -8,13 +8,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from experiments.models import Exposure
-from experiments.services.live import live_study
+from experiments.selectors.live import live_study
 from experiments.services.serving import show_tags
 from movielens.forms import SearchForm
 from movielens.search import run_search
 from tagging.models import Genre, Movie, Tag
 from tagging.selectors.movies import find_genre
-from tagging.selectors.tags import find_tag, popular_tags, visible_tags
+from tagging.selectors.tags import applied_tags, find_tag, popular_tags, visible_tags
 from tagging.services.members import viewer_of
 from tagging.services.offers import offer_suggestions
 
@@ -39,7 +39,7 @@ def tag_page(request: HttpRequest, tag_id: int) -> HttpResponse:
     tag = get_object_or_404(Tag, pk=tag_id)
     if tag.merged_into_id:
         return redirect("tag", tag.merged_into_id, permanent=True)
-    return _results(request, "movielens/tag.html", page_tag=get_object_or_404(Tag, pk=tag_id, hidden=False))
+    return _results(request, "movielens/tag.html", page_tag=get_object_or_404(applied_tags(), pk=tag_id))
 
 
 @require_safe

@@ -26,6 +26,10 @@ class Ranker:
     def features(self) -> tuple[str, ...]:
         return (self.name,)
 
+    @property
+    def uses_thumbs(self) -> bool:
+        return any(FEATURES[name].source == "thumbs" for name in self.features)
+
     def score(self, evidence: Evidence, priors: Priors, model: LinearModel | None = None) -> Floats:
         """What to sort by. Higher is better."""
         return FEATURES[self.name].direction * self.value(evidence, priors)

@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tagging.models import Member
-from tagging.ranking.features import FEATURES
 from tagging.ranking.rankers import RANKERS
 from tagging.selectors.scoring import LiveRankers
 from tagging.sql import fetch, id_list
@@ -43,7 +42,7 @@ def read_shortlists(ranker_of: Mapping[int, str], live: LiveRankers, viewer: Mem
         if ranker == ranker_of[movie] and version == live.version(ranker):
             floors[movie] = score, noise
             pair_ids += map(int, listed.split())
-    by_thumbs = [movie for movie in floors if _heeds_thumbs(ranker_of[movie])]
+    by_thumbs = [movie for movie in floors if RANKERS[ranker_of[movie]].uses_thumbs]
     joining = fetch(
         f"""SELECT id FROM tagging_movietag WHERE movie_id IN {id_list(floors)} AND moves > 0
             UNION ALL
@@ -55,7 +54,3 @@ def read_shortlists(ranker_of: Mapping[int, str], live: LiveRankers, viewer: Mem
         viewer and viewer.pk,
     )
     return Shortlisted(floors, pair_ids + [pair for (pair,) in joining])
-
-
-def _heeds_thumbs(ranker: str) -> bool:
-    return any(FEATURES[name].source == "thumbs" for name in RANKERS[ranker].features)

@@ -13,6 +13,11 @@ def visible_pairs() -> QuerySet[MovieTag]:
     return MovieTag.objects.filter(num_apps__gt=0, hidden=False, tag__hidden=False)
 
 
+def applied_tags() -> QuerySet[Tag]:
+    """Those that have a page. A tag that its only member took back is no longer anyone's business."""
+    return Tag.objects.filter(num_apps__gt=0, hidden=False)
+
+
 def visible_tags() -> QuerySet[Tag]:
     on_a_movie = MovieTag.objects.filter(tag=OuterRef("pk"), num_apps__gt=0, hidden=False)
     return Tag.objects.filter(Exists(on_a_movie), hidden=False)

@@ -1,18 +1,19 @@
 """Features that span the site, which are too costly to move with each event."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Count, Max, Sum
 
-from tagging.models import Application, JobRun, MovieTag, Tag, TagSearch, Thumb
+from tagging.models import Application, JobRun, MovieTag, Site, Tag, TagSearch, Thumb
 from tagging.selectors.records import read_community
 from tagging.selectors.site import current_site, live_models
 from tagging.services.jobs import run_job
 from tagging.services.shortlists import build_shortlists
 from tagging.services.site import update_site
+from tagging.sql import execute
 
 JOB = "refresh"
 BATCH = 2_000
@@ -20,6 +21,7 @@ BATCH = 2_000
 # spread are stored only so many a run, the largest first: all of them, on a small site.
 SLIGHT = 1e-4
 SLIGHT_CHANGES_A_RUN = 50_000
+_UNDER_WAY = "under way"
 _UNSEEN = (np.nan, np.nan)
 
 
@@ -39,7 +41,9 @@ def mark_features_stale() -> None:
 
 def refresh_features() -> None:
     events = _state_of_events()
+    update_site(refreshed_for=_UNDER_WAY)
     _store_site_wide()
+    Site.objects.filter(refreshed_for=_UNDER_WAY).update(refreshed_for=events)
     _refresh_shortlists(events)
 
 
@@ -54,7 +58,8 @@ def _store_site_wide() -> None:
 def _refresh_shortlists(events: str) -> None:
     state = events + _state_of_rankers()
     build_shortlists()
-    update_site(refreshed_for=state)
+    # Unless they were marked stale meanwhile.
+    Site.objects.filter(refreshed_for__startswith=events).update(refreshed_for=state)
 
 
 def _store(
@@ -69,12 +74,24 @@ def _store(
     slight = np.flatnonzero(~due & (change > 0))
     due[slight[np.argsort(-change[slight])[:SLIGHT_CHANGES_A_RUN]]] = True
     values = np.where(np.isnan(table[due, 3:]), None, table[due, 3:])  # type: ignore[call-overload]
-    updates = zip(*values.T, table[due, 0].astype(int).tolist(), strict=True)
-    # bulk_update builds a CASE expression per row, which takes minutes on a large site.
-    statement = f"UPDATE {model._meta.db_table} SET {columns[0]} = %s, {columns[1]} = %s WHERE id = %s"
+    updates = zip(table[due, 0].astype(int).tolist(), *values.T, strict=True)
     while batch := list(islice(updates, BATCH)):
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.executemany(statement, batch)
+        with transaction.atomic():
+            # In the order in which other writers lock them.
+            ids = [row[0] for row in batch]
+            list(
+                model.objects.select_for_update(no_key=True)
+                .filter(pk__in=ids)
+                .order_by("pk")
+                .values_list("pk")
+            )
+            # bulk_update builds a CASE expression per row, which takes minutes on a large site.
+            execute(
+                f"""UPDATE {model._meta.db_table}
+                    SET {columns[0]} = CAST(column2 AS float), {columns[1]} = CAST(column3 AS float)
+                    FROM (VALUES {", ".join(["(%s, %s, %s)"] * len(batch))}) AS fresh WHERE id = column1""",
+                *chain.from_iterable(batch),
+            )
 
 
 def _state_of_events() -> str:

@@ -13,6 +13,7 @@ def test_a_new_members_thumb_reaches_the_right_arm_on_the_dashboard(open_page, t
     with LiveSite(tmp_path, TAGLENS_JOB_SECONDS="3600") as site:
         site.up("--data", data)
         assert site.sql("SELECT count(*) FROM tagging_application") == [(60_367,)]
+        site.wait_until(lambda: site.health()["status"] == "ok")
         site.run("import_data", survey, "--source", "survey")
         trained = {
             model["ranker"] for model in site.json("train")["models"] if model["trained"] and model["live"]

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from experiments.models import Exposure, Outcome, Pause
-from experiments.services.live import live_study
+from experiments.selectors.live import live_study
 from experiments.services.serving import set_thumb, show_tags
 from tagging import clock
 from tagging.models import Tag, Thumb

@@ -19,6 +19,7 @@ from tagging.services.applications import apply_tag
 from tagging.services.counters import find_differences
 from tagging.services.searches import record_search
 from tests.factories import make_member, make_movie, make_running_experiment
+from tests.live import free_port
 from tests.movielens.test_pages import IN_PLACE, chips, post
 from tests.processes.clients import at_once
 
@@ -169,3 +170,11 @@ def test_a_member_can_add_or_change_their_email_address(client, mailoutbox, befo
     client.post(re.search(r"http://\S+/confirm-email/\S+", mailoutbox[0].body)[0])
     assert "Your email address is new@example.org" in client.get("/me/settings/").text
     assert [address.email for address in EmailAddress.objects.all()] == ["new@example.org"]
+
+
+def test_a_mail_server_that_is_down_gets_a_message(client, settings):
+    User.objects.create_user("ada", "ada@example.org", "ada")
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
+    answer = client.post("/accounts/password/reset/", {"email": "ada@example.org"}, follow=True)
+    assert "can’t send email just now" in answer.text

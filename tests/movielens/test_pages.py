@@ -215,3 +215,19 @@ def test_a_server_error_gets_the_sites_own_page(monkeypatch):
 def test_a_bad_request_gets_the_sites_own_page(client, member):
     for response in (client.get("/me/?page=x"), client.get("/", headers={"Host": "other.example.org"})):
         assert (response.status_code, "That request can’t be used" in response.text) == (400, True)
+
+
+def test_searches_past_the_limit_work_but_are_not_counted(client, settings, time_machine):
+    time_machine.move_to("2027-01-01 12:30:00+00:00")
+    settings.TAGLENS_HOURLY_LIMITS = settings.TAGLENS_HOURLY_LIMITS | {"counted searches": 2}
+    make_movie(tags={"noir": 1})
+    assert [chips(client.get("/movies/?tag=noir")) for _ in range(3)] == [["noir"]] * 3
+    assert Tag.objects.get().num_searches == 2
+
+
+def test_a_tag_that_its_only_member_took_back_can_no_longer_be_read(client, member):
+    movie = make_movie()
+    post(client, movie, tags="my phone number")
+    tag = Tag.objects.get()
+    post(client, movie, act=f"remove:{tag.pk}")
+    assert [client.get(f"{root}/tags/{tag.pk}/").status_code for root in ("", "/api/v1")] == [404, 404]

@@ -170,3 +170,20 @@ def test_a_refresh_puts_off_only_slight_changes(movies, monkeypatch):
         first,
         second,
     }
+
+
+@pytest.mark.parametrize("step", ["read_community", "build_shortlists"])
+def test_features_marked_stale_during_a_refresh_are_refreshed_again(movies, monkeypatch, step):
+    real, calls = getattr(refresh, step), []
+
+    def interrupted():
+        calls.append(step)
+        if len(calls) == 1:
+            refresh.mark_features_stale()
+        return real()
+
+    monkeypatch.setattr(refresh, step, interrupted)
+    refresh.mark_features_stale()
+    for _ in range(3):
+        refresh.refresh_if_stale()
+    assert len(calls) == 2

@@ -9,10 +9,12 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from movielens import first_start
 from movielens.home import SITE_HOME
 from movielens.processes import HOST, serve
+from movielens.tasks import catch_up
 from tagging.errors import RefusedError
 from tagging.exclusive import LOCK_FILE, site_to_itself
 from tagging.models import Site
 from tagging.selectors.site import current_site
+from tagging.services.jobs import wake_worker
 from tagging.services.site import update_site
 
 
@@ -31,6 +33,7 @@ class Command(BaseCommand):
             with site_to_itself():
                 self._prepare(data)
                 self._print_logins(first_start.create_first_logins())
+                wake_worker(catch_up)
                 if not serve(port, _welcome(port)):
                     raise CommandError("One of the site's processes stopped, so the others were stopped too.")
         except RefusedError as error:

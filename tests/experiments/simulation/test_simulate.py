@@ -12,7 +12,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 
 from experiments.models import DailyPrecision, Experiment, Exposure, FrozenThumb, Outcome
-from experiments.services.live import live_study
+from experiments.selectors.live import live_study
 from experiments.simulation import study
 from tagging.datasets.records import ApplicationRecord, MovieRecord
 from tagging.models import Application, JobRun, Member, Site, TagSearch, Thumb

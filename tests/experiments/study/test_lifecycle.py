@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 
 from experiments.models import Experiment, Exposure
+from experiments.selectors.live import live_study
 from experiments.selectors.studies import audit_trail
 from experiments.services import interventions, lifecycle
-from experiments.services.live import live_study
 from tagging.errors import RefusedError
 from tagging.selectors.site import current_site
 from tagging.services.site import audit

@@ -1,0 +1,50 @@
+"""The study that is under way, as pages need to know it."""
+
+from dataclasses import dataclass
+
+from experiments.models import Arm, Experiment
+from experiments.stats.assignment import assign
+from tagging import clock
+from tagging.models import Member
+from tagging.steady import once_while_steady
+
+
+@dataclass(frozen=True)
+class LiveStudy:
+    experiment: Experiment
+    arms: list[Arm]
+    paused: bool
+
+    def arm_of(self, member_id: int, movie_id: int) -> Arm:
+        index = assign(
+            salt=self.experiment.salt,
+            member_id=member_id,
+            movie_id=movie_id,
+            weights=[arm.weight for arm in self.arms],
+            version=self.experiment.assignment_version,
+        )
+        return self.arms[index]
+
+
+@once_while_steady
+def live_study() -> LiveStudy | None:
+    now = clock.now()
+    running = Experiment.objects.raw(
+        """SELECT *, EXISTS (
+               SELECT 1 FROM experiments_pause WHERE experiment_id = study.id AND ended_at IS NULL
+           ) AS paused
+           FROM experiments_experiment AS study
+           WHERE launched_at IS NOT NULL AND starts_at <= %s AND ends_at > %s AND stopped_at IS NULL""",
+        [now, now],
+    )
+    if not running:
+        return None
+    experiment = running[0]
+    arms = Arm.objects.raw(
+        "SELECT * FROM experiments_arm WHERE experiment_id = %s ORDER BY position", [experiment.pk]
+    )
+    return LiveStudy(experiment, list(arms), bool(vars(experiment)["paused"]))
+
+
+def takes_part(member: Member) -> bool:
+    return not member.opted_out and not (member.user and member.user.is_staff)
