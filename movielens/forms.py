@@ -8,6 +8,7 @@ class SearchForm(forms.Form):
     q = forms.CharField(label="title", required=False, max_length=MAX_QUERY_LENGTH)
     tag = forms.CharField(label="tag", required=False, max_length=MAX_QUERY_LENGTH)
     genre = forms.CharField(label="genre", required=False, max_length=MAX_QUERY_LENGTH)
+    spoilers = forms.BooleanField(required=False)
     page = forms.IntegerField(label="page", required=False, min_value=1, max_value=MAX_PAGE)
 
 

@@ -21,6 +21,7 @@ class Results:
     page: Page
     lists: list[TagList]
     genre: Genre | None
+    known_tag: Tag | None
 
 
 def run_search(
@@ -31,11 +32,12 @@ def run_search(
     title: str,
     tag: Tag | str,
     genre: str,
+    spoilers: bool,
     size: int = PAGE_SIZE,
 ) -> Results:
     known_tag = tag if isinstance(tag, Tag) else find_tag(tag) if tag else None
     known_genre = find_genre(genre) if genre else None
-    matches = search_movies(title=title, tag=known_tag, genre=known_genre)
+    matches = search_movies(title=title, tag=known_tag, genre=known_genre, spoilers=spoilers)
     if (tag and not known_tag) or (genre and not known_genre):
         matches = matches.none()
     page = page_of(request, matches, size)
@@ -46,4 +48,4 @@ def run_search(
             spend("counted searches", client_of(request))
             record_search(member=viewer, tag=known_tag)
     load_genres(page.rows)
-    return Results(page, show_tags(movies=page.rows, viewer=viewer, page=shown_on), known_genre)
+    return Results(page, show_tags(movies=page.rows, viewer=viewer, page=shown_on), known_genre, known_tag)

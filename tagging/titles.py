@@ -17,6 +17,11 @@ _ALSO_KNOWN_AS = re.compile(r"^a\.?k\.?a\.? ", re.IGNORECASE)
 _PLAIN = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "&": " and ", "'": "", "’": ""}
 )
+_NUMBERS = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen",
+    "i ii iii iv v vi vii viii ix x xi xii xiii",
+)
+_DIGITS = {word: str(number) for words in _NUMBERS for number, word in enumerate(words.split(), 1)}
 
 
 @dataclass(frozen=True)
@@ -27,12 +32,11 @@ class Title:
 
     @property
     def search_text(self) -> str:
-        """Every way to name the movie, folded, each between bars: `| the fly | fly | the fly 1986 | ...`."""
+        """Every way to name the movie, folded, each between bars: `| the fly ii | fly ii | ... | fly 2 |`."""
         names = (self.name, *self.other_names)
         forms = [fold(name) for name in names] + [fold(re.sub(r"[-·.*]", "", name)) for name in names]
         forms += [_LEADING_ARTICLE.sub("", form) for form in forms]
-        if self.year:
-            forms += [f"{form} {self.year}" for form in forms]
+        forms += [in_digits(form) for form in forms]
         return f"| {' | '.join(dict.fromkeys(forms))} |"
 
 
@@ -58,6 +62,16 @@ def fold(text: str) -> str:
     """Words without case, accents or punctuation."""
     decomposed = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN)
     return " ".join(re.findall(r"[^\W_]+", "".join(c for c in decomposed if not unicodedata.combining(c))))
+
+
+def in_digits(folded: str) -> str:
+    """`rocky ii` is `rocky 2`. A letter that comes first is no numeral: `i robot`, `x men`."""
+    words = enumerate(folded.split())
+    return " ".join(_DIGITS.get(word, word) if place or len(word) > 1 else word for place, word in words)
+
+
+def names_in(search_text: str) -> list[str]:
+    return search_text.strip("| ").split(" | ")
 
 
 def _natural(name: str) -> str:

@@ -27,6 +27,9 @@ class MovieQuery(PageQuery):
     q = _text("Words of a title.")
     tag = _text("A tag's name. Without `page`, this is recorded as a search for it.")
     genre = _text("A genre's name.")
+    spoilers = serializers.BooleanField(
+        default=False, help_text="Also list movies on which `tag` is a spoiler."
+    )
 
 
 class CompletionQuery(Shape):
@@ -53,6 +56,7 @@ class Movies(PublicView):
             title=asked["q"],
             tag=asked["tag"],
             genre=asked["genre"],
+            spoilers=asked["spoilers"],
             size=asked["page_size"],
         )
         return self.paged(results.page, MovieSerializer(results.lists, many=True).data)

@@ -13,8 +13,9 @@ from experiments.services.serving import show_tags
 from movielens.forms import SearchForm
 from movielens.search import run_search
 from tagging.models import Genre, Movie, Tag
-from tagging.selectors.movies import find_genre
+from tagging.selectors.movies import find_genre, spoils_a_movie
 from tagging.selectors.tags import applied_tags, find_tag, popular_tags, visible_tags
+from tagging.selectors.titles import near_titles
 from tagging.services.members import viewer_of
 from tagging.services.offers import offer_suggestions
 
@@ -76,10 +77,15 @@ def _results(request: HttpRequest, template: str, page_tag: Tag | None = None, *
         title=asked["q"],
         tag=page_tag or asked["tag"],
         genre=asked["genre"],
+        spoilers=asked["spoilers"],
     )
     context |= {"asked": asked, "here": results.page.here, **vars(results)}
     if asked["q"] and results.page.number == 1 and not (page_tag or asked["tag"]):
         context |= _other_meanings(asked["q"])
+        if not (results.lists or asked["genre"]):
+            context["near_titles"] = near_titles(asked["q"])
+    if results.known_tag and not asked["spoilers"]:
+        context["has_spoilers"] = spoils_a_movie(results.known_tag)
     return render(request, template, context)
 
 

@@ -1,5 +1,7 @@
 from tagging.models import ModerationAct, Tag
 from tagging.selectors.tags import find_tag
+from tagging.services.applications import apply_tag
+from tagging.services.moderation import moderate
 from tests.factories import PAPER_ARMS, make_member, make_movie, make_running_experiment
 
 
@@ -36,3 +38,25 @@ def test_a_merge_is_previewed_first_and_then_the_old_address_redirects(client, d
     client.post(address)
     assert client.get(f"/tags/{old.pk}/").url == f"/tags/{new.pk}/"
     assert "no tag of that name" in client.get(f"/moderation/tags/{new.pk}/merge/?into=x", follow=True).text
+
+
+def test_a_search_for_a_tag_spoils_no_movie_until_asked(client, db):
+    spoilt, _ = make_movie("Spoilt", tags={"twist": 1}), make_movie("Open", tags={"twist": 1})
+    tag = Tag.objects.get()
+    assert "Show them too" not in client.get(f"/tags/{tag.pk}/").text
+    moderate(kind=ModerationAct.Kind.SPOILER, tag=tag, movie=spoilt, actor=None)
+    for address in (f"/tags/{tag.pk}/?", "/movies/?tag=twist&", "/api/v1/movies/?tag=twist&"):
+        shown = client.get(address).text
+        assert ("Open" in shown, "Spoilt" in shown) == (True, False)
+        assert ("spoilers=1" in shown) != ("api" in address)
+        assert "Spoilt" in client.get(f"{address}spoilers=1").text
+
+
+def test_a_members_own_hidden_tag_links_to_no_missing_page(client, member):
+    movie = make_movie()
+    tag = apply_tag(member=member, movie=movie, name="buy now")
+    moderate(kind=ModerationAct.Kind.HIDE_EVERYWHERE, tag=tag, movie=None, actor=None)
+    for address in (movie.get_absolute_url(), "/me/"):
+        page = client.get(address).text
+        assert "buy now" in page
+        assert f'href="/tags/{tag.pk}/"' not in page

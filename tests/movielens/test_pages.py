@@ -48,6 +48,11 @@ def test_title_tag_and_genre_narrow_a_search_together(client):
     assert "movies tagged “Noir”" in client.get("/movies/?q=noir").text
 
 
+def test_a_search_that_finds_nothing_offers_near_titles(client, db):
+    movie = make_movie("Godfather, The (1972)")
+    assert f'Did you mean <a href="/movies/{movie.pk}/">' in client.get("/movies/?q=godfater").text
+
+
 def test_a_movie_page_shows_its_synopsis_links_and_thirty_tags(client):
     movie = make_movie(tags={f"tag {number}": 1 for number in range(31)})
     Movie.objects.update(imdb_id=68646, tmdb_id=238)

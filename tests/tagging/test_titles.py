@@ -1,6 +1,7 @@
 import pytest
 
 from tagging.selectors.movies import search_movies
+from tagging.selectors.titles import near_titles
 from tagging.titles import Title, parse_title
 from tests.factories import make_movie
 from tests.tagging.test_text import CASES
@@ -58,3 +59,47 @@ def test_wildcards_in_a_search_are_text(db):
     make_movie("Heat (1995)")
     assert not search_movies(title="%").exists()
     assert not search_movies(title="_").exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [
+        ("rocky 2", ["Rocky II (1979)"]),
+        ("rocky two", ["Rocky II (1979)"]),
+        ("oceans 11", ["Ocean's Eleven (2001)"]),
+        ("twelve monkeys", ["12 Monkeys (1995)"]),
+        ("star wars 5", ["Star Wars: Episode V (1980)"]),
+        ("rocky 2006", ["Rocky Balboa (2006)"]),
+        ("2001", ["2001: A Space Odyssey (1968)", "Ocean's Eleven (2001)"]),
+        ("2001 1968", ["2001: A Space Odyssey (1968)"]),
+        ("1 robot", []),
+    ],
+)
+def test_a_number_is_found_however_it_is_written_and_is_not_the_start_of_a_year(db, typed, found):
+    for title in ("Rocky Balboa (2006)", "Ocean's Eleven (2001)"):
+        make_movie(title, tags={"popular": 1})
+    for title in (
+        "Rocky II (1979)",
+        "12 Monkeys (1995)",
+        "Star Wars: Episode V (1980)",
+        "2001: A Space Odyssey (1968)",
+        "I, Robot (2004)",
+    ):
+        make_movie(title)
+    assert [movie.listed_title for movie in search_movies(title=typed)] == found
+
+
+@pytest.mark.parametrize(
+    ("typed", "near"),
+    [
+        ("godfater", ["The Godfather"]),
+        ("harry and sally", ["When Harry Met Sally..."]),
+        ("matrix 1998", ["The Matrix"]),
+        ("goodbye columbus", []),
+        ("?", []),
+    ],
+)
+def test_a_slip_gets_near_titles(db, typed, near):
+    for title in ("Godfather, The (1972)", "When Harry Met Sally... (1989)", "Matrix, The (1999)"):
+        make_movie(title)
+    assert [movie.title for movie in near_titles(typed)] == near
