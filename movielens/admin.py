@@ -9,7 +9,7 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import User
 from django.db import models
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseRedirect
 from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
 
 from movielens.accounts import delete_account
@@ -97,10 +97,20 @@ class SynopsisAdmin(admin.ModelAdmin[Synopsis]):
     def get_readonly_fields(self, request: HttpRequest, obj: Synopsis | None = None) -> list[str]:
         return ["movie"] if obj else []
 
+    def response_post_save_add(self, request: HttpRequest, obj: Synopsis) -> HttpResponseRedirect:
+        return HttpResponseRedirect(obj.movie.get_absolute_url())
+
+    response_post_save_change = response_post_save_add
+
 
 class LoginAdmin(UserAdmin[User]):
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         return obj != request.user and super().has_delete_permission(request, obj)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django's own list would name the member's API token by its key."""
+        _, counts, permissions, protected = super().get_deleted_objects(objs, request)
+        return [str(user) for user in objs], counts, permissions, protected
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:
         delete_account(user=obj, remove_contributions=False)

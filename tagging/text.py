@@ -13,8 +13,10 @@ _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 _VARIATION_SELECTORS = re.compile("[\ufe00-\ufe0f]")
 # The flags of England, Scotland and Wales differ only in invisible characters.
 _FLAG_OR_CHARACTER = re.compile("\U0001f3f4[\U000e0020-\U000e007f]+|.", re.DOTALL)
+# Arabic, Chinese and Japanese keyboards type commas of their own.
+_COMMAS = ",،，、"
 # Not csv.reader: it would turn `"quoted" start` into `quoted start`, and phones type curly quotes.
-_PART = re.compile(r'\s*(?:"((?:[^"]|"")*)"\s*|“([^“”]*)”\s*|([^,]*))(?:,|$)')
+_PART = re.compile(rf'\s*(?:"((?:[^"]|"")*)"\s*|“([^“”]*)”\s*|([^{_COMMAS}]*))(?:[{_COMMAS}]|$)')
 
 
 class InvalidTagError(ValueError):
@@ -63,7 +65,7 @@ def split_tags(typed: str) -> list[str]:
 
 def quote_tag(name: str) -> str:
     """What to type so that split_tags gives this one tag."""
-    needs_quotes = "," in name or name.startswith(('"', "“"))
+    needs_quotes = any(comma in name for comma in _COMMAS) or name.startswith(('"', "“"))
     return '"{}"'.format(name.replace('"', '""')) if needs_quotes else name
 
 

@@ -20,7 +20,10 @@ def chips(tags: Iterable[ShownTag], part: Part, movie_id: int) -> SafeString:
 
 def _chip(tag: ShownTag, part: Part, movie_id: int) -> str:
     name = escape(tag.name)  # the only text here that a member wrote
-    body = f"""<a href="/tags/{tag.id}/" rel="nofollow" dir="auto">{name}</a>
+    link = (
+        'title="A moderator has hidden this tag"' if tag.hidden else f'href="/tags/{tag.id}/" rel="nofollow"'
+    )
+    body = f"""<a {link} dir="auto">{name}</a>
 {_thumb("up", tag.id, name, tag.thumb > 0, "Worth showing for this movie")}
 {_thumb("down", tag.id, name, tag.thumb < 0, "Not worth showing for this movie")}
 {_adopt_or_remove(tag, part, name)}

@@ -22,6 +22,7 @@ class ShownTag:
     mine: bool = False
     spoiler: bool = False
     gone: bool = False  # its last application was removed after the page was drawn
+    hidden: bool = False  # everywhere, so it has no page; only those who applied it still see it
 
 
 @dataclass(frozen=True)
@@ -112,12 +113,12 @@ def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[
     own: dict[int, list[ShownTag]] = defaultdict(list)
     if viewer:
         rows = fetch(
-            f"""SELECT movie_id, tag_id, name, value FROM tagging_application AS applied
+            f"""SELECT movie_id, tag_id, name, value, hidden FROM tagging_application AS applied
                 LEFT JOIN tagging_thumb USING (member_id, movie_id, tag_id)
                 JOIN tagging_tag AS tag ON tag.id = tag_id
                 WHERE member_id = %s AND movie_id IN {id_list(movie_ids)} ORDER BY applied.id""",
             viewer.pk,
         )
-        for movie, tag, name, thumb in rows:
-            own[movie].append(ShownTag(tag, name, thumb or Thumb.NONE, mine=True))
+        for movie, tag, name, thumb, hidden in rows:
+            own[movie].append(ShownTag(tag, name, thumb or Thumb.NONE, mine=True, hidden=hidden))
     return own

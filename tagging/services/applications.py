@@ -50,7 +50,7 @@ def apply_tag(*, member: Member, movie: Movie, name: str, origin: str = Applicat
 
 def adopt_tag(*, member: Member, movie: Movie, tag: Tag) -> Tag:
     if not MovieTag.objects.filter(movie=movie, tag=tag, hidden=False, tag__hidden=False).exists():
-        raise RefusedError("That tag is no longer on this movie.")
+        raise RefusedError("This movie does not have that tag, or no longer does.")
     return apply_tag(member=member, movie=movie, name=tag.name, origin=Application.Origin.ADOPTED)
 
 

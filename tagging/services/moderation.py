@@ -22,7 +22,7 @@ def report_tag(*, member: Member, movie: Movie, tag: Tag, reason: str) -> None:
     if reason not in TagReport.Reason.values:
         raise RefusedError(f"A tag is reported as {', '.join(TagReport.Reason.values)}.")
     if not visible_pairs().filter(movie=movie, tag=tag).exists():
-        raise RefusedError("That tag is no longer on this movie.")
+        raise RefusedError("This movie does not have that tag, or no longer does.")
     if not TagReport.objects.filter(member=member, movie=movie, tag=tag, reason=reason).exists():
         fresh = {"reason": reason, "created_at": clock.now(), "settled_by": None}
         TagReport.objects.update_or_create(member=member, movie=movie, tag=tag, defaults=fresh)

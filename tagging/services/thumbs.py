@@ -31,7 +31,7 @@ def store_thumb(*, member: Member, movie: Movie, tag: Tag, value: int) -> ThumbC
     applied = "SELECT 1 FROM tagging_application WHERE member_id = %s AND movie_id = %s AND tag_id = %s"
     own_tag = bool(fetch(applied, member.pk, movie.pk, tag.pk))
     if value and not own_tag and not visible_pairs().filter(movie=movie, tag=tag).exists():
-        raise RefusedError("That tag is no longer on this movie.")
+        raise RefusedError("This movie does not have that tag, or no longer does.")
     on_tag = "SELECT movie_id, value FROM tagging_thumb WHERE member_id = %s AND tag_id = %s"
     states: dict[int, int] = dict(fetch(on_tag, member.pk, tag.pk))
     before = states.get(movie.pk, Thumb.NONE)

@@ -120,6 +120,7 @@ def test_a_forgotten_password_is_reset_by_email(client, mailoutbox):
     old = {"password1": "a long passphrase", "password2": "a long passphrase"}
     Client().post("/accounts/signup/", {"username": "ada", "email": "ada@example.org", **old})
     client.post("/accounts/password/reset/", {"email": "ada@example.org"})
+    assert "TagLens, at testserver" in mailoutbox[0].body
     form = client.get(re.search(r"http://\S+/reset/key/\S+", mailoutbox[0].body)[0]).url
     client.post(form, dict.fromkeys(old, "another passphrase"))
     assert User.objects.get().check_password("another passphrase")

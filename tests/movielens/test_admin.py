@@ -1,9 +1,11 @@
 import pytest
 from django.apps import apps
+from django.contrib.auth.models import User
 from django.urls import reverse
 
 from experiments.models import Exposure
 from experiments.services.serving import set_thumb, show_tags
+from movielens.accounts import replace_token
 from tagging.models import Genre, Movie, Synopsis, Tag
 from tests.factories import make_member, make_movie, make_running_experiment
 
@@ -44,6 +46,19 @@ def test_editing_a_title_updates_search_and_no_counter(admin_client):
 def test_staff_can_write_a_synopsis_but_not_read_the_logs(client, db, group):
     movie = make_movie()
     client.force_login(make_member(group=group).user)
-    client.post(address(Synopsis, "add"), {"movie": movie.pk, "text": "A lamp is lit."})
+    saved = client.post(address(Synopsis, "add"), {"movie": movie.pk, "text": "A lamp is lit."})
+    assert saved.url == movie.get_absolute_url()
     assert Synopsis.objects.get(movie=movie).text == "A lamp is lit."
     assert client.get(address(Exposure, "changelist")).status_code == 403
+
+
+def test_deleting_a_login_does_not_show_its_token(admin_client):
+    user = make_member().user
+    key = replace_token(user=user)
+    one = admin_client.get(address(User, "delete", user.pk))
+    many = admin_client.post(
+        address(User, "changelist"), {"action": "delete_selected", "_selected_action": user.pk}
+    )
+    for page in (one.text, many.text):
+        assert user.username in page
+        assert key not in page

@@ -56,3 +56,9 @@ def test_any_tag_can_be_typed_into_the_box(text):
     assume(tag_key(text).strip("\u200c\u200d "))
     name = clean_tag(text)
     assert split_tags(f"{quote_tag(name)}, another tag") == [name, "another tag"]
+
+
+@pytest.mark.parametrize("comma", "،，、")
+def test_the_commas_of_other_keyboards_separate_tags(comma):
+    assert split_tags(f"a{comma} b") == ["a", "b"]
+    assert split_tags(quote_tag(f"a{comma} b")) == [f"a{comma} b"]

@@ -1,7 +1,7 @@
 // Tag autocomplete, as an ARIA combobox. With data-many it completes the last tag of a comma-separated line.
 
 const PAUSE_MS = 120;
-const FINISHED_TAGS = /^(?:\s*(?:"(?:[^"]|"")*"\s*|“[^“”]*”\s*|[^,"“\s][^,]*)?,)*/;
+const FINISHED_TAGS = /^(?:\s*(?:"(?:[^"]|"")*"\s*|“[^“”]*”\s*|[^,،，、"“\s][^,،，、]*)?[,،，、])*/;
 
 document.querySelectorAll("input[data-complete]").forEach(attach);
 
