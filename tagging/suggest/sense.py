@@ -9,15 +9,17 @@ from tagging.suggest.words import STOP_WORDS, folded_words, phrase_key, word_set
 
 SHARED_ROOT = 5
 
+_NATIONALITIES = word_set(
+    """american british english french german italian spanish canadian australian japanese chinese korean
+    indian russian swedish danish irish mexican"""
+)
 # A tag made only of these says nothing about one movie.
-_EMPTY_WORDS = word_set(
+_EMPTY_WORDS = _NATIONALITIES | word_set(
     """film films movie movies cinema picture pictures feature story stories plot storyline screenplay script
     written writer writing directed director directing direction produced producer production starring star
     stars cast actor actors actress acting role roles character characters released title name based original
     life man woman men women young new year years time one two first world series classic
-    soundtrack mysterious
-    american america usa united states british english french german italian spanish canadian australian
-    japanese chinese korean indian russian swedish danish irish mexican"""
+    soundtrack mysterious america usa united states"""
 )
 # Any of these marks a member's own list, or an honour.
 _LIST_WORDS = word_set(
@@ -37,11 +39,13 @@ _BOILERPLATE = re.compile(
     | academy.awards? | golden.globes? | film.festival )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# "A 1969 American Western" holds no name.
+_NATIONALITY_OF_GENRE = re.compile(rf"\d{{4}} (?:\w+-)?(?i:{'|'.join(sorted(_NATIONALITIES))})(?= [A-Z])")
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[A-Z])")
-# A sentence on where a movie was made, or how it fared, names places and songs that it is not about.
+# A sentence on where a movie was made or shown, or how it fared, names places and songs that it is not about.
 _ASIDE = re.compile(
     r"""\b(?: (?:film|movie|it).was.(?:\w+ly.)?(?:shot|filmed) | filming.(?:began|took)
-    | principal.photography | box.office | grossed | (?:from|by).critics
+    | premiered | (?:its|world).premiere | principal.photography | box.office | grossed | (?:from|by).critics
     | (?:mixed|positive|negative).(?:reviews|critical) )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -101,9 +105,9 @@ def _same_root(stem: str, other: str) -> bool:
     return stem == other or shared >= max(SHARED_ROOT, min(len(stem), len(other)) - 1)
 
 
-def only_resembles_name(tag: str, text: str) -> bool:
-    """For a tag seen only inside names. "Walt Disney" means Disney; "Colleen Camp" and "Frances" mislead."""
-    return " " not in tag and (tag.islower() or not set(folded_words(tag)) <= set(folded_words(text)))
+def has_word(text: str, word: str) -> bool:
+    """Letter for letter: "Frances" is not France."""
+    return set(folded_words(word)) <= set(folded_words(text))
 
 
 def without_boilerplate(text: str) -> str:
@@ -112,7 +116,7 @@ def without_boilerplate(text: str) -> str:
     text = " ".join([first, *filterfalse(_ASIDE.search, others)])
     if opening := _OPENING.match(text):
         text = _without(opening[1], text)
-    return _BOILERPLATE.sub(",", text)
+    return _BOILERPLATE.sub(",", _NATIONALITY_OF_GENRE.sub(r"\g<0>,", text))
 
 
 def _without(title: str, text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import compress
 from typing import NamedTuple, Self
 
 from tagging.suggest import sense, storage
@@ -88,20 +89,22 @@ class Suggester:
 
     def _sensible(self, text: str, floor: float, guess: bool) -> Iterator[tuple[str, Suggestion]]:
         phrases, wording = find_phrases(text), plain_wording(text)
-        inside_name = dict(zip(phrases.keys, phrases.inside_name.tolist(), strict=True))
-        ideas = set(map(sense.idea, phrases.keys))
+        # Once inside a name, and never in lower case: "Joe Camp" and later "Camp".
+        named = set(compress(phrases.keys, (phrases.inside_name > 0) & (phrases.capitalised == 1)))
+        present, ideas = set(phrases.keys), set(map(sense.idea, phrases.keys))
         for key, probability in self._model.rank(phrases):
             if probability < floor:
                 return
             if key not in self._vocabulary.spellings:
                 continue
             tag, quoted = self._vocabulary.spell(key, wording)
-            if key in self._vocabulary.names and not quoted:
+            is_name, is_part = key in self._vocabulary.names, key in named and " " not in tag
+            if (is_name or key in named) and not quoted:
                 continue
-            if quoted:
-                is_guess = inside_name.get(key) == 1 and sense.only_resembles_name(tag, text)
-            else:
-                is_guess = key in inside_name or sense.idea(key) not in ideas
+            if is_part and not (is_name and sense.has_word(text, tag)):
+                continue
+            # "Walt Disney" means Disney, but "Paris Hilton" does not mean Paris.
+            is_guess = is_part if quoted else (key in present or sense.idea(key) not in ideas)
             if is_guess and not guess:
                 continue
             needed = GUESS_FACTOR * floor if is_guess else floor

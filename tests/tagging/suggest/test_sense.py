@@ -2,7 +2,7 @@ import pytest
 
 from tagging.suggest import Document
 from tagging.suggest.documents import agreed_tags, make_examples
-from tagging.suggest.sense import only_resembles_name, repeats, says_something, without_boilerplate
+from tagging.suggest.sense import has_word, repeats, says_something, without_boilerplate
 from tagging.suggest.vocabulary import Vocabulary, plain_wording
 from tagging.suggest.words import phrase_key
 
@@ -39,9 +39,9 @@ def test_a_subject_may_hold_an_empty_word(tag):
     assert says_something(tag, in_text=True)
 
 
-def test_part_of_a_persons_name_is_a_subject_only_if_it_is_that_very_name():
-    text = "Walt Disney cast Colleen Camp and Frances McDormand."
-    assert [only_resembles_name(tag, text) for tag in ("Disney", "camp", "France")] == [False, True, True]
+def test_a_name_matches_letter_for_letter():
+    text = "Walt Disney cast Frances McDormand."
+    assert [has_word(text, tag) for tag in ("disney", "France")] == [True, False]
 
 
 def test_the_title_and_stock_phrases_are_taken_out_of_a_text():
@@ -54,7 +54,7 @@ def test_later_sentences_on_filming_and_reception_are_taken_out():
     asides = (
         " The film was mostly shot in New York City. It got negative reviews, but its song was a dance hit."
     )
-    assert without_boilerplate(plot + asides) == plot
+    assert without_boilerplate(plot + asides + " It premiered in Los Angeles.") == plot
 
 
 @pytest.mark.parametrize(

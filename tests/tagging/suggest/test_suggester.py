@@ -30,6 +30,17 @@ def test_a_name_must_be_in_the_text(suggester):
     assert "Vera Lind" not in tags(suggester, text, floor=0, limit=100)
 
 
+def test_a_word_of_another_things_name_is_no_subject(suggester):
+    text = "This American film of 1984 is about {}, and stars Ada Moss."
+    assert "pirates" in tags(suggester, text.format("pirates"))
+    for name in ("the Pittsburgh Pirates", "the Pittsburgh Pirates, when the Pirates won"):
+        assert "pirates" not in tags(suggester, text.format(name), floor=0, limit=100)
+
+
+def test_a_genre_with_a_capital_is_no_name(suggester):
+    assert "horror" in tags(suggester, "It is a 1984 Italian Horror film about zombies, with Vera Lind.")
+
+
 def test_an_excluded_tag_is_left_out_in_any_of_its_forms(suggester):
     assert tags(suggester, exclude={"Zombie", "HORROR"}) == ["Vera Lind"]
 
