@@ -16,7 +16,7 @@ from experiments.services import daily, lifecycle, summaries
 from tagging.models import Application, AuditEntry, Member, Site, TagSearch
 from tagging.services.applications import apply_tag
 from tagging.services.site import update_site
-from tests.experiments.studies import day, draft, on_day, rate, rate_with_a_winner, tagged_movie
+from tests.experiments.studies import day, draft, launched, on_day, rate, rate_with_a_winner, tagged_movie
 from tests.factories import make_member, make_movie
 
 pytestmark = pytest.mark.usefixtures("researcher")
@@ -135,6 +135,11 @@ def test_a_study_is_drafted_edited_launched_paused_and_stopped_in_the_browser(cl
         assert page.context["report"]["state"] == state
     assert ["Paused", "Because", "rae"] in [row[1:] for row in table(page, "audit")]
     assert "is stopped, so it" in client.post(f"{PAGE}manage/pause/", {"reason": "Late"}, follow=True).text
+
+
+def test_a_study_stopped_before_its_start_shows_no_end_date(client):
+    lifecycle.stop(experiment=launched(starts_at=day(5)), reason="Wrong arms")
+    assert "Stopped before its start on 6 Mar 2024" in client.get(PAGE).text
 
 
 def test_a_refused_form_says_why_and_keeps_what_was_typed(client, study):
