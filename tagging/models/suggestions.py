@@ -50,7 +50,10 @@ class StoredSuggestion(models.Model):
 
 
 class SuggestionOffer(models.Model):
-    """The first time that a member was shown a suggestion: the denominator of the acceptance rate."""
+    """The first time that a member was shown a suggestion: the denominator of the acceptance rate.
+
+    Like an exposure, it is a log, and so keeps its movie from being deleted.
+    """
 
     member = models.ForeignKey(Member, models.PROTECT, db_index=False, related_name="offers")
     movie = models.ForeignKey(Movie, models.PROTECT, db_index=False, related_name="+")

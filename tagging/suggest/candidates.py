@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,8 @@ class Phrases:
 
     words: int
     keys: list[str]
+    passing: list[str]
+    """The keys of those not kept, which still count towards a phrase's document frequency."""
     count: Floats
     first: Floats
     last: Floats
@@ -76,6 +79,7 @@ def find_phrases(text: str) -> Phrases:
     first, last = order[count.cumsum() - count], order[count.cumsum() - 1]
     length = (end - start + 1)[first]
     keep = (count > 1) | (length == 1) | (offset[first] < SHORT_TEXT_WORDS)
+    passing = [sys.intern(key) for key in compress(numbers, (~keep).tolist())]
     keep &= np.array([_could_be_tag(key) for key in numbers], dtype=bool)
     named = capital[start] & capital[end]
     columns = {
@@ -92,7 +96,9 @@ def find_phrases(text: str) -> Phrases:
         "subsumed": _commonest_extension(phrase, start, end, count) / count,
     }
     keys = [sys.intern(key) for key, kept in zip(numbers, keep.tolist(), strict=True) if kept]
-    return Phrases(total, keys, **{name: values[keep].astype(np.float32) for name, values in columns.items()})
+    return Phrases(
+        total, keys, passing, **{name: values[keep].astype(np.float32) for name, values in columns.items()}
+    )
 
 
 def _commonest_extension(phrase: Ints, start: Ints, end: Ints, count: Ints) -> Ints:

@@ -60,7 +60,9 @@ class Frequencies(NamedTuple):
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "Frequencies":
-        present = Counter(key for example in examples for key in example.phrases.keys)
+        present = Counter(
+            key for example in examples for key in example.phrases.keys + example.phrases.passing
+        )
         return cls(len(examples), present, Counter(key for example in examples for key in example.gold))
 
     def features(self, phrases: Phrases, wikipedia: Floats | None, own_gold: frozenset[str] | None) -> Floats:

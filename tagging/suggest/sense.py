@@ -5,13 +5,14 @@ from functools import lru_cache
 from itertools import filterfalse
 from os.path import commonprefix
 
-from tagging.suggest.words import STOP_WORDS, folded_words, phrase_key, word_set
+from tagging.suggest.words import STOP_WORDS, folded_words, phrase_key, tokens, word_set
 
 SHARED_ROOT = 5
 
 _NATIONALITIES = word_set(
     """american british english french german italian spanish canadian australian japanese chinese korean
-    indian russian swedish danish irish mexican"""
+    indian russian swedish danish irish mexican norwegian finnish dutch belgian polish czech hungarian
+    scottish greek turkish israeli iranian brazilian argentine thai taiwanese"""
 )
 # A tag made only of these says nothing about one movie.
 _EMPTY_WORDS = _NATIONALITIES | word_set(
@@ -32,6 +33,7 @@ _VERDICT_WORDS = word_set(
     amazing awful terrible poor entertaining interesting funny hilarious not too"""
 )
 _YEAR = re.compile(r"(19|20)\d\d")
+_ALSO_IN_NAMES = word_set("oscar great good bad")
 _OPENING = re.compile(r"\s*+(\S.{0,99}?),? (?:\([^)]{0,200}\),? )?is an? (?:\w+ )?(?:19|20)\d\d\b")
 _BOILERPLATE = re.compile(
     r"""\b(?: box.office | computer(?=.(?:animat|generat)) | (?:20th|twentieth).century.fox | first.time
@@ -41,7 +43,7 @@ _BOILERPLATE = re.compile(
 )
 # "A 1969 American Western" holds no name.
 _NATIONALITY_OF_GENRE = re.compile(rf"\d{{4}} (?:\w+-)?(?i:{'|'.join(sorted(_NATIONALITIES))})(?= [A-Z])")
-_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[A-Z])")
+_SENTENCE_END = re.compile(r"""(?:(?<=\w\w[.!?])|(?<=[)"”][.!?])|(?<=[.!?]["”]))\s+(?=[A-Z])""")
 # A sentence on where a movie was made or shown, or how it fared, names places and songs that it is not about.
 _ASIDE = re.compile(
     r"""\b(?: (?:film|movie|it).was.(?:\w+ly.)?(?:shot|filmed) | filming.(?:began|took)
@@ -81,8 +83,12 @@ def idea_of(tag: str) -> str:
 
 
 @lru_cache(maxsize=2**14)
-def says_something(tag: str, *, in_text: bool) -> bool:
+def says_something(tag: str, *, in_text: bool, is_name: bool = False) -> bool:
     words = folded_words(tag)
+    if in_text and phrase_key(tag) == "best friend":
+        return True
+    if is_name and len(words) > 1:
+        words = [word for word in words if word not in _ALSO_IN_NAMES]
     telling = [word for word in words if word not in STOP_WORDS | _EMPTY_WORDS and not _YEAR.fullmatch(word)]
     # "good versus evil" is a subject if the text speaks of it.
     is_verdict = not _VERDICT_WORDS.isdisjoint(words) and not (in_text and len(words) > 2)
@@ -114,8 +120,8 @@ def without_boilerplate(text: str) -> str:
     """The text less its asides and stock phrases, and less the title in "Heat is a 1995 film"."""
     first, *others = _SENTENCE_END.split(text)
     text = " ".join([first, *filterfalse(_ASIDE.search, others)])
-    if opening := _OPENING.match(text):
-        text = _without(opening[1], text)
+    if title := _opening_title(text):
+        text = _without(title, text)
     return _BOILERPLATE.sub(",", _NATIONALITY_OF_GENRE.sub(r"\g<0>,", text))
 
 
@@ -128,5 +134,14 @@ def _without(title: str, text: str) -> str:
 
 
 def own_titles(text: str, title: str) -> set[str]:
-    opening = _OPENING.match(text)
-    return {phrase_key(title.partition(" (")[0]), phrase_key(opening[1] if opening else "")}
+    return {phrase_key(title.partition(" (")[0]), phrase_key(_opening_title(text))}
+
+
+def _opening_title(text: str) -> str:
+    """A title has capitals: "Robots fight, and their last hope is a 1969 rocket" has none."""
+    if not (opening := _OPENING.match(text)):
+        return ""
+    lower = [
+        word.folded.isalpha() and not word.capitalised for word in tokens(opening[1]) if word and word.stem
+    ]
+    return opening[1] if 2 * sum(lower) <= len(lower) else ""

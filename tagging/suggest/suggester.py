@@ -44,7 +44,7 @@ class Suggester:
         if len(examples) < MIN_DOCUMENTS:
             raise SuggestionError(
                 f"There is too little to learn from: it takes {MIN_DOCUMENTS} English texts that have a tag "
-                f"which more than one member uses, and there are {len(examples)}."
+                f"which is not one member's private label, and there are {len(examples)}."
             )
         return cls(DefaultModel.fit(examples, new_phrases=False), Vocabulary.of(readable, examples))
 
@@ -108,7 +108,7 @@ class Suggester:
             if is_guess and not guess:
                 continue
             needed = GUESS_FACTOR * floor if is_guess else floor
-            if probability >= needed and sense.says_something(tag, in_text=quoted):
+            if probability >= needed and sense.says_something(tag, in_text=quoted, is_name=is_name):
                 yield key, Suggestion(tag, probability)
 
 

@@ -48,7 +48,9 @@ def check_text(text: str) -> None:
         raise SuggestionError("The text is empty. Give a sentence or two to suggest tags from.")
     words = [word for word in tokens(text) if word]
     if _is_foreign(words):
-        raise SuggestionError("The text does not look like English, the only language that can be read.")
+        raise SuggestionError(
+            "The text does not look like English sentences, and no other language can be read."
+        )
     if sum(word.folded.isalpha() for word in words) < MIN_TEXT_WORDS:
         raise SuggestionError(f"The text is too short: it takes at least {MIN_TEXT_WORDS} words.")
 
@@ -59,5 +61,5 @@ def _is_foreign(words: list[Word]) -> bool:
         return True
     english = sum(word.folded in _ENGLISH for word in words)
     # Capitals mark names such as "Las Vegas", and a terse line may have no function word at all.
-    foreign = sum(word.folded in _FOREIGN and not word.capitalised for word in words)
+    foreign = len(_FOREIGN.intersection(word.folded for word in words if not word.capitalised))
     return foreign > max(english, 1) or (len(words) >= WORDS_THAT_NEED_GRAMMAR and english < len(words) / 40)

@@ -27,6 +27,8 @@ STOP_WORDS = word_set(
 
 # A word, or else a mark that ends a phrase. Hyphens and the full stop of an initial end nothing.
 _TOKEN = re.compile(r"([A-Z](?=\.)|[^\W_]+(?:['’][^\W_]+)*(?:\+\+|#)?)(?:(?<=\b[A-Z])\.)?|[^\w\s‐‑-]|\n\s*\n")
+# Normalising takes quadratic time in a run of accents, so longer runs than any word are broken up.
+_UNBROKEN = re.compile(r"(?<!\S)\S{200,}")
 _POSSESSIVE = re.compile(r"['’]s$|['’]")
 
 
@@ -39,6 +41,7 @@ class Word(NamedTuple):
 
 def tokens(text: str) -> list[Word | None]:
     """The words in order, with None wherever a phrase ends."""
+    text = _UNBROKEN.sub(lambda run: " ".join(re.findall(r".{1,200}", run[0])), text)
     return list(map(_word, _TOKEN.findall(unicodedata.normalize("NFKC", text))))
 
 

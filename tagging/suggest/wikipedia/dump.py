@@ -14,6 +14,9 @@ from tagging.suggest.errors import SuggestionError
 
 _OPENERS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open}
 _NAMESPACE_ALIASES = {"image", "wp", "project", "wikt", "wiktionary", "commons", "wikisource", "wikiquote"}
+# mwxml meets a missing or ill-formed field with the last three.
+_DAMAGE = (ParseError, EOFError, zlib.error, ValueError, TypeError, AttributeError)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _INTERWIKI = re.compile(r"[a-z-]+:\S")
 
 
@@ -50,7 +53,9 @@ def read_pages(path: Path) -> Iterator[Page]:
                     yield _article(page.title, mwparserfromhell.parse(latest, skip_style_tags=True), spaces)
                 # mwxml empties each page's element but leaves it on the root, which would grow without end.
                 del root.element[:]
-    except (ParseError, EOFError, zlib.error, mwxml.errors.MalformedXML) as error:
+    except SuggestionError:
+        raise
+    except (*_DAMAGE, mwxml.errors.MalformedXML) as error:
         cause = str(error).split(": b")[0]
         raise SuggestionError(f"{path} is cut short, or not a dump in .xml, .bz2 or .gz: {cause}.") from error
     except OSError as error:
@@ -60,12 +65,17 @@ def read_pages(path: Path) -> Iterator[Page]:
 def _article(title: str, wikicode: Any, namespaces: set[str]) -> Page:
     links = []
     for link in wikicode.ifilter_wikilinks():
-        target = link.title.strip_code().strip().lstrip(":")
+        target = _plain(link.title).strip().lstrip(":")
         prefix, colon, _ = target.partition(":")
         elsewhere = (colon and prefix.strip().lower() in namespaces) or _INTERWIKI.match(target)
         if not elsewhere and _title(target):
-            links.append(((link.text or link.title).strip_code(), _title(target)))
-    return Page(_title(title), None, re.sub("'{2,}", "", wikicode.strip_code()), links)
+            links.append((_plain(link.text or link.title), _title(target)))
+    return Page(_title(title), None, re.sub("'{2,}", "", _plain(wikicode)), links)
+
+
+def _plain(wikicode: Any) -> str:
+    """An entity such as `&#xD800;` is half a character, which SQLite can't store."""
+    return _SURROGATE.sub("", wikicode.strip_code())
 
 
 def _title(written: str) -> str:

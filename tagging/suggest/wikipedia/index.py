@@ -42,6 +42,12 @@ class WikipediaIndex:
 
         A phrase that names no article has no links, and the linkage of an article with half an in-link.
         """
+        try:
+            return self._features(keys)
+        except sqlite3.Error as error:
+            raise SuggestionError(f"The Wikipedia index is damaged: {error}. Build it again.") from error
+
+    def _features(self, keys: Sequence[str]) -> Floats:
         table = np.zeros((len(keys), 4))
         table[:, 3] = -np.log2(0.5 / self.articles)
         query = "SELECT article, keyphraseness FROM phrase WHERE key = ?"

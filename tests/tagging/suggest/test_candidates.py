@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from tagging.suggest.candidates import find_phrases
 from tagging.suggest.documents import agreed_tags, shared_tags
 from tagging.suggest.maui import candidate_keys
-from tagging.suggest.words import phrase_key
+from tagging.suggest.words import folded_words, phrase_key
 
 
 @pytest.mark.parametrize(
@@ -82,3 +82,7 @@ def test_a_tag_that_is_mostly_one_members_is_not_shared():
 
 def test_among_a_handful_of_members_every_tag_is_shared():
     assert shared_tags([{"a": {"x"}}, {"b": {"y"}}]) == [{"x"}, {"y"}]
+
+
+def test_a_run_longer_than_any_word_is_broken_up():
+    assert [len(word) for word in folded_words("x" * 450)] == [200, 200, 50]

@@ -49,3 +49,7 @@ def test_consistency_is_averaged_over_a_taggers_documents_and_then_over_taggers(
     corpus = [{"ann": {"a", "b"}, "bob": {"a", "x", "y"}}, {"ann": {"z"}}]
     assert consistency_with_taggers([["a", "b"], ["a"]], corpus) == pytest.approx((50 + 40) / 2)
     assert consistency_between_taggers(corpus) == pytest.approx(40)
+
+
+def test_a_late_single_mention_counts_towards_document_frequency():
+    assert Frequencies.of([example("filler, " * 600 + "black cat")]).present["black cat"] == 1

@@ -70,3 +70,19 @@ def test_the_spelling_is_that_of_most_members_unless_the_text_means_another_word
     documents = [Document("A cartoon.", tags)]
     vocabulary = Vocabulary.of(documents, make_examples(documents, agreed_tags))
     assert vocabulary.spell("anim", plain_wording(text)) == spelled
+
+
+@pytest.mark.parametrize("end", ["(in Ohio).", 'called "Bliss".', 'called "Bliss."'])
+def test_a_sentence_may_end_in_a_bracket_or_a_quotation(end):
+    plot = f"Heat is a film. Zombies attack a town {end}"
+    assert without_boilerplate(f"{plot} It grossed $5 million.") == plot
+
+
+def test_an_opening_that_is_no_title_stays():
+    text = "Robots and aliens fight a war in space, and their last hope is a 1969 rocket."
+    assert without_boilerplate(text) == text
+
+
+def test_a_name_may_hold_a_word_of_praise_or_an_honour():
+    names = ["Oscar Isaac", "Great Depression", "best friends", "Best Picture", "Oscar"]
+    assert [says_something(name, in_text=True, is_name=True) for name in names] == [True] * 3 + [False] * 2

@@ -89,6 +89,7 @@ def test_a_text_that_cannot_be_read_is_refused_with_the_cause(suggester, text, m
     [
         "Robert De Niro and Benicio del Toro rob a bank in Las Vegas.",
         "zombie outbreak, survival horror, small town siege",
+        "Soldiers die in a war as robots die on Mars.",
         "La La Land is a musical set in Los Angeles.",
     ],
 )

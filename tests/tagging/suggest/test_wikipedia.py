@@ -117,3 +117,25 @@ def test_the_start_of_a_real_dump_gives_an_index(tmp_path):
     assert size.articles == pages.count("<ns>0</ns>") - size.redirects
     linked, common = features(tmp_path / "index", "political philosophy", "however many")[:, 1]
     assert linked > common
+
+
+@pytest.mark.parametrize(
+    ("sound", "damaged"), [("<id>1</id>", "<id>x</id>"), ("<ns>0</ns>", "<ns/>"), ("<title>Cat</title>", "")]
+)
+def test_a_dump_with_a_damaged_field_is_refused(write_dump, sound, damaged):
+    dump = write_dump({"Cat": "A cat."})
+    dump.write_text(dump.read_text().replace(sound, damaged))
+    with pytest.raises(SuggestionError, match="not a dump"):
+        list(read_pages(dump))
+
+
+def test_half_a_character_in_a_link_is_dropped(write_dump):
+    [page] = read_pages(write_dump({"Cat": "[[dog&amp;#xD800;|hound&amp;#55357;]]"}))
+    assert page.links == [("hound", "Dog")]
+
+
+def test_a_damaged_index_is_refused(index):
+    with closing(sqlite3.connect(index)) as db:
+        db.execute("DROP TABLE phrase")
+    with pytest.raises(SuggestionError, match="damaged"):
+        features(index, "cat")
