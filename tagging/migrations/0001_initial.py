@@ -817,9 +817,10 @@ class Migration(migrations.Migration):
                 ("verdict", models.TextField(blank=True)),
                 ("live", models.BooleanField(default=False)),
                 (
-                    "was_live",
-                    models.BooleanField(
-                        db_default=False, default=False, help_text="And not rolled back since."
+                    "live_order",
+                    models.PositiveIntegerField(
+                        default=0,
+                        help_text="When it last went live, in turn. 0 if never, or if rolled back.",
                     ),
                 ),
                 (

@@ -17,7 +17,9 @@ class TrainedModel(models.Model):
     accepted = models.BooleanField(help_text="Whether it passed the gate.")
     verdict = models.TextField(blank=True)
     live = models.BooleanField(default=False)
-    was_live = models.BooleanField(default=False, db_default=False, help_text="And not rolled back since.")
+    live_order = models.PositiveIntegerField(
+        default=0, help_text="When it last went live, in turn. 0 if never, or if rolled back."
+    )
     pinned = models.BooleanField(default=False, help_text="Training does not replace a pinned model.")
 
     class Meta:

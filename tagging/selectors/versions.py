@@ -28,8 +28,8 @@ def weights_of(version: TrainedModel) -> list[Weight]:
 
 
 def rollback_target(live: TrainedModel) -> TrainedModel | None:
-    """The latest earlier version that was live. Quiet nights repeat a model, so copies are passed over."""
-    earlier = versions_of(live.ranker).filter(version__lt=live.version, was_live=True)
+    """The model that was live before. Quiet nights repeat a model, so copies are passed over."""
+    earlier = versions_of(live.ranker).filter(live=False, live_order__gt=0).order_by("-live_order")
     return next((version for version in earlier if version.payload != live.payload), None)
 
 

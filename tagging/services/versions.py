@@ -25,7 +25,7 @@ def store_versions(versions: list[TrainedModel]) -> list[int]:
             new.verdict += f" It did not go live, because version {pinned.version} was pinned."
         elif new.accepted:
             earlier.filter(live=True).update(live=False)
-            new.live = new.was_live = True
+            new.live, new.live_order = True, _next_live_order(new.ranker)
         new.save()
     return [version.pk for version in versions]
 
@@ -61,6 +61,8 @@ def roll_back(*, ranker: str, from_version: int, actor: User | None, reason: str
         raise RefusedError(f"Version {from_version} of {ranker} is not live now, so nothing was rolled back.")
     if not (target := rollback_target(live)):
         raise RefusedError(f"No other model of {ranker} was live before version {live.version}.")
+    # Staff turned away from these, so no later rollback may land on one.
+    TrainedModel.objects.filter(ranker=ranker, live_order__gt=target.live_order).update(live_order=0)
     _pin(target)
     action = f"Rolled {ranker} back from v{live.version} to v{target.version}, and pinned it"
     audit(actor=actor, subject=f"ranker:{ranker}", action=action, reason=reason)
@@ -72,9 +74,10 @@ def _pin(chosen: TrainedModel) -> None:
         LinearModel.from_json(chosen.payload)
     except ValueError as error:
         raise RefusedError(f"{chosen} cannot go live. {error}") from error
-    versions = TrainedModel.objects.filter(ranker=chosen.ranker)
-    versions.filter(live=True).update(live=False, pinned=False)
-    # Staff turned away from these, so no later rollback may land on one.
-    versions.filter(version__gt=chosen.version).update(was_live=False)
-    chosen.live = chosen.was_live = chosen.pinned = True
-    chosen.save(update_fields=["live", "was_live", "pinned"])
+    TrainedModel.objects.filter(ranker=chosen.ranker, live=True).update(live=False, pinned=False)
+    chosen.live, chosen.pinned, chosen.live_order = True, True, _next_live_order(chosen.ranker)
+    chosen.save(update_fields=["live", "pinned", "live_order"])
+
+
+def _next_live_order(ranker: str) -> int:
+    return (TrainedModel.objects.filter(ranker=ranker).aggregate(last=Max("live_order"))["last"] or 0) + 1

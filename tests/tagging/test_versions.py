@@ -138,6 +138,12 @@ def test_a_rollback_never_returns_to_a_model_that_was_rolled_back():
     assert back() == 1
 
 
+def test_a_rollback_undoes_the_pin_of_an_older_version():
+    store(1), store(2), store(3), store(4)
+    pin_version(ranker=RANKER, version=2, actor=None)
+    assert [back(), back(), back()] == [4, 3, 1]
+
+
 def test_a_version_that_is_missing_or_unreadable_cannot_go_live():
     store(1), store(2)
     TrainedModel.objects.filter(version=1).update(payload={"format": 9})
