@@ -17,6 +17,7 @@ _LAST_YEAR = 2199
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SPREADSHEET_DAYS = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")
 _FRACTIONAL = re.compile(r"\d{1,19}[.,]\d+|\d[.,]\d{9,}E\+\d\d?", re.IGNORECASE)
+_YEAR = re.compile(r"(?:19[7-9]|20\d)\d")
 _COMPACT_DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(?:\d{4}|\d\d)(?![\d:])")
 # dateutil reads GMT+0100 as POSIX does, an hour behind. Browsers and people mean an hour ahead.
@@ -50,6 +51,8 @@ class TimeReader:
             return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")
         if _SPREADSHEET_DAYS.fullmatch(text) and self._holds_spreadsheet_days:
             return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
+        if _YEAR.fullmatch(text) and not self._holds_small_counts:
+            raise RowError(f"The timestamp {excerpt(text)} looks like a year. Write YYYY-MM-DD.")
         if (count := whole_number(text)) is not None:
             return _since_epoch(Decimal(count))
         if text.isdecimal() or _FRACTIONAL.fullmatch(text):
@@ -83,6 +86,12 @@ class TimeReader:
             if min(first, second) <= 12 < max(first, second) <= 31:
                 orders.setdefault(first > 12, date[0])
         return orders
+
+    @cached_property
+    def _holds_small_counts(self) -> bool:
+        """As in 1000, 2000, 3000."""
+        short = (text for text in map(plain, self._column()) if text.isdecimal() and len(text) < 8)
+        return not all(map(_YEAR.fullmatch, short))
 
     @cached_property
     def _holds_spreadsheet_days(self) -> bool:

@@ -17,7 +17,7 @@ def member_ids(user_ids: Iterable[str], source: str, writer: Writer) -> dict[str
     stored = Member.objects.exclude(source="").filter(source=source).values_list("external_id", "pk")
     ids = dict(stored)
     new = [(source, user) for user in users if user not in ids]
-    if ids:
+    if len(new) < len(users):
         writer.notes.append(
             f"The source “{source}” already has members, and equal user ids are taken as the same people: "
             f"{len(users) - len(new):,} of these {len(users):,}. For other people, choose another --source."

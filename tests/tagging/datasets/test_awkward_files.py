@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tagging.datasets.errors import RowError
 from tagging.datasets.reading import DataError, read_dataset
+from tagging.datasets.times import TimeReader
 from tests.needs import ROOT
 
 CASES = ROOT / "tests" / "cases" / "import"
@@ -204,3 +206,9 @@ def test_each_kind_of_file_refuses_its_own_bad_values(read, content, reason):
 def test_a_file_that_cannot_be_understood_names_the_cause(read, content, options, cause):
     with pytest.raises(DataError, match=cause):
         read(content, **options)
+
+
+def test_a_bare_year_is_refused_unless_the_column_counts_seconds_from_1970():
+    with pytest.raises(RowError, match="looks like a year"):
+        TimeReader(lambda: ["1200000000", "2008"])("2008")
+    assert TimeReader(lambda: ["1000", "2000"])("2000").timestamp() == 2000
