@@ -111,6 +111,10 @@ class ReasonForm(forms.Form):
     reason = forms.CharField(max_length=1_000)
 
 
+class StopForm(ReasonForm):
+    sure = forms.BooleanField(label="I know that it can’t be restarted")
+
+
 class ResumeForm(forms.Form):
     reason = forms.CharField(label="Reason (optional)", max_length=1_000, required=False)
 

@@ -31,7 +31,13 @@ def evaluation_figures(result: Result) -> list[Figure]:
             table=metric_table(result, "item_top_n"),
         ),
         _figure(result, "figure4", "Implicit rankers (the paper’s Figure 4)", implicit, "metrics"),
-        _figure(result, "figure5", "Rankers that use thumbs (the paper’s Figure 5)", explicit, "metrics"),
+        _figure(
+            result,
+            "figure5",
+            "Rankers that use thumbs, beside four that don’t (the paper’s Figure 5)",
+            explicit,
+            "metrics",
+        ),
     ]
 
 

@@ -1,5 +1,6 @@
 """An offline evaluation's answer, and what it rests on, in sentences."""
 
+from math import isclose
 from typing import Any
 
 from experiments.presentation.table import percent, points
@@ -23,7 +24,11 @@ def answer(result: Result) -> str:
     interval = f"95% interval {points(gain['low'])} to {points(gain['high'])}"
     lead = f"{100 * gain['value']:.1f} points more than for {BASELINE} ({interval})"
     doubt = "" if gain["low"] > 0 else " That lead could be chance."
-    return f"{best} does best: {valuable}, {lead}.{doubt}"
+    tied = [
+        name for name in best_first(result)[1:] if isclose(result["rankers"][name]["item_top_n"] or 0, score)
+    ]
+    shared = f", level with {' and '.join(tied)}" * bool(tied)
+    return f"{best} does best{shared}: {valuable}, {lead}.{doubt}"
 
 
 def basis(result: Result) -> str:

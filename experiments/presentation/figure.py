@@ -68,6 +68,12 @@ class Figure:
         """For templates, which would call `draw` if they tested it."""
         return self.draw is not None
 
+    @property
+    def size(self) -> dict[str, int]:
+        """In points, so that a page keeps room for it while it is drawn."""
+        inches = {"width": self.width, "narrow": NARROW, "height": self.height}
+        return {side: round(72 * length) for side, length in inches.items()}
+
     def svg(self, style: Style, *, simulated: bool = False) -> str:
         import matplotlib
         from matplotlib import figure

@@ -7,7 +7,7 @@ from experiments import stats
 from experiments.models import Arm, Experiment
 from experiments.presentation.overview import MODEL_COLUMNS, model_cells
 from experiments.presentation.table import Column, Marked, Table, count, percent, points
-from experiments.selectors.planning import MOST_TAGGED, SAMPLED, Overlap
+from experiments.selectors.planning import MOST_TAGGED, SAMPLED, Overlap, possible_raters
 from experiments.services.lifecycle import dates_at_launch
 from tagging.selectors.site import live_models
 
@@ -69,7 +69,8 @@ def plan_table(traffic: stats.Traffic | None, gain: float, weights: Sequence[int
     ]
     note = (
         f"From {traffic.thumbs:,} thumbs by {traffic.raters:,} members in {traffic.days:.0f} days, "
-        "for a 90% chance of finding the gain. Stopping early relies on the wider running interval."
+        "for a 90% chance of finding the gain. Stopping early relies on the wider running interval. "
+        "Members return, so a study much longer than those days will have fewer raters than shown."
     )
     return Table("plan", "Plan", columns, rows, note)
 
@@ -81,11 +82,13 @@ def plan_sentence(
         return "Not enough data. The planner needs recent thumbs, up and down, from at least two members."
     need, (start, end) = stats.plan(traffic, gain=gain, weights=weights).at_end, dates_at_launch(experiment)
     weeks = max(0.0, (end - start) / timedelta(weeks=1))
+    members = possible_raters()
+    too_few = f" But the site has only {members:,} members who can take part, so expect less power."
     return (
         f"At the site's recent pace, finding a gain of {100 * gain:g} points takes about "
         f"{_weeks(need.weeks)} and {need.raters:,} raters. This draft runs for {_weeks(round(weeks))}, "
         f"which is {'long enough' if round(weeks) >= need.weeks else 'too short'}."
-    )
+    ) + too_few * (need.raters > members)
 
 
 def _weeks(number: int) -> str:

@@ -38,7 +38,7 @@ def _figure_6(report: Report) -> Figure:
 
 def _differences(report: Report) -> Figure:
     kind = (
-        "always valid, so it is safe to look every day"
+        "always valid, however often it is looked at"
         if report["always_valid"]
         else "corrected by Holm's method"
     )
@@ -66,7 +66,7 @@ def _figure_7(report: Report) -> Figure:
         partial(_draw_bins, report) if _any_precision(cells) else None,
         tables.density(report),
         note="As in the paper's Figure 7, in bins with about equal numbers of thumbs. "
-        "Bars are 95% intervals; a point without one has too few raters. "
+        f"Bars are 95% intervals, which take {MIN_RATERS if report['always_valid'] else 2} raters. "
         f"The test of whether the arms' differences depend on density: {finding}.",
         height=3.7,
         empty=TWO_RATERS,

@@ -11,9 +11,8 @@ from experiments.selectors.report import Report
 DASH = "–"
 INTERVAL = [Column("95% low", percent, DASH), Column("95% high", percent, DASH)]
 COUNTS = [Column("Ups", count), Column("Thumbs", count), Column("Raters", count)]
-ARM = [Column("Arm"), *COUNTS, Column("Precision", percent), *INTERVAL]
 # The answer comes before the counts, so that a phone shows it without scrolling.
-ARM_IN_A_GROUP = [Column("Arm"), Column("Precision", percent), *INTERVAL, *COUNTS]
+ARM = [Column("Arm"), Column("Precision", percent), *INTERVAL, *COUNTS]
 COMPARISON = [Column("Comparison"), Column("Difference", points)]
 GAP = [Column("95% low", points, DASH), Column("95% high", points, DASH), Column("p", p_value, DASH)]
 
@@ -34,7 +33,7 @@ def comparison(contrast: Report) -> str:
 
 def arms(report: Report) -> Table:
     rows = [
-        [Marked(name, series=series), *_counts(arm), *_estimate(arm)]
+        [Marked(name, series=series), *_estimate(arm), *_counts(arm)]
         for series, (name, arm) in enumerate(report["arms"].items())
     ]
     return Table("arms", "Precision by arm", ARM, rows)
@@ -211,4 +210,4 @@ def _grouped(name: str, title: str, heading: str, groups: dict[str, Report]) -> 
         for label, results in groups.items()
         for series, (arm, result) in enumerate(results.items())
     ]
-    return Table(name, title, [Column(heading), *ARM_IN_A_GROUP], rows, grouped=True)
+    return Table(name, title, [Column(heading), *ARM], rows, grouped=True)

@@ -11,7 +11,8 @@ from experiments import stats
 from experiments.models import Arm
 from experiments.services.serving import TAGS_IN_A_RESULT
 from tagging import clock
-from tagging.models import Movie, Thumb
+from tagging.models import Member, Movie, Site, Thumb
+from tagging.selectors.site import current_site
 from tagging.selectors.tag_lists import rank_tags
 
 MOST_TAGGED = 20
@@ -39,6 +40,12 @@ def recent_traffic(days: int) -> stats.Traffic | None:
         start = thumbs.earliest("set_at").set_at or start
     span = max(1.0, (now - start) / timedelta(days=1))
     return stats.recent_traffic(member=member, movie=movie, up=value > 0, days=span)
+
+
+def possible_raters() -> int:
+    """Members with a login, and on a simulated site those without."""
+    members = Member.objects.filter(opted_out=False).exclude(user__is_staff=True)
+    return (members.exclude(user=None) if current_site().kind == Site.Kind.REAL else members).count()
 
 
 def shown_names(movie: Movie, arm: Arm, limit: int) -> list[str]:

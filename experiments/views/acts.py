@@ -30,10 +30,14 @@ def _exclude_member(*, experiment: Experiment, member: str, **rest: Any) -> None
     interventions.exclude_member(experiment=experiment, member=find_member(experiment, member), **rest)
 
 
+def _stop(*, sure: bool, **rest: Any) -> None:
+    lifecycle.stop(**rest)
+
+
 ACTS = {
     "pause": Act(lifecycle.pause, "Paused.", forms.ReasonForm),
     "resume": Act(lifecycle.resume, "Resumed.", forms.ResumeForm),
-    "stop": Act(lifecycle.stop, "Stopped.", forms.ReasonForm),
+    "stop": Act(_stop, "Stopped.", forms.StopForm),
     "exclude_period": Act(interventions.exclude_period, "The period is excluded.", forms.PeriodForm),
     "exclude_member": Act(_exclude_member, "The member is excluded.", forms.MemberForm),
     "lift": Act(interventions.lift_exclusion, "The exclusion is lifted.", forms.LiftForm),
@@ -88,7 +92,7 @@ def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str
     context = {
         **frame(experiment, "manage"),
         "forms": blank | refused,
-        "in_force": experiment.exclusions.filter(lifted_at=None).select_related("member"),
+        "in_force": experiment.exclusions.filter(lifted_at=None).select_related("member__user"),
         # A refused form is shown at the act's address, which serves no files.
         "standalone": bool(refused),
     }

@@ -97,4 +97,5 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
 def _movies(q: str, movie: int | None) -> list[Movie | None]:
     """The one to preview, then other matches."""
     chosen = [] if movie is None else Movie.objects.filter(pk=movie)
-    return list(dict.fromkeys([*chosen, *find_movies(q, OTHER_MOVIES + 1)]))
+    title_before_id = sorted(find_movies(q, OTHER_MOVIES + 1), key=lambda found: found.title != q)
+    return list(dict.fromkeys([*chosen, *title_before_id]))

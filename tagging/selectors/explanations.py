@@ -79,7 +79,8 @@ def find_movies(typed: str, limit: int) -> list[Movie]:
 def find_member(typed: str) -> Member | None:
     members = Member.objects.select_related("user")
     return (
-        members.filter(user__username__iexact=typed).first() or members.filter(pk__in=_as_ids(typed)).first()
+        members.filter(user__username__iexact=typed).first()
+        or members.filter(pk__in=_as_ids(typed.lower().removeprefix("member "))).first()
     )
 
 

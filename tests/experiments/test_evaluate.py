@@ -10,6 +10,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db.models import Min
 
+from experiments.presentation.evaluation_words import answer
 from tagging.access import RESEARCHERS
 from tagging.models import JobRun, SurveyRating
 from tagging.services import jobs
@@ -111,3 +112,10 @@ def test_thin_data_gets_advice_in_the_pages_own_words(staff):
     SurveyRating.objects.update(member=make_member())
     one_rater = advice()
     assert "groups from 5 members" in one_rater and "Pool raters and run again" in one_rater
+
+
+def test_the_answer_names_a_tie():
+    scores = {"num-item-apps": 0.5, "extended": 0.7, "global-avg": 0.7, "user-avg": None}
+    gain = {"value": 0.2, "low": 0.1, "high": 0.3}
+    result = {"rankers": {name: {"item_top_n": score, "gain": gain} for name, score in scores.items()}}
+    assert answer(result).startswith("extended does best, level with global-avg: ")

@@ -107,7 +107,7 @@ class Command(TableCommand):
                 self.table(["Slug", "State", "Starts (UTC)", "Ends (UTC)", "Arms"], map(_row, listed))
 
     def show_report(self, report: Report) -> None:
-        self.stdout.write(f"{report['name']} ({_state(report)})\n\n{report['verdict']['sentence']}\n\n")
+        self.stdout.write(f"{report['name']}: {_state(report)}\n\n{report['verdict']['sentence']}\n\n")
         tables = (result_tables.arms, result_tables.contrasts, result_tables.density, result_tables.health)
         for table in [*(make(report) for make in tables), *result_tables.exclusions(report)]:
             if table.rows:
@@ -193,6 +193,7 @@ def _described(experiment: Experiment) -> dict[str, Any]:
         "simulated": experiment.simulated,
         "starts_at": stamp(experiment.starts_at),
         "ends_at": stamp(experiment.ends_at),
+        "stopped_at": experiment.stopped_at and stamp(experiment.stopped_at),
         "arms": {arm.name: {"ranker": arm.ranker, "weight": arm.weight} for arm in experiment.arms.all()},
     }
 
@@ -202,5 +203,5 @@ def _state(described: dict[str, Any]) -> str:
 
 
 def _row(described: dict[str, Any]) -> list[str]:
-    dates = [minute(described[key]) for key in ("starts_at", "ends_at")]
+    dates = [minute(described["starts_at"]), minute(described["stopped_at"] or described["ends_at"])]
     return [described["slug"], _state(described), *dates, ", ".join(described["arms"])]

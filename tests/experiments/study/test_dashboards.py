@@ -65,9 +65,9 @@ def test_a_result_leads_with_its_verdict_and_every_figure_and_table_downloads(cl
         assert "tag-length" in drawn
     assert all(len(rows_of(client.get(PAGE + link))) > 1 for link in downloads(page, "csv"))
     on_page, in_file = table(page, "arms"), rows_of(client.get(f"{PAGE}?csv=arms"))[1:]
-    assert [row[:4] for row in on_page] == [row[:4] for row in in_file]
-    assert [row[4] for row in on_page] == [f"{int(row[1]) / int(row[2]):.1%}" for row in in_file]
-    assert f'<td class="number">{on_page[0][4]}</td>' in page.text
+    assert [[row[0], *row[4:]] for row in on_page] == [[row[0], *row[4:]] for row in in_file]
+    assert [row[1] for row in on_page] == [f"{int(row[4]) / int(row[5]):.1%}" for row in in_file]
+    assert f'<td class="number">{on_page[0][1]}</td>' in page.text
     assert client.get(f"{PAGE}?svg=nothing").status_code == 404
 
 
@@ -81,7 +81,7 @@ def test_thin_data_reads_not_enough_data(client, study, movie, raters, number, o
         page = client.get(PAGE)
         assert "Not enough data" in client.get(f"{PAGE}?svg=precision").text
     assert verdict(page) == f"{outcome}: not enough data to compare the arms."
-    assert [row[4] for row in table(page, "arms")] == ["not enough data"] * 2
+    assert [row[1] for row in table(page, "arms")] == ["not enough data"] * 2
     assert not re.search(r"\b(nan|None)\b|<picture", page.text)
 
 
@@ -90,7 +90,7 @@ def test_an_empty_arm_is_drawn_as_not_enough_data(client, study, movie):
         rate(Member.objects.create(), movie, noir=1 if number else -1)
     study.outcomes.update(arm=study.arms.first())
     with on_day(10):
-        assert [row[4] for row in table(client.get(PAGE), "arms")] == ["75.0%", "not enough data"]
+        assert [row[1] for row in table(client.get(PAGE), "arms")] == ["75.0%", "not enough data"]
         assert "not enough data" in client.get(f"{PAGE}?svg=precision&narrow&dark").text
         assert client.get(f"{PAGE}?svg=density").status_code == 200
 
@@ -99,13 +99,13 @@ def test_a_download_agrees_with_the_page_that_linked_it(client, study, movie, an
     link = next(link for link in downloads(client.get(PAGE), "csv") if link.endswith("=arms"))
     with on_day(0.6):
         rate(ann, movie, noir=1)
-        assert [row[2] for row in rows_of(client.get(PAGE + link))[1:]] == ["0", "0"]
-        assert sorted(row[2] for row in table(client.get(PAGE), "arms")) == ["0", "1"]
+        assert [row[5] for row in rows_of(client.get(PAGE + link))[1:]] == ["0", "0"]
+        assert sorted(row[5] for row in table(client.get(PAGE), "arms")) == ["0", "1"]
 
 
 def test_a_large_study_is_counted_and_frozen_by_the_worker(client, study, movie, ann, monkeypatch):
     def thumbs():
-        return sum(int(row[2]) for row in table(client.get(PAGE), "arms"))
+        return sum(int(row[5]) for row in table(client.get(PAGE), "arms"))
 
     monkeypatch.setattr(outcomes, "READ_ON_A_PAGE", 0)
     rate(ann, movie, noir=1)
@@ -130,8 +130,9 @@ def test_a_study_is_drafted_edited_launched_paused_and_stopped_in_the_browser(cl
     client.post(f"{PAGE}manage/launch/")
     study = Experiment.objects.get()
     assert (study.ends_at, [arm.weight for arm in study.arms.all()]) == (day(31), [1, 4])
+    assert "is required" in client.post(f"{PAGE}manage/stop/", {"reason": "By mistake"}).text
     for act, state in [("pause", "paused"), ("resume", "running"), ("stop", "stopped")]:
-        page = client.post(f"{PAGE}manage/{act}/", {"reason": "Because"}, follow=True)
+        page = client.post(f"{PAGE}manage/{act}/", {"reason": "Because", "sure": "on"}, follow=True)
         assert page.context["report"]["state"] == state
     assert ["Paused", "Because", "rae"] in [row[1:] for row in table(page, "audit")]
     assert "is stopped, so it" in client.post(f"{PAGE}manage/pause/", {"reason": "Late"}, follow=True).text
@@ -184,6 +185,17 @@ def test_a_preview_shows_every_arm_and_logs_nothing(client, study):
         ]
     assert "No movie found" in client.get(f"{PAGE}preview/", {"q": "9" * 30}).text
     assert (Exposure.objects.count(), TagSearch.objects.count(), AuditEntry.objects.count()) == (0, 0, acts)
+
+
+def test_a_preview_takes_a_number_as_a_title_before_an_id(client, study):
+    number = str(make_movie().pk)
+    titled = make_movie(title=f"{number} (2019)")
+    assert client.get(f"{PAGE}preview/", {"q": number}).context["movie"] == titled
+
+
+def test_staff_need_no_exclusion(client, study):
+    page = client.post(f"{PAGE}manage/exclude_member/", {"member": "rae", "reason": "Staff"})
+    assert "outside every study already" in page.text
 
 
 def test_the_overview_of_an_empty_site_invites_a_first_study(client):

@@ -80,9 +80,11 @@ def test_the_planner_reads_the_recent_thumbs_of_those_who_could_take_part(client
     traffic = recent_traffic(28)
     assert (traffic.days, traffic.raters, traffic.thumbs) == (28, 2, 4)
 
+    make_member(), make_member()
     address = draft().get_absolute_url()
     page = client.get(address, {"gain": 20})
     # (1.96 + 1.28)^2 x 0.25 x 4 / 0.2^2 = 262.7 thumbs, at one a week.
     assert "a gain of 20 points takes about 263 weeks" in page.text
     assert "which is too short" in page.text
+    assert "has only 2 members who can take part" in page.text
     assert "Enter a number" in client.get(address, {"gain": "nan"}).text
