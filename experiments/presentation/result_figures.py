@@ -37,11 +37,7 @@ def _figure_6(report: Report) -> Figure:
 
 
 def _differences(report: Report) -> Figure:
-    kind = (
-        "always valid, however often it is looked at"
-        if report["always_valid"]
-        else "corrected by Holm's method"
-    )
+    kind = "always valid, however often you look" if report["always_valid"] else "corrected by Holm's method"
     needs = f" A running study needs {MIN_RATERS} raters before arms are compared." * report["always_valid"]
     return Figure(
         "differences",

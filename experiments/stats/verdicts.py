@@ -63,7 +63,9 @@ def _wins(arm: int, beats: Sequence[tuple[int, int]], rankers: Sequence[str]) ->
 
 
 def _all_wins(beats: Sequence[tuple[int, int]], rankers: Sequence[str]) -> str:
-    return _listed(f"{rankers[better]} beats {rankers[worse]}" for better, worse in beats)
+    return ", and ".join(
+        dict.fromkeys(f"{rankers[better]} beats {rankers[worse]}" for better, worse in beats)
+    )
 
 
 def _why_undecided(analysis: Analysis, rankers: Sequence[str]) -> str:

@@ -32,7 +32,7 @@ def test_equal_arms_are_too_early_until_the_study_ends(phase, outcome):
 def test_two_equal_leaders_leave_no_single_winner():
     result = judged([0.3, 0.6, 0.6], "abc")
     assert (result.outcome, result.winner, result.beats) == (Outcome.NO_SINGLE_WINNER, None, ((1, 0), (2, 0)))
-    assert result.sentence == "No single winner: b beats a and c beats a."
+    assert result.sentence == "No single winner: b beats a, and c beats a."
 
 
 def test_nobody_wins_while_an_arm_is_empty():
