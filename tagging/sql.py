@@ -8,6 +8,8 @@ from typing import Any
 
 from django.db import connection
 
+_MANY_IDS = 50
+
 
 def fetch(sql: str, *params: Any) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
@@ -28,9 +30,13 @@ def insert(table: str, rows: Sequence[Mapping[str, Any]], then: str = "") -> Non
         execute(f"INSERT INTO {table} ({', '.join(rows[0])}) VALUES {values} {then}", *params)
 
 
-def id_list(ids: Collection[int]) -> str:
-    """What follows IN. With no ids it matches nothing."""
-    return f"({', '.join(str(int(each)) for each in ids) or 'NULL'})"
+def one_of(ids: Collection[int]) -> str:
+    """What follows a column, for IN. With no ids it matches nothing."""
+    listed = ",".join(str(int(each)) for each in ids)
+    if len(ids) > _MANY_IDS and connection.vendor == "postgresql":
+        # Behind a subquery, or the planner takes longer to weigh each id than the index takes to find it.
+        return f"= ANY((SELECT '{{{listed}}}'::bigint[])::bigint[])"
+    return f"IN ({listed or 'NULL'})"
 
 
 def join_by_id(table: str, alias: str, key: str) -> str:

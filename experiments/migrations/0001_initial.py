@@ -360,6 +360,7 @@ class Migration(migrations.Migration):
             model_name="exposure",
             name="arm",
             field=models.ForeignKey(
+                db_constraint=False,
                 db_index=False,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="+",
@@ -370,6 +371,7 @@ class Migration(migrations.Migration):
             model_name="exposure",
             name="experiment",
             field=models.ForeignKey(
+                db_constraint=False,
                 db_index=False,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="exposures",
@@ -390,6 +392,7 @@ class Migration(migrations.Migration):
             model_name="exposure",
             name="model",
             field=models.ForeignKey(
+                db_constraint=False,
                 db_index=False,
                 null=True,
                 on_delete=django.db.models.deletion.PROTECT,

@@ -16,13 +16,18 @@ class Exposure(models.Model):
         API_SEARCH = "api-search", "API search"
         API_MOVIE = "api-movie", "API movie"
 
-    experiment = models.ForeignKey(Experiment, models.PROTECT, db_index=False, related_name="exposures")
-    arm = models.ForeignKey(Arm, models.PROTECT, db_index=False, related_name="+")
+    # Experiment, arm and model have no constraint: checking one would lock those rows on every page view.
+    experiment = models.ForeignKey(
+        Experiment, models.PROTECT, db_constraint=False, db_index=False, related_name="exposures"
+    )
+    arm = models.ForeignKey(Arm, models.PROTECT, db_constraint=False, db_index=False, related_name="+")
     member = models.ForeignKey(Member, models.PROTECT, db_index=False, related_name="+")
     movie = models.ForeignKey(Movie, models.PROTECT, db_index=False, related_name="+")
     page = models.CharField(max_length=10, choices=Page)
     tag_ids = models.JSONField(help_text="In the order shown.")
-    model = models.ForeignKey(TrainedModel, models.PROTECT, null=True, db_index=False, related_name="+")
+    model = models.ForeignKey(
+        TrainedModel, models.PROTECT, db_constraint=False, null=True, db_index=False, related_name="+"
+    )
     density = models.PositiveIntegerField(help_text="The movie's applications at that moment.")
     shown_at = models.DateTimeField()
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tagging.models import Member, MovieTag, Thumb
 from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.ties import noise
-from tagging.sql import fetch, id_list, join_by_id
+from tagging.sql import fetch, join_by_id, one_of
 
 # Each field of Evidence that is stored, and its column.
 _COLUMNS = {
@@ -65,7 +65,7 @@ def visible_candidates(
         f"""SELECT {_SELECTED} FROM tagging_movietag AS pair
             {join_by_id("tagging_movie", "movie", "pair.movie_id")}
             {join_by_id("tagging_tag", "tag", "pair.tag_id")}
-            WHERE (pair.movie_id IN {id_list(movie_ids)} OR pair.id IN {id_list(pair_ids)})
+            WHERE (pair.movie_id {one_of(movie_ids)} OR pair.id {one_of(pair_ids)})
                 AND pair.num_apps > 0 AND NOT pair.hidden AND NOT tag.hidden"""
     )
     return _candidates(rows, viewer)
@@ -94,7 +94,7 @@ def _viewer_thumbs(viewer: Member | None, movie_ids: list[int], tag_ids: list[in
         return dict.fromkeys(("user_ups", "user_thumbs", "user_rating"), np.zeros(len(tag_ids)))
     own = fetch(
         f"""SELECT movie_id, tag_id, value FROM tagging_thumb
-            WHERE member_id = %s AND tag_id IN {id_list(set(tag_ids))}""",
+            WHERE member_id = %s AND tag_id {one_of(set(tag_ids))}""",
         viewer.pk,
     )
     states = {(movie, tag): value for movie, tag, value in own}

@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from tagging.models import Genre, Movie, MovieTag, Tag
 from tagging.selectors.titles import matching_title
-from tagging.sql import fetch, id_list
+from tagging.sql import fetch, one_of
 from tagging.titles import fold
 
 MAX_QUERY_LENGTH = 300
@@ -42,7 +42,7 @@ def load_genres(movies: Sequence[Movie]) -> None:
     names: dict[int, list[str]] = {movie.pk: [] for movie in movies}
     rows = fetch(
         f"""SELECT movie_id, name FROM tagging_movie_genres JOIN tagging_genre AS genre ON genre.id = genre_id
-            WHERE movie_id IN {id_list(names)} ORDER BY name"""
+            WHERE movie_id {one_of(names)} ORDER BY name"""
     )
     for movie_id, name in rows:
         names[movie_id].append(name)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from tagging.models import Member
 from tagging.ranking.rankers import RANKERS
 from tagging.selectors.scoring import LiveRankers
-from tagging.sql import fetch, id_list
+from tagging.sql import fetch, one_of
 
 MANY_TAGS = 60  # a movie with more has shortlists
 LENGTH = 12
@@ -33,7 +33,7 @@ def read_shortlists(ranker_of: Mapping[int, str], live: LiveRankers, viewer: Mem
     rankers = set(ranker_of.values())
     stored = fetch(
         f"""SELECT movie_id, ranker, version, floor_score, floor_noise, pair_ids FROM tagging_shortlist
-            WHERE movie_id IN {id_list(ranker_of)} AND ranker IN ({", ".join(["%s"] * len(rankers))})""",
+            WHERE movie_id {one_of(ranker_of)} AND ranker IN ({", ".join(["%s"] * len(rankers))})""",
         *rankers,
     )
     floors: dict[int, Standing] = {}
@@ -44,9 +44,9 @@ def read_shortlists(ranker_of: Mapping[int, str], live: LiveRankers, viewer: Mem
             pair_ids += map(int, listed.split())
     by_thumbs = [movie for movie in floors if RANKERS[ranker_of[movie]].uses_thumbs]
     joining = fetch(
-        f"""SELECT id FROM tagging_movietag WHERE movie_id IN {id_list(floors)} AND moves > 0
+        f"""SELECT id FROM tagging_movietag WHERE movie_id {one_of(floors)} AND moves > 0
             UNION ALL
-            SELECT id FROM tagging_movietag WHERE movie_id IN {id_list(by_thumbs)}
+            SELECT id FROM tagging_movietag WHERE movie_id {one_of(by_thumbs)}
                 AND tag_id IN (
                     SELECT tag_id FROM tagging_thumb WHERE member_id = %s
                     UNION ALL SELECT id FROM tagging_tag WHERE moves > 0

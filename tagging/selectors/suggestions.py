@@ -35,6 +35,7 @@ _STORED_AND_BARRED = f"""
     SELECT NULL, tag.id, tag.name, NULL FROM tagging_movietag AS pair
     {join_by_id("tagging_tag", "tag", "pair.tag_id")}
     WHERE pair.movie_id = %s AND (pair.num_apps > 0 OR pair.hidden OR pair.spoiler OR pair.ups < pair.thumbs)
+        AND EXISTS (SELECT 1 FROM tagging_storedsuggestion WHERE reading_id = %s)
     ORDER BY 1"""
 
 
@@ -47,7 +48,7 @@ class SuggestedTag:
 
 def movie_suggestions(*, movie: Movie, viewer: Member) -> list[SuggestedTag]:
     """Up to five, none a form of a tag that the movie has. The same for every member and in every arm."""
-    rows = fetch(_STORED_AND_BARRED, viewer.pk, movie.pk, movie.pk)
+    rows = fetch(_STORED_AND_BARRED, viewer.pk, movie.pk, movie.pk, movie.pk)
     stored = [SuggestedTag(tag, name, offer is not None) for place, tag, name, offer in rows if place]
     barred = {idea_of(name) for place, _, name, _ in rows if stored and not place}
     chosen: dict[str, SuggestedTag] = {}

@@ -11,7 +11,7 @@ from tagging.ranking.ties import order, settled
 from tagging.selectors.candidates import visible_candidates
 from tagging.selectors.scoring import LiveRankers, live_rankers
 from tagging.selectors.shortlists import LENGTH, MANY_TAGS, Shortlisted, read_shortlists
-from tagging.sql import fetch, id_list
+from tagging.sql import fetch, join_by_id, one_of
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def redraw_tags(*, movie: Movie, viewer: Member, tag_ids: Sequence[int]) -> TagL
             JOIN tagging_tag AS tag ON tag.id = pair.tag_id
             LEFT JOIN tagging_thumb AS thumb
                 ON member_id = %s AND thumb.tag_id = pair.tag_id AND thumb.movie_id = pair.movie_id
-            WHERE pair.movie_id = %s AND pair.tag_id IN {id_list(tag_ids)}
+            WHERE pair.movie_id = %s AND pair.tag_id {one_of(tag_ids)}
                 AND NOT pair.hidden AND NOT tag.hidden""",
         viewer.pk,
         movie.pk,
@@ -113,10 +113,12 @@ def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[
     own: dict[int, list[ShownTag]] = defaultdict(list)
     if viewer:
         rows = fetch(
-            f"""SELECT movie_id, tag_id, name, value, hidden FROM tagging_application AS applied
-                LEFT JOIN tagging_thumb USING (member_id, movie_id, tag_id)
-                JOIN tagging_tag AS tag ON tag.id = tag_id
-                WHERE member_id = %s AND movie_id IN {id_list(movie_ids)} ORDER BY applied.id""",
+            f"""SELECT movie_id, tag_id, name, (
+                    SELECT value FROM tagging_thumb WHERE member_id = applied.member_id
+                        AND tag_id = applied.tag_id AND movie_id = applied.movie_id
+                ), hidden FROM tagging_application AS applied
+                {join_by_id("tagging_tag", "tag", "applied.tag_id")}
+                WHERE member_id = %s AND movie_id {one_of(movie_ids)} ORDER BY applied.id""",
             viewer.pk,
         )
         for movie, tag, name, thumb, hidden in rows:
