@@ -3,12 +3,14 @@
 The ORM takes several times longer to build one of these than the database takes to run it.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection
 
 _MANY_IDS = 50
+_LARGE_CACHE_KB = 128_000
 
 
 def fetch(sql: str, *params: Any) -> list[tuple[Any, ...]]:
@@ -44,3 +46,15 @@ def join_by_id(table: str, alias: str, key: str) -> str:
     if connection.vendor == "postgresql":
         return f"CROSS JOIN LATERAL (SELECT * FROM {table} WHERE id = {key} OFFSET 0) AS {alias}"
     return f"JOIN {table} AS {alias} ON {alias}.id = {key}"
+
+
+@contextmanager
+def large_cache() -> Iterator[None]:
+    """SQLite's own 2 MB can't hold the indexes of a bulk write, so each row would cost more than the last."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    [(usual,)] = fetch("PRAGMA cache_size")
+    execute(f"PRAGMA cache_size = -{_LARGE_CACHE_KB}")
+    yield
+    execute(f"PRAGMA cache_size = {usual}")

@@ -22,6 +22,7 @@ from tagging.services.importing.events import EventStore
 from tagging.services.importing.moderation import store_moderation
 from tagging.services.importing.progress import Bars
 from tagging.services.importing.writer import Writer
+from tagging.sql import large_cache
 
 DEFAULT_SOURCE = "movielens"
 
@@ -66,6 +67,7 @@ def store_records(
     return stored
 
 
+@large_cache()
 def write_records(records: Records, source: str, writer: Writer) -> Stored:
     uses = Counter(event.tag for event in _events(records))
     movies = catalogue.store_movies(records.movies, records.links, writer)
@@ -88,7 +90,7 @@ def write_records(records: Records, source: str, writer: Writer) -> Stored:
 
 def derive(writer: Writer) -> None:
     """All that follows from the events. It runs even if none is new: the last import may have been killed."""
-    with writer.bars.step("Counting"):
+    with writer.bars.step("Counting"), large_cache():
         identities.name_tags(writer)
         counters.rebuild_counters()
     with writer.bars.step("Computing features"):
