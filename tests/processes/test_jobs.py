@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import requests
 
@@ -14,6 +16,11 @@ def nightly_runs(site):
     return {job: site.runs(job) for job in NIGHTLY}
 
 
+def deliveries(site, task):
+    """By name, since beat also sends Celery's own clean-up task."""
+    return len(re.findall(rf"Task {task.name}\[[-\w]+\] succeeded", site.log.read_text()))
+
+
 @pytest.mark.parametrize("broker", ["files", "redis"])
 def test_beat_has_real_workers_run_each_nightly_job_once_though_it_is_delivered_twice(broker, request):
     variables = {"CELERY_BROKER_URL": request.getfixturevalue("redis").url} if broker == "redis" else {}
@@ -22,7 +29,7 @@ def test_beat_has_real_workers_run_each_nightly_job_once_though_it_is_delivered_
     site.start("tests.processes.beat_for_a_day")
     for task in NIGHTLY.values():
         site.start("celery", "--app=movielens", "call", task.name)
-    site.wait_until(lambda: site.log.read_text().count("succeeded in") == 2 * len(NIGHTLY))
+    site.wait_until(lambda: all(deliveries(site, task) == 2 for task in NIGHTLY.values()))
     assert nightly_runs(site) == {job: ["done"] for job in NIGHTLY}
     assert len(site.sql(LIVE_MODELS)) == len(site.sql("SELECT id FROM tagging_trainedmodel")) == 4
     assert len(site.sql("SELECT DISTINCT arm_id FROM experiments_dailyprecision")) == 3
