@@ -16,7 +16,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
 
-from movielens.account_forms import AdminPasswordForm
+from movielens.account_forms import AdminLoginForm, AdminPasswordForm
 from movielens.accounts import delete_login, why_not_delete
 from movielens.addresses import set_address
 from movielens.refusals import refusal_as_form_error
@@ -162,14 +162,14 @@ class SynopsisAdmin(admin.ModelAdmin[Synopsis]):
 
 
 class LoginAdmin(UserAdmin[User]):
+    form = AdminLoginForm
     change_password_form = AdminPasswordForm
     formfield_overrides = {models.EmailField: {"show_hidden_initial": True}}
 
     def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
         fieldsets = super().get_fieldsets(request, obj)
-        return (
-            [fieldsets[0], ("Moderation", {"fields": ["suspension"]}), *fieldsets[1:]] if obj else fieldsets
-        )
+        moderation = ("Moderation", {"fields": ["suspension", "access_shown"]})
+        return [fieldsets[0], moderation, *fieldsets[1:]] if obj else fieldsets
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         """Only an undo lets a suspended member in again."""

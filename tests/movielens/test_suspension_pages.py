@@ -186,6 +186,45 @@ def test_the_admin_points_to_suspending_and_cannot_let_a_suspended_member_in(sit
     assert not User.objects.get(username="spammer").is_active
 
 
+def as_opened(browser, page):
+    """What a browser would send back from the admin's page of a login."""
+    shown = browser.get(page).context["adminform"].form
+    form = {"date_joined_0": "2024-01-01", "date_joined_1": "00:00"}
+    for name in ("username", "access_shown", "is_active", "is_staff", "is_superuser", "groups"):
+        if name in shown.fields and (value := shown[name].value()):
+            form[name] = value
+    return form
+
+
+@pytest.mark.parametrize("since", ["an undo", "a removed role", "a removed flag"])
+def test_an_admins_page_left_open_does_not_bring_back_former_access(owner, since):
+    member = make_member(group=None if since == "an undo" else "Moderators")
+    login, page = User.objects.filter(member=member), f"/admin/auth/user/{member.user_id}/change/"
+    if since == "an undo":
+        press_suspend(owner, member)
+    elif since == "a removed flag":
+        login.update(is_superuser=True)
+    form = as_opened(owner, page)
+    if since == "an undo":
+        press_undo(owner)
+    elif since == "a removed role":
+        member.user.groups.clear()
+    else:
+        login.update(is_superuser=False)
+    access = list(login.values("is_active", "is_superuser", "groups"))
+    assert "Nothing was saved" in owner.post(page, form | {"first_name": "Ada"}).text
+    assert owner.post(page, as_opened(owner, page) | {"first_name": "Ada"}).status_code == 302
+    assert list(login.filter(first_name="Ada").values("is_active", "is_superuser", "groups")) == access
+
+
+def test_an_admin_may_press_save_twice_on_a_change_of_access(owner):
+    member = make_member()
+    page = f"/admin/auth/user/{member.user_id}/change/"
+    form = as_opened(owner, page) | {"is_staff": "on"}
+    assert [owner.post(page, form).status_code for _ in range(2)] == [302, 302]
+    assert User.objects.get(member=member).is_staff
+
+
 def suspend_during(monkeypatch, owner, method, member):
     original = getattr(owner, method)
 
