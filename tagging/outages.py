@@ -12,7 +12,7 @@ from django.db.migrations.exceptions import MigrationSchemaMissing
 class Outage(Enum):
     FULL = "The disk is full"
     FAULTY = "The database’s files can’t be read or written, and its disk may be full"
-    LOCKED = "The database is locked by another program"
+    LOCKED = "The database is locked by another writer"
     READ_ONLY = "The database or its disk is read-only"
     UNREACHABLE = "The database can’t be reached"
 
