@@ -30,6 +30,20 @@ NEWEST = datetime(2023, 7, 20, 15, tzinfo=UTC)
 TINY = ("--members=5", "--days=1")
 
 
+def rewind_member_ids():
+    """Ids decide arms, and so every later draw. Earlier tests and rollbacks leave them used up."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("UPDATE sqlite_sequence SET seq = 0 WHERE name = %s", [Member._meta.db_table])
+        for statement in connection.ops.sequence_reset_sql(no_style(), [Member]):
+            cursor.execute(statement)
+
+
+@pytest.fixture(autouse=True)
+def fresh_member_ids(db):
+    rewind_member_ids()
+
+
 @pytest.fixture
 def catalogue():
     rng = Random(0)
@@ -51,10 +65,8 @@ def simulate(*options, slug="trial"):
 
 @contextmanager
 def rolled_back():
-    with transaction.atomic(), connection.cursor() as cursor:
-        # PostgreSQL does not take back the ids that it gave out.
-        for statement in connection.ops.sequence_reset_sql(no_style(), [Member]):
-            cursor.execute(statement)
+    with transaction.atomic():
+        rewind_member_ids()
         yield
         transaction.set_rollback(True)
 
