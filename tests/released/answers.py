@@ -3,7 +3,7 @@
     python answers.py FIXTURES [COMMAND ...]
 
 Each COMMAND is a JSON list of words, and is run first.
-So that it runs on both, this keeps to the public interface, but for `arms` and `wikipedia`.
+So that it runs on both, this keeps to the public interface, but for `arms`, `score_files` and `wikipedia`.
 """
 
 import csv
@@ -100,6 +100,20 @@ def running_study():
     return {key: report[key] for key in ("state", "thumbs", "raters", "arms")}
 
 
+def panels():
+    asked = ("report", "preregistration", "participants")
+    slugs = [study["slug"] for study in ask("experiment", "list") if study["design"] == "panel"]
+    return {slug: {what: ask("experiment", what, slug) for what in asked} for slug in slugs}
+
+
+def score_files(movie):
+    from tagging.ranking import RANKERS
+    from tagging.selectors.rankers import site_rankers
+
+    names = site_rankers().keys() - RANKERS.keys()
+    return {name: ask("rank", "--ranker", name, "--movie", movie) for name in names}
+
+
 def wikipedia(path):
     from tagging.suggest.wikipedia.index import WikipediaIndex
     from tagging.suggest.words import phrase_key
@@ -118,6 +132,8 @@ def answers(fixtures):
         "api": api_answers(movies),
         "running study": running_study(),
         "arms": arms(movies),
+        "panels": panels(),
+        "score files": score_files(movies[1]),
         "pages": pages(movies),
         "wikipedia": wikipedia(fixtures / "wikipedia.index"),
     }

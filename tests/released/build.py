@@ -6,6 +6,7 @@ The films are the demo's, with model-written synopses and tags, and all members 
 This script uses the release's internals, so the next release may have to adapt it.
 """
 
+import csv
 import json
 import lzma
 import os
@@ -19,7 +20,7 @@ from random import Random
 
 import django
 import time_machine
-from answers import LOGINS, NOW, PASSWORD, command
+from answers import LOGINS, NOW, PASSWORD, ask, command
 
 HERE = Path(__file__).parent
 DAY = timedelta(days=1)
@@ -99,12 +100,16 @@ def build_site():
             experiment=finished, starts_at=START + DAY, ends_at=START + 1.5 * DAY, reason="An outage"
         )
     study.finish_study(finished)
+    run_opt_in_study(START + 4.25 * DAY)
     running = run_study("running", lifecycle.PAPER_ARMS, START + 5 * DAY, days=90)
     lifecycle.pause(experiment=running, reason="A check")
     lifecycle.resume(experiment=running)
     command("experiment", "create", "draft")
 
-    users = {name: User.objects.create_user(name, password=PASSWORD) for name in (*LOGINS, "staff", "left")}
+    users = {
+        name: User.objects.create_user(name, password=PASSWORD)
+        for name in (*LOGINS, "staff", "left", "spammer")
+    }
     for name, user in users.items():
         member_of(user)
         if name in LOGINS:
@@ -148,15 +153,99 @@ def build_site():
     command("train", "--priors=refit")
     command("train")
     versions.pin_version(ranker="extended", version=2, actor=admin, reason="To keep")
+    add_score_file(movie, other)
+    run_panels(taste)
+    add_moderation_and_site(admin, member, users["spammer"], other)
     evaluation.request_evaluation(options=evaluation.Options(shuffles=1))
     tasks.evaluate_rankers()
     for movie in Movie.objects.order_by("pk"):
         if offered := offers.offer_suggestions(movie=movie, viewer=member).tags:
             offers.accept_suggestion(member=member, movie=movie, tag=Tag.objects.get(pk=offered[0].id))
+            offers.turn_down_suggestion(member=member, movie=movie, tag=Tag.objects.get(pk=offered[-1].id))
             break
     tasks.refresh_features()
     study.run_nightly_jobs()
     command("experiment", "report", "running")
+
+
+def run_opt_in_study(start):
+    from experiments.services import consent, lifecycle
+    from experiments.simulation import study
+    from tagging import clock
+    from tagging.models import Member
+
+    with clock.at(start):
+        experiment = lifecycle.draft_experiment(
+            slug="opt-in",
+            name="The opt-in study",
+            rankers=["num-item-apps", "concise"],
+            ends_at=start + DAY / 2,
+            opt_in=True,
+            contact="lab@example.org",
+            salt="opt-in",
+        )
+        lifecycle.launch(experiment=experiment)
+        agrees, declines = Member.objects.order_by("pk")[:2]
+        consent.consent(member=agrees, study_id=experiment.pk)
+        consent.decline(member=declines, study_id=experiment.pk)
+    study.finish_study(experiment)
+
+
+def add_score_file(*movies):
+    """Two versions of one ranker."""
+    path = Path(os.environ["TAGLENS_HOME"], "scores.csv")
+    for sign in (1, -1):
+        with path.open("w", encoding="utf-8", newline="") as file:
+            rows = [(m.pk, pair.tag.name, sign * pair.pk / 8) for m in movies for pair in m.pairs.all()]
+            csv.writer(file).writerows([("movieId", "tag", "score"), *rows])
+        command("add_ranker", "my-scores", path)
+
+
+def run_panels(taste):
+    """One has closed and had its ids erased. Its next wave is running, with one person midway."""
+    from experiments.models import Experiment
+    from experiments.panel import joining
+    from experiments.panel.choices import PANEL_ARMS, PanelChoices
+    from experiments.simulation import study
+    from experiments.simulation.panel import Recruits, draft_panel
+    from tagging import clock
+
+    choices = PanelChoices(movies=3, checks=1, failures_allowed=0, completion_code="DONE42")
+    with clock.at(START + 6 * DAY):
+        panel = draft_panel(
+            slug="panel", name="A panel", rankers=PANEL_ARMS, participants=8, choices=choices, seed=1
+        )
+    study.launch_study(panel)
+    recruits = Recruits(panel=panel.panel, taste=taste, rng=Random(1))
+    for number in range(8):
+        recruits.take_part(number)
+    command("experiment", "report", "panel")
+    command("experiment", "erase-ids", "panel")
+    wave = Experiment.objects.get(slug=ask("experiment", "next-wave", "panel")["slug"])
+    recruits = Recruits(panel=wave.panel, taste=taste, rng=Random(2))
+    for number in (8, 9):
+        recruits.take_part(number)
+    joining.join(panel=wave.panel, recruiter_id="Midway")
+
+
+def add_moderation_and_site(admin, member, spammer, movie):
+    from experiments.services.serving import set_thumb
+    from movielens.moderation import suspend
+    from tagging.models import Tag
+    from tagging.services import corrections, owning, sign_up
+    from tagging.services.applications import apply_tag
+    from tagging.services.members import member_of
+
+    for name in ("on my shelf", "caper", "robbery"):
+        apply_tag(member=member, movie=movie, name=name)
+    shelf, caper, robbery = (Tag.objects.get(name=name) for name in ("on my shelf", "caper", "robbery"))
+    corrections.mark_filing_label(tag=shelf, is_one=True, actor=admin)
+    corrections.mark_repeats(tag=caper, other=robbery, same=True, actor=admin)
+    apply_tag(member=member_of(spammer), movie=movie, name="buy now")
+    set_thumb(member=member_of(spammer), movie=movie, tag=caper, value=-1)
+    suspend(member=member_of(spammer), reason="Spam", actor=admin)
+    owning.edit_site(edits={"name": owning.Edit("TagLens", "Film Club")}, actor=admin)
+    sign_up.make_link(label="A class", max_uses=30, last_day=(NOW + 30 * DAY).date(), actor=admin)
 
 
 def write_dump(path):
@@ -178,7 +267,8 @@ def save_fixtures(home, folder):
     command("backup", folder / "backup.zip")
     command("export_data", home / "data")
     command("experiment", "export", "finished", home / "study")
-    for name in ("data", "study"):
+    command("experiment", "export", "panel", home / "panel")
+    for name in ("data", "study", "panel"):
         shutil.make_archive(folder / name, "zip", home / name)
     command("build_wikipedia_index", write_dump(home / "dump.xml"), folder / "wikipedia.index")
     connection.close()

@@ -26,6 +26,7 @@ TABLES = {
     "experiments_exposuretally": "experiments_exposurecount",
 }
 COLUMNS = {"hour": "until", "moves": "unseen_changes", "pairs": "assignments"}
+STUDY_EXPORTS = {"finished": "study.zip", "panel": "panel.zip"}
 
 
 def released_answers(release):
@@ -110,11 +111,14 @@ def assert_opens_whole(site, release, opening, *later):
     assert list(changes(released_answers(release), answers)) == []
 
 
-def test_its_sqlite_database_migrates_and_answers_and_exports_its_study_as_before(release, tmp_path):
+def test_its_sqlite_database_migrates_and_answers_and_exports_its_studies_as_before(release, tmp_path):
     (tmp_path / "db.sqlite3").write_bytes(lzma.decompress((release / "db.sqlite3.xz").read_bytes()))
     site = LiveSite(tmp_path, DATABASE_URL="")
-    assert_opens_whole(site, release, ["migrate"], ["experiment", "export", "finished", tmp_path / "study"])
-    assert list(changed_study_export(release / "study.zip", tmp_path / "study")) == []
+    exports = {slug: release / name for slug, name in STUDY_EXPORTS.items() if (release / name).exists()}
+    exporting = (["experiment", "export", slug, tmp_path / slug] for slug in exports)
+    assert_opens_whole(site, release, ["migrate"], *exporting)
+    for slug, archive in exports.items():
+        assert list(changed_study_export(archive, tmp_path / slug)) == []
 
 
 def test_its_backup_restores_on_sqlite_and_answers_as_before(release, tmp_path):
