@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from tagging.ranking.evidence import Evidence
+from tagging.ranking.repeats import CROWD
 
 FIRST_TAGS = 3  # as many as a search result shows
 # Members clearly agree once this many more thumbs go one way than twice those that go the other.
@@ -71,6 +72,7 @@ class _FirstPlaces:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
         self.taken: list[int] = []
+        self.said: list[tuple[str, int]] = []  # the keys and crowds of those taken, each with its row
         self.passed_over: dict[int, PassedOver] = {}
         self.genres: list[int] = []  # tags that only name a genre, waiting in case nothing better comes
 
@@ -116,9 +118,11 @@ class _FirstPlaces:
         self.genres = []
 
     def _take(self, row: int) -> None:
-        repeated = self.evidence.repeats[row].splitlines()
-        earlier = next((other for other in self.taken if self.evidence.tag_text[other] in repeated), None)
+        repeated = set(self.evidence.repeats[row].splitlines())
+        earlier = next((other for name, other in self.said if name in repeated), None)
         if earlier is None or self.evidence.user_rating[row] > 0:
             self.taken.append(row)
+            crowds = [line for line in repeated if line.startswith(CROWD)]
+            self.said += [(name, row) for name in (self.evidence.tag_text[row], *crowds)]
         else:
             self.passed_over[row] = PassedOver("repeat", earlier)

@@ -1,9 +1,10 @@
 """What the rules find in a community's tags, with moderators' corrections: all that choosing a list needs."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from tagging.ranking.counts import Counts
 from tagging.ranking.evidence import Floats, objects
 from tagging.ranking.filing import find_filing_labels
 from tagging.ranking.records import UNKNOWN, EventColumns, Flags, Ints
-from tagging.ranking.repeats import TwoTags, find_repeats
+from tagging.ranking.repeats import CROWD, RepeatRules, TwoTags
 from tagging.ranking.wording import Roots, Words, roots_of, usual_name, words_of
 from tagging.text import tag_key
 
@@ -77,49 +78,42 @@ class Repeats:
         words: Sequence[Words],
         applied: Combinations,
         corrections: Corrections,
-        met_elsewhere: Container[frozenset[int]] = (),
+        met_elsewhere: Iterable[Sequence[int]] = (),
     ) -> None:
-        self._applied, self._by_tag = applied, Combinations(applied.right, applied.left)
+        rows_on: dict[int, dict[int, int]] = defaultdict(dict)
+        for row, (item, tag) in enumerate(zip(applied.left.tolist(), applied.right.tolist(), strict=True)):
+            rows_on[item][tag] = row
+        # The shortest first, so that those paired in a crowd are the same however the events were read.
+        items = [sorted(rows, key=lambda tag: (len(keys[tag]), keys[tag])) for rows in rows_on.values()]
+        rules, marks = RepeatRules(words, [*items, *met_elsewhere]), _marks(keys, corrections)
 
-        def share_a_movie(one: int, other: int) -> bool:
-            return frozenset((one, other)) in met_elsewhere or len(self._meetings([(one, other)])[0]) > 0
+        # For each two tags that meet on some item: the rule, and on how many they meet.
+        self.rules: dict[TwoTags, tuple[str, int]] = {}
+        lines = defaultdict(set)
+        for tags, row_of in zip(items, rows_on.values(), strict=True):
+            for (one, other), rule in rules.repeats(tags).items():
+                self.rules[one, other] = rule, self.rules.get((one, other), (rule, 0))[1] + 1
+                if other not in marks.get(one, {}):
+                    lines[row_of[one]].add(keys[other])
+                    lines[row_of[other]].add(keys[one])
+            for tag in marks.keys() & row_of.keys():
+                marked = (other for other, same in marks[tag].items() if same and other in row_of)
+                lines[row_of[tag]].update(keys[other] for other in marked)
+            for tag, first in rules.crowds(tags):
+                lines[row_of[tag]].add(CROWD + keys[first])
+        # For each applied (item, tag), the keys of the tags that it repeats and its crowds, a line each.
+        self.column = np.full(len(applied), "", dtype=object)
+        self.column[list(lines)] = objects(["\n".join(sorted(each)) for each in lines.values()])
 
-        rules = find_repeats(words, share_a_movie)
-        found = list(rules)
-        movies = np.bincount(self._meetings(found)[0], minlength=len(found)).tolist()
-        # For each two tags that meet on some movie: the rule, and on how many they meet.
-        self.rules = {two: (rules[two], n) for two, n in zip(found, movies, strict=True) if n}
-        code = {key: tag for tag, key in enumerate(keys)}
-        marked = {
-            (min(codes), max(codes)): is_repeat
-            for both, is_repeat in corrections.repeats.items()
-            if len(codes := [code[key] for key in both if key in code]) == 2
-        }
-        self.column = self._column(keys, [two for two in {*self.rules, *marked} if marked.get(two, True)])
 
-    def _column(self, keys: Sequence[str], standing: Sequence[TwoTags]) -> Any:
-        """For each applied (item, tag), the keys of the item's tags that it repeats, a line each."""
-        _, ones, others = self._meetings(standing)
-        repeated = defaultdict(list)
-        for rows, partners in ((ones, others), (others, ones)):
-            for row, tag in zip(rows.tolist(), self._applied.right[partners].tolist(), strict=True):
-                repeated[row].append(keys[tag])
-        column = np.full(len(self._applied), "", dtype=object)
-        column[list(repeated)] = objects(["\n".join(sorted(each)) for each in repeated.values()])
-        return column
-
-    def _meetings(self, twos: Sequence[TwoTags]) -> tuple[Ints, Ints, Ints]:
-        """For each item that has both of two tags: their place in `twos`, and the two applied rows."""
-        tags = np.array(twos, dtype=np.int64).reshape(-1, 2)
-        first, last = (np.searchsorted(self._by_tag.left, tags, side) for side in ("left", "right"))
-        # Only the rarer tag's items are tried.
-        rarer = np.arange(len(tags)), np.argmin(last - first, axis=1)
-        sizes = (last - first)[rarer]
-        place = np.repeat(np.arange(len(tags)), sizes)
-        items = self._by_tag.right[(first[rarer] - np.cumsum(sizes) + sizes)[place] + np.arange(len(place))]
-        ones, others = (self._applied.find(items, tag) for tag in tags[place].T)
-        both = (ones != UNKNOWN) & (others != UNKNOWN)
-        return place[both], ones[both], others[both]
+def _marks(keys: Sequence[str], corrections: Corrections) -> dict[int, dict[int, bool]]:
+    """By either tag and then the other: whether a moderator marked the two as repeats, or as different."""
+    code = {key: tag for tag, key in enumerate(keys)}
+    marks: dict[int, dict[int, bool]] = defaultdict(dict)
+    for both, same in corrections.repeats.items():
+        for one, other in permutations([code[key] for key in both if key in code], 2):
+            marks[one][other] = same
+    return marks
 
 
 def disliked(

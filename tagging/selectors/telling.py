@@ -7,6 +7,7 @@ from django.db.models import F, QuerySet
 
 from tagging.db import among, condition, fetch, first, join_by_id, one_of
 from tagging.models import Member, MovieTag
+from tagging.ranking.repeats import CROWD
 from tagging.selectors.tags import visible_pairs
 
 
@@ -62,11 +63,12 @@ def pairs_between(movie_ids: Collection[int], tag_ids: Collection[int]) -> list[
 
 def without_repeats(best_first: Iterable[Pair]) -> list[Pair]:
     """Of tags that say the same, the first."""
-    kept, said = [], set()
+    kept, said = [], set[str]()
     for pair in best_first:
-        if pair.key not in said:
+        repeated = pair.repeats.splitlines()
+        if said.isdisjoint([pair.key, *(line for line in repeated if line.startswith(CROWD))]):
             kept.append(pair)
-            said.update(pair.repeats.splitlines())
+            said.update(repeated)
     return kept
 
 

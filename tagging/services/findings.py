@@ -76,7 +76,7 @@ def _find_on(movie_ids: list[int]) -> tuple[list[Row], set[Row]]:
     words, (tagged, movie) = [words_of(key) for key in keys], coded(movie)
     applied = Combinations(movie, np.searchsorted(tag_ids, tag))
 
-    met = {frozenset(both) for both in np.searchsorted(tag_ids, acronyms).tolist()}
+    met = np.searchsorted(tag_ids, acronyms).tolist()
     repeats = Repeats(keys, words, applied, read_corrections(), met)
     genres = genres_of(Movie.objects.filter(pk__in=tagged))
     is_genre = names_genre(words, applied, [genres[pk] for pk in tagged])

@@ -1,5 +1,7 @@
 """The rules for repeats and filing labels, on model-written examples."""
 
+from itertools import permutations, product
+
 import pytest
 
 from tagging.ranking import Community
@@ -86,3 +88,37 @@ def test_a_habit_is_none_if_others_share_it_or_its_words_or_a_genre_binds_its_mo
     assert filing_rule([*habit, (1, 40, "motorcycle"), (2, 41, "motorcycle")]) is None
     assert filing_rule([*habit, (1, 40, "motorcycle gang")]) is None
     assert filing_rule(habit, {movie: ["Action"] for movie in range(20)}) is None
+
+
+MARKS = ["".join(marks) for marks in product("!?.*", repeat=5)]
+ANIMALS = ("fox", "dog", "cat", "owl", "pig", "hen")
+ALIKE = {
+    "punctuation": [f"wow{marks}" for marks in MARKS],
+    "plurals": [" ".join(words) for words in product(*[(w, f"{w}s", f"{w}'s") for w in ANIMALS])],
+    "word order": [" ".join(words) for words in permutations(ANIMALS)],
+    "one letter": [f"wonder{chr(0x4E00 + n)}ful" for n in range(600)],
+}
+FAMILIES = ALIKE | {
+    "a shared word": [tag for n, marks in enumerate(MARKS) for tag in (f"wow{marks}", f"wow x{n}")],
+    "initials": [tag for n, marks in enumerate(MARKS) for tag in (f"abc{marks}", f"a{n} b{n} c{n}")],
+}
+
+
+@pytest.mark.parametrize("movies", [1, 10])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_repeats_of_a_family_of_tags_grow_in_line_with_it(family, movies):
+    def stored(tags):
+        found = Community(
+            [(0, n // 2 % movies, tag) for n, tag in enumerate(FAMILIES[family][:tags])]
+        ).findings
+        return len(found.repeat_rules) + sum(len(each.splitlines()) for each in found.repeats)
+
+    assert stored(300) < stored(600) < 2.6 * stored(300)
+
+
+@pytest.mark.parametrize("family", ALIKE)
+def test_only_one_of_many_tags_that_are_all_alike_gets_a_first_place(family):
+    tags = ALIKE[family][:100]
+    alike = [(member, 1, tag) for tag in tags for member in range(3 if tag in tags[-5:] else 2)]
+    shown = Community([*alike, (0, 1, "heist"), (0, 1, "noir")]).rank(1, "concise")
+    assert {"heist", "noir"} < {each.tag for each in shown[:3]}
