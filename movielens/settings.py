@@ -64,7 +64,6 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "movielens.limits.refuse_large_bodies",
     "movielens.unavailable.limit_waiting",
-    "movielens.repeats.answer_repeats",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -112,12 +111,11 @@ if env.bool("TAGLENS_PGBOUNCER", default=False):
     DATABASES["default"]["DISABLE_SERVER_SIDE_CURSORS"] = True
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-# In the database, so that every process knows a form that arrives twice.
+# In the database, so that all processes share it.
 CACHES = {
     "default": {
         "BACKEND": "movielens.cache.DatabaseCache",
         "LOCATION": "taglens_cache",
-        # Past Django's 300, a rush of forms would drop those that are still under way.
         "OPTIONS": {"MAX_ENTRIES": 20_000},
     }
 }

@@ -20,7 +20,7 @@ from tagging.ranking.rankers import check_new_name
 from tagging.selectors.rankers import site_rankers
 from tagging.selectors.score_files import FORMAT, FileRanker, earlier_keys
 from tagging.selectors.tags import visible_pairs
-from tagging.services.site import audit
+from tagging.services.site import audit, lock_site
 from tagging.services.versions import store_versions
 
 BATCH = 5_000
@@ -75,9 +75,14 @@ def add_ranker(
         verdict=f"It covers {covered:,} of the site's {site_tags:,} tags on movies ({share}).",
     )
     with transaction.atomic():
-        store_versions([version])
-        action = f"Added {version} from {excerpt(PurePath(file.name).name)}"
-        audit(actor=actor, subject=f"ranker:{name}", action=action, reason=reason)
+        lock_site()
+        latest = TrainedModel.objects.filter(ranker=name).order_by("version").last()
+        if latest and latest.live and latest.score_file_id == stored.pk:  # the same file, sent twice
+            version = latest
+        else:
+            store_versions([version])
+            action = f"Added {version} from {excerpt(PurePath(file.name).name)}"
+            audit(actor=actor, subject=f"ranker:{name}", action=action, reason=reason)
     return AddedRanker(
         ranker=name,
         version=version.version,

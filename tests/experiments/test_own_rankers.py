@@ -243,10 +243,10 @@ def test_each_file_is_a_version_that_exposures_name_and_staff_can_roll_back(movi
     assert TagScore.objects.count() == 2
     make_study_of("mine")
     assert shown(movie, make_member())[0] == "film-noir"
-    roll_back(ranker="mine", from_version=3, actor=None)
+    roll_back(ranker="mine", from_version=2, actor=None)
     assert not add([(1, "top 10!", 1)])["live"]
     assert shown(movie, make_member())[0] == "rain"
-    assert list(Exposure.objects.order_by("pk").values_list("model__version", flat=True)) == [3, 1]
+    assert list(Exposure.objects.order_by("pk").values_list("model__version", flat=True)) == [2, 1]
     TrainedModel.objects.update(payload={"format": 2})
     assert "format 1, not 2" in missing_rankers()[0].cause
     assert shown(movie, make_member())[0] == "top 10!"

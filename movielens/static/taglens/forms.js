@@ -5,6 +5,16 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button")?.form?.method === "post") event.preventDefault();
 });
 
+// On a slow network people press again. After ten seconds they may, in case the first press was lost.
+const sentAt = new WeakMap();
+window.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post" || event.defaultPrevented) return;
+  if (Date.now() - sentAt.get(form) < 10_000) event.preventDefault();
+  else sentAt.set(form, Date.now());
+});
+window.addEventListener("pageshow", () => [...document.forms].forEach((form) => sentAt.delete(form)));
+
 // Names the button, so that the site can say what was not done if the session has run out.
 document.addEventListener("submit", ({ target: form, submitter }) => {
   if (form.method !== "post" || !submitter || form.matches("[data-in-place]")) return;
