@@ -14,6 +14,7 @@ from experiments.selectors.studies import PAPER_LENGTH
 from experiments.services.lifecycle import MAX_ARMS, MAX_RATERS, MAX_WEIGHT, PAPER_ARMS, PLANNED_RATERS
 from experiments.stats.panel import DISAGREEMENT, NOISE
 from tagging import clock
+from tagging.edit_forms import EditForm
 from tagging.errors import RefusedError
 from tagging.selectors.movies import MAX_QUERY_LENGTH
 from tagging.selectors.rankers import site_rankers
@@ -37,7 +38,7 @@ def _text(label: str, **options: Any) -> forms.CharField:
     return forms.CharField(label=label, max_length=MAX_TEXT_LENGTH, required=False, widget=widget, **options)
 
 
-class DraftForm(forms.Form):
+class DraftForm(EditForm):
     name = forms.CharField(max_length=200)
     slug = forms.SlugField(
         max_length=50,
@@ -63,21 +64,23 @@ class DraftForm(forms.Form):
     )
 
     def __init__(self, data: Any = None, *, experiment: Experiment | None = None) -> None:
-        super().__init__(data, initial=self.starting_values(experiment))
+        # EditForm needs every field before it starts.
+        self.base_fields = dict(self.base_fields)  # type: ignore[misc]
         if experiment:
-            del self.fields["slug"]
+            del self.base_fields["slug"]
         choices = [("", "No arm"), *((name, name) for name in site_rankers())]
         for position in range(MAX_ARMS):
-            self.fields[f"ranker_{position}"] = forms.ChoiceField(
+            self.base_fields[f"ranker_{position}"] = forms.ChoiceField(
                 label=f"Ranker of arm {position + 1}", choices=choices, required=False
             )
-            self.fields[f"weight_{position}"] = forms.IntegerField(
+            self.base_fields[f"weight_{position}"] = forms.IntegerField(
                 label=f"Weight of arm {position + 1}",
                 initial=1,
                 min_value=1,
                 max_value=MAX_WEIGHT,
                 required=False,
             )
+        super().__init__(data, initial=self.starting_values(experiment))
 
     def open_arms(self) -> list[ArmRow]:
         rows = self._arm_rows()

@@ -1,11 +1,9 @@
 """The forms for a login. Allauth's own would also take a pending or former address for the account's."""
 
-from typing import Any
-
 from allauth.account import forms as allauth
 from allauth.account.adapter import get_adapter
 from django import forms
-from django.contrib.auth.forms import AdminPasswordChangeForm, UserChangeForm
+from django.contrib.auth.forms import AdminPasswordChangeForm
 from django.contrib.auth.models import User
 
 from movielens.addresses import accounts_at
@@ -37,30 +35,6 @@ class AdminPasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]
         if commit:
             user.save(update_fields=["password"])
         return user
-
-
-class AdminLoginForm(UserChangeForm):  # type: ignore[type-arg]
-    """A page left open must not undo what was since done to the login's access, such as a removed role."""
-
-    FLAGS = ("is_active", "is_staff", "is_superuser")
-    GRANTS = ("groups", "user_permissions")
-
-    access_shown = forms.CharField(widget=forms.HiddenInput, required=False)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        flags = [getattr(self.instance, name) for name in self.FLAGS]
-        grants = [sorted(each.pk for each in getattr(self.instance, name).all()) for name in self.GRANTS]
-        self.initial["access_shown"] = str(flags + grants)
-
-    def clean(self) -> dict[str, Any] | None:
-        is_stale = self.cleaned_data.get("access_shown") and "access_shown" in self.changed_data
-        if is_stale and {*self.FLAGS, *self.GRANTS} & set(self.changed_data):
-            raise forms.ValidationError(
-                "Nothing was saved, because this login’s permissions changed after you opened the page. "
-                "Open it again from the list of users."
-            )
-        return super().clean()
 
 
 class NewAddressForm(forms.Form):

@@ -72,7 +72,8 @@ def delete_login(*, user: User, remove_contributions: bool) -> Member | None:
 
 
 def why_not_delete(user: User) -> str:
-    if user.is_superuser and not User.objects.filter(is_superuser=True, is_active=True).exclude(pk=user.pk):
+    administrators = User.objects.filter(is_superuser=True, is_staff=True, is_active=True)
+    if user.is_superuser and not administrators.exclude(pk=user.pk):
         return "This is the site's only administrator. Make another one first."
     return ""
 

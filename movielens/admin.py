@@ -8,30 +8,30 @@ from allauth.account.decorators import secure_admin_login
 from django import forms
 from django.apps import apps
 from django.contrib import admin, messages
-from django.contrib.auth.admin import UserAdmin
-from django.contrib.auth.models import User
+from django.contrib.auth.admin import GroupAdmin, UserAdmin
+from django.contrib.auth.models import Group, User
 from django.db import models, transaction
 from django.http import HttpRequest, HttpResponseRedirect
 from django.urls import reverse
+from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
 
-from movielens.account_forms import AdminLoginForm, AdminPasswordForm
+from movielens.account_forms import AdminPasswordForm
 from movielens.accounts import delete_login, why_not_delete
 from movielens.addresses import set_address
-from movielens.refusals import refusal_as_form_error
+from movielens.admin_forms import EditModelForm, LoginForm, MovieForm, SynopsisForm
 from movielens.sweeps import start_sweep
+from tagging.edit_forms import posts_under_site_lock
 from tagging.models import Genre, Member, Movie, Synopsis, Tag, TrainedSuggester
 from tagging.models.search import SearchKey
 from tagging.selectors.movies import MAX_QUERY_LENGTH
 from tagging.selectors.suspensions import suspensions_in_force
 from tagging.selectors.titles import TitleSearch
-from tagging.services.locks import lock_login, lock_rows
+from tagging.services.locks import lock_rows
 from tagging.services.marks import mark_changed
 from tagging.services.movies import claim_movie_id
 from tagging.services.search_keys import index_movie
-from tagging.services.site import lock_site
-from tagging.services.suggesting import read_again
 
 MAX_COLUMNS = 8
 TAGS_STAY = "A deactivated or deleted account’s tags and thumbs stay. To withdraw them, suspend the member."
@@ -83,14 +83,9 @@ class SuggesterAdmin(RecordAdmin):
         return self.get_list_display(request)
 
 
-class SynopsisForm(forms.ModelForm[Synopsis]):
-    class Meta:
-        widgets = {name: forms.TextInput(attrs={"size": 60}) for name in ("source", "licence")}
-
-    def save(self, commit: bool = True) -> Synopsis:
-        if "text" in self.changed_data:
-            read_again(self.instance.pk)
-        return super().save(commit)
+@method_decorator(posts_under_site_lock, "changeform_view")
+class EditAdmin(admin.ModelAdmin[Any]):
+    form: Any = EditModelForm
 
 
 class SynopsisInline(admin.StackedInline[Synopsis, Movie]):
@@ -98,24 +93,12 @@ class SynopsisInline(admin.StackedInline[Synopsis, Movie]):
     form = SynopsisForm
 
 
-class MovieForm(forms.ModelForm[Movie]):
-    class Meta:
-        help_texts = {"id": "The movieId of its file. A movie added here is given one when it is saved."}
-
-    def clean_listed_title(self) -> str:
-        title: str = self.cleaned_data["listed_title"]
-        if self.instance.pk is None:
-            with refusal_as_form_error():
-                self.new_id = claim_movie_id(listed_title=title)
-        return title
-
-
 @admin.register(Movie)
-class MovieAdmin(admin.ModelAdmin[Movie]):
+class MovieAdmin(EditAdmin):
     form = MovieForm
     list_display = ["id", "title", "year", "num_apps"]
     list_display_links = ["id", "title"]
-    fields = ["id", "listed_title", "genres", "imdb_id", "tmdb_id"]
+    fields = ["id", "listed_title", "genres", "imdb_id", "tmdb_id", "seen"]
     formfield_overrides = {models.TextField: {"widget": forms.TextInput(attrs={"size": 60})}}
     search_fields = ["search_text", "title"]
     ordering = ["-num_apps", "id"]
@@ -124,8 +107,7 @@ class MovieAdmin(admin.ModelAdmin[Movie]):
 
     def save_model(self, request: HttpRequest, obj: Movie, form: Any, change: bool) -> None:
         if not change:
-            obj.pk, obj.added_in_admin = form.new_id, True
-        lock_site()
+            obj.pk, obj.added_in_admin = claim_movie_id(), True
         obj.set_title(obj.listed_title)
         # Saving every column would write back counters that members have moved since the row was read.
         described = ["listed_title", "title", "other_titles", "year", "search_text", "imdb_id", "tmdb_id"]
@@ -146,7 +128,7 @@ class MovieAdmin(admin.ModelAdmin[Movie]):
 
 
 @admin.register(Synopsis)
-class SynopsisAdmin(admin.ModelAdmin[Synopsis]):
+class SynopsisAdmin(EditAdmin):
     form = SynopsisForm
     list_display = ["movie", "source", "licence"]
     search_fields = ["movie__search_text"]
@@ -161,19 +143,23 @@ class SynopsisAdmin(admin.ModelAdmin[Synopsis]):
     response_post_save_change = response_post_save_add
 
 
-class LoginAdmin(UserAdmin[User]):
-    form = AdminLoginForm
+class RoleAdmin(EditAdmin, GroupAdmin):
+    pass
+
+
+class LoginAdmin(EditAdmin, UserAdmin[User]):
+    form = LoginForm
     change_password_form = AdminPasswordForm
-    formfield_overrides = {models.EmailField: {"show_hidden_initial": True}}
 
     def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
         fieldsets = super().get_fieldsets(request, obj)
-        moderation = ("Moderation", {"fields": ["suspension", "access_shown"]})
+        moderation = ("Moderation", {"fields": ["suspension", "seen"]})
         return [fieldsets[0], moderation, *fieldsets[1:]] if obj else fieldsets
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         """Only an undo lets a suspended member in again."""
-        return ["suspension", "is_active"] if obj and _is_suspended(obj) else ["suspension"]
+        always = ["suspension", "last_login", "date_joined"]
+        return [*always, "is_active"] if obj and _is_suspended(obj) else always
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "is_active":
@@ -189,13 +175,11 @@ class LoginAdmin(UserAdmin[User]):
         return format_html('{} <a href="{}">Open their record</a>.', state, record)
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        """The address changes only if it was edited: a page left open must not bring back a former one."""
         typed, obj.email = obj.email, form.initial.get("email", "")
-        if change:
-            _save_edited(obj, set(form.changed_data) - {"email"})
-        else:
-            obj.save()
-        if typed != form.data.get("initial-email", obj.email):
+        # Saving every column would undo a change of password made since the row was read.
+        columns = {field.name for field in User._meta.concrete_fields} - {"email"}
+        obj.save(update_fields=columns & set(form.changed_data) if change else None)
+        if "email" in form.changed_data:
             set_address(user=obj, email=typed)
         if "is_active" in form.changed_data and not obj.is_active:
             self.message_user(request, self.suspension(obj), messages.WARNING)
@@ -219,14 +203,6 @@ class LoginAdmin(UserAdmin[User]):
             self.delete_model(request, user)
 
 
-def _save_edited(user: User, edited: set[str]) -> None:
-    """The login may have been suspended, or given a new password, since it was read."""
-    lock_login(user)
-    if _is_suspended(user):
-        user.is_active = False
-    user.save(update_fields=edited & {field.name for field in User._meta.concrete_fields})
-
-
 def _is_suspended(user: User) -> bool:
     return suspensions_in_force().filter(member__user=user).exists()
 
@@ -237,7 +213,9 @@ admin.site.register(User, LoginAdmin)
 admin.site.unregister(TokenProxy)
 # An address is edited in one place, on its user.
 admin.site.unregister(EmailAddress)
-admin.site.register(Genre)
+admin.site.unregister(Group)
+admin.site.register(Group, RoleAdmin)
+admin.site.register(Genre, EditAdmin)
 for app in ("tagging", "experiments"):
     for model in apps.get_app_config(app).get_models():
         if not (admin.site.is_registered(model) or issubclass(model, SearchKey)):

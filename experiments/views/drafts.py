@@ -19,6 +19,7 @@ from experiments.services import lifecycle
 from experiments.views.common import actor, frame, get_experiment
 from experiments.views.downloadable import render_downloadable
 from tagging.access import researchers_only
+from tagging.edit_forms import posts_under_site_lock
 from tagging.errors import RefusedError
 from tagging.selectors.tag_lists import TAGS_ON_A_MOVIE_PAGE
 from tagging.typed import typed_before
@@ -39,6 +40,7 @@ def new(request: HttpRequest) -> HttpResponse:
 
 
 @researchers_only
+@posts_under_site_lock
 def edit(request: HttpRequest, slug: str) -> HttpResponse:
     experiment = get_experiment(slug)
     if experiment.launched_at:

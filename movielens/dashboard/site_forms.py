@@ -8,8 +8,9 @@ from django.core.validators import MaxLengthValidator
 
 from movielens.refusals import refusal_as_form_error
 from tagging import clock, privacy
+from tagging.edit_forms import EditForm
 from tagging.models import Site
-from tagging.services.owning import Edit, checked_name, choices_of
+from tagging.services.owning import checked_name
 
 MAX_PRIVACY_LENGTH = 20_000
 MAX_USES = 10_000
@@ -21,26 +22,6 @@ class LinesField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return "\n".join((super().to_python(value) or "").splitlines())
-
-
-class EditForm(forms.Form):
-    """Sends back what each field held when the page was drawn, so that a stale tab undoes nothing."""
-
-    def __init__(self, data: Any = None, *, site: Site) -> None:
-        self.edited, stored = list(self.base_fields), choices_of(site)
-        super().__init__(data, initial=stored | {f"seen_{name}": value for name, value in stored.items()})
-        for name in self.edited:
-            self.fields[f"seen_{name}"] = LinesField(required=False, widget=forms.HiddenInput)
-
-    def edits(self) -> dict[str, Edit]:
-        return {
-            name: Edit(self.cleaned_data[f"seen_{name}"], self.cleaned_data[name]) for name in self.edited
-        }
-
-    def brought_up_to(self, site: Site) -> "EditForm":
-        """The form as it would be drawn now, with what was typed into this one."""
-        typed = {name: edit.wanted for name, edit in self.edits().items() if edit.wanted != edit.seen}
-        return type(self)({**type(self)(site=site).initial, **typed}, site=site)
 
 
 class SiteForm(EditForm):
@@ -72,6 +53,7 @@ class SiteForm(EditForm):
 
 class SignUpModeForm(EditForm):
     sign_up = forms.ChoiceField(
+        label="Who can sign up",
         choices=[
             (Site.SignUp.OPEN, "Open: anyone can sign up"),
             (Site.SignUp.BY_LINK, "By link: only someone with a sign-up link"),

@@ -84,7 +84,10 @@ def choose_studies(request: HttpRequest) -> HttpResponse:
 @login_required
 @form_of("settings")
 def change_token(request: HttpRequest) -> HttpResponse:
-    if request.POST.get("token") == "make":
+    act = request.POST.get("token")
+    if act == "make" and Token.objects.filter(user=signed_in_user(request)).exists():
+        messages.info(request, "You have a token already, so no other was made.")
+    elif act in ("make", "replace"):
         accounts.replace_token(user=signed_in_user(request))
         request.session["show_key"] = True
     else:

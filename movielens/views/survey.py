@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
@@ -36,7 +37,8 @@ def survey(request: HttpRequest) -> HttpResponse:
     elif rated >= MOVIES_ASKED and "more" not in request.GET and not open_sheet(member):
         state = "finished"
     elif sheet := next_sheet(member=member):
-        context |= {"sheet": sheet, "movie": sheet.movie, "stars": STARS}
+        seen = urlencode({f"tag-{tag.id}": tag.stars for tag in sheet.tags if tag.stars})
+        context |= {"sheet": sheet, "movie": sheet.movie, "stars": STARS, "seen": seen}
         return render(request, "survey/sheet.html", context)
     else:
         state = "no-movies"
@@ -50,9 +52,9 @@ def answer(request: HttpRequest, movie_id: int) -> HttpResponse:
     act, wants_more = request.POST.get("act"), is_extra(member, movie)
     try:
         if act == "skip":
-            skip_movie(member=member, movie=movie)
+            skip_movie(member=member, movie=movie, seen=_seen_stars(request.POST))
         else:
-            _rate(request, movie, _stars(request.POST), finish=act != "pause")
+            _rate(request, movie, _changed_stars(request.POST), finish=act != "pause")
     except RefusedError as error:
         messages.error(request, str(error))
         return redirect("survey")
@@ -61,7 +63,7 @@ def answer(request: HttpRequest, movie_id: int) -> HttpResponse:
 
 def save_late(request: HttpRequest, fields: Mapping[str, str], movie_id: int) -> str:
     """Keep the stars that were sent while signed out. The member then sends the movie themselves."""
-    if not (stars := _stars(fields)) or not (movie := Movie.objects.filter(pk=movie_id).first()):
+    if not (stars := _changed_stars(fields)) or not (movie := Movie.objects.filter(pk=movie_id).first()):
         return ""
     _rate(request, movie, stars, finish=False)
     return "You had been signed out, so this movie is not finished. Your stars are kept: save them to go on."
@@ -73,6 +75,16 @@ def _rate(request: HttpRequest, movie: Movie, stars: Mapping[int, int | None], *
             request,
             f"Not saved: your stars for {len(not_saved)} of the tags, which have since left the survey.",
         )
+
+
+def _changed_stars(posted: Mapping[str, Any]) -> dict[int, int | None]:
+    """Only these are saved, so that a page left open does not erase newer ratings."""
+    seen = _seen_stars(posted)
+    return {tag: stars for tag, stars in _stars(posted).items() if stars != seen.get(tag)}
+
+
+def _seen_stars(posted: Mapping[str, Any]) -> dict[int, int | None]:
+    return _stars(dict(parse_qsl(posted.get("seen", ""))))
 
 
 def _stars(posted: Mapping[str, Any]) -> dict[int, int | None]:

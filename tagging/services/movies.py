@@ -2,7 +2,6 @@
 
 from secrets import choice
 
-from tagging.errors import RefusedError
 from tagging.models import Movie
 from tagging.services.site import lock_site
 
@@ -10,14 +9,12 @@ from tagging.services.site import lock_site
 OWN_IDS = range(1_000_000_000, 2_000_000_000)
 
 
-def claim_movie_id(*, listed_title: str) -> int:
+def claim_movie_id() -> int:
     """An id for a new movie, which must be saved in the same transaction.
 
     Drawn, not counted: a count would repeat a deleted movie's id, and those in another site's export.
     """
     lock_site()
-    if twin := Movie.objects.filter(pk__gte=OWN_IDS.start, listed_title=listed_title).first():
-        raise RefusedError(f"{twin} has been added already, as movie {twin.pk}.")
     while True:
         if not Movie.objects.filter(pk=(movie_id := choice(OWN_IDS))).exists():
             return movie_id

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -14,15 +13,6 @@ from tagging.services.site import audit, lock_site
 
 # These would reverse the rest of a title or a subject.
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
-
-
-class Edit(NamedTuple):
-    seen: str
-    wanted: str
-
-
-class ChangedMeanwhileError(RefusedError):
-    pass
 
 
 def choices_of(site: Site) -> dict[str, str]:
@@ -41,18 +31,12 @@ def checked_name(name: str) -> str:
 
 
 @transaction.atomic
-def edit_site(*, edits: Mapping[str, Edit], actor: User | None) -> bool:
-    """Store what the actor has changed, and say whether there was any. All else stays as others left it."""
+def edit_site(*, values: Mapping[str, str], actor: User | None) -> bool:
+    """Store those that differ, and say whether any did."""
     site = lock_site()
-    now = choices_of(site)
     changes = {
-        field: edit.wanted for field, edit in edits.items() if edit.wanted not in (edit.seen, now[field])
+        field: values[field] for field, now in choices_of(site).items() if values.get(field, now) != now
     }
-    if clashes := [_said(field, now[field]) for field in changes if edits[field].seen != now[field]]:
-        raise ChangedMeanwhileError(
-            f"Nothing was saved. Since you opened this page, someone has changed {' and '.join(clashes)}. "
-            "Save again to replace that with yours."
-        )
     for field, value in changes.items():
         # Left empty, the text follows later releases' model.
         setattr(site, field, "" if (field, value) == ("privacy", privacy.MODEL_TEXT) else value)

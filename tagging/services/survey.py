@@ -82,11 +82,13 @@ def rate_tags(*, member: Member, movie: Movie, stars: Mapping[int, int | None], 
 
 
 @transaction.atomic
-def skip_movie(*, member: Member, movie: Movie) -> None:
-    """The member does not know the movie, so any ratings that they saved for it go too."""
+def skip_movie(*, member: Member, movie: Movie, seen: Mapping[int, int | None] | None = None) -> None:
+    """The member does not know the movie, so its ratings go too. A page says which of them it has `seen`."""
     sheet = _locked_sheet(member, movie)
     if sheet.state == SurveySheet.State.RATED:
         raise RefusedError("You have already rated this movie, and your ratings are kept.")
+    if seen is not None and any(tag.stars and tag.stars != seen.get(tag.id) for tag in questions(sheet)):
+        raise RefusedError("You have rated this movie on another page. Skip it again to drop those ratings.")
     SurveyRating.objects.filter(member=member, movie=movie).delete()
     sheet.state = SurveySheet.State.SKIPPED
     sheet.save(update_fields=["state"])

@@ -14,6 +14,7 @@ from django.test import Client
 
 from movielens.addresses import pending_address
 from tagging.models import RateCount
+from tests.forms import form_with
 from tests.needs import ROOT
 
 pytestmark = pytest.mark.django_db
@@ -135,10 +136,9 @@ def test_an_address_changed_behind_the_sites_back_is_still_the_only_one(ada, mai
 
 
 def test_an_admin_page_left_open_does_not_bring_back_a_former_address(ada, mail_server, admin_client):
-    page = admin_client.get(f"/admin/auth/user/{User.objects.get(username='ada').pk}/change/").text
-    assert f'name="initial-email" value="{RIGHT}"' in page
+    page = admin_client.get(f"/admin/auth/user/{User.objects.get(username='ada').pk}/change/")
     ada.post(ask_for(ada, OTHER, mail_server))
-    edit_in_admin(admin_client, RIGHT, **{"initial-email": RIGHT})
+    edit_in_admin(admin_client, RIGHT, seen=form_with("seen", page)["seen"])
     assert standing() == (OTHER, "")
 
 

@@ -1,6 +1,7 @@
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
+from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from experiments.models import Exposure
@@ -10,6 +11,7 @@ from tagging.models import Genre, Movie, Synopsis, Tag
 from tagging.models.search import SearchKey
 from tagging.services.movies import OWN_IDS
 from tests.factories import make_member, make_movie, make_running_experiment
+from tests.forms import form_with
 
 MODELS = [
     model
@@ -107,3 +109,46 @@ def test_deleting_a_login_does_not_show_its_token(admin_client):
     for page in (one.text, many.text):
         assert user.username in page
         assert key not in page
+
+
+@pytest.mark.parametrize(
+    ("title", "ids"),
+    [("Fire (1995)", {"imdb_id": 113277}), ("Fire (1995)", {"tmdb_id": 949}), ("heat (1995)", {})],
+)
+def test_a_second_copy_of_a_film_is_refused(admin_client, title, ids):
+    make_movie("Heat (1995)", id=6)
+    Movie.objects.update(imdb_id=113277, tmdb_id=949)
+    assert "movie 6." in add_movie(admin_client, title, **ids).text and Movie.objects.count() == 1
+    assert add_movie(admin_client, "Heat (1995)", imdb_id=7).status_code == 302
+
+
+def test_a_movie_cannot_take_anothers_id_but_may_keep_one_that_a_file_gave_both(admin_client):
+    heat, fire = make_movie("Heat (1995)"), make_movie("Fire (1996)")
+    Movie.objects.update(tmdb_id=949)
+    Movie.objects.filter(pk=heat.pk).update(imdb_id=7)
+    page = address(Movie, "change", fire.pk)
+    fields = form_with("seen", admin_client.get(page))
+    assert "has this id already" in admin_client.post(page, fields | {"imdb_id": 7}).text
+    assert admin_client.post(page, fields | {"imdb_id": 8}).status_code == 302
+
+
+def test_no_login_gets_anothers_name_in_other_letters(admin_client):
+    make_member("bob")
+    page = address(User, "change", make_member("dave").user_id)
+    fields = form_with("seen", admin_client.get(page))
+    assert "Another account has this name" in admin_client.post(page, fields | {"username": "Bob"}).text
+    assert admin_client.post(page, fields | {"username": "Dave"}).status_code == 302
+    with pytest.raises(CommandError, match="already taken"):
+        call_command("createsuperuser", username="Bob", email="b@example.org", interactive=False)
+
+
+@pytest.mark.parametrize("box", ["is_active", "is_staff", "is_superuser"])
+def test_the_only_administrator_keeps_their_status(admin_client, admin_user, box):
+    other = User.objects.create_user("cannot-enter-the-admin", is_superuser=True)
+    page = address(User, "change", admin_user.pk)
+    fields = form_with("seen", admin_client.get(page))
+    del fields[box]
+    assert "only administrator" in admin_client.post(page, fields).text
+    User.objects.filter(pk=other.pk).update(is_staff=True)
+    assert admin_client.post(page, fields).status_code == 302
+    assert not User.objects.values_list(box, flat=True).get(pk=admin_user.pk)

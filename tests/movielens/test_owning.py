@@ -78,7 +78,7 @@ def test_a_stale_tab_keeps_what_another_changed_and_must_ask_twice_to_replace_it
     save(owner, name="First", privacy="Theirs.")
     assert owner.post(PAGE, sent(stale, contact=CONTACT)).url == PAGE
     refused = owner.post(PAGE, sent(stale, name="Second"))
-    assert "someone has changed the name to “First”" in refused.text and current_site().name == "First"
+    assert "someone has changed “Name”" in refused.text and current_site().name == "First"
     assert owner.post(PAGE, sent(refused)).url == PAGE
     site = current_site()
     assert (site.name, site.contact, site.privacy) == ("Second", CONTACT, "Theirs.")

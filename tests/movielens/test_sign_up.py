@@ -15,7 +15,7 @@ from tagging.services.sign_up import make_link, revoke_link
 from tagging.services.site import update_site
 from tests.experiments import panels
 from tests.factories import make_member, make_movie
-from tests.movielens.test_repeats import double_click
+from tests.forms import form_with
 
 pytestmark = pytest.mark.django_db
 
@@ -89,11 +89,12 @@ def test_what_happens_while_the_password_is_hashed_counts_too(client, link, monk
     assert uses() == 0 and not User.objects.filter(member=None)
 
 
-def test_a_double_click_on_the_last_use_signs_the_member_in(link):
+def test_a_form_sent_twice_on_the_last_use_makes_one_account_and_says_to_sign_in(link):
     SignUpLink.objects.update(max_uses=1)
     address, details = link.get_absolute_url(), {"username": "ada", **PASSWORDS}
-    assert double_click(Client(), address, address, details).context["user"].username == "ada"
-    assert uses() == 1
+    Client().post(address, details)
+    assert "If it was you who used it, sign in." in Client().post(address, details, follow=True).text
+    assert uses() == 1 and User.objects.get().username == "ada"
 
 
 def test_a_member_who_opens_a_link_uses_nothing(client, member, link):
@@ -144,7 +145,7 @@ def test_a_closed_site_still_runs_panels_and_takes_accounts_from_an_administrato
 
 def test_staff_make_see_and_revoke_a_link(owner, settings):
     today = clock.now().date()
-    owner.post(PAGE, {"seen_sign_up": "open", "sign_up": "link"})
+    owner.post(PAGE, {"sign_up": "link"})
     owner.post(f"{PAGE}links/", {"label": "<b>Film 101", "max_uses": 30, "last_day": today})
     link = SignUpLink.objects.get()
     sign_up(link.get_absolute_url())
@@ -178,7 +179,8 @@ def test_revoking_no_link_is_not_found(owner, named):
 
 
 def test_a_stale_tab_does_not_reopen_sign_up(owner):
+    stale = form_with("seen", owner.get(PAGE))
     update_site(sign_up="closed")
-    owner.post(PAGE, {"seen_sign_up": "open", "sign_up": "open"})
-    refused = owner.post(PAGE, {"seen_sign_up": "open", "sign_up": "link"})
-    assert "changed sign-up to “Closed”" in refused.text and current_site().sign_up == "closed"
+    owner.post(PAGE, stale)
+    refused = owner.post(PAGE, stale | {"sign_up": "link"})
+    assert "changed “Who can sign up”" in refused.text and current_site().sign_up == "closed"

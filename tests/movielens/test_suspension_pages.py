@@ -8,7 +8,6 @@ from django.test import Client
 
 from movielens import sweeps
 from movielens.accounts import delete_account, replace_token
-from movielens.admin import LoginAdmin
 from movielens.moderation import suspend
 from tagging.errors import RefusedError
 from tagging.models import Member, Suspension, Sweep
@@ -16,6 +15,7 @@ from tagging.selectors.suggestions import suggestible_tags
 from tagging.services.applications import apply_tag
 from tagging.services.members import member_of
 from tests.factories import make_member, make_movie
+from tests.forms import form_with
 from tests.spammers import events_of, in_small_batches, spammed_site
 
 pytestmark = pytest.mark.django_db
@@ -178,7 +178,7 @@ def test_the_admin_warns_that_tags_stay_before_it_deletes_an_account(site, clien
 def test_the_admin_points_to_suspending_and_cannot_let_a_suspended_member_in(site, client):
     client.force_login(User.objects.create_superuser("root"))
     page = f"/admin/auth/user/{site.spammer.user.pk}/change/"
-    form = {"username": "spammer", "date_joined_0": "2024-01-01", "date_joined_1": "00:00"}
+    form = {"username": "spammer"}
     assert record(site.spammer) in client.get(page).text
     assert record(site.spammer) in client.post(page, form, follow=True).text
     suspend(member=site.spammer, reason="Spam", actor=None)
@@ -187,13 +187,7 @@ def test_the_admin_points_to_suspending_and_cannot_let_a_suspended_member_in(sit
 
 
 def as_opened(browser, page):
-    """What a browser would send back from the admin's page of a login."""
-    shown = browser.get(page).context["adminform"].form
-    form = {"date_joined_0": "2024-01-01", "date_joined_1": "00:00"}
-    for name in ("username", "access_shown", "is_active", "is_staff", "is_superuser", "groups"):
-        if name in shown.fields and (value := shown[name].value()):
-            form[name] = value
-    return form
+    return form_with("seen", browser.get(page))
 
 
 @pytest.mark.parametrize("since", ["an undo", "a removed role", "a removed flag"])
@@ -212,8 +206,7 @@ def test_an_admins_page_left_open_does_not_bring_back_former_access(owner, since
     else:
         login.update(is_superuser=False)
     access = list(login.values("is_active", "is_superuser", "groups"))
-    assert "Nothing was saved" in owner.post(page, form | {"first_name": "Ada"}).text
-    assert owner.post(page, as_opened(owner, page) | {"first_name": "Ada"}).status_code == 302
+    assert owner.post(page, form | {"first_name": "Ada"}).status_code == 302
     assert list(login.filter(first_name="Ada").values("is_active", "is_superuser", "groups")) == access
 
 
@@ -260,16 +253,6 @@ def test_the_password_command_refuses_an_unknown_name_and_a_weak_password(owner,
     with pytest.raises(CommandError, match=refusal):
         call_command("changepassword", name)
     assert not User.objects.get().check_password("x")
-
-
-@pytest.mark.parametrize("was_active", [True, False])
-def test_an_admins_edit_that_a_suspension_overtakes_leaves_the_login_closed(owner, monkeypatch, was_active):
-    member = make_member()
-    User.objects.filter(member=member).update(is_active=was_active)
-    suspend_during(monkeypatch, LoginAdmin, "save_form", member)
-    form = {"username": "renamed", "is_active": "on", "date_joined_0": "2024-01-01", "date_joined_1": "00:00"}
-    owner.post(f"/admin/auth/user/{member.user_id}/change/", form)
-    assert not User.objects.get(username="renamed").is_active
 
 
 @pytest.mark.django_db(transaction=True)

@@ -244,7 +244,7 @@ def add_moderation_and_site(admin, member, spammer, movie):
     apply_tag(member=member_of(spammer), movie=movie, name="buy now")
     set_thumb(member=member_of(spammer), movie=movie, tag=caper, value=-1)
     suspend(member=member_of(spammer), reason="Spam", actor=admin)
-    owning.edit_site(edits={"name": owning.Edit("TagLens", "Film Club")}, actor=admin)
+    owning.edit_site(values={"name": "Film Club"}, actor=admin)
     sign_up.make_link(label="A class", max_uses=30, last_day=(NOW + 30 * DAY).date(), actor=admin)
 
 

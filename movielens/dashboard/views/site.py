@@ -13,19 +13,20 @@ from experiments.presentation.records import acts_table
 from experiments.presentation.table import Table
 from experiments.views.common import actor
 from experiments.views.downloadable import render_downloadable
-from movielens.context import site_of
-from movielens.dashboard.site_forms import EditForm, LinkForm, SignUpModeForm, SiteForm
+from movielens.dashboard.site_forms import LinkForm, SignUpModeForm, SiteForm
 from tagging.access import form_of, owners_only
+from tagging.edit_forms import EditForm, posts_under_site_lock
 from tagging.errors import RefusedError
 from tagging.models import SignUpLink
 from tagging.selectors.owning import acts_on_site, sign_up_links
 from tagging.selectors.site import current_site
 from tagging.services import sign_up as links
-from tagging.services.owning import ChangedMeanwhileError, edit_site
+from tagging.services.owning import choices_of, edit_site
 from tagging.typed import typed_before
 
 
 @owners_only
+@posts_under_site_lock
 def site(request: HttpRequest) -> HttpResponse:
     if form := _edit(request, SiteForm):
         return _page(request, "dashboard/site.html", {"form": form})
@@ -33,6 +34,7 @@ def site(request: HttpRequest) -> HttpResponse:
 
 
 @owners_only
+@posts_under_site_lock
 def sign_up(request: HttpRequest) -> HttpResponse:
     if form := _edit(request, SignUpModeForm):
         return _sign_up_page(request, form, LinkForm())
@@ -49,7 +51,7 @@ def make_link(request: HttpRequest) -> HttpResponse:
             return redirect("dashboard:sign-up")
         except RefusedError as error:
             form.add_error("last_day", str(error))
-    return _sign_up_page(request, SignUpModeForm(site=site_of(request)), form)
+    return _sign_up_page(request, SignUpModeForm(initial=choices_of(current_site())), form)
 
 
 @owners_only
@@ -66,17 +68,10 @@ def revoke_link(request: HttpRequest) -> HttpResponse:
 
 def _edit(request: HttpRequest, form_class: type[EditForm]) -> EditForm | None:
     """Save what was sent, or else give the form to show."""
-    if request.method != "POST":
-        return form_class(typed_before(request), site=site_of(request))
-    form = form_class(request.POST, site=site_of(request))
-    if not form.is_valid():
+    form = form_class(request.POST or typed_before(request), initial=choices_of(current_site()))
+    if not request.POST or not form.is_valid():
         return form
-    try:
-        is_changed = edit_site(edits=form.edits(), actor=actor(request))
-    except ChangedMeanwhileError as error:
-        form = form.brought_up_to(current_site())
-        form.add_error(None, str(error))
-        return form
+    is_changed = edit_site(values=form.cleaned_data, actor=actor(request))
     messages.success(request, "Saved." if is_changed else "There was nothing new to save.")
     return None
 

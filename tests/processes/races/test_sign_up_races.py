@@ -3,11 +3,14 @@ from functools import partial
 
 import pytest
 from django.contrib.auth.models import User
+from django.test import Client
 
+from movielens.moderation import suspend
 from tagging.models import SignUpLink, Site
-from tagging.services.owning import Edit, edit_site
 from tagging.services.sign_up import admit, make_link, revoke_link
 from tagging.services.site import update_site
+from tests.factories import make_member
+from tests.forms import form_with
 from tests.processes.races.racing import COMMIT
 
 
@@ -35,8 +38,27 @@ def test_a_sign_up_waits_for_a_revoking_and_is_refused(race, link):
     assert "revoked" in race.finish()[1] and not User.objects.exists()
 
 
-def test_of_two_who_rename_the_site_at_once_the_second_is_told(race):
+def saving(address, **typed):
+    """An administrator's page, opened now and saved when this is called."""
+    browser = Client()
+    browser.force_login(User.objects.filter(is_superuser=True).first() or User.objects.create_superuser("o"))
+    return partial(browser.post, address, form_with("seen", browser.get(address)) | typed)
+
+
+def test_of_two_who_rename_the_site_at_once_the_second_saves_nothing(race):
     update_site()
-    race.start(partial(edit_site, edits={"name": Edit("TagLens", "First")}, actor=None), before=COMMIT)
-    race.start(partial(edit_site, edits={"name": Edit("TagLens", "Second")}, actor=None))
-    assert "changed the name to “First”" in race.finish()[1] and Site.objects.get().name == "First"
+    first, second = (saving("/dashboard/site/", name=name) for name in ("First", "Second"))
+    race.start(first, before='UPDATE "tagging_site"')
+    race.start(second)
+    race.finish()
+    assert Site.objects.get().name == "First"
+
+
+def test_an_admins_edit_waits_for_a_suspension_and_leaves_the_login_closed(race):
+    member = make_member()
+    User.objects.update(is_active=False)
+    edit = saving(f"/admin/auth/user/{member.user_id}/change/", username="renamed", is_active="on")
+    race.start(partial(suspend, member=member, reason="Spam", actor=None), before=COMMIT)
+    race.start(edit)
+    race.finish()
+    assert not User.objects.get(username="renamed").is_active
