@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib.metadata import version
+from tempfile import TemporaryDirectory
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
@@ -12,11 +13,20 @@ from tagging.outages import explain_outage
 
 
 def main() -> None:
-    if sys.argv[1:] in (["--version"], ["version"]):
+    arguments = sys.argv[1:]
+    if arguments == ["version"] or "--version" in arguments:
         print("TagLens", version("taglens"))
-        return
+    elif arguments[:1] in ([], ["help"]) or {"--help", "-h"} & set(arguments):
+        # Django reads the settings even to print help, and they make the home.
+        with TemporaryDirectory() as home:
+            _run(home)
+    else:
+        _run(os.environ.get("TAGLENS_HOME") or str(default_home(arguments)))
+
+
+def _run(home: str) -> None:
     # Settings are read before a command parses its options, so the home is chosen here.
-    os.environ["TAGLENS_HOME"] = os.environ.get("TAGLENS_HOME") or str(default_home(sys.argv[1:]))
+    os.environ["TAGLENS_HOME"] = home
     try:
         execute_from_command_line()
     except ImproperlyConfigured as error:

@@ -4,30 +4,32 @@ import os
 import pwd
 import secrets
 import shlex
+import sqlite3
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 
 SITE_HOME = Path(".taglens/site")
 DEMO_HOME = Path(".taglens/demo")
-RESTORED = "restored"  # a file that `restore` leaves in the home
 _WRITTEN = ("db.sqlite3*", "queue", "mail", "alarms", "up.lock")
 
 
 def default_home(arguments: list[str]) -> Path:
-    """`up` without data opens the demo, unless a site was restored: that one has no data to name."""
+    """The real site's. `up` without data opens the demo for as long as there is no real site."""
     is_bare_up = arguments[:1] == ["up"] and not any(word.startswith("--d") for word in arguments)
-    return DEMO_HOME if is_bare_up and not (SITE_HOME / RESTORED).exists() else SITE_HOME
+    return DEMO_HOME if is_bare_up and not _has_real_site() else SITE_HOME
 
 
 def open_home() -> Path:
     """Make the home if it is new. Refuse one that this user can't use, or would spoil for its owner."""
+    # Every process starts here, so whatever it writes, in the home or elsewhere, is private to its user.
+    os.umask(0o077)
     home = Path(os.environ.get("TAGLENS_HOME") or SITE_HOME).expanduser().resolve()
     try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        home.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         refusal = (
             f"The user {_me()} can't make or reach the home {home}: {error.strerror}. Check TAGLENS_HOME."
@@ -37,6 +39,7 @@ def open_home() -> Path:
     if refusal:
         sys.tracebacklimit = 0  # or gunicorn and Celery would bury the line under theirs
         raise ImproperlyConfigured(refusal)
+    _make_private(home)
     return home
 
 
@@ -49,6 +52,34 @@ def secret_key(home: Path) -> str:
             draft.flush()
             os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def _has_real_site() -> bool:
+    """Any command leaves a home and an empty database behind, so only movies or logins count."""
+    if os.environ.get("DATABASE_URL"):
+        return True
+    if not (path := SITE_HOME / "db.sqlite3").exists():
+        return False
+    try:
+        with closing(sqlite3.connect(path)) as database:
+            rows = database.execute("SELECT 1 FROM tagging_movie UNION ALL SELECT 1 FROM auth_user LIMIT 1")
+            return bool(rows.fetchall())
+    except sqlite3.Error as error:
+        # A damaged site must show its error, and not hide behind the demo.
+        return "no such table" not in str(error)
+
+
+def _make_private(home: Path) -> None:
+    """The site's own files, and not the folder: that may be one which others use, such as /srv."""
+    for path in _site_files(home):
+        # The disk may be read-only, or the file another user's.
+        with suppress(OSError):
+            if (mode := path.stat().st_mode) & 0o077:
+                path.chmod(mode & 0o700)
+
+
+def _site_files(home: Path) -> list[Path]:
+    return [path for name in ("secret_key", *_WRITTEN) for path in home.glob(name)]
 
 
 def _owned_by_another(home: Path) -> str:
@@ -65,8 +96,7 @@ def _is_shared(home: Path, owner: int) -> bool:
     if os.geteuid() != 0:
         return os.access(home, os.W_OK)
     has_no_account = _name(owner) == str(owner)
-    made = (path for name in ("secret_key", *_WRITTEN) for path in home.glob(name))
-    return has_no_account or {path.lstat().st_uid for path in made} == {0}
+    return has_no_account or {path.lstat().st_uid for path in _site_files(home)} == {0}
 
 
 def _out_of_reach(home: Path) -> str:

@@ -15,7 +15,6 @@ from django.db import connection, transaction
 from movielens.backup import schema
 from movielens.backup.archive import Manifest, checked_archive, entry_of
 from movielens.backup.rows import load_rows
-from movielens.home import RESTORED
 from tagging.db import execute, fetch, large_cache
 from tagging.errors import RefusedError
 from tagging.exclusive import site_to_itself
@@ -39,7 +38,6 @@ def restore(*, path: Path | str, overwrite: bool = False) -> dict[str, Any]:
                 _replace_site(archive, manifest, overwrite)
         except (RefusedError, DatabaseError) as error:
             raise RefusedError(f"{str(error).strip()}\nNothing was changed.") from error
-        (settings.TAGLENS_HOME / RESTORED).touch()
         ContentType.objects.clear_cache()
         call_command("migrate", verbosity=0)
         cache.clear()

@@ -1,5 +1,8 @@
 import os
+import sqlite3
+import subprocess
 import sys
+from contextlib import closing
 from importlib.metadata import version
 from types import SimpleNamespace
 
@@ -7,7 +10,8 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from movielens.cli import main
-from movielens.home import open_home
+from movielens.home import DEMO_HOME, SITE_HOME, default_home, open_home
+from tests.needs import ROOT
 
 STRANGER = 54321  # has no account
 DAEMON = 1
@@ -89,9 +93,60 @@ def test_a_file_is_no_home(home):
     assert f"can't make or reach the home {home}" in refusal()
 
 
-@pytest.mark.parametrize("word", ["--version", "version"])
-def test_the_version_is_taglenss_own_and_makes_no_home(home, monkeypatch, capsys, word):
-    monkeypatch.setattr(sys, "argv", ["taglens", word])
+@pytest.mark.parametrize("words", ["--version", "version", "up --version"])
+def test_the_version_is_taglenss_own_and_makes_no_home(home, monkeypatch, capsys, words):
+    monkeypatch.setattr(sys, "argv", ["taglens", *words.split()])
     main()
     assert capsys.readouterr().out == f"TagLens {version('taglens')}\n"
     assert not home.exists()
+
+
+def taglens(folder, *arguments):
+    """As a newcomer runs it: no home is set, and new files are readable by all."""
+    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-m", "movielens", *map(str, arguments)]
+    return subprocess.check_output(command, cwd=folder, env=environment, umask=0o022, text=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("words", ["", "--help", "help up", "up -h", "experiment create --help"])
+def test_help_makes_no_home(tmp_path, words):
+    assert "help" in taglens(tmp_path, *words.split())
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_a_bare_up_opens_the_demo_until_there_is_a_real_site(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DATABASE_URL")
+    movies = ROOT / "tests" / "cases" / "import" / "movies.csv"
+    assert (default_home(["up"]), default_home(["up", "--data=x"])) == (DEMO_HOME, SITE_HOME)
+    taglens(tmp_path, "showmigrations")
+    assert default_home(["up"]) == DEMO_HOME
+    taglens(tmp_path, "import_data", movies, "--dry-run")
+    assert default_home(["up"]) == DEMO_HOME
+    taglens(tmp_path, "import_data", movies)
+    assert default_home(["up", "--host", "192.168.1.20"]) == SITE_HOME
+    (SITE_HOME / "db.sqlite3").write_text("damaged" * 100)
+    assert default_home(["up"]) == SITE_HOME
+
+
+@pytest.mark.slow
+def test_what_a_command_writes_outside_the_home_is_private(tmp_path):
+    taglens(tmp_path, "migrate")
+    taglens(tmp_path, "export_data", "copy")
+    assert (tmp_path / "copy" / "tags.csv").exists()
+    assert [path for path in tmp_path.rglob("*") if path.stat().st_mode & 0o077] == []
+
+
+def test_the_sites_files_in_an_older_home_become_private_and_nothing_else_does(home):
+    (home / "mail").mkdir(parents=True)
+    (home / "notes.txt").touch()
+    with closing(sqlite3.connect(home / "db.sqlite3")) as database:
+        database.executescript("PRAGMA journal_mode=WAL; CREATE TABLE people (name)")
+        paths = [home, *home.iterdir()]
+        for path in paths:
+            path.chmod(0o755)
+        open_home()
+        private = {path.name for path in paths if path.stat().st_mode & 0o777 == 0o700}
+    assert private == {"mail", "db.sqlite3", "db.sqlite3-wal", "db.sqlite3-shm"}

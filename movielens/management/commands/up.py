@@ -8,11 +8,10 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from movielens import first_start
-from movielens.home import SITE_HOME
 from movielens.processes import serve
 from movielens.tasks import catch_up
 from tagging.errors import RefusedError
-from tagging.exclusive import LOCK_FILE, site_to_itself
+from tagging.exclusive import site_to_itself
 from tagging.management.base import check_database_version, is_migrated
 from tagging.models import Site
 from tagging.outages import explain_outage
@@ -96,13 +95,10 @@ def _public_url(host: str, port: int) -> str:
 
 def _welcome(url: str) -> str:
     is_demo = current_site().kind == Site.Kind.DEMO
-    lines = [f"\n{'The TagLens demo' if is_demo else 'TagLens'} is at {url}/"]
-    lines.append(f"Its data is in {settings.TAGLENS_HOME}. Ctrl-C stops it.")
-    if is_demo and SITE_HOME.resolve() != settings.TAGLENS_HOME and (SITE_HOME / LOCK_FILE).exists():
-        lines.append(
-            f"Your own site is untouched: open it with the same data again, or TAGLENS_HOME={SITE_HOME}."
-        )
-    return "\n".join(lines)
+    return (
+        f"\n{'The TagLens demo' if is_demo else 'TagLens'} is at {url}/\n"
+        f"Its data is in {settings.TAGLENS_HOME}. Ctrl-C stops it."
+    )
 
 
 def _check_address(host: str, port: int) -> None:

@@ -17,7 +17,6 @@ from experiments.results import freeze_ended
 from experiments.services import consent
 from experiments.services.waves import start_next_wave
 from movielens.backup import back_up, restore
-from movielens.home import DEMO_HOME, default_home
 from tagging.errors import RefusedError
 from tagging.models import JobRun, Member, Movie, Tag, TrainedSuggester
 from tagging.services.counters import find_differences
@@ -85,17 +84,6 @@ def check_round_trip(tmp_path, move):
     assert panels.work(halfway).state == "finished"
     with pytest.raises(NoPlaceError, match="needs new people"):
         panels.take_part(second_wave, "id-careless")
-
-
-def test_up_opens_a_restored_site_rather_than_the_demo(tmp_path, settings, monkeypatch, move_to_new_database):
-    monkeypatch.chdir(tmp_path)
-    settings.TAGLENS_HOME = default_home(["restore"])
-    settings.TAGLENS_HOME.mkdir(parents=True)
-    assert (default_home(["up"]), default_home(["up", "--data=x"])) == (DEMO_HOME, settings.TAGLENS_HOME)
-    back_up(path="site.zip")
-    move_to_new_database("sqlite")
-    restore(path="site.zip")
-    assert default_home(["up"]) == settings.TAGLENS_HOME
 
 
 def test_one_app_can_be_migrated_alone(move_to_new_database):
