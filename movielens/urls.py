@@ -23,9 +23,6 @@ from movielens.views import (
 
 handler500 = "movielens.unavailable.server_error"
 
-# Their admin pages were released under the old names.
-RENAMED_MODELS = {"outcome": "creditedthumb", "exposuretally": "exposurecount"}
-
 account_patterns: list[URLPattern | URLResolver] = [
     # These two hide allauth's views at the same addresses.
     path("email/", mail.email_page, name="account_email"),
@@ -88,10 +85,5 @@ urlpatterns = [
     path("favicon.ico", RedirectView.as_view(url="/static/taglens/icon.svg")),
     path("dashboard/", include("movielens.dashboard.urls")),
     path("accounts/", include(account_patterns)),
-    *(
-        path(f"admin/experiments/{old}/{page}", RedirectView.as_view(url=f"/admin/experiments/{new}/{page}"))
-        for old, new in RENAMED_MODELS.items()
-        for page in ("", "add/")
-    ),
     path("admin/", admin.site.urls),
 ]

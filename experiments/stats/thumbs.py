@@ -46,9 +46,6 @@ class Thumbs:
         ups, thumbs = (np.bincount(rows, minlength=arms * self.raters) for rows in (cell[self.up], cell))
         return ups.reshape(shape).astype(np.float64), thumbs.reshape(shape).astype(np.float64)
 
-    # The names that these were released under.
-    pairs, tally = per_member, by_arm_and_rater
-
 
 def numbered(ids: NDArray[Any]) -> tuple[Integers, int]:
     """Each id's rank among the distinct ids, and how many those are."""

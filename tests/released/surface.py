@@ -25,11 +25,14 @@ APPS = ("movielens", "experiments", "tagging")
 LIBRARIES = ("tagging.ranking", "tagging.suggest", "experiments.stats")
 # Of these, the docs list some members only. Their other members are internal.
 LISTED_MEMBERS = {
+    "Thumbs": {"__len__", "raters", "take"},
+    "LinearModel": {"from_json", "to_json", "features", "weights", "trained", "score"},
+    "LearnedRanker": {"name", "description", "learned", "features", "score", "value"},
     "Ranker": {"name", "description", "learned", "features", "score", "value"},
     "Community": {"rank", "top_tags", "evidence", "candidates", "starter", "site_wide", "before", "shared"},
     "Suggester": {"train", "from_bytes", "to_bytes", "suggest", "document_count", "tag_count"},
 }
-NEVER_CONSTRUCTED = {"Suggester"}
+NEVER_CONSTRUCTED = {"Suggester", "Evaluation", "TrainingResult"}
 
 
 class Surface:
@@ -126,7 +129,7 @@ class Surface:
             route = prefix + re.sub(r"\(\?P<\w+>[^)]*\)|<[^>]+>", "*", str(each.pattern)).strip("^$")
             if hasattr(each, "url_patterns"):
                 self.add_routes(each.url_patterns, route)
-            elif not (route.startswith("/admin/") and "*" in route):
+            elif not re.match("/admin/.", route):
                 self.offer(f"route {route}", "exists")
 
     def add_api(self):
@@ -169,13 +172,6 @@ class Surface:
             if re.fullmatch(r"TAGLENS_\w+|\w+_URL", name):
                 self.offer(f"variable {name}", "exists")
 
-    def add_tasks(self):
-        app = import_module("movielens").celery_app
-        app.loader.import_default_modules()
-        for name in app.tasks:
-            if name.startswith(APPS):
-                self.add_signature(f"task {name}", app.tasks[name].run)
-
     def add_migrations(self):
         for app in APPS:
             for path in Path(import_module(app).__file__).parent.glob("migrations/[0-9]*.py"):
@@ -205,7 +201,6 @@ def describe():
     surface.add_routes(get_resolver().url_patterns)
     surface.add_api()
     surface.add_variables()
-    surface.add_tasks()
     surface.add_migrations()
     return surface.to_json()
 

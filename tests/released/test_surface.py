@@ -7,12 +7,6 @@ import pytest
 from tests.released import surface
 from tests.released.releases import RELEASES
 
-# Through these pages of django-allauth, an account could get a second address that resets its password.
-WITHDRAWN = {
-    "route /admin/account/emailaddress/ has lost: exists",
-    "route /admin/account/emailaddress/add/ has lost: exists",
-}
-
 
 def breaks(released, today):
     def facts(described, part, subject):
@@ -30,7 +24,7 @@ def breaks(released, today):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_all_that_a_release_offered_is_still_offered_and_nothing_more_is_required(release):
     released = json.loads((release / "surface.json").read_bytes())
-    assert set(breaks(released, surface.describe())) - WITHDRAWN == set()
+    assert set(breaks(released, surface.describe())) == set()
 
 
 @pytest.mark.parametrize(
