@@ -60,7 +60,8 @@ def first_steps(totals: Totals, *, for_owner: bool = False) -> list[Step]:
         Step(
             "Train the rankers",
             any(model.trained and not model.score_file_id for model in live_models().values()),
-            "Training learns from survey ratings and thumbs. A panel’s answers become thumbs when it closes.",
+            "Training needs survey ratings or thumbs from 20 people. "
+            "A panel’s answers become thumbs when it closes.",
             link="Train now, or wait for tonight",
             url=reverse("dashboard:rankers"),
         ),

@@ -148,12 +148,12 @@ class Community:
     def before(self, time: float) -> "Community":
         """The community as it stood just before that instant."""
         kinds = (self.applications, self.thumbs, self.searches)
-        return self._with(*(events[events.time < time] for events in kinds))
+        return self.with_events(*(events[events.time < time] for events in kinds))
 
     def shared(self) -> "Community":
         """As on a site where an item holds a tag once: only each first application is kept."""
         apps = self.applications
-        return self._with(apps.first_of_each(apps.item, apps.tag), self.thumbs, self.searches)
+        return self.with_events(apps.first_of_each(apps.item, apps.tag), self.thumbs, self.searches)
 
     @cached_property
     def counts(self) -> Counts:
@@ -176,7 +176,9 @@ class Community:
         best_first = ties.order(ranker.score(evidence, self.priors, model), evidence.noise)
         return best_first, ranker.value(evidence, self.priors, model)
 
-    def _with(self, applications: EventColumns, thumbs: EventColumns, searches: EventColumns) -> "Community":
+    def with_events(
+        self, applications: EventColumns, thumbs: EventColumns, searches: EventColumns
+    ) -> "Community":
         other = copy(self)
         for derived in ("counts", "findings"):
             vars(other).pop(derived, None)

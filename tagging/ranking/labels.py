@@ -9,7 +9,7 @@ import numpy as np
 from tagging.ranking.combinations import Combinations
 from tagging.ranking.community import Community
 from tagging.ranking.evidence import Evidence, Floats
-from tagging.ranking.records import Codes, EventColumns, Flags, Ints, Rating, Records
+from tagging.ranking.records import UNKNOWN, Codes, EventColumns, Flags, Ints, Rating, Records
 
 VALUABLE_STARS = 3
 NOT_SURE = -1
@@ -19,7 +19,7 @@ NOT_SURE = -1
 class Labels:
     evidence: Evidence
     valuable: Flags
-    user: Ints  # comparable only within one source
+    user: Ints
     item: Ints
     tag: Ints
     is_thumb: Flags
@@ -58,9 +58,12 @@ def survey_labels(community: Community, ratings: Records) -> Labels:
     item, tag = codes.item_codes(own.items)[answers.item], codes.tag_codes(own.tags)[answers.tag]
     applied = community.counts.applied.find(item, tag) >= 0
     answers, item, tag = answers[applied], item[applied], tag[applied]
-    evidence = community.coded_evidence(item, tag, codes.user_codes(own.users)[answers.user])
+    viewer = codes.user_codes(own.users)[answers.user]
+    # One code for a person's ratings and thumbs. Those who only rated get codes after the community's.
+    user = np.where(viewer == UNKNOWN, len(codes.users) + answers.user, viewer)
+    evidence = community.coded_evidence(item, tag, viewer)
     stars = np.array([given[int(place)].stars for place in answers.time], dtype=np.float64)
-    return Labels(evidence, answers.up, answers.user, item, tag, np.zeros(len(item), dtype=bool), stars)
+    return Labels(evidence, answers.up, user, item, tag, np.zeros(len(item), dtype=bool), stars)
 
 
 def thumb_cutoff(community: Community) -> float | None:

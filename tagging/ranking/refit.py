@@ -7,6 +7,7 @@ import numpy as np
 from tagging.ranking.combinations import Combinations, total
 from tagging.ranking.community import Community
 from tagging.ranking.evidence import Floats
+from tagging.ranking.influence import MIN_PEOPLE, with_capped_thumbs
 from tagging.ranking.priors import PAPER, Prior, Priors
 
 GAMMA_SHAPE, GAMMA_SCALE = 1.15, 15.0
@@ -15,16 +16,23 @@ MIN_GROUPS = 30
 
 
 def fit_priors(community: Community) -> Priors:
-    """Each prior that the community has enough data for; the paper's for the others."""
+    """Each prior that the community has enough data for; the paper's for the others.
+
+    As in training, thumbs must come from enough people, and none of them weighs much.
+    """
+    community = with_capped_thumbs(community)
     counts, apps = community.counts, community.applications
     user_tags = Combinations(apps.user, apps.tag)
     tagged = total(Combinations(apps.user, apps.item).left, 0)
     rater = counts.rated.left
-    samples = {
+    of_thumbs = {
         "tag": (counts.per_tag["tag_ups"], counts.per_tag["tag_thumbs"]),
         "item_tag": (counts.item_ups, counts.thumbed.count),
         "user_tag": (counts.user_ups, counts.rated.count),
         "user": (total(rater, 0, counts.user_ups), total(rater, 0, counts.rated.count)),
+    }
+    samples = {
+        **(of_thumbs if len(np.unique(rater)) >= MIN_PEOPLE else {}),
         "tag_share": (counts.applied.count, counts.movie_apps[counts.applied.left]),
         "avg_fraction": (user_tags.count, tagged[user_tags.left]),
     }

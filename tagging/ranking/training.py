@@ -10,13 +10,22 @@ from tagging.ranking.community import Community
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES, FormulaError
 from tagging.ranking.fitting import MIN_CONTESTED_MOVIES, MIN_LABELS, fit, learnable
-from tagging.ranking.labels import Labels, survey_labels, thumb_cutoff, thumb_labels
+from tagging.ranking.influence import (
+    MIN_PEOPLE,
+    capped,
+    comparison_weights,
+    count_people,
+    share_of_movie,
+    with_capped_thumbs,
+)
+from tagging.ranking.labels import survey_labels, thumb_cutoff, thumb_labels
 from tagging.ranking.metrics import roc_areas
 from tagging.ranking.model import LinearModel
 from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, learned_ranker
 from tagging.ranking.records import Flags, Records
 
 HELD_OUT_SHARE = 0.2
+MIN_PEOPLE_TO_CHECK = 10
 
 
 @dataclass(frozen=True)
@@ -87,20 +96,22 @@ def held_out(community: Community) -> Flags:
 class _Trainer:
     def __init__(self, community: Community, ratings: Records, select_features: bool, seed: int) -> None:
         self.community, self.select_features, self.seed = community, select_features, seed
-        self.cutoff = thumb_cutoff(community)
+        # Or one member's burst of thumbs would push everyone else's before the cut-off.
+        self.cutoff = thumb_cutoff(with_capped_thumbs(community))
         labels = survey_labels(community, ratings)
         self.survey_labels = len(labels)
         if self.cutoff is not None:
             labels += thumb_labels(community, self.cutoff)
         self.labels = len(labels)
         held = held_out(community)[labels.item]
-        self.training: Labels = labels[~held]
-        self.validation: Labels = labels[held]
+        self.training = capped(labels[~held], comparison_weights)
+        self.validation = capped(labels[held], share_of_movie)  # the check counts each movie once
+        self.kept = len(self.training) + len(self.validation)
 
     def train(self, ranker: LearnedRanker, live: LinearModel | None) -> TrainingResult:
         starter = self.community.starter(ranker)
-        if self.labels < MIN_LABELS:
-            return self._untrained(starter, live, f"it has {self.labels} of the {MIN_LABELS} labels it needs")
+        if self.kept < MIN_LABELS:
+            return self._untrained(starter, live, f"it has {self.kept} of the {MIN_LABELS} labels it needs")
         priors = self.community.priors
         start = starter if ranker.scaled_on_site else None
         model = fit(
@@ -126,10 +137,8 @@ class _Trainer:
         return f"{MIN_CONTESTED_MOVIES} movies on which its features tell liked tags from disliked ones"
 
     def _gate(self, model: LinearModel, new: Floats, old: Floats) -> TrainingResult:
-        if len(new) < MIN_CONTESTED_MOVIES:
-            return self._result(
-                model, "Accepted unchecked: too few held-out movies have labels to compare on."
-            )
+        if lack := self._lack_of_breadth(movies=len(new)):
+            return replace(self._result(model, f"Refused: {lack}."), accepted=False)
         error = float(np.std(new - old, ddof=1) / np.sqrt(len(new)))
         lead = float(new.mean() - old.mean())
         accepted = lead >= -error
@@ -145,12 +154,27 @@ class _Trainer:
             standard_error=error,
         )
 
+    def _lack_of_breadth(self, movies: int) -> str:
+        if (people := count_people(self.training)) < MIN_PEOPLE:
+            return (
+                f"to go live by itself it must learn from {MIN_PEOPLE} people, and it learned from {people}"
+            )
+        people = count_people(self.validation)
+        if movies < MIN_CONTESTED_MOVIES or people < MIN_PEOPLE_TO_CHECK:
+            return (
+                f"it could not be checked. That needs liked and disliked tags on {MIN_CONTESTED_MOVIES} "
+                f"held-out movies (it has {movies}), from {MIN_PEOPLE_TO_CHECK} people (it has {people})"
+            )
+        return ""
+
     def _areas(self, ranker: LearnedRanker, model: LinearModel) -> Floats:
         labels = self.validation
         scores = ranker.score(labels.evidence, self.community.priors, model)
         return roc_areas(scores, labels.valuable, labels.contest, labels.item)
 
     def _result(self, model: LinearModel, reason: str) -> TrainingResult:
+        if left_out := self.labels - self.kept:
+            reason += f" So that no person weighs much, {left_out:,} of {self.labels:,} labels were left out."
         return TrainingResult(
             model, self.cutoff, self.survey_labels, self.labels - self.survey_labels, reason
         )

@@ -2,15 +2,19 @@
 
 import json
 from datetime import timedelta
+from importlib import import_module
 from io import StringIO
+from random import Random
 
 import pytest
+from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.db.models import F
 
 from tagging import clock
+from tagging.datasets.records import ThumbRecord
 from tagging.errors import RefusedError
-from tagging.models import AuditEntry, JobRun, Movie, SurveyRating, TrainedModel
+from tagging.models import AuditEntry, JobRun, Movie, MovieTag, SurveyRating, TrainedModel
 from tagging.ranking import PAPER, LinearModel
 from tagging.ranking.training import held_out
 from tagging.selectors.rankers import learned_rankers
@@ -18,6 +22,7 @@ from tagging.selectors.records import read_community
 from tagging.selectors.site import live_models, site_priors
 from tagging.selectors.tag_lists import rank_tags
 from tagging.services import training
+from tagging.services.importing import store_records
 from tagging.services.versions import pin_version, roll_back, store_versions, unpin_version
 from tagging.tasks import train_models
 from tests.factories import make_member, make_movie
@@ -66,6 +71,47 @@ def test_each_night_keeps_a_version_and_the_gate_stops_a_worse_one():
     second = TrainedModel.objects.get(ranker=RANKER, version=3)
     assert (second.accepted, live()) == (False, 2)
     assert second.verdict.startswith("Refused") and second.validation < 0.5
+
+
+def toss_coins(thumbs):
+    rng, now = Random(0), clock.now()
+    pairs = MovieTag.objects.order_by("movie", "tag").values_list("movie", "tag__name")[:thumbs]
+    store_records(
+        thumbs=[
+            ThumbRecord("one", *pair, rng.random() < 0.5, now + timedelta(seconds=second))
+            for second, pair in enumerate(pairs)
+        ]
+    )
+
+
+@pytest.mark.slow
+def test_one_members_thumbs_change_no_list_until_staff_choose_the_model(client):
+    make_labelled_site(ratings=0)
+    toss_coins(480)
+    before = pinned_lists()
+    models = {model["ranker"]: model for model in train()["models"]}
+    assert not any(model["live"] for model in models.values() if model["trained"])
+    why = "Refused: to go live by itself it must learn from 20 people, and it learned from 1."
+    assert models[BOTH]["verdict"] == why and pinned_lists() == before
+    client.force_login(make_member(group="Researchers").user)
+    assert f"is not live. {why}" in client.get("/dashboard/rankers/").text
+    pin_version(ranker=BOTH, version=models[BOTH]["version"], actor=None)
+    assert pinned_lists() != before
+
+
+@pytest.mark.parametrize(
+    ("ratings", "thumbs", "pinned", "stays"),
+    [(0, 50, False, False), (0, 50, True, True), (400, 450, False, False), (400, 50, False, True)],
+)
+def test_an_upgrade_withdraws_a_model_that_few_people_made(ratings, thumbs, pinned, stays):
+    make_labelled_site(ratings=ratings)
+    toss_coins(thumbs)
+    starter = live()
+    store(1), store(2)
+    TrainedModel.objects.filter(live=True).update(pinned=pinned)
+    import_module("tagging.migrations.0023_withdraw_narrow_models").withdraw_narrow_models(apps, None)
+    assert live() == starter + 2 * stays
+    assert AuditEntry.objects.filter(action__startswith="Withdrew").exists() != stays
 
 
 def test_without_labels_training_says_what_is_missing():

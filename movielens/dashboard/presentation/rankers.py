@@ -10,7 +10,7 @@ from tagging.ranking.evaluation import BASELINE
 from tagging.ranking.plugins import PLUGINS
 from tagging.selectors.score_files import FileRanker
 from tagging.selectors.scoring import LiveRankers
-from tagging.selectors.versions import has_other_priors, unlearned_features
+from tagging.selectors.versions import has_other_priors, unlearned_features, versions_of
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Row:
     missing: bool
     unlearned: list[str]
     other_priors: bool
+    held_back: TrainedModel | None  # the newest version, if it is not the live one
     score: Score
 
 
@@ -47,10 +48,16 @@ def ranker_rows(
                 missing=name in missing,
                 unlearned=unlearned_features(version) if version else [],
                 other_priors=bool(version and has_other_priors(version, live.priors)),
+                held_back=_held_back(name) if ranker.learned else None,
                 score=_score(ranker, version, evaluation) if evaluation else Score(),
             )
         )
     return rows
+
+
+def _held_back(ranker: str) -> TrainedModel | None:
+    newest = versions_of(ranker).defer("payload").first()
+    return newest if newest and not newest.live else None
 
 
 def _score(ranker: Ranker, version: TrainedModel | None, evaluation: Mapping[str, Any]) -> Score:

@@ -1,7 +1,9 @@
 """MovieLens applications, judged by the Tag Genome survey."""
 
 import csv
+import random
 
+import numpy as np
 import pytest
 
 from benchmarks import first_day
@@ -67,3 +69,13 @@ def test_on_its_first_day_concise_is_more_precise_and_avoids_repeats_and_filing_
     faults = first_day.list_faults(site, "concise")
     assert faults["By the crude rule"] <= 0.03 and faults["Shows a descriptive tag"] >= 0.9
     assert not {"to see", "on dvr", "annemari"} & set().union(*first_day.first_tags(site, "concise").values())
+
+
+def test_one_members_coin_tosses_give_no_model_that_goes_live(site):
+    rng, most_tagged = random.Random(0), np.argsort(-site.counts.movie_apps)[:40]
+    movies = [site.items[code] for code in most_tagged]
+    pairs = [(movie, tag) for movie in movies for tag, _ in site.rank(movie, "num-item-apps")[:12]]
+    thumbs = [("one", *pair, rng.random() < 0.5, 2e9 + second) for second, pair in enumerate(pairs)]
+    thumbed = Community(read(shared_data("ml-latest-part") / "tags.csv", "tagger "), thumbs)
+    result = train("concise", thumbed, [])
+    assert len(thumbs) == 480 and result.model.trained and not result.accepted

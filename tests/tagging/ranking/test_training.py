@@ -149,5 +149,5 @@ def test_three_thumbs_that_reach_only_reputation_train_nothing(simulated):
         site = Community(simulated.applications, simulated.thumbs[first : first + 3])
         result = train("all-explicit", site, simulated.ratings)
         assert result.model == site.starter("all-explicit") and not result.model.trained
-        reasons.add(result.reason)
-    assert "Untrained: it needs more thumbs, as only one of its features has data for 200 labels." in reasons
+        reasons.add(result.reason.split(".")[0])
+    assert "Untrained: it needs more thumbs, as only one of its features has data for 200 labels" in reasons
