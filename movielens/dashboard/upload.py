@@ -10,7 +10,7 @@ from tagging.datasets.errors import DataError
 from tagging.datasets.scores import only_file_in
 from tagging.errors import RefusedError
 from tagging.ranking.rankers import MAX_NAME_LENGTH
-from tagging.services.score_files import AddedRanker, add_ranker, check_name
+from tagging.services.score_files import AddedRanker, LostCoverageError, add_ranker, check_name
 
 
 class ScoresForm(forms.Form):
@@ -35,24 +35,27 @@ class ScoresForm(forms.Form):
         help_text="Only if it is not UTF-8, UTF-16 or Windows-1252.",
     )
 
+    needs_confirming = False
+
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
         with refusal_as_form_error():
             check_name(name)
         return name
 
-    def add(self, *, actor: User) -> AddedRanker | None:
+    def add(self, *, actor: User, confirmed: bool, newest_seen: int | None) -> AddedRanker | None:
         """The new version, or None with the cause among the form's errors."""
         if self.is_valid():
             try:
-                return self._add(actor)
+                return self._add(actor, confirmed, newest_seen)
             except (DataError, RefusedError) as error:
                 self.add_error("file", forms.ValidationError(str(error).splitlines()))
+                self.needs_confirming = isinstance(error, LostCoverageError)
         # The form is far down its page, and the focus scrolls to it.
         self.fields[next(iter(self.errors))].widget.attrs["autofocus"] = True
         return None
 
-    def _add(self, actor: User) -> AddedRanker:
+    def _add(self, actor: User, confirmed: bool, newest_seen: int | None) -> AddedRanker:
         sent = self.cleaned_data
         with only_file_in(sent["file"].name, sent["file"].read()) as file:
             if file.size > settings.TAGLENS_MAX_SCORES_BYTES:
@@ -62,5 +65,7 @@ class ScoresForm(forms.Form):
                 file=file,
                 actor=actor,
                 encoding=sent["encoding"] or None,
+                confirmed=confirmed,
+                newest_seen=newest_seen,
                 reason=sent["reason"],
             )

@@ -1,6 +1,7 @@
 """Making a ranker from a file of scores that were computed elsewhere."""
 
 import hashlib
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -15,15 +16,20 @@ from tagging.datasets.files import DataFile
 from tagging.datasets.scores import Scores, read_scores
 from tagging.db import insert, large_cache
 from tagging.errors import RefusedError
-from tagging.models import ScoreFile, TrainedModel
+from tagging.models import ScoreFile, TagScore, TrainedModel
 from tagging.ranking.rankers import check_new_name
 from tagging.selectors.rankers import site_rankers
 from tagging.selectors.score_files import FORMAT, FileRanker, earlier_keys
 from tagging.selectors.tags import visible_pairs
+from tagging.selectors.versions import versions_of
 from tagging.services.site import audit, lock_site
 from tagging.services.versions import store_versions
 
 BATCH = 5_000
+
+
+class LostCoverageError(RefusedError):
+    """The file covers under half of what the live version does, and nobody has confirmed that."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +58,19 @@ class AddedRanker:
 
 
 def add_ranker(
-    *, name: str, file: DataFile, actor: User | None, encoding: str | None = None, reason: str = ""
+    *,
+    name: str,
+    file: DataFile,
+    actor: User | None,
+    encoding: str | None = None,
+    confirmed: bool = False,
+    newest_seen: int | None = None,
+    reason: str = "",
 ) -> AddedRanker:
-    """Keep the file as the ranker's next version. Call it outside a transaction, as it writes in batches."""
+    """Keep the file as the ranker's next version. Call it outside a transaction, as it writes in batches.
+
+    `newest_seen` is the id of the site's newest version when the page was drawn.
+    """
     check_name(name)
     scores, notes = read_scores(file, encoding)
     site_tags, covered, used = _coverage(scores)
@@ -64,6 +80,8 @@ def add_ranker(
             f"{file.name} scores none of the site's {site_tags:,} tags on movies. Its first score is for "
             f"{excerpt(key)} on movie {movie}. Check that its movieIds are the site's."
         )
+    if not confirmed:
+        _check_coverage_holds(name, covered, site_tags)
     stored, share = _store(scores), f"{covered / site_tags:.1%}"
     version = TrainedModel(
         ranker=name,
@@ -76,9 +94,14 @@ def add_ranker(
     )
     with transaction.atomic():
         lock_site()
-        latest = TrainedModel.objects.filter(ranker=name).order_by("version").last()
-        if latest and latest.live and latest.score_file_id == stored.pk:  # the same file, sent twice
-            version = latest
+        earlier = versions_of(name)
+        newest = earlier.first()
+        if newest and newest.score_file == stored and (newest.live or earlier.filter(pinned=True).exists()):
+            version = newest  # the same file, sent twice
+        elif newest and newest_seen is not None and newest.pk > newest_seen:
+            raise RefusedError(
+                f"Someone has added {newest} meanwhile. To replace that, choose the file again."
+            )
         else:
             store_versions([version])
             action = f"Added {version} from {excerpt(PurePath(file.name).name)}"
@@ -103,13 +126,26 @@ def check_name(name: str) -> None:
         check_new_name(name)
     except ValueError as error:
         raise RefusedError(f"{excerpt(name)} can't name a file of scores. {error}") from error
-    if TrainedModel.objects.filter(ranker=name).exists():
+    if versions_of(name).filter(score_file=None).exists():
         raise RefusedError(
             f"The name {name} is taken: the site keeps the versions of a learned ranker under it."
         )
 
 
-def _coverage(scores: Scores) -> tuple[int, int, int]:
+def _check_coverage_holds(name: str, covered: int, site_tags: int) -> None:
+    replaced = versions_of(name).filter(live=True, pinned=False).first()
+    if replaced and 2 * covered < site_tags:
+        scored = TagScore.objects.filter(file=replaced.score_file).values_list("movie_id", "tag_key")
+        _, covered_now, _ = _coverage(set(scored.iterator(BATCH)))
+        if 2 * covered < covered_now:
+            raise LostCoverageError(
+                f"This file covers {covered:,} of the site's {site_tags:,} tags on movies, and would "
+                f"replace {replaced}, which covers {covered_now:,}. Chance would order the rest, "
+                "so nothing was stored."
+            )
+
+
+def _coverage(scores: Container[tuple[int, str]]) -> tuple[int, int, int]:
     """The tags on movies that the site shows, those with a score, and the scores that they use."""
     earlier = earlier_keys()
     shown = visible_pairs().values_list("movie", "tag__key").iterator(20_000)

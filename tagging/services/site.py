@@ -31,7 +31,15 @@ def check_ranker(name: str) -> None:
 
 
 @transaction.atomic
-def set_default_ranker(*, ranker: str, actor: User | None, reason: str = "") -> None:
+def set_default_ranker(*, ranker: str, actor: User | None, was: str = "", reason: str = "") -> None:
+    """`was` is the default that the page showed."""
+    site = lock_site()
     check_ranker(ranker)
+    if site.default_ranker == ranker and site.default_chosen:
+        return
+    if was and was != site.default_ranker:
+        raise RefusedError(
+            f"Someone has made {site.default_ranker} the default meanwhile, so nothing was changed."
+        )
     update_site(default_ranker=ranker, default_chosen=True)
     audit(actor=actor, subject=f"ranker:{ranker}", action=f"Made {ranker} the site's default", reason=reason)

@@ -30,34 +30,41 @@ def store_versions(versions: list[TrainedModel]) -> list[int]:
 
 
 @transaction.atomic
-def pin_version(*, ranker: str, version: int, actor: User | None, reason: str = "") -> TrainedModel:
+def pin_version(
+    *, ranker: str, version: int, actor: User | None, seen: int | None = None, reason: str = ""
+) -> TrainedModel:
     """Make any version live, even one that the gate refused, and keep it so until it is unpinned."""
     lock_site()
     if not (chosen := TrainedModel.objects.filter(ranker=ranker, version=version).first()):
         raise RefusedError(f"{ranker} has no version {version}.")
-    _pin(chosen)
-    audit(actor=actor, subject=f"ranker:{ranker}", action=f"Pinned {chosen}", reason=reason)
+    if not chosen.pinned:
+        require_live(ranker, seen)
+        _pin(chosen)
+        audit(actor=actor, subject=f"ranker:{ranker}", action=f"Pinned {chosen}", reason=reason)
     return chosen
 
 
 @transaction.atomic
-def unpin_version(*, ranker: str, actor: User | None, reason: str = "") -> TrainedModel:
+def unpin_version(
+    *, ranker: str, actor: User | None, seen: int | None = None, reason: str = ""
+) -> TrainedModel:
     """The version stays live until training gives one that passes the gate."""
     lock_site()
-    if not (pinned := TrainedModel.objects.filter(ranker=ranker, pinned=True).first()):
+    if not (live := require_live(ranker, seen)):
         raise RefusedError(f"No version of {ranker} is pinned.")
-    pinned.pinned = False
-    pinned.save(update_fields=["pinned"])
-    audit(actor=actor, subject=f"ranker:{ranker}", action=f"Unpinned {pinned}", reason=reason)
-    return pinned
+    if live.pinned:
+        live.pinned = False
+        live.save(update_fields=["pinned"])
+        audit(actor=actor, subject=f"ranker:{ranker}", action=f"Unpinned {live}", reason=reason)
+    return live
 
 
 @transaction.atomic
 def roll_back(*, ranker: str, from_version: int, actor: User | None, reason: str = "") -> TrainedModel:
     """Go back one model and pin it, since the next night would otherwise train the same fault again."""
     lock_site()
-    if not (live := TrainedModel.objects.filter(ranker=ranker, version=from_version, live=True).first()):
-        raise RefusedError(f"Version {from_version} of {ranker} is not live now, so nothing was rolled back.")
+    if not (live := require_live(ranker, from_version)):
+        raise RefusedError(f"No version of {ranker} is live.")
     if not (target := rollback_target(live)):
         raise RefusedError(f"No other model of {ranker} was live before version {live.version}.")
     # Staff turned away from these, so no later rollback may land on one.
@@ -66,6 +73,15 @@ def roll_back(*, ranker: str, from_version: int, actor: User | None, reason: str
     action = f"Rolled {ranker} back from v{live.version} to v{target.version}, and pinned it"
     audit(actor=actor, subject=f"ranker:{ranker}", action=action, reason=reason)
     return target
+
+
+def require_live(ranker: str, seen: int | None) -> TrainedModel | None:
+    """The live version. Refuses if a page showed another: `seen` is that one's number, or 0 for none."""
+    live = TrainedModel.objects.filter(ranker=ranker, live=True).first()
+    if seen is not None and seen != (live.version if live else 0):
+        now = f"{live} is live now" if live else f"No version of {ranker} is live now"
+        raise RefusedError(f"{now}, which the page did not show. Nothing more was changed.")
+    return live
 
 
 def _pin(chosen: TrainedModel) -> None:

@@ -170,7 +170,7 @@ def test_a_rollback_passes_over_copies_and_refused_models_and_survives_the_night
     store(4)
     assert live() == 2
     assert AuditEntry.objects.get().action == "Rolled all-implicit back from v5 to v2, and pinned it"
-    with pytest.raises(RefusedError, match="not live now"):
+    with pytest.raises(RefusedError, match="v2 is live now"):
         roll_back(ranker=RANKER, from_version=5, actor=None)
     assert back() == 1
     with pytest.raises(RefusedError, match="No other model"):

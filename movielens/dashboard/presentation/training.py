@@ -4,12 +4,13 @@ from experiments.presentation.records import acts_table
 from experiments.presentation.table import Column, Marked, Table, minute, score
 from tagging.models import JobRun, TrainedModel
 from tagging.ranking import PAPER, Priors
+from tagging.selectors.previews import Preview
 from tagging.selectors.rankers import site_rankers
 from tagging.selectors.score_files import FileRanker
 from tagging.selectors.versions import acts_on, runs_of, versions_of
 from tagging.services import training
 
-RECENT_RUNS, RECENT_ACTS = 7, 50
+RECENT_RUNS, RECENT_ACTS, EXAMPLES = 7, 50, 5
 _SMOOTHS = {
     "tag": "global-avg",
     "item_tag": "global-app-avg",
@@ -49,6 +50,16 @@ def priors(used: Priors) -> Table:
 
 def acts(ranker: str | None = None) -> Table:
     return acts_table("acts", "What staff did", acts_on(ranker)[:RECENT_ACTS])
+
+
+def changes(preview: Preview) -> Table:
+    rows = [
+        [str(lists[0].movie), *(" · ".join(tag.name for tag in each.tags) for each in lists)]
+        for lists in preview.changed[:EXAMPLES]
+    ]
+    return Table(
+        "changes", "For example", [Column(heading) for heading in ("Movie", "Before", "After")], rows
+    )
 
 
 def versions(ranker: str) -> Table:

@@ -6,11 +6,14 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
+from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 
+from experiments.presentation.table import percent
 from experiments.selectors.live import live_study
 from experiments.selectors.missing import missing_for_studies
+from experiments.services.rankers import remove_ranker
 from experiments.views.common import actor
 from experiments.views.downloadable import render_downloadable
 from movielens.dashboard.presentation import training as training_tables
@@ -20,16 +23,18 @@ from movielens.dashboard.views.runs import run_status
 from movielens.refusals import refusal_as_message
 from tagging.access import researchers_only
 from tagging.errors import OddFormError
+from tagging.models import TrainedModel
 from tagging.ranking import PAPER
 from tagging.ranking.rankers import DEFAULT_RANKER
-from tagging.selectors.rankers import pinned_models
+from tagging.selectors.previews import preview_default, share_by_chance
+from tagging.selectors.rankers import pinned_models, site_rankers
 from tagging.selectors.score_files import FileRanker
 from tagging.selectors.scoring import live_rankers
 from tagging.selectors.site import current_site, live_models
 from tagging.selectors.versions import has_other_priors, rollback_target, versions_of, weights_of
 from tagging.services import jobs, training
 from tagging.services.evaluation import latest_evaluation, latest_was_shared
-from tagging.services.site import set_default_ranker
+from tagging.services.site import check_ranker, set_default_ranker
 from tagging.services.versions import pin_version, roll_back, unpin_version
 from tagging.tasks import refresh_features, train_models
 
@@ -40,30 +45,26 @@ _TRAINING = {
     "refit": training.Options(priors="refit"),
     "paper": training.Options(priors="paper"),
 }
+_ACTS = (*_TRAINING, "upload", "default", "pin", "unpin", "back", "remove")
+MOST_BY_CHANCE = 0.5
 
 
 class ActForm(forms.Form):
-    act = forms.ChoiceField(choices=[(act, act) for act in (*_TRAINING, "default", "pin", "unpin", "back")])
+    act = forms.ChoiceField(choices=[(act, act) for act in _ACTS])
     ranker = forms.CharField(required=False, max_length=50)
     version = forms.IntegerField(required=False, min_value=1, max_value=10**9)
     reason = forms.CharField(required=False, max_length=500)
+    confirmed = forms.BooleanField(required=False)
+    # What the page showed, so that one left open undoes nobody's work: the default, and a version.
+    was = forms.CharField(required=False, max_length=50)
+    seen = forms.IntegerField(required=False, min_value=0, max_value=10**9)
 
 
 @researchers_only
 def rankers(request: HttpRequest) -> HttpResponse:
-    if request.method != "POST":
-        return _rankers_page(request, ScoresForm(initial={"name": request.GET.get("name")}))
-    if request.POST.get("act") != "upload":
+    if request.method == "POST":
         return _post(request)
-    upload = ScoresForm(request.POST, request.FILES)
-    if not (added := upload.add(actor=actor(request))):
-        return _rankers_page(request, upload)
-    messages.add_message(
-        request, messages.SUCCESS if added.live else messages.WARNING, " ".join(added.report())
-    )
-    for note in added.notes:
-        messages.warning(request, note)
-    return redirect("dashboard:ranker", added.ranker)
+    return _rankers_page(request, ScoresForm(initial={"name": request.GET.get("name")}))
 
 
 def _rankers_page(request: HttpRequest, upload: ScoresForm) -> HttpResponse:
@@ -85,6 +86,7 @@ def _rankers_page(request: HttpRequest, upload: ScoresForm) -> HttpResponse:
         "files": [row for row in rows if row.is_file],
         "single": [row for row in rows if not (row.ranker.learned or row.is_file)],
         "upload": upload,
+        "newest": TrainedModel.objects.aggregate(pk=Max("pk", default=0))["pk"],
         "evaluated": evaluated,
         "passed_over": latest_was_shared(),
         "priors_changed": result and result.get("priors", priors) != priors,
@@ -97,12 +99,12 @@ def _rankers_page(request: HttpRequest, upload: ScoresForm) -> HttpResponse:
 
 @researchers_only
 def ranker(request: HttpRequest, name: str) -> HttpResponse:
+    if request.method == "POST":
+        return _post(request, name)
     site = live_rankers()
     found = site.rankers.get(name)
     if not (found and (found.learned or isinstance(found, FileRanker))):
         raise Http404("Only a learned ranker or a file of scores has versions.")
-    if request.method == "POST":
-        return _post(request)
     live = site.versions.get(name)
     page = Paginator(versions_of(name), VERSIONS_ON_A_PAGE).get_page(request.GET.get("page"))
     context = {
@@ -124,27 +126,63 @@ def _shared_context() -> dict[str, Any]:
     return {"section": "rankers", "default": default, "study": live_study(), **run_status(training.JOB)}
 
 
-def _post(request: HttpRequest) -> HttpResponse:
+def _post(request: HttpRequest, page_of: str = "") -> HttpResponse:
     form = ActForm(request.POST)
     with refusal_as_message(request):
         if not form.is_valid():
             raise OddFormError
-        if done := _act(actor=actor(request), **form.cleaned_data):
+        sent = form.cleaned_data
+        confirmed = sent.pop("confirmed")
+        if sent["act"] == "upload":
+            return _upload(request, confirmed, sent["seen"])
+        if sent["act"] == "default" and not confirmed and (question := _ask_first(request, sent["ranker"])):
+            return question
+        if done := _act(actor=actor(request), **sent):
             messages.success(request, done)
-    return redirect(request.path)
+    return redirect(request.path if page_of in site_rankers() else "dashboard:rankers")
 
 
-def _act(act: str, ranker: str, version: int | None, reason: str, actor: User) -> str:
+def _upload(request: HttpRequest, confirmed: bool, seen: int | None) -> HttpResponse:
+    upload = ScoresForm(request.POST, request.FILES)
+    if not (added := upload.add(actor=actor(request), confirmed=confirmed, newest_seen=seen)):
+        return _rankers_page(request, upload)
+    messages.add_message(
+        request, messages.SUCCESS if added.live else messages.WARNING, " ".join(added.report())
+    )
+    for note in added.notes:
+        messages.warning(request, note)
+    return redirect("dashboard:ranker", added.ranker)
+
+
+def _ask_first(request: HttpRequest, ranker: str) -> HttpResponse | None:
+    """The page that shows what would change, if the ranker would mostly leave the lists to chance."""
+    check_ranker(ranker)
+    if (by_chance := share_by_chance(ranker)) <= MOST_BY_CHANCE:
+        return None
+    if not (preview := preview_default(ranker)).changed:
+        return None
+    context = {**_shared_context(), "ranker": ranker, "by_chance": percent(by_chance), "preview": preview}
+    return render(
+        request, "dashboard/confirm_default.html", context | {"table": training_tables.changes(preview)}
+    )
+
+
+def _act(
+    act: str, ranker: str, version: int | None, was: str, seen: int | None, reason: str, actor: User
+) -> str:
     if act in _TRAINING:
         training.request_training(options=_TRAINING[act], actor=actor, reason=reason)
         jobs.wake_worker(train_models)
         return ""
     if act == "default":
-        set_default_ranker(ranker=ranker, actor=actor, reason=reason)
+        set_default_ranker(ranker=ranker, was=was, actor=actor, reason=reason)
         jobs.wake_worker(refresh_features)  # just after an upgrade, `concise` has nothing to go on yet
         return f"{ranker} is now the site’s default."
+    if act == "remove":
+        remove_ranker(name=ranker, seen=seen, actor=actor, reason=reason)
+        return f"{ranker} is removed. Adding a file under its name brings it back, with its versions."
     if act == "unpin":
-        unpinned = unpin_version(ranker=ranker, actor=actor, reason=reason)
+        unpinned = unpin_version(ranker=ranker, seen=seen, actor=actor, reason=reason)
         successor = (
             "you add another file"
             if unpinned.score_file_id
@@ -152,7 +190,7 @@ def _act(act: str, ranker: str, version: int | None, reason: str, actor: User) -
         )
         return f"{unpinned} stays live until {successor}."
     if act == "pin":
-        pinned = pin_version(ranker=ranker, version=version or 0, actor=actor, reason=reason)
+        pinned = pin_version(ranker=ranker, version=version or 0, seen=seen, actor=actor, reason=reason)
     else:
         pinned = roll_back(ranker=ranker, from_version=version or 0, actor=actor, reason=reason)
     successor = "a new file" if pinned.score_file_id else "training"

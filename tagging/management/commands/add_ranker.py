@@ -2,11 +2,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from tagging.datasets.scores import only_file_at
 from tagging.management.base import TableCommand
-from tagging.services.score_files import AddedRanker, add_ranker
+from tagging.services.score_files import AddedRanker, LostCoverageError, add_ranker
 
 
 class Command(TableCommand):
@@ -19,12 +19,25 @@ class Command(TableCommand):
             "file", metavar="FILE", help="with the columns movieId, tag, score; higher is better"
         )
         parser.add_argument("--encoding", help="if it is not UTF-8, UTF-16 or Windows-1252")
+        parser.add_argument(
+            "--yes",
+            action="store_true",
+            help="replace the live version even with a file that covers far less",
+        )
 
     def run(self, **options: Any) -> Any:
         with only_file_at(Path(options["file"]).expanduser()) as file:
-            return asdict(
-                add_ranker(name=options["name"], file=file, actor=None, encoding=options["encoding"])
-            )
+            try:
+                added = add_ranker(
+                    name=options["name"],
+                    file=file,
+                    actor=None,
+                    encoding=options["encoding"],
+                    confirmed=options["yes"],
+                )
+            except LostCoverageError as error:
+                raise CommandError(f"{error} If that is what you want, add --yes.") from error
+        return asdict(added)
 
     def show(self, result: Any) -> None:
         for note in result["notes"]:

@@ -6,24 +6,29 @@ from io import BytesIO
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
 from django.utils.html import strip_tags
 
+from experiments.models import Exposure
+from experiments.services.serving import show_tags
 from tagging.access import MODERATORS, RESEARCHERS
-from tagging.models import AuditEntry, MovieTag, TrainedModel
+from tagging.models import AuditEntry, MovieTag, ScoreFile, TrainedModel
 from tagging.ranking import Prior, Priors
-from tagging.selectors.site import live_models
+from tagging.selectors.rankers import site_rankers
+from tagging.selectors.site import current_site, live_models
 from tagging.selectors.tag_lists import rank_tags
 from tagging.services import evaluation, training
 from tagging.services.priors import set_priors
 from tagging.services.site import set_default_ranker
 from tagging.tasks import evaluate_rankers
-from tests.factories import make_member, make_movie
+from tests.factories import make_member, make_movie, make_running_experiment
 from tests.labelled import make_labelled_site
 from tests.plugins import started_with, write_package
 
 pytestmark = pytest.mark.django_db
 PAGE = "/dashboard/rankers/"
 SCORES = b"movieId,tag,score\n1,rain,2\n1,jazz,1\n9,rain,1\n"
+HIDDEN = r'type="hidden" name="(\w+)" value="(.*?)"'
 PACKAGE = """
 mine = Feature("mine", "Prefers length.", per_tag(len))
 ENTRIES = [mine, Ranker.of(mine), LearnedRanker("blend", "", (("mine", 1),))]
@@ -90,13 +95,114 @@ def test_a_file_rankers_page_lists_its_versions_and_rolls_them_back(staff, movie
     training.request_training(options=training.Options(priors="refit"), actor=None)  # a file reads no prior
 
 
-def test_a_double_click_makes_one_version_and_a_corrected_file_another(staff, movie):
-    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', staff.get(PAGE).text)[1]
+def hidden(client, page, button):
+    """The hidden fields of the page's form that has this button."""
+    forms = re.findall(r"<form.*?</form>", client.get(page).text, re.DOTALL)
+    return dict(re.findall(HIDDEN, next(form for form in forms if button in form)))
+
+
+def press(client, fields, act, page=f"{PAGE}mine/"):
+    return client.post(page, fields | {"act": act}, follow=True).text
+
+
+def test_a_double_click_makes_one_version_and_a_page_left_open_replaces_no_newer_file(staff, movie):
+    left_open = hidden(staff, PAGE, "Add the scores")
     for _ in range(2):
-        assert "Stored version 1" in upload(staff, csrfmiddlewaretoken=token).text
-    assert TrainedModel.objects.count() == 1
-    upload(staff, SCORES.replace(b"jazz,1", b"jazz,3"), csrfmiddlewaretoken=token)
+        assert "Stored version 1" in upload(staff, **left_open).text
+    assert TrainedModel.objects.count() == AuditEntry.objects.count() == 1
+    corrected = SCORES.replace(b"jazz,1", b"jazz,3")
+    assert "Someone has added mine v1" in upload(staff, corrected, **left_open).text
+    assert first_tag(movie) == "rain"
+    upload(staff, corrected, **hidden(staff, PAGE, "Add the scores"))
     assert first_tag(movie) == "jazz"
+
+
+def test_a_page_left_open_neither_pins_unpins_nor_removes_past_a_newer_version(staff, movie):
+    upload(staff)
+    left_open = hidden(staff, f"{PAGE}mine/", "Pin version 1")
+    upload(staff, SCORES.replace(b"jazz,1", b"jazz,3"))
+    current = hidden(staff, f"{PAGE}mine/", "Pin version 2")
+    for _ in range(2):
+        assert "v2 is live and pinned" in press(staff, current, "pin")
+    for act in ("pin", "unpin", "back", "remove"):
+        assert "mine v2 is live now" in press(staff, left_open, act)
+    assert live_models()["mine"].pinned and first_tag(movie) == "jazz"
+    for _ in range(2):
+        assert "v2 stays live" in press(staff, current, "unpin")
+    assert AuditEntry.objects.count() == 4
+
+
+def test_a_page_left_open_does_not_undo_a_newer_choice_of_default(staff, movie):
+    first, second = (hidden(staff, PAGE, f"Make default: {name}") for name in ("num-item-apps", "tag-share"))
+    for _ in range(2):
+        assert "num-item-apps is now the site’s default" in press(staff, first, "default", PAGE)
+    assert "Someone has made num-item-apps the default" in press(staff, second, "default", PAGE)
+    assert current_site().default_ranker == "num-item-apps" and AuditEntry.objects.count() == 1
+
+
+@pytest.mark.parametrize("ranker", ["global-avg", "all-explicit", "num-searches", "random", "mine"])
+def test_a_default_with_nothing_to_go_on_is_shown_first_and_needs_confirming(staff, ranker):
+    for number in range(1, 5):
+        make_movie(f"Film {number}", id=number, tags={"noir": 5, "jazz": 4, "heist": 3, "rain": 2, "fog": 1})
+    upload(staff)
+    set_default_ranker(ranker="num-item-apps", actor=None)
+    asked = {"act": "default", "ranker": ranker}
+    page = staff.post(PAGE, asked).text
+    assert "chance would pick" in page and "noir · jazz · heist" in page
+    assert current_site().default_ranker == "num-item-apps"
+    staff.post(PAGE, asked | dict(re.findall(HIDDEN, page)))
+    assert current_site().default_ranker == ranker
+
+
+def test_a_file_that_covers_far_less_replaces_the_live_one_only_once_confirmed(staff, movie, tmp_path):
+    whole, scrap = SCORES + b"1,noir,0\n", tmp_path / "scrap.csv"
+    scrap.write_bytes(b"movieId,tag,score\n1,jazz,1\n")
+    assert 'name="confirmed"' not in upload(staff, whole).text + staff.get(PAGE).text
+    page = upload(staff, scrap.read_bytes()).text
+    assert "would replace mine v1, which covers 3" in page and 'name="confirmed"' in page
+    with pytest.raises(CommandError, match=r"covers 1 of the site's 3 .* add --yes"):
+        call_command("add_ranker", "mine", str(scrap))
+    assert first_tag(movie) == "rain" and ScoreFile.objects.count() == 1
+    upload(staff, scrap.read_bytes(), confirmed="on")
+    assert first_tag(movie) == "jazz"
+    upload(staff, whole)
+    call_command("add_ranker", "mine", str(scrap), "--yes")
+    assert first_tag(movie) == "jazz"
+
+
+def test_a_removed_ranker_is_gone_until_a_file_is_added_under_its_name(staff, movie):
+    upload(staff)
+    pin, remove = (hidden(staff, f"{PAGE}mine/", button) for button in ("Pin version", "Remove mine"))
+    press(staff, pin, "pin")
+    for _ in range(2):
+        page = press(staff, remove, "remove")
+        assert "mine is removed" in page and "<strong>mine<" not in page and ">missing<" not in page
+    assert "No version of mine is live" in press(staff, pin, "pin") and "mine" not in live_models()
+    assert AuditEntry.objects.filter(action="Removed mine").count() == 1
+    assert "Stored version 2" in upload(staff).text and first_tag(movie) == "rain"
+
+
+def test_a_ranker_in_use_is_not_removed_and_a_finished_study_keeps_its_pages(staff, movie, tmp_path):
+    def refused(cause, name="mine"):
+        with pytest.raises(CommandError, match=cause):
+            call_command("remove_ranker", name)
+
+    upload(staff)
+    refused("No file of scores", "concise")
+    set_default_ranker(ranker="mine", actor=None)
+    refused("the site's default")
+    set_default_ranker(ranker="concise", actor=None)
+    study = make_running_experiment(["mine", "random"])
+    for _ in range(8):
+        show_tags(movies=[movie], viewer=make_member(), page=Exposure.Page.MOVIE)
+    refused("“study” has mine as an arm")
+    call_command("experiment", "stop", "study", "--reason=Done")
+    call_command("remove_ranker", "mine")
+    assert "mine" not in site_rankers()
+    for page in ("", "experiments/study/", "evaluation/", "why/?movie=1"):
+        answer = staff.get(f"/dashboard/{page}")
+        assert answer.status_code == 200 and "is missing" not in answer.text
+    call_command("experiment", "export", study.slug, str(tmp_path / "export"))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,45 @@
+"""What another default ranker would do to the lists that members see."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tagging.ranking.ties import by_group, rounded
+from tagging.selectors.candidates import visible_candidates
+from tagging.selectors.movies import best_known_movies
+from tagging.selectors.scoring import live_rankers
+from tagging.selectors.tag_lists import TAGS_IN_A_RESULT, TagList, rank_tags
+
+MOVIES = 100
+
+
+@dataclass(frozen=True)
+class Preview:
+    movies: int
+    changed: list[tuple[TagList, TagList]]  # before and after
+
+
+def preview_default(ranker: str) -> Preview:
+    """The first tags of the best-known movies, as a visitor sees them."""
+    movies = list(best_known_movies()[:MOVIES])
+    before, after = (
+        rank_tags(movies=movies, viewer=None, limit=TAGS_IN_A_RESULT, rankers=rankers)
+        for rankers in (None, {movie.pk: ranker for movie in movies})
+    )
+    return Preview(
+        len(movies), [(old, new) for old, new in zip(before, after, strict=True) if old.tags != new.tags]
+    )
+
+
+def share_by_chance(ranker: str) -> float:
+    """The share of those movies' first tags that the ranker can't tell from their movie's worst."""
+    if ranker == "random":
+        return 1.0
+    movie_ids = list(best_known_movies().values_list("pk", flat=True)[:MOVIES])
+    found = visible_candidates(movie_ids=movie_ids, viewer=None)
+    scores = rounded(live_rankers().score(ranker, found.evidence))
+    by_chance = []
+    for rows in by_group(found.movie_ids, scores, found.evidence.noise).values():
+        tied_for_last = scores[rows] == scores[rows[-1]]
+        by_chance += list(tied_for_last[:TAGS_IN_A_RESULT] & (tied_for_last.sum() > 1))
+    return float(np.mean(by_chance or 0))
