@@ -6,6 +6,7 @@ from smtplib import SMTPRecipientsRefused
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.models import EmailAddress
 from allauth.account.utils import get_next_redirect_url
 from allauth.core.exceptions import ImmediateHttpResponse
 from django.contrib import messages
@@ -15,12 +16,15 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 from django.http import HttpRequest
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
 
 from movielens.account_limits import forget_guesses, limit_guesses
 from movielens.context import site_of
-from movielens.limits import TooOftenError
-from tagging.mail_files import account_header
+from movielens.limits import TooOftenError, count_against_limit, forget_count
+from tagging.mail_files import account_header, has_mail_server
 from tagging.mail_headers import sender, subject_line
+from tagging.selectors.addresses import is_confirmed
 from tagging.selectors.suspensions import suspensions_in_force
 from tagging.services.sign_up import SignUpRefusedError, admit, check_sign_up
 
@@ -28,12 +32,28 @@ logger = logging.getLogger(__name__)
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "username_taken": "That username is taken. If you have just signed up with it, sign in.",
+        "email_taken": "Another account has confirmed that address.",
+        "duplicate_email": "That is your address already.",
+    }
+
     def authenticate(self, request: HttpRequest, **credentials: Any) -> User | None:
         check_password = partial(super().authenticate, request, **credentials)
         try:
             return limit_guesses(request, credentials.get("username", ""), check_password)
         except TooOftenError as error:
             raise ValidationError(f"Too many failed sign-ins. {error}") from error
+
+    def post_login(self, request: HttpRequest, user: User, **kwargs: Any) -> Any:
+        if user.email and not kwargs["signup"] and has_mail_server() and not is_confirmed(user):
+            request_to_confirm = format_html(
+                'Please <a href="{}">confirm your email address</a>. '
+                "Until you do, you can’t reset a forgotten password.",
+                reverse("account_email"),
+            )
+            messages.warning(request, request_to_confirm)
+        return super().post_login(request, user, **kwargs)
 
     def respond_user_inactive(self, request: HttpRequest, user: User) -> Any:
         """Only the right password leads here, so nobody else reads the reason."""
@@ -54,7 +74,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             with _refusal_as_page(request):
                 admit(user=user, key=_link_key(request))
         except IntegrityError:
-            messages.info(request, "That username was taken a moment ago. If you clicked twice, sign in.")
+            messages.info(request, self.error_messages["username_taken"])
             # The sign-in page has no way back to a link's form.
             page = request.path if _link_key(request) else None
             raise ImmediateHttpResponse(
@@ -70,7 +90,39 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def send_password_reset_mail(self, user: User, email: str, context: dict[str, Any]) -> None:
         """To the address as stored: what was typed may only match it once letter case is folded."""
-        super().send_password_reset_mail(user, user.email, context)
+        if user.is_active:
+            super().send_password_reset_mail(user, user.email, context)
+        else:
+            is_suspended = suspensions_in_force().filter(member__user=user).exists()
+            self.send_mail("account/email/inactive", user.email, {"user": user, "is_suspended": is_suspended})
+
+    def can_delete_email(self, email_address: EmailAddress) -> bool:
+        """A button that was meant to cancel a change must not remove an address confirmed since."""
+        return not email_address.verified or "shown_as_confirmed" in self.request.POST
+
+    def send_confirmation_mail(self, request: HttpRequest, emailconfirmation: Any, signup: bool) -> None:
+        """Says what happened, and never raises: a sign-up must go on though its mail can't be sent."""
+        address = emailconfirmation.email_address
+        try:
+            # By row, so that a stranger who typed the same address doesn't use up its owner's turn.
+            count_against_limit("confirmations", address.pk)
+        except TooOftenError:
+            messages.info(request, f"A link for {address} was made in the last three minutes. Please use it.")
+            return
+        try:
+            count_against_limit("account emails", address.email.upper().casefold())
+            super().send_confirmation_mail(request, emailconfirmation, signup)
+        except (TooOftenError, ImmediateHttpResponse) as error:
+            forget_count("confirmations", address.pk)
+            if isinstance(error, TooOftenError):
+                messages.error(request, f"Nothing was sent. {error}")
+            return
+        if has_mail_server():
+            messages.success(request, f"To confirm {address}, follow the link in the email.")
+        else:
+            where = f", at {contact}," if (contact := site_of(request).contact) else ""
+            advice = f"Ask its administrator{where} for the link that confirms {address}."
+            messages.warning(request, f"This site has no mail server. {advice}")
 
     def render_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> Any:
         headers = account_header(context["user"]) if "user" in context else {}

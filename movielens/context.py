@@ -1,20 +1,17 @@
 from typing import Any, cast
 
-from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import Error as DatabaseError
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
 from experiments.selectors.comparison import is_comparison_open
+from tagging.mail_files import has_mail_server
 from tagging.models import Site
+from tagging.selectors.addresses import is_confirmed
 from tagging.selectors.site import current_site
 
 _last_read = Site()
-
-
-def has_mail_server() -> bool:
-    """Without one, mail is written to files that only the administrator can read."""
-    return not settings.EMAIL_BACKEND.endswith("filebased.EmailBackend")
 
 
 def site_of(request: HttpRequest) -> Site:
@@ -44,6 +41,7 @@ def site(request: HttpRequest) -> dict[str, Any]:
     return {
         "taglens": SimpleLazyObject(lambda: _site_for_page(request)),
         "has_mail_server": has_mail_server,
+        "has_confirmed_address": lambda: is_confirmed(cast(User, request.user)),
         "can_compare": is_comparison_open,
         "in_panel": request.path.startswith("/join/"),
     }

@@ -133,11 +133,15 @@ ACCOUNT_LOGIN_METHODS = {"username"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
 ACCOUNT_FORMS = {
     "signup": "movielens.account_forms.SignupForm",
+    "add_email": "movielens.account_forms.AddEmailForm",
     "reset_password": "movielens.account_forms.ResetPasswordForm",
+    "reset_password_from_key": "movielens.account_forms.ResetPasswordKeyForm",
 }
-# Django's own ties a reset link to User.email alone, so that the link dies when that changes.
-ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "django.contrib.auth.tokens.PasswordResetTokenGenerator"
-ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "movielens.addresses.ResetTokens"
+ACCOUNT_EMAIL_VERIFICATION = "optional"
+ACCOUNT_CHANGE_EMAIL = True
+# Otherwise a sign-up loses its address if another account has typed the same one, even without confirming it.
+ACCOUNT_PREVENT_ENUMERATION = "strict"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_RATE_LIMITS = False  # movielens.account_limits takes their place, and says why
 
@@ -157,9 +161,9 @@ TAGLENS_LIMITS = {
     "password resets": limit(
         "TAGLENS_PASSWORD_RESETS", 200, "password reset forms", "in ten minutes", "network address"
     ),
-    "reset emails": limit("TAGLENS_RESET_EMAILS", 5, "password reset emails", "a minute", "email address"),
+    "account emails": limit("TAGLENS_RESET_EMAILS", 5, "account emails", "a minute", "email address"),
     "confirmations": limit(
-        "TAGLENS_CONFIRMATION_EMAILS", 1, "confirmation emails", "in three minutes", "email address"
+        "TAGLENS_CONFIRMATION_EMAILS", 1, "confirmation emails", "in three minutes", "member’s address"
     ),
     "account changes": limit(
         "TAGLENS_ACCOUNT_CHANGES", 25, "password or email changes", "in five minutes", "member"

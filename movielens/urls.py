@@ -24,8 +24,7 @@ from movielens.views import (
 handler500 = "movielens.unavailable.server_error"
 
 account_patterns: list[URLPattern | URLResolver] = [
-    # These two hide allauth's views at the same addresses.
-    path("email/", mail.email_page, name="account_email"),
+    # This hides allauth's view at the same address.
     path("confirm-email/<str:key>/", mail.confirm_email, name="account_confirm_email"),
     path("signup/<slug:key>/", sign_up.by_link, name="sign-up-link"),
     path("unsubscribe/<str:token>/", mail.unsubscribe, name="unsubscribe"),

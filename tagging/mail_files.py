@@ -13,6 +13,11 @@ _ACCOUNT = "X-TagLens-Account"
 _END = b"\n" + b"-" * 79 + b"\n"
 
 
+def has_mail_server() -> bool:
+    """Without one, mail is written to files that only the administrator can read."""
+    return not settings.EMAIL_BACKEND.endswith("filebased.EmailBackend")
+
+
 def account_header(user: User) -> dict[str, str]:
     """Says whose a message is. Its address can't: that may have changed since, or serve two accounts."""
     return {_ACCOUNT: str(user.pk)}

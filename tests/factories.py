@@ -3,6 +3,7 @@
 from datetime import timedelta
 from itertools import count
 
+from allauth.account.models import EmailAddress
 from django.contrib.auth.models import Group, User
 
 from experiments.models import Arm, Experiment
@@ -28,6 +29,12 @@ def make_movie(title="Lantern, The (1999)", id=None, genres=(), tags=None):
             apply_tag(member=Member.objects.create(), movie=movie, name=name)
     movie.refresh_from_db()
     return movie
+
+
+def confirmed_user(username, email, password=None, **fields):
+    user = User.objects.create_user(username, email, password, **fields)
+    EmailAddress.objects.create(user=user, email=email.lower(), primary=True, verified=True)
+    return user
 
 
 def make_member(username=None, group=None):

@@ -113,6 +113,8 @@ def check_thumb(browser, movie):
 
 def check_mail(browser, mail):
     """First from a command, and then from the web server: each reads the settings in its own way."""
+    browser.submit("/accounts/email/", action_add="", email="admin@example.org")
+    browser.submit(mail.links("admin@example.org", "/confirm-email/")[0].removeprefix(URL))
     browser.submit("/accounts/password/reset/", email="admin@example.org")
     assert mail.links("admin@example.org", f"{URL}/accounts/password/reset/key/")
     assert any("Test mail" in message["Subject"] for message in mail.messages)

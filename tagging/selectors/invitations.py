@@ -5,13 +5,14 @@ from django.core.signing import BadSignature, Signer
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from tagging.models import Member, SurveyInvitation
+from tagging.selectors.addresses import confirmed_users
 
 _SALT = "unsubscribe from invitations"
 
 
 def invitable_users() -> QuerySet[User]:
     """Logins, since one that has never opened a page has no member yet."""
-    reachable = User.objects.filter(is_active=True).exclude(email="")
+    reachable = confirmed_users().filter(is_active=True)
     return reachable.exclude(member__opted_out=True).exclude(member__unsubscribed=True)
 
 

@@ -15,7 +15,7 @@ from django.urls import reverse
 
 from tagging import clock
 from tagging.errors import RefusedError
-from tagging.mail_files import account_header
+from tagging.mail_files import account_header, has_mail_server
 from tagging.mail_headers import sender, subject_line
 from tagging.models import Member, Site, SurveyInvitation
 from tagging.selectors.invitations import invitable_users, unsubscribe_token, users_to_invite
@@ -42,6 +42,8 @@ def invite_members(*, actor: User | None) -> int:
     """Queue an invitation for everyone who can get one and has not, and give their number."""
     if not lock_site().survey_open:
         raise RefusedError("Open the survey before you invite anyone to it.")
+    if not has_mail_server():
+        raise RefusedError("Nobody was invited, because the site has no mail server. Set EMAIL_URL first.")
     newcomers = users_to_invite().filter(member=None).order_by("pk")
     Member.objects.bulk_create(
         (Member(user=user, joined_at=user.date_joined) for user in newcomers), ignore_conflicts=True
@@ -51,7 +53,7 @@ def invite_members(*, actor: User | None) -> int:
     queued = SurveyInvitation.objects.bulk_create(SurveyInvitation(member=member) for member in members)
     if not queued:
         raise RefusedError(
-            "Nobody is left to invite: each member has an invitation, wants none, or has no address."
+            "Nobody is left to invite: everyone has an invitation, wants none, or has confirmed no address."
         )
     audit(actor=actor, subject="survey", action=f"Queued invitations: {len(queued):,}")
     return len(queued)
@@ -69,6 +71,8 @@ def invitations_wait() -> bool:
 
 def send_invitations() -> None:
     """Send all that wait. Those tried last go last, so that none can hold up the others for ever."""
+    if not has_mail_server():
+        return
     waiting = SurveyInvitation.objects.filter(state=State.WAITING)
     in_turn = waiting.order_by(F("tried_at").asc(nulls_first=True), "pk")
     deferrals = 0

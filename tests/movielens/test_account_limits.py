@@ -7,7 +7,7 @@ from movielens.account_adapter import AccountAdapter
 from movielens.account_limits import limit_guesses
 from movielens.limits import TooOftenError
 from tests.experiments.panels import launched_panel, tagged_movies
-from tests.factories import make_member
+from tests.factories import confirmed_user, make_member
 
 pytestmark = pytest.mark.django_db
 
@@ -94,7 +94,7 @@ def test_each_form_is_limited_and_names_its_limit(client, member, set_limit, rou
 
 
 def test_one_mailbox_gets_five_reset_emails_a_minute(client, mailoutbox):
-    User.objects.create_user("ada", "ada@example.org", "ada")
+    confirmed_user("ada", "ada@example.org", "ada")
     for email in ["ada@example.org", "ADA@example.org"] * 3:
         page = client.post("/accounts/password/reset/", {"email": email})
     assert len(mailoutbox) == 5

@@ -17,7 +17,7 @@ from tagging.selectors.tags import find_tag
 from tagging.services.applications import apply_tag
 from tagging.services.counters import find_differences
 from tagging.services.searches import record_search
-from tests.factories import make_member, make_movie, make_running_experiment
+from tests.factories import confirmed_user, make_member, make_movie, make_running_experiment
 from tests.live import free_port
 from tests.movielens.test_pages import IN_PLACE, chips, post
 from tests.processes.clients import at_once
@@ -104,7 +104,7 @@ def test_the_second_half_of_a_double_click_on_sign_up_is_sent_to_sign_in(client,
     details = {"username": "ada", "password1": "a long passphrase", "password2": "a long passphrase"}
     page = client.post("/accounts/signup/", {**details, "next": "/about/"}, follow=True)
     assert page.redirect_chain == [("/accounts/login/?next=/about/", 302)]
-    assert "taken a moment ago" in page.text
+    assert "That username is taken" in page.text
 
 
 @pytest.mark.django_db(transaction=True)
@@ -135,7 +135,7 @@ def test_a_member_can_opt_out_and_in(client, member):
 
 def test_a_forgotten_password_is_reset_by_email(client, mailoutbox):
     old = {"password1": "a long passphrase", "password2": "a long passphrase"}
-    Client().post("/accounts/signup/", {"username": "ada", "email": "ada@example.org", **old})
+    confirmed_user("ada", "ada@example.org", old["password1"])
     client.post("/accounts/password/reset/", {"email": "ada@example.org"})
     assert "TagLens, at testserver" in mailoutbox[0].body
     form = client.get(re.search(r"http://\S+/reset/key/\S+", mailoutbox[0].body)[0]).url
@@ -175,7 +175,7 @@ def test_a_member_can_add_or_change_their_email_address(client, mailoutbox, befo
     passwords = {"password1": "a long passphrase", "password2": "a long passphrase"}
     client.post("/accounts/signup/", {"username": "ada", "email": before, **passwords})
     client.post("/accounts/email/", {"email": "new@example.org", "action_add": ""})
-    client.post(re.search(r"http://\S+/confirm-email/\S+", mailoutbox[0].body)[0])
+    client.post(re.search(r"http://\S+/confirm-email/\S+", mailoutbox[-1].body)[0])
     assert "Your email address is new@example.org" in client.get("/me/settings/").text
     assert [address.email for address in EmailAddress.objects.all()] == ["new@example.org"]
 

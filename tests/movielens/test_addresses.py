@@ -1,4 +1,4 @@
-"""Only an account's present address can reset its password. All mail goes through a real server."""
+"""Only an account's confirmed address can reset its password. All mail goes through a real server."""
 
 import os
 import re
@@ -7,13 +7,17 @@ import sys
 
 import pytest
 from allauth.account.forms import EmailAwarePasswordResetTokenGenerator
+from allauth.account.models import EmailAddress
 from allauth.account.utils import user_pk_to_url_str
 from django.contrib.auth.models import User
+from django.contrib.auth.tokens import default_token_generator
 from django.core.management import call_command
 from django.test import Client
+from django.utils import timezone
 
-from movielens.addresses import pending_address
-from tagging.models import RateCount
+from movielens.accounts import replace_token
+from tagging.models import RateCount, Suspension
+from tagging.services.members import member_of
 from tests.forms import form_with
 from tests.needs import ROOT
 
@@ -31,11 +35,14 @@ def sign_up(name, email):
 
 @pytest.fixture
 def ada(mail_server):
-    return sign_up("ada", RIGHT)
+    client = sign_up("ada", RIGHT)
+    client.post(*mail_server.links(RIGHT, "/confirm-email/"), follow=True)
+    mail_server.messages.clear()
+    return client
 
 
-def press(client, button, email):
-    return client.post("/accounts/email/", {f"action_{button}": "", "email": email}, follow=True).text
+def press(client, button, email, **more):
+    return client.post("/accounts/email/", {f"action_{button}": "", "email": email, **more}, follow=True).text
 
 
 def ask_for(client, email, server):
@@ -44,8 +51,9 @@ def ask_for(client, email, server):
 
 
 def standing(name="ada"):
-    user = User.objects.get(username=name)
-    return user.email, pending_address(user)
+    """The confirmed address, and the one that awaits confirmation."""
+    rows = EmailAddress.objects.filter(user__username=name)
+    return tuple(" ".join(row.email for row in rows.filter(verified=state)) for state in (True, False))
 
 
 def reset_links(server, typed, inbox=None):
@@ -74,7 +82,7 @@ def test_the_old_address_stands_until_the_new_one_is_confirmed(ada, mail_server)
     (old_reset,) = reset_links(mail_server, RIGHT)
     assert works(old_reset)
     for _click in range(2):
-        assert f"Your address is now {WRONG}" in ada.post(link, follow=True).text
+        assert f"Your address is <strong>{WRONG}" in ada.post(link, follow=True).text
     assert standing() == (WRONG, "")
     assert not works(old_reset) and reset_links(mail_server, RIGHT) == []
     assert works(*reset_links(mail_server, WRONG))
@@ -89,12 +97,12 @@ def test_the_stranger_at_a_mistyped_address_cannot_confirm_it(ada, mail_server):
 
 @pytest.mark.parametrize(
     ("button", "email", "left"),
-    [("remove", WRONG, (RIGHT, "")), ("remove", RIGHT, ("", "")), ("add", OTHER, (RIGHT, OTHER))],
+    [("remove", WRONG, (RIGHT, "")), ("add", OTHER, (RIGHT, OTHER))],
 )
 def test_the_link_of_a_cancelled_or_replaced_change_is_dead(ada, mail_server, button, email, left):
     link = ask_for(ada, WRONG, mail_server)
     press(ada, button, email)
-    assert "cancelled or replaced" in ada.post(link, follow=True).text
+    assert "its address was removed" in ada.post(link, follow=True).text
     assert standing() == left
 
 
@@ -113,26 +121,22 @@ def test_a_former_address_loses_every_link_and_gets_no_more(ada, mail_server, ad
     opened_form = visitor.get(reset).url
     present = OTHER if how == "admin replaces" else ""
     if how == "member removes":
-        press(ada, "remove", RIGHT)
+        press(ada, "remove", RIGHT, shown_as_confirmed="1")
+        assert standing() == ("", WRONG)
+        press(ada, "remove", WRONG)
     else:
         edit_in_admin(admin_client, present)
     visitor.post(opened_form, dict.fromkeys(PASSWORDS, "the former owner's choice"))
     ada.post(confirmation)
     assert User.objects.get(username="ada").check_password(PASSWORDS["password1"])
-    assert standing() == (present, "")
+    assert (User.objects.get(username="ada").email, standing()) == (present, ("", ""))
     assert not works(reset)
-    assert [len(reset_links(mail_server, each)) for each in (RIGHT, WRONG, OTHER)] == [0, 0, bool(present)]
+    assert [len(reset_links(mail_server, each)) for each in (RIGHT, WRONG, OTHER)] == [0, 0, 0]
 
 
-def test_an_address_changed_behind_the_sites_back_is_still_the_only_one(ada, mail_server):
-    old_link = ask_for(ada, OTHER, mail_server)
-    ada.post(old_link)
-    User.objects.update(email=RIGHT)
-    assert reset_links(mail_server, OTHER) == []
-    assert "cancelled or replaced" in ada.post(old_link, follow=True).text
-    RateCount.objects.all().delete()
-    ada.post(ask_for(ada, OTHER, mail_server))
-    assert standing() == (OTHER, "")
+def test_an_address_changed_in_a_shell_is_not_confirmed(ada, mail_server):
+    User.objects.update(email=OTHER)
+    assert reset_links(mail_server, OTHER) == reset_links(mail_server, RIGHT) == []
 
 
 def test_an_admin_page_left_open_does_not_bring_back_a_former_address(ada, mail_server, admin_client):
@@ -142,77 +146,128 @@ def test_an_admin_page_left_open_does_not_bring_back_a_former_address(ada, mail_
     assert standing() == (OTHER, "")
 
 
-def test_a_reset_link_that_the_first_release_mailed_is_dead(ada):
+@pytest.mark.parametrize("tokens", [EmailAwarePasswordResetTokenGenerator(), default_token_generator])
+def test_a_reset_link_that_an_earlier_release_mailed_is_dead(ada, tokens):
     user = User.objects.get()
-    token = EmailAwarePasswordResetTokenGenerator().make_token(user)
+    token = tokens.make_token(user)
     assert not works(f"/accounts/password/reset/key/{user_pk_to_url_str(user)}-{token}/")
 
 
 @pytest.mark.parametrize(
     ("button", "email"),
-    [("primary", WRONG), ("send", RIGHT), ("send", OTHER), ("remove", OTHER), ("add", RIGHT)],
+    [
+        ("primary", WRONG),
+        ("send", OTHER),
+        ("remove", OTHER),
+        ("remove", RIGHT),
+        ("add", RIGHT),
+        ("add", WRONG),
+    ],
 )
 def test_a_stale_or_made_up_button_changes_and_sends_nothing(ada, mail_server, button, email):
-    ask_for(ada, WRONG, mail_server)
-    assert 'role="status"' in press(ada, button, email)
+    link = ask_for(ada, WRONG, mail_server)
+    press(ada, button, email)
+    assert ada.get(link).status_code == 200
     assert (standing(), mail_server.recipients()) == ((RIGHT, WRONG), [WRONG])
 
 
 @pytest.mark.parametrize("fault", ["login", "address"])
-def test_mail_that_cannot_be_sent_changes_nothing_and_can_be_tried_again_at_once(ada, mail_server, fault):
-    earlier = ask_for(ada, OTHER, mail_server)
+def test_mail_that_cannot_be_sent_can_be_tried_again_at_once(ada, mail_server, fault):
     if fault == "login":
         mail_server.password = "changed"
     else:
         mail_server.replies["RCPT", WRONG] = "450 Later"
     page = press(ada, "add", WRONG)
-    assert "Nothing was sent" in page and "To confirm" not in page
-    assert standing() == (RIGHT, OTHER) and ada.get(earlier).status_code == 200
+    assert "Nothing was sent" in page and "link in the email" not in page
+    assert standing() == (RIGHT, WRONG)
     mail_server.password, mail_server.replies = "secret", {}
-    assert "To confirm" in press(ada, "add", WRONG)
-    assert mail_server.recipients() == [OTHER, WRONG]
+    assert "link in the email" in press(ada, "add", WRONG)
+    assert mail_server.recipients() == [WRONG]
+
+
+def test_a_sign_up_succeeds_though_its_mail_cannot_be_sent(mail_server):
+    mail_server.stop()
+    page = sign_up("ada", RIGHT).get("/me/settings/").text
+    assert "Nothing was sent" in page and f"{RIGHT} is not confirmed" in page
 
 
 def test_sending_a_link_again_says_whether_it_did(ada, mail_server):
     ask_for(ada, WRONG, mail_server)
-    assert "no other was sent" in press(ada, "send", WRONG)
+    assert "in the last three minutes" in press(ada, "send", WRONG)
     RateCount.objects.all().delete()
-    assert "To confirm" in press(ada, "send", WRONG)
-    press(ada, "remove", WRONG)
-    assert "Nothing was sent" in press(ada, "add", WRONG)
-    assert (standing(), mail_server.recipients()) == ((RIGHT, ""), [WRONG, WRONG])
+    assert "link in the email" in press(ada, "send", WRONG)
+    assert mail_server.recipients() == [WRONG, WRONG]
 
 
-def test_a_superusers_address_stands_too_in_any_letter_case(client, mail_server):
-    call_command("createsuperuser", username="ada", email="Ada@example.org", interactive=False, verbosity=0)
-    client.force_login(User.objects.get())
-    ask_for(client, WRONG, mail_server)
-    assert standing() == ("Ada@example.org", WRONG)
-    assert works(*reset_links(mail_server, "ADA@Example.org", inbox="Ada@example.org"))
-    sign_up("eve", "ada@example.org")
+def test_many_accounts_cannot_flood_one_mailbox(mail_server):
+    for number in range(7):
+        sign_up(f"eve{number}", WRONG)
+    assert (User.objects.count(), len(mail_server.messages)) == (7, 5)
+
+
+def test_an_address_mistyped_at_sign_up_gets_no_reset_and_stays_free_for_its_owner(mail_server):
+    ada = sign_up("ada", WRONG)
+    (adas_link,) = mail_server.links(WRONG, "/confirm-email/")
+    owner = sign_up("bob", WRONG)
+    _, owners_link = mail_server.links(WRONG, "/confirm-email/")
+    assert reset_links(mail_server, WRONG) == []
+    assert "has not been confirmed" in mail_server.messages[0].get_content()
+    owner.post(owners_link)
+    assert len(reset_links(mail_server, WRONG)) == 1
+    assert "your username is bob" in mail_server.messages[0].get_content()
+    assert "confirmed by a different account" in ada.post(adas_link, follow=True).text
+    ada.post(ask_for(ada, RIGHT, mail_server))
+    assert (standing(), standing("bob")) == ((RIGHT, ""), (WRONG, ""))
+
+
+def test_a_member_is_asked_at_sign_in_until_their_address_is_confirmed(client, mail_server):
+    def is_asked():
+        client.logout()
+        page = client.post("/accounts/login/", {"login": "ada", "password": "ada"}, follow=True)
+        return 'href="/accounts/email/">confirm your email address' in page.text
+
+    User.objects.create_user("ada", "Ada@example.org", "ada")
+    assert is_asked() and reset_links(mail_server, "ada@example.org") == []
+    press(client, "send", "ada@example.org")
+    client.post(*mail_server.links("ada@example.org", "/confirm-email/"))
+    assert not is_asked()
+    assert works(*reset_links(mail_server, "ADA@Example.org", inbox="ada@example.org"))
+    sign_up("eve", "ADA@example.org")
     assert User.objects.count() == 1
 
 
-def test_each_active_account_at_an_address_gets_its_own_link(ada, mail_server):
-    bob = sign_up("bob", "")
-    bob.post(ask_for(bob, RIGHT, mail_server))
-    User.objects.create_user("barred", RIGHT, is_active=False)
-    assert [works(link) for link in reset_links(mail_server, RIGHT)] == [True, True]
+def test_a_sign_up_that_is_sent_twice_makes_one_account_and_one_mail(client, mail_server):
+    sign_up("ada", RIGHT)
+    again = client.post("/accounts/signup/", {"username": "ada", "email": RIGHT, **PASSWORDS})
+    assert "If you have just signed up with it, sign in" in again.text
+    assert (User.objects.count(), mail_server.recipients()) == (1, [RIGHT])
 
 
-def test_only_one_account_can_confirm_an_address(ada, mail_server):
-    bob = sign_up("bob", OTHER)
-    ada.post(ask_for(ada, WRONG, mail_server))
-    RateCount.objects.all().delete()
-    assert "Another account" in bob.post(ask_for(bob, WRONG, mail_server), follow=True).text
-    assert standing("bob") == (OTHER, WRONG)
+@pytest.mark.parametrize("truth", ["suspended", "deactivated"])
+def test_a_member_who_cannot_sign_in_is_told_why_there_is_no_reset(ada, mail_server, truth):
+    if truth == "suspended":
+        Suspension.objects.create(
+            member=member_of(User.objects.get()), created_at=timezone.now(), closed_login=True
+        )
+    User.objects.update(is_active=False)
+    assert reset_links(mail_server, RIGHT) == []
+    assert f"{truth} the account" in mail_server.messages[0].get_content()
 
 
-def test_a_pending_change_does_not_keep_the_address_from_its_owner(ada, mail_server):
-    ask_for(ada, WRONG, mail_server)
-    sign_up("bob", WRONG)
-    assert len(reset_links(mail_server, WRONG)) == 1
-    assert "your username is bob" in mail_server.messages[0].get_content()
+@pytest.mark.parametrize("how", ["reset", "admin", "command"])
+def test_a_reset_of_any_kind_revokes_the_token(ada, mail_server, admin_client, monkeypatch, how):
+    user, program = User.objects.get(username="ada"), Client()
+    token = {"Authorization": f"Token {replace_token(user=user)}"}
+    assert program.get("/api/v1/me/", headers=token).status_code == 200
+    if how == "reset":
+        visitor = Client()
+        visitor.post(visitor.get(*reset_links(mail_server, RIGHT)).url, PASSWORDS)
+    elif how == "admin":
+        admin_client.post(f"/admin/auth/user/{user.pk}/password/", PASSWORDS)
+    else:
+        monkeypatch.setattr("getpass.getpass", lambda prompt: PASSWORDS["password1"])
+        call_command("changepassword", "ada")
+    assert program.get("/api/v1/me/", headers=token).status_code == 401
 
 
 def test_after_a_reset_the_member_is_offered_sign_in(ada, client, mail_server):

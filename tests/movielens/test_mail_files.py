@@ -7,8 +7,7 @@ from django.core.mail import EmailMessage, get_connection
 from movielens import addresses
 from movielens.accounts import delete_account
 from tagging.mail_files import account_header, delete_mail_of, mail_files
-from tagging.services.invitations import invite_members, send_invitations
-from tagging.services.site import update_site
+from tests.factories import confirmed_user
 
 pytestmark = pytest.mark.django_db
 
@@ -27,19 +26,19 @@ def recipients():
 def test_mail_to_former_and_pending_addresses_goes_with_the_account(
     client, django_capture_on_commit_callbacks
 ):
-    ann = User.objects.create_user("ann", "shared@example.org", "password")
-    User.objects.create_user("bob", "shared@example.org", "password")
-    client.post("/accounts/password/reset/", {"email": "shared@example.org"})
-    update_site(survey_open=True), invite_members(actor=None), send_invitations()
+    ann = confirmed_user("ann", "former@example.org")
+    confirmed_user("bob", "bob@example.org")
+    for email in ("former@example.org", "bob@example.org"):
+        client.post("/accounts/password/reset/", {"email": email})
     addresses.set_address(user=ann, email="ann@example.org")
     client.force_login(ann)
     for email in ("mistyped@example.org", "pending@example.org"):
         client.post("/accounts/email/", {"action_add": "", "email": email})
-    assert recipients() == ["mistyped@example.org", "pending@example.org", *["shared@example.org"] * 4]
+    assert recipients() == [f"{name}@example.org" for name in ("bob", "former", "mistyped", "pending")]
 
     with django_capture_on_commit_callbacks(execute=True):
         delete_account(user=ann, remove_contributions=False)
-    assert recipients() == ["shared@example.org"] * 2
+    assert recipients() == ["bob@example.org"]
     left = re.findall(r"\w+", "".join(path.read_text() for path in mail_files()))
     assert ("ann" in left, "bob" in left) == (False, True)
 

@@ -19,7 +19,7 @@ from tagging.services.fetching import usual_contact
 from tagging.services.invitations import invite_members, send_invitations
 from tagging.services.site import update_site
 from tests.experiments import panels
-from tests.factories import make_member, make_movie
+from tests.factories import confirmed_user, make_member, make_movie
 
 pytestmark = pytest.mark.django_db
 
@@ -199,7 +199,7 @@ def test_error_pages_keep_the_name_while_the_database_is_down():
 @pytest.mark.parametrize("name", ['Tom, "Jerry" <x@evil.example> \\', "Ciné, клуб “" + "é" * 48])
 def test_mail_bears_the_name_as_text(client, mail_server, name):
     update_site(name=name, contact=CONTACT, survey_open=True)
-    User.objects.create_user("ada", "ada@example.org", "secret")
+    confirmed_user("ada", "ada@example.org", "secret")
     client.post("/accounts/password/reset/", {"email": "ada@example.org"})
     client.post("/accounts/password/reset/", {"email": "nobody@example.org"})
     invite_members(actor=None)

@@ -79,7 +79,7 @@ def test_a_link_works_to_the_end_of_its_last_day(link):
     [
         (lambda link: update_site(sign_up="closed"), "Sign-up is closed"),
         (lambda link: revoke_link(link=link, actor=None), "has been revoked"),
-        (lambda link: make_member("ada"), "taken a moment ago"),
+        (lambda link: make_member("ada"), "That username is taken"),
     ],
 )
 def test_what_happens_while_the_password_is_hashed_counts_too(client, link, monkeypatch, meanwhile, said):

@@ -2,9 +2,10 @@ from contextlib import suppress
 from smtplib import SMTPRecipientsRefused, SMTPServerDisconnected
 
 import pytest
+from allauth.account.models import EmailAddress
 from django.contrib.auth.models import User
 from django.core.mail.backends.locmem import EmailBackend
-from django.test import Client
+from django.test import Client, override_settings
 
 from movielens.accounts import delete_account
 from tagging.errors import RefusedError
@@ -14,7 +15,7 @@ from tagging.selectors.survey import survey_response
 from tagging.services.invitations import invitations_wait, invite_members, send_invitations
 from tagging.services.members import member_of, set_opted_out
 from tagging.services.survey import next_sheet, rate_tags, set_survey_open
-from tests.factories import make_movie
+from tests.factories import confirmed_user, make_movie
 
 EVERYONE = ["ann@example.org", "bob@example.org", "cyd@example.org"]
 
@@ -22,7 +23,7 @@ EVERYONE = ["ann@example.org", "bob@example.org", "cyd@example.org"]
 @pytest.fixture
 def users(db):
     set_survey_open(is_open=True, actor=None)
-    return [User.objects.create_user(address[:3], address) for address in EVERYONE]
+    return [confirmed_user(address[:3], address) for address in EVERYONE]
 
 
 @pytest.fixture
@@ -47,8 +48,9 @@ def recipients(mailoutbox):
 def test_each_member_who_can_be_invited_gets_one_email_of_their_own(users, mailoutbox, client, settings):
     settings.TAGLENS_URL = "https://films.example.org"
     User.objects.create_user("no address")
-    User.objects.create_user("barred", "barred@example.org", is_active=False)
-    set_opted_out(member=member_of(User.objects.create_user("out", "out@example.org")), opted_out=True)
+    EmailAddress.objects.create(user=User.objects.create_user("typo", "t@example.org"), email="t@example.org")
+    confirmed_user("barred", "barred@example.org", is_active=False)
+    set_opted_out(member=member_of(confirmed_user("out", "out@example.org")), opted_out=True)
     assert invite_members(actor=None) == 3
     send_invitations()
     send_invitations()
@@ -85,6 +87,21 @@ def test_invitations_outlast_a_mail_server_that_is_down(users, mailoutbox, monke
     assert invitations_wait() and "could not be reached" in invitation_problems(9)[0].problem
     send_invitations()
     assert recipients(mailoutbox) == EVERYONE and not invitation_problems(9)
+
+
+def test_invitations_are_kept_for_when_there_is_a_mail_server(users, mailoutbox, admin_client, tmp_path):
+    no_server = override_settings(
+        EMAIL_BACKEND="django.core.mail.backends.filebased.EmailBackend", EMAIL_FILE_PATH=tmp_path
+    )
+    with no_server:
+        page = admin_client.post("/dashboard/survey/", {"act": "invite"}, follow=True).text
+    assert "Nobody was invited" in page and states() == []
+    invite_members(actor=None)
+    with no_server:
+        send_invitations()
+    assert states() == ["waiting"] * 3
+    send_invitations()
+    assert recipients(mailoutbox) == EVERYONE
 
 
 def states():

@@ -4,7 +4,6 @@ import csv
 from io import StringIO
 
 import pytest
-from django.contrib.auth.models import User
 from django.utils import timezone
 
 from experiments.models import Exposure
@@ -15,7 +14,7 @@ from tagging.selectors.site import current_site, live_models
 from tagging.services import jobs
 from tagging.services.thumbs import store_thumb
 from tagging.tasks import train_models
-from tests.factories import make_member, make_movie, make_running_experiment
+from tests.factories import confirmed_user, make_member, make_movie, make_running_experiment
 from tests.tagging.test_versions import store
 
 pytestmark = pytest.mark.django_db
@@ -89,7 +88,7 @@ def test_a_killed_run_shows_until_the_next_one_succeeds(staff):
 
 
 def test_staff_open_the_survey_invite_and_close_it(staff, mailoutbox, django_capture_on_commit_callbacks):
-    User.objects.create_user("ann", "ann@example.org")
+    confirmed_user("ann", "ann@example.org")
     assert "Invite 1 member" in staff.post("/dashboard/survey/", {"act": "open"}, follow=True).text
     with django_capture_on_commit_callbacks(execute=True):
         staff.post("/dashboard/survey/", {"act": "invite"})
