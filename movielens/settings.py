@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from movielens.environment import addresses, broker_url, database_config, limit, mail_config, whole_number
 from movielens.home import open_home, secret_key
+from movielens.logs import hide_keys
 
 # Lets annotations such as ModelAdmin[Movie] be evaluated.
 django_stubs_ext.monkeypatch()
@@ -38,6 +39,7 @@ if _address.scheme == "https":
     SECURE_HSTS_SECONDS = 365 * 24 * 3_600
     # Browsers then refuse plain HTTP on every subdomain too, so it must be asked for.
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = env.bool("TAGLENS_HSTS_PRELOAD", default=False)
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]  # they ask for those two
     SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
 
 INSTALLED_APPS = [
@@ -251,7 +253,7 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"timed": {"format": CELERY_WORKER_LOG_FORMAT}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "timed"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "timed", "filters": [hide_keys]}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     # Without Django's own handlers, which would repeat each line under DEBUG.
     "loggers": {"django": {"handlers": [], "level": "INFO"}, "django.request": {"level": "ERROR"}},

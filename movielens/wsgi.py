@@ -1,5 +1,10 @@
+import logging
+
 from django.core.wsgi import get_wsgi_application
 
+from movielens.logs import hide_keys
+
+logging.getLogger("gunicorn.error").addFilter(hide_keys)
 _site = get_wsgi_application()
 
 from movielens.watch.web import watched  # noqa: E402 (it needs Django to be set up)

@@ -76,7 +76,7 @@ def check_nginx():
     run(f"certbot renew --webroot-path /var/www/html --domain {SITE}")
 
     page = browser.get(f"{URL}/accounts/login/")
-    assert "max-age" in page.headers["Strict-Transport-Security"]
+    assert page.headers["Strict-Transport-Security"] == "max-age=31536000"
     assert "Secure" in page.headers["Set-Cookie"]
     files = re.findall(r'"(/static/[^"]+)"', page.text)
     assert any(file.endswith(".css") for file in files)
@@ -164,6 +164,10 @@ def check_page_while_down(browser):
     for answer in (browser.get(f"{URL}/movies/"), browser.submit("/movies/1/tags/", act="up:1")):
         assert (answer.status_code, answer.headers["Retry-After"]) == (503, "30")
         assert "back soon" in answer.text
+    for path in ("/join/a/?pid=SECRET", "/join/a/task/SECRET/", "/accounts/signup/SECRET/"):
+        browser.get(f"http://{SITE}{path}", headers={"Referer": URL + path})
+    logs = run("cat /var/log/nginx/*.log")
+    assert "/join/a/..." in logs and "SECRET" not in logs
     run("systemctl start taglens-web")
 
 

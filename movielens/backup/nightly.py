@@ -1,12 +1,14 @@
 """A backup every night, of which the newest few are kept.
 
-Each run names its file in its options before it writes. Only files that a run names are ever deleted.
+Each run names its file in its options before it writes. Only files that a run names are ever deleted,
+and the one that docs/deployment.md has the admin make before an upgrade.
 """
 
 import secrets
 import shutil
 import socket
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from tagging.models import JobRun
 from tagging.services import jobs
 
 JOB = "backup"
+BEFORE_UPGRADE = "before-upgrade.zip"
 
 
 def back_up(run: JobRun) -> dict[str, Any] | None:
@@ -41,6 +44,7 @@ def back_up(run: JobRun) -> dict[str, Any] | None:
         saving.back_up(path=path, keep_free=least_free(shutil.disk_usage(path.parent).total))
         jobs.check_still_running(run)
         _remove_old_backups(run)
+        _remove_backup_before_upgrade()
         return {"file": path.name, "bytes": path.stat().st_size}
     except OSError as error:
         raise RefusedError(f"Can't keep backups in {path.parent}: {error.strerror}.") from error
@@ -77,6 +81,16 @@ def _remove_old_backups(newest: JobRun) -> None:
         # From here on, a file of that name is one that somebody has put back.
         run.options = {}
         run.save(update_fields=["options"])
+
+
+def _remove_backup_before_upgrade() -> None:
+    """It ages out as a nightly one does: once all that are kept are newer."""
+    path = settings.TAGLENS_HOME / BEFORE_UPGRADE
+    with suppress(FileNotFoundError):
+        made_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        later = JobRun.objects.filter(job=JOB, options__has_key="file", started_at__gt=made_at)
+        if sum(map(has_its_file, later)) >= settings.TAGLENS_BACKUPS_KEPT:
+            path.unlink()
 
 
 def _runs_before(run: JobRun) -> QuerySet[JobRun]:

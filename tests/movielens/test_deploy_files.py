@@ -1,11 +1,14 @@
 """That deploy/ and docs/settings.md keep up with the code. .ci/deployed runs them."""
 
+import logging
 import re
 import shlex
+from io import StringIO
 from pathlib import Path
 from unittest import mock
 
 import pytest
+from django.test import Client
 
 from movielens import processes
 from tests.needs import ROOT
@@ -29,6 +32,15 @@ def test_the_environment_file_names_only_variables_that_are_read():
     named = re.findall(r"^#?(\w+)='", (ROOT / "deploy/environment").read_text(), re.MULTILINE)
     assert "DATABASE_URL" in named
     assert set(named) <= variables_read()
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("path", ["/join/class/task/SECRET/", "/accounts/signup/SECRET/"])
+def test_the_log_names_a_refused_page_without_its_key(path, monkeypatch):
+    [console] = [handler for handler in logging.getLogger().handlers if handler.name == "console"]
+    monkeypatch.setattr(console, "stream", log := StringIO())
+    assert Client(enforce_csrf_checks=True).post(path).status_code == 403
+    assert "/..." in log.getvalue() and "SECRET" not in log.getvalue()
 
 
 @pytest.mark.parametrize("name", ["web", "worker", "beat"])

@@ -20,7 +20,7 @@ def test_the_shipped_settings_pass_the_deployment_check_and_work_behind_a_tls_pr
     page = get("/accounts/login/", "https")
     assert page.status_code == 200
     assert "Secure" in page.headers["Set-Cookie"]
-    assert "max-age" in page.headers["Strict-Transport-Security"]
+    assert page.headers["Strict-Transport-Security"] == "max-age=31536000"
     assert get("/static/taglens/base.css", "https").status_code == 200
 
 

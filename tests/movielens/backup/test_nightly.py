@@ -55,6 +55,16 @@ def test_the_newest_are_kept_and_whatever_the_admin_put_there(folder, one_table)
     assert names(folder) == {lookalike, first, third, fourth}
 
 
+def test_the_backup_before_an_upgrade_ages_out_with_the_nightly_ones(settings, tmp_path, one_table):
+    settings.TAGLENS_HOME, path = tmp_path, tmp_path / "before-upgrade.zip"
+    back_up(), back_up()
+    path.write_text("zip")
+    back_up()
+    assert path.exists()
+    back_up()
+    assert not path.exists()
+
+
 def test_each_of_two_machines_with_a_folder_of_its_own_deletes_its_old_ones(settings, tmp_path, monkeypatch):
     monkeypatch.setattr(saving, "back_up", lambda path, keep_free: path.write_text("zip"))
 

@@ -1,0 +1,13 @@
+"""Keeps secrets out of the log."""
+
+import logging
+import re
+
+# What follows may be a participant's id, or the key of a task, sign-up link, reset or confirmation.
+_PRIVATE_PATH = re.compile(r"(/(?:join|accounts)/[\w-]+)[/?][^\s'\"]+")
+
+
+def hide_keys(record: logging.LogRecord) -> bool:
+    """A filter for messages that quote a request's path. deploy/nginx.conf cuts paths at the same place."""
+    record.msg, record.args = _PRIVATE_PATH.sub(r"\1/...", record.getMessage()), None
+    return True
