@@ -32,7 +32,9 @@ WAIT_WHEN_LIMITED = 60
 LONGEST_WAIT = 300
 
 # P345 is the IMDb id.
-_ARTICLES = """SELECT ?imdb ?item ?title WHERE {
+_ARTICLES = """PREFIX schema: <http://schema.org/>
+PREFIX wdt: <http://www.wikidata.org/prop/direct/>
+SELECT ?imdb ?item ?title WHERE {
   VALUES ?imdb { %s }
   ?item wdt:P345 ?imdb .
   ?article schema:about ?item ; schema:isPartOf <https://en.wikipedia.org/> ; schema:name ?title .
@@ -49,6 +51,7 @@ _LEADS = {
     "explaintext": "1",
     "exlimit": str(TITLES_AT_ONCE),
 }
+_ACCEPT = {"Wikidata": "application/sparql-results+json", "Wikipedia": "application/json"}
 _PASSING_ERRORS = re.compile("maxlag|ratelimited|readonly|concurrency-limit|internal_api_error")
 # Plain text leaves out pronunciations, but not their brackets and separators.
 _LEFTOVERS = re.compile(r" ?\([ ;,]*\)|(?<=\()[ ;,]+")
@@ -108,7 +111,7 @@ class Wikimedia:
         """Oldest item first."""
         ids = {f"tt{imdb_id:07d}": imdb_id for imdb_id in imdb_ids}
         query = _ARTICLES % " ".join(f'"{name}"' for name in ids)
-        rows = self._get("Wikidata", {"query": query, "format": "json"})["results"]["bindings"]
+        rows = self._get("Wikidata", {"query": query})["results"]["bindings"]
         articles = (
             _Article(ids[row["imdb"]["value"]], row["item"]["value"].split("/")[-1], row["title"]["value"])
             for row in rows
@@ -181,9 +184,11 @@ class Wikimedia:
         raise WikimediaError(f"{service} refused the request: {refusal.get('info', refusal['code'])}")
 
     def _send(self, service: str, parameters: Mapping[str, str]) -> requests.Response:
-        url = self._urls[service]
+        url, headers = self._urls[service], {"Accept": _ACCEPT[service]}
         try:
-            return self._session.get(url, params=parameters, timeout=(CONNECT_TIMEOUT, READ_TIMEOUT))
+            return self._session.get(
+                url, params=parameters, headers=headers, timeout=(CONNECT_TIMEOUT, READ_TIMEOUT)
+            )
         except requests.exceptions.SSLError as error:
             raise WikimediaError(
                 f"No secure connection to {service} could be made. Check this machine's clock, "

@@ -47,6 +47,8 @@ class StandIn(ThreadingHTTPServer):
         return [parameters for at, parameters, _ in self.requests if at == path]
 
     def sparql(self, parameters):
+        declared = re.findall(r"PREFIX (\w+): <", parameters["query"])
+        assert set(re.findall(r" (\w+):\w", parameters["query"])) <= set(declared)
         ids = set(re.findall(r'"(tt\d+)"', parameters["query"]))
         bindings = [
             {
@@ -94,6 +96,8 @@ class Handler(BaseHTTPRequestHandler):
                 fault()
             answer = server.sparql(parameters) if address.path == "/sparql" else server.api(parameters)
             fault = Fault(body=json.dumps(answer))
+            if address.path == "/sparql" and self.headers["Accept"] != "application/sparql-results+json":
+                fault = Fault(406)
         if not fault.drops and (fault.body or not fault.hangs):
             with suppress(ConnectionError):
                 self.send(fault)

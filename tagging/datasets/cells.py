@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 
 from tagging.datasets.errors import DataError, RowError, excerpt
 from tagging.text import tidy
@@ -13,6 +14,8 @@ _NOTHING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\
 _WHOLE = re.compile(r"([-+]?\d+)(?:[.,](?:0{1,2}|0{4,}))?")
 # 1.000 is left out: it is one in some countries and a thousand in others.
 _GROUPED = re.compile(r"(?!\d+\.000$)[1-9]\d{0,2}([,. '’])\d{3}(?:\1\d{3})*(?:[.,]00?)?")
+# R writes 200000 as 2e+05 where that is shorter, and drops no digit. A spreadsheet's 1.23E+11 is rounded.
+_EXPONENT_IN_R = re.compile(r"[1-9](?:[.,]\d{1,9})?e\+[01]\d")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 _THUMBS = {
     **dict.fromkeys(["up", "thumbs up", "thumb up", "true", "yes", "👍"], True),
@@ -36,6 +39,8 @@ def whole_number(cell: str) -> int | None:
     text = plain(cell)
     if _GROUPED.fullmatch(text):
         text = re.sub(r"[.,]00?$|\D", "", text)
+    elif _EXPONENT_IN_R.fullmatch(text):
+        text = max(f"{Decimal(text.replace(',', '.')):f}", text, key=len)
     match = _WHOLE.fullmatch(text)
     return int(match[1]) if match and len(match[1]) <= _MAX_DIGITS else None
 
@@ -57,8 +62,14 @@ def optional_id(cell: str, column: str) -> int | None:
     return numeric_id(cell.strip().removeprefix("tt"), column)
 
 
+def year(cell: str) -> int:
+    if (number := whole_number(cell)) is None or not 1000 <= number <= 9999:
+        raise RowError(f"A year has four digits, unlike {excerpt(cell)}.")
+    return number
+
+
 def refuse_if_rounded(cell: str, column: str) -> None:
-    if _ROUNDED.fullmatch(plain(cell)):
+    if _ROUNDED.fullmatch(plain(cell)) and whole_number(cell) is None:
         raise RowError(
             f"A spreadsheet has rounded the {column} to {excerpt(cell)}. Format the column as a whole number."
         )

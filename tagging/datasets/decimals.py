@@ -10,11 +10,13 @@ from tagging.datasets.errors import RowError, excerpt
 
 
 def _number_with(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+)"
+    # Nobody groups the digits of a number with an exponent, so 9,300E-01 is 0.93.
+    whole = rf"(?:\d*|(?!.*[eE])[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+)"
     return re.compile(rf"[-+]?(?=[{decimal}]?\d){whole}(?:[{decimal}]\d*)?(?:[eE][-+]?\d+| ?%)?", re.ASCII)
 
 
 _NUMBERS = {".": _number_with(".", ","), ",": _number_with(",", ".")}
+_INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE | re.ASCII)
 _USUAL = re.compile(r"-?(0\.\d+|\d{1,15}(\.\d{4,})?)", re.ASCII)  # for speed alone
 
 
@@ -31,6 +33,8 @@ class DecimalReader:
         if is_missing(cell):
             return None
         text = plain(cell)
+        if _INFINITE.fullmatch(text):
+            return float(text)
         if not (marks := _possible_marks(text)):
             raise RowError(f"{excerpt(cell)} is not a number.")
         mark = self._decimal_mark_in(text) if len(marks) > 1 and re.search("[.,]", text) else marks[0]

@@ -4,7 +4,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath
@@ -13,6 +13,7 @@ from typing import IO
 from tagging.datasets.errors import DataError
 from tagging.datasets.manifest import MANIFEST, Manifest, parse_manifest
 
+MAX_LINE_BYTES = 1_000_000
 MAX_FILE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 4_000_000_000
 GENOME_ANSWERS, GENOME_TAGS = "survey_answers.json", "tags.json"
@@ -37,19 +38,37 @@ class DataFile:
     manifest: Manifest | None = None
 
     def read(self, limit: int) -> bytes:
-        try:
-            with self.open() as file:
-                return file.read(limit)
-        # zipfile raises RuntimeError for a password or a method of compression that it lacks.
-        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-            raise DataError(f"{self.name} can't be read: {error}") from error
+        with self._opened() as file:
+            return file.read(limit)
 
     def read_all(self) -> bytes:
+        """Stops at a line that is over the limit. An export has none, so that whatever was stored loads."""
         if self.size > MAX_FILE_BYTES:
             raise DataError(
                 f"{self.name} is over the limit of {MAX_FILE_BYTES // 10**6} MB a file. Split it."
             )
-        return self.read(self.size)
+        if self.manifest:
+            return self.read(self.size)
+        data, line_start = bytearray(), 0
+        with self._opened() as file:
+            while block := file.read(line_start + MAX_LINE_BYTES + 1 - len(data)):
+                data += block
+                line_start = max(line_start, *(data.rfind(end, line_start) + 1 for end in b"\r\n"))
+                if len(data) - line_start > MAX_LINE_BYTES:
+                    line = max(map(data.count, b"\r\n")) + 1
+                    raise DataError(
+                        f"{self.name}, line {line}: over the limit of {MAX_LINE_BYTES // 10**6} MB a line."
+                    )
+        return bytes(data)
+
+    @contextmanager
+    def _opened(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.open() as file:
+                yield file
+        # zipfile raises RuntimeError for a password or a method of compression that it lacks.
+        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            raise DataError(f"{self.name} can't be read: {error}") from error
 
 
 def find_files(path: Path, zips: ExitStack) -> list[DataFile]:

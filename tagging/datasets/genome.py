@@ -27,7 +27,7 @@ class Genome:
 
     def read(self, encoding: str | None) -> Table:
         tags = _tags_by_id(self.tags, encoding)
-        return _Answers(_LAYOUT, *read_lines(self.answers, encoding), exported=False, tags=tags)
+        return _Answers(self.answers, _LAYOUT, *read_lines(self.answers, encoding), tags=tags)
 
 
 def find_genomes(files: Sequence[DataFile]) -> Iterator[Genome]:

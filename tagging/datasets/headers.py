@@ -66,5 +66,7 @@ def _near_misses(header: Sequence[str]) -> Iterator[_NearMiss]:
         optional = {"movieId"} if kind == "moderation" else _OPTIONAL
         missing = [column for column in columns if column not in cells and column not in optional]
         if len(missing) == 1:
-            misnamed = next((cells[name] for name in _OTHER_NAMES.get(missing[0], ()) if name in cells), None)
+            prefixed = [name for name in cells if name.endswith(missing[0].lower())]
+            others = (*prefixed, *_OTHER_NAMES.get(missing[0], ()))
+            misnamed = next((cells[name] for name in others if name in cells), None)
             yield _NearMiss(kind, missing[0], misnamed, len(cells.keys() & columns))

@@ -20,6 +20,8 @@ COLUMNS = {
     "ratings": ("userId", "movieId", "tag", "rating", "timestamp"),
     "searches": ("userId", "tag", "timestamp"),
 }
+# MovieLens and our exports have the year in the title. Other catalogues give it a column.
+READ = COLUMNS | {"movies": (*COLUMNS["movies"], "year")}
 MAX_LINES_ABOVE_HEADER = 50
 
 _KNOWN = {column.lower(): column for columns in COLUMNS.values() for column in columns} | {
@@ -58,7 +60,7 @@ class Layout:
 
     @property
     def ignored(self) -> list[str]:
-        read = {column for kind in self.kinds for column in COLUMNS[kind]}
+        read = {column for kind in self.kinds for column in READ[kind]}
         return [cell.strip() for cell in self.header if cell.strip() and column_name(cell) not in read]
 
 
@@ -98,9 +100,11 @@ def _kinds_of(columns: set[str]) -> tuple[str, ...]:
     if {"userId", "tag"} <= columns:
         # With a thumb or a rating they are no searches, but rows that lack their movie.
         return () if columns & {"thumb", "rating"} else ("searches",)
+    if {"movieId", "tag"} <= columns:
+        return ()  # tags on movies that lack their userId, even if a tagId stands beside them
     if unused := tuple(kind for kind, needed in _UNUSED.items() if needed <= columns):
         return unused
-    if "movieId" in columns and "tag" not in columns:
+    if "movieId" in columns:
         return _present(columns, movies={"title"}, links={"imdbId", "tmdbId"}, synopses={"synopsis"})
     return ()
 
@@ -114,7 +118,7 @@ def _checked(name: str, layout: Layout) -> Layout:
         return layout
     if layout.kinds == ("thumbs", "ratings"):
         raise DataError(f"{name} has both a thumb and a rating column. Save them as two files.")
-    refuse_doubled_columns(name, layout, COLUMNS[layout.kinds[0]])
+    refuse_doubled_columns(name, layout, READ[layout.kinds[0]])
     if layout.kinds == ("searches",) and (movie := next(filter(_NAMES_A_MOVIE.search, layout.header), None)):
         raise DataError(
             f"{name} has a column {excerpt(movie)} but no movieId. Applications need a movieId column, "

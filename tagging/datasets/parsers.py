@@ -1,4 +1,4 @@
-"""From a row's cells to a record. Each parser takes the cells of its kind, in the order of COLUMNS."""
+"""From a row's cells to a record. Each parser takes the cells of its kind, in the order of READ."""
 
 import re
 from collections.abc import Callable
@@ -24,7 +24,7 @@ from tagging.datasets.records import (
 from tagging.datasets.spreadsheet import unmarked
 from tagging.datasets.times import TimeReader
 from tagging.text import clean_tag, tag_key, tidy
-from tagging.titles import without_entities
+from tagging.titles import parse_title, without_entities
 
 MAX_TITLE_LENGTH = 1_000
 MAX_GENRE_LENGTH = 100
@@ -59,12 +59,14 @@ class RowParser:
     def of_kind(self, kind: str) -> Callable[..., Any]:
         return cast(Callable[..., Any], getattr(self, kind))
 
-    def movies(self, movie: str, title: str, genres: str) -> MovieRecord:
+    def movies(self, movie: str, title: str, genres: str, year: str) -> MovieRecord:
         record = MovieRecord(self._movie_id(movie), tidy(self._text(title)), self._genres(genres))
         if not record.title:
             raise RowError("Its title is missing.")
         if len(record.title) > MAX_TITLE_LENGTH:
             raise RowError(f"A title has at most {MAX_TITLE_LENGTH:,} characters.")
+        if year and not cells.is_missing(year) and parse_title(record.title).year is None:
+            record = record._replace(title=f"{record.title} ({cells.year(year)})")
         earlier = self._titles.get(record.movie_id)
         if earlier not in (None, record.title):
             raise RowError(f"An earlier row gives movie {record.movie_id} as {excerpt(earlier or '')}.")

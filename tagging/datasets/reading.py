@@ -14,7 +14,7 @@ from tagging.datasets.contents import Contents
 from tagging.datasets.errors import DataError, RowError, excerpt
 from tagging.datasets.files import DataFile
 from tagging.datasets.genome import Genome
-from tagging.datasets.layout import COLUMNS
+from tagging.datasets.layout import READ
 from tagging.datasets.manifest import Manifest
 from tagging.datasets.parsers import RowParser
 from tagging.datasets.records import Records, SearchRecord
@@ -88,15 +88,15 @@ class _Reading:
     track: Track
 
     def add(self, file: DataFile) -> None:
-        self._add(file, read_table(file, self.encoding), self.dataset.records)
+        self._add(read_table(file, self.encoding), self.dataset.records)
 
     def add_genome(self, genome: Genome) -> None:
-        self._add(genome.answers, genome.read(self.encoding), self.dataset.genome)
+        self._add(genome.read(self.encoding), self.dataset.genome)
 
-    def _add(self, file: DataFile, table: Table, into: Records) -> None:
-        # Every one-byte encoding passes for this one.
-        if table.encoding == "cp1252" and not self.encoding:
-            self.note(file, "read as Windows-1252. For another alphabet, name its --encoding")
+    def _add(self, table: Table, into: Records) -> None:
+        file = table.file
+        for note in table.notes:
+            self.note(file, note)
         self.dataset.manifests.append(file.manifest)
         if ignored := table.layout.ignored:
             self.note(file, f"read as {table.layout.kinds[0]}, ignoring {', '.join(map(excerpt, ignored))}")
@@ -106,7 +106,7 @@ class _Reading:
             records = [record for record in parsed if record]
             if kind == "ratings" and len(records) < len(parsed):
                 self.note(file, f"ratings of -1 (“not sure”) skipped: {len(parsed) - len(records):,}")
-            if self.until and "timestamp" in COLUMNS[kind]:
+            if self.until and "timestamp" in READ[kind]:
                 records = self._before(self.until, file, records)
             if kind == "searches":
                 records = _beyond(into.searches, records)
@@ -122,7 +122,7 @@ class _Reading:
     def _parse(self, file: DataFile, table: Table, kind: str, refused: dict[int, str]) -> Iterator[Any]:
         columns = table.layout.columns
         # A column that the file lacks reads the blank cell that is added to each row.
-        pick = itemgetter(*(columns.index(name) if name in columns else -1 for name in COLUMNS[kind]))
+        pick = itemgetter(*(columns.index(name) if name in columns else -1 for name in READ[kind]))
         times = TimeReader(lambda: (pick(cells)[-1] for _, cells in table.rows() if isinstance(cells, list)))
         parse = RowParser(self.titles, self.doubts, times, file.manifest).of_kind(kind)
         for line, cells in self.track(table.rows(), f"Reading {PurePath(file.name).name}", len(table.lines)):

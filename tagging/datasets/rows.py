@@ -4,19 +4,21 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import NoReturn
 
-import charset_normalizer
+import ftfy
 
 from tagging.datasets.cells import whole_number
 from tagging.datasets.errors import DataError, RowError
-from tagging.datasets.files import MAX_FILE_BYTES, DataFile
+from tagging.datasets.files import MAX_FILE_BYTES, MAX_LINE_BYTES, DataFile
 from tagging.datasets.layout import DAT, Layout, column_name, find_layout
 from tagging.datasets.manifest import ENCODING
 
-MAX_LINE_LENGTH = 100_000
 MAX_CELL_LENGTH = 2**17
 _HEAD_BYTES = 64_000
 _HEAD_LINES = 1_000
+# Any bytes at all pass for these.
+_UNSURE_GUESSES = {"sloppy-windows-1252": "Windows-1252", "macroman": "Mac Roman"}
 # A line of a synopsis may well begin "1984, London" or "2,000 ships".
 _PUNCTUATION = re.compile(r"[,;](?= )|(?<=\d),(?=\d)")
 
@@ -33,12 +35,16 @@ def first_lines(file: DataFile) -> list[str]:
 
 @dataclass(frozen=True)
 class Table:
+    file: DataFile
     layout: Layout
     lines: list[str]
-    encoding: str
-    exported: bool
+    notes: list[str]
     # Filled as rows are read: lines that were taken as part of a synopsis, but could be rows.
     doubtful_lines: set[int] = field(default_factory=set, init=False)
+
+    @property
+    def exported(self) -> bool:
+        return self.file.manifest is not None
 
     @property
     def _key(self) -> int:
@@ -86,10 +92,20 @@ class Table:
 
     def _split_csv(self) -> Iterator[Row]:
         at = self.layout.first_row
+
+        def lines_from(start: int) -> Iterator[str]:
+            length = 0
+            for index in range(start, len(self.lines)):
+                length = len(self.lines[index]) + (length + 1 if index > at else 0)
+                if length > MAX_LINE_BYTES and not self.exported:
+                    self._refuse_long_row(range(at, index + 1))
+                yield self.lines[index] + "\n"
+
         while at < len(self.lines):
             start = at
-            lines = (self.lines[index] + "\n" for index in range(start, len(self.lines)))
-            reader = csv.reader(lines, delimiter=self.layout.delimiter, skipinitialspace=True, strict=True)
+            reader = csv.reader(
+                lines_from(start), delimiter=self.layout.delimiter, skipinitialspace=True, strict=True
+            )
             try:
                 for cells in reader:
                     end = start + reader.line_num
@@ -101,6 +117,17 @@ class Table:
                 # A stray quote costs its own line, not those that it would swallow.
                 yield at + 1, self._split_unquoted(self.lines[at])
                 at += 1
+
+    def _refuse_long_row(self, span: range) -> NoReturn:
+        """Raise csv.Error if a stray quote has joined these lines. Otherwise refuse the file."""
+        first = csv.reader(
+            [self.lines[span[0]] + "\n"], delimiter=self.layout.delimiter, skipinitialspace=True
+        )
+        self._check_one_row(next(first), span)
+        raise DataError(
+            f"{self.file.name}, line {span[0] + 1}: the quoted text that starts here is over the limit of "
+            f"{MAX_LINE_BYTES // 10**6} MB."
+        )
 
     def _check_one_row(self, cells: list[str], span: range) -> None:
         """Raise csv.Error if these lines are several rows that two stray quotes have joined."""
@@ -133,54 +160,27 @@ class Table:
 def read_table(
     file: DataFile, encoding: str | None, find_header: Callable[[str, list[str]], Layout | None] = find_layout
 ) -> Table:
-    lines, encoding = _all_lines(file, encoding)
-    # Cut short, so that a line which is about to be refused is not first split in every way.
-    layout = find_header(file.name, [line[:MAX_LINE_LENGTH] for line in lines[:_HEAD_LINES]])
-    # A synopsis is often one line, so there a long line is one bad row and no sign of a broken file.
-    if not (layout and "synopses" in layout.kinds):
-        _refuse_long_lines(file, lines)
+    lines, notes = read_lines(file, encoding)
+    # Cut short, so that a long row is not split in every way.
+    layout = find_header(file.name, [line[:_HEAD_BYTES] for line in lines[:_HEAD_LINES]])
     if layout is None:
         raise DataError(f"{file.name} has no header in that encoding. Name its encoding with --encoding.")
-    return Table(layout, lines, encoding, exported=file.manifest is not None)
+    return Table(file, layout, lines, notes)
 
 
-def read_lines(file: DataFile, encoding: str | None) -> tuple[list[str], str]:
-    """The lines, and the encoding that they were read in."""
-    lines, encoding = _all_lines(file, encoding)
-    _refuse_long_lines(file, lines)
-    return lines, encoding
-
-
-def _all_lines(file: DataFile, encoding: str | None) -> tuple[list[str], str]:
-    text, encoding = _decode(file, encoding or (ENCODING if file.manifest else None))
-    return _lines(text), encoding
-
-
-def _refuse_long_lines(file: DataFile, lines: list[str]) -> None:
-    if not file.manifest and max(map(len, lines)) > MAX_LINE_LENGTH:
-        number = next(number for number, line in enumerate(lines, 1) if len(line) > MAX_LINE_LENGTH)
-        raise DataError(
-            f"{file.name}, line {number}: over the limit of {MAX_LINE_LENGTH:,} characters a line. "
-            f"It has {len(lines[number - 1]):,}."
-        )
-
-
-def _decode(file: DataFile, named: str | None) -> tuple[str, str]:
-    """The text, and the encoding that it was read in."""
-    data = file.read_all()
+def read_lines(file: DataFile, encoding: str | None) -> tuple[list[str], list[str]]:
+    """The lines, and a note if their encoding is in doubt."""
+    encoding = encoding or (ENCODING if file.manifest else None)
     try:
-        if named:
-            return data.decode(named), named
+        if encoding:
+            return _lines(file.read_all().decode(encoding)), []
+        text, guess = ftfy.guess_bytes(file.read_all())
     except LookupError:
-        raise DataError(f"There is no encoding “{named}”. Try utf-8, utf-16 or cp1252.") from None
+        raise DataError(f"There is no encoding “{encoding}”. Try utf-8, utf-16 or cp1252.") from None
     except UnicodeError as error:
         raise DataError(f"{file.name}: {error}. Name its encoding with --encoding.") from error
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise DataError(
-            f"{file.name} is not in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding."
-        )
-    return str(match), match.encoding
+    name = _UNSURE_GUESSES.get(guess)
+    return _lines(text), [f"read as {name}. For another alphabet, name its --encoding"] if name else []
 
 
 def _lines(text: str) -> list[str]:

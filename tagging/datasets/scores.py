@@ -1,11 +1,12 @@
 """A file with a score for each tag on a movie, as R, pandas or a spreadsheet saves it."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from operator import itemgetter
 from pathlib import Path
@@ -27,8 +28,6 @@ MAX_FAULTS = 5
 
 Scores = dict[tuple[int, str], float]  # by movie and tag key
 
-# R writes 100000 so, and loses nothing by it. A spreadsheet's 1.23E+11 has been rounded.
-_ROUND_IN_R = re.compile(r"([1-9])e\+(0\d)")
 _WRITE_TABLE = (
     "This looks like R's write.table, which gives row names no heading and puts a backslash before a quote. "
     "Save the scores with write.csv."
@@ -83,9 +82,7 @@ def read_scores(file: DataFile, encoding: str | None = None) -> tuple[Scores, li
     if not reading.scores:
         raise DataError(f"{file.name} has no row with a score.")
     notes = [f"{what}: {len(lines):,}, the first on line {lines[0]}" for what, lines in reading.noted.items()]
-    if table.encoding == "cp1252" and not encoding:
-        notes.append("read as Windows-1252. For another alphabet, name its --encoding")
-    return reading.scores, [f"{file.name}: {note}." for note in notes]
+    return _finite(reading.scores), [f"{file.name}: {note}." for note in notes + table.notes]
 
 
 def _shows_write_table(table: Table, line: int, row: list[str] | RowError) -> bool:
@@ -104,15 +101,15 @@ class _Reading:
         self._pick = itemgetter(*map(table.layout.columns.index, COLUMNS))
         column = (self._pick(row)[-1] for _, row in table.rows() if isinstance(row, list))
         self._number = DecimalReader(column, table.layout.delimiter)
-        self._movie, self._tag = cache(_movie_id), cache(_key)
+        self._movie, self._tag = cache(partial(cells.numeric_id, column="movieId")), cache(_key)
         self._as_spelled: dict[tuple[int, str], tuple[float, int]] = {}
 
     def add(self, line: int, row: list[str]) -> None:
         movie_cell, tag_cell, score_cell = self._pick(row)
         movie, key = self._movie(movie_cell), self._tag(tag_cell)
+        score = self._number(score_cell)
         # The log of no chance at all is -Inf, and comes last too.
-        score = None if score_cell.strip().lower() in ("-inf", "-infinity") else self._number(score_cell)
-        if not key or score is None:
+        if not key or score is None or score == -math.inf:
             self.noted[_NO_SCORE if key else _NO_TAG].append(line)
             return
         first_score, first_line = self._as_spelled.setdefault((movie, intern(tag_cell)), (score, line))
@@ -125,10 +122,13 @@ class _Reading:
         self.scores[movie, key] = max(score, self.scores.get((movie, key), score))
 
 
-def _movie_id(cell: str) -> int:
-    if found := _ROUND_IN_R.fullmatch(cell):
-        return int(found[1] + "0" * int(found[2]))
-    return cells.numeric_id(cell, "movieId")
+def _finite(scores: Scores) -> Scores:
+    """JSON has no Inf, so it becomes a number above all the others."""
+    if math.inf not in scores.values():
+        return scores
+    highest = max(filter(math.isfinite, scores.values()), default=0.0)
+    above = highest + max(1, math.ulp(highest))
+    return {pair: min(score, above) for pair, score in scores.items()}
 
 
 def _key(cell: str) -> str:

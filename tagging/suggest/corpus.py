@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tagging.suggest.documents import Document
 from tagging.suggest.errors import SuggestionError
+from tagging.suggest.texts import decode
 
 _LAYOUT = "A corpus holds documents/ID.txt and taggers/NAME/ID.tags, with one tag a line."
 
@@ -34,10 +35,11 @@ def _files(folder: Path, pattern: str, suffixes: tuple[str, ...]) -> list[Path]:
 
 def _read(path: Path) -> str:
     try:
-        # Most of citeulike180 is not valid UTF-8: a stray byte costs a word, not the document.
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        text = decode(path.read_bytes()).replace("\r\n", "\n")
     except OSError as error:
         raise SuggestionError(f"Can't read {path}: {error.strerror}.") from error
+    except SuggestionError as error:
+        raise SuggestionError(f"{path}: {error}") from error
     if text.count("\0") > len(text) / 4:
-        raise SuggestionError(f"{path} is UTF-16 or not text at all. Save it as UTF-8.")
+        raise SuggestionError(f"{path} is not plain text. Save it as UTF-8.")
     return text

@@ -2,7 +2,7 @@
 
 from typing import BinaryIO
 
-import charset_normalizer
+import ftfy
 
 from tagging.suggest.errors import SuggestionError
 from tagging.suggest.words import STOP_WORDS, Word, tokens, word_set
@@ -30,12 +30,17 @@ def read_text(file: BinaryIO) -> str:
         raise SuggestionError(
             f"The text is over the limit of {MAX_TEXT_LENGTH:,} characters. Give a summary."
         )
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise SuggestionError(
-            "This is not plain text in UTF-8, UTF-16 or Windows-1252. Save it as a .txt file."
-        )
-    return str(match)
+    text = decode(data)
+    if "\0" in text:
+        raise SuggestionError("This is not plain text. Save it as a .txt file in UTF-8.")
+    return text
+
+
+def decode(data: bytes) -> str:
+    try:
+        return ftfy.guess_bytes(data)[0].removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise SuggestionError("This is damaged UTF-16. Save it as a .txt file in UTF-8.") from error
 
 
 def check_text(text: str) -> None:

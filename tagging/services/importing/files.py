@@ -16,6 +16,7 @@ from tagging.errors import RefusedError
 from tagging.models import Movie
 from tagging.services.importing.progress import Bars
 from tagging.services.importing.same_film import doubtful_movies, note_retitled
+from tagging.services.importing.same_people import refuse_other_people, refuse_own_export
 from tagging.services.importing.site_kind import refuse_demo, site_changes
 from tagging.services.importing.storing import DEFAULT_SOURCE, Stored, derive, write_records
 from tagging.services.importing.writer import Writer
@@ -80,6 +81,9 @@ def _read_and_write(
         raise RefusedError(f"{error}\nNothing was imported.") from error
     if source:
         _refuse_to_mix_people(dataset, source)
+    else:
+        refuse_own_export(dataset.records, DEFAULT_SOURCE)
+        refuse_other_people(dataset.records.applications, DEFAULT_SOURCE)
     writer.notes += dataset.notes + note_retitled(dataset.records)
     if dataset.rejections and not known and not dataset.records.movies:
         writer.notes.append("The site has no movies yet. Import movies.csv first, or with these files.")

@@ -10,6 +10,7 @@ from tagging.datasets.times import TimeReader
 from tests.needs import ROOT
 
 CASES = ROOT / "tests" / "cases" / "import"
+BY_OTHERS = CASES.with_name("saved-by-others")
 HEADER = "userId,movieId,tag,timestamp\n"
 CLEAN = HEADER + "1,1,café,1200000000\n2,1234,NA,1200000060\n"
 TIME = datetime(2008, 1, 10, 21, 20, tzinfo=UTC)
@@ -37,6 +38,20 @@ def test_three_savings_of_one_sheet_give_the_same_applications(name):
     assert not dataset.rejections
 
 
+@pytest.mark.parametrize(
+    ("name", "kind", "records"),
+    [
+        ("r-exponent.csv", "movies", [(199999, "Low Tide (2011)"), (200000, "Dry Season (2019)")]),
+        ("year.csv", "movies", [(51, "The Crossing (1962)"), (52, "The Crossing (2008)")]),
+        ("utf8.csv", "synopses", [(1, "A keeper bets €5 that the light will last the night.")]),
+    ],
+)
+def test_files_that_other_programs_saved_load_without_a_note(name, kind, records):
+    dataset = read_dataset([BY_OTHERS / name], known_movies=[1])
+    assert [record[:2] for record in getattr(dataset.records, kind)] == records
+    assert (dataset.notes, dataset.rejections) == ([], [])
+
+
 def test_a_dat_file_keeps_colons_and_quotes_and_refuses_rows_by_line():
     dataset = read_dataset([CASES / "movies.csv", CASES / "tags.dat"])
     assert [row.tag for row in dataset.records.applications] == [
@@ -59,6 +74,7 @@ SAVINGS = {
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "Windows line ends": CLEAN.replace("\n", "\r\n") + "\x1a",
     "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "old Mac encoding": CLEAN.replace("\n", "\r").encode("macroman"),
     "no last line end": CLEAN.rstrip(),
     "header in capitals": CLEAN.replace(HEADER, HEADER.upper()),
     "header in words": CLEAN.replace(HEADER, "User ID,movie_id, Tag ,Date (UTC)\n"),
@@ -88,9 +104,10 @@ def test_short_utf_8_that_could_pass_for_windows_1252_stays_itself(read, text):
     ]
 
 
-def test_another_alphabet_is_read_by_name_and_otherwise_noted(read):
-    content = f"{HEADER}1,1,Брат фильм,\n".encode("cp1251")
-    assert read(content, encoding="cp1251").records.applications[0].tag == "Брат фильм"
+@pytest.mark.parametrize(("tag", "encoding"), [("Брат фильм", "cp1251"), ("七人の侍", "shift_jis")])
+def test_another_alphabet_is_read_by_name_and_otherwise_noted(read, tag, encoding):
+    content = f"{HEADER}1,1,{tag},\n".encode(encoding)
+    assert read(content, encoding=encoding).records.applications[0].tag == tag
     assert "read as Windows-1252" in read(content).notes[0]
 
 
@@ -126,6 +143,8 @@ def test_a_time_is_optional(read, content):
             [(7, "Up (2009)", ("Drama", "Comedy"))],
         ),
         ("6::Up::\n7::Up:: 2::Drama|War", "movies", [(6, "Up", ()), (7, "Up:: 2", ("Drama", "War"))]),
+        ("movieId,title,Year\n6,Up (2009),2010\n7,Up,NA", "movies", [(6, "Up (2009)", ()), (7, "Up", ())]),
+        ("userId,tag\n1e+05,a\n1.5e+07,a", "searches", [("100000", "a", None), ("15000000", "a", None)]),
         ("movieId,imdbId,tmdbId\n1,0114709,\n2,tt0000007,8.0", "links", [(1, 114709, None), (2, 7, 8)]),
         ("movieId,title,imdbId\n7,Up,5", "links", [(7, 5, None)]),
         ('movieId,synopsis,source\n1,"One.\nTwo.",me\n2,,', "synopses", [(1, "One.\nTwo.", "me", "")]),
@@ -174,6 +193,9 @@ def test_a_bad_row_is_refused_by_line_and_the_rest_load(read, row, reason):
         ("userId,movieId,tag,thumb\n1,1,a,0", "up or down"),
         ("userId,movieId,tag,rating\n1,1,a,3.5", "from 1 to 5"),
         ("userId,movieId,tag,rating\n1,1,a,6", "from 1 to 5"),
+        ("movieId,title,year\n7,Up,09", "A year has four digits"),
+        ("movieId,title\n1.23457e+06,Up", "rounded the movieId"),
+        ("movieId,title\n2E+05,Up", "rounded the movieId"),
         ("movieId,title\n7,", "title is missing"),
         (f"movieId,title\n7,{'a' * 1001}", "at most 1,000"),
         ("movieId,title\n7,Up\n7,Down", "An earlier row gives movie 7"),
@@ -197,7 +219,7 @@ def test_each_kind_of_file_refuses_its_own_bad_values(read, content, reason):
         ("userId,title,tag\n1,Up,a", {}, "but no movieId"),
         ("userId,movieId,tag,Tag\n1,1,a,b", {}, "more than one tag column"),
         ("userId,movieId,tag,thumb,rating\n1,1,a,up,5", {}, "both a thumb and a rating"),
-        (f"{HEADER}1,1,七人の侍,".encode("shift_jis"), {}, "Name its encoding"),
+        (CLEAN.encode("utf-16")[:-1], {}, "Name its encoding"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "Name its encoding"),
         (CLEAN, {"encoding": "klingon"}, "no encoding “klingon”"),
         (CLEAN, {"name": "tags.xlsx"}, "Save each sheet as CSV"),
@@ -220,6 +242,7 @@ def test_a_bare_year_is_refused_unless_the_column_counts_seconds_from_1970():
     ("name", "cure"),
     [
         ("no-user-column.csv", "applications, it lacks the column userId: add it."),
+        (BY_OTHERS / "tagid.csv", "lacks the column userId: name the “tag_userId” column userId."),
         ("id-for-movieid.dat", "movies, it lacks the column movieId: name the “id” column movieId."),
     ],
 )

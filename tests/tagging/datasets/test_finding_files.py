@@ -1,11 +1,12 @@
 import json
+from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
 from tagging.datasets import files
 from tagging.datasets.reading import DataError, read_dataset
-from tagging.datasets.rows import MAX_CELL_LENGTH, MAX_LINE_LENGTH
+from tagging.datasets.rows import MAX_CELL_LENGTH
 
 CSV_EDITION = {
     "movies.csv": "movieId,title,genres\n1,Up (2009),Comedy\n",
@@ -63,13 +64,33 @@ def test_a_zip_that_was_damaged_on_its_way_is_refused(tmp_path):
         read_dataset([tmp_path / "ml.zip"])
 
 
-def test_a_line_may_reach_the_limit_but_not_pass_it(read):
-    at_limit = "userId,movieId,tag,remark\n1,1,a," + "a" * (MAX_LINE_LENGTH - 6)
-    assert len(read(at_limit).records.applications) == 1
-    with pytest.raises(
-        DataError, match=r"line 2: over the limit of 100,000 characters a line. It has 100,001"
-    ):
-        read(at_limit + "a")
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_line_may_reach_the_limit_but_not_pass_it(read, end):
+    at_limit = f"userId,movieId,tag{end}1,1,a{end}1,1," + "a" * (files.MAX_LINE_BYTES - 4)
+    dataset = read(f"{at_limit}{end}1,1,b")
+    assert [row.tag for row in dataset.records.applications] == ["a", "b"]
+    assert [row.line for row in dataset.rejections] == [3]
+    with pytest.raises(DataError, match="line 3: over the limit of 1 MB a line"):
+        read(f"{at_limit}a{end}1,1,b")
+
+
+def test_a_line_over_the_limit_is_not_read_to_its_end():
+    class LeftOpen(BytesIO):
+        def close(self):
+            pass
+
+    content = LeftOpen(b"movieId,synopsis\n1," + b"a" * 5 * files.MAX_LINE_BYTES)
+    with pytest.raises(DataError, match="line 2: over the limit"):
+        files.DataFile("big.csv", len(content.getvalue()), lambda: content, chosen=True).read_all()
+    assert content.tell() < 2 * files.MAX_LINE_BYTES
+
+
+def test_quoted_text_over_the_limit_refuses_the_file_unless_its_lines_are_rows(read):
+    prose = "A keeper tends a light. " * 1_000 + "\n"
+    with pytest.raises(DataError, match="line 3: the quoted text that starts here is over the limit of 1 MB"):
+        read(f'movieId,synopsis\n3,Short.\n1,"{prose * 50}"')
+    dataset = read('movieId,synopsis\n1,"Open\n' + f"2,{prose}" * 50)
+    assert (len(dataset.records.synopses), [row.line for row in dataset.rejections]) == (50, [2])
 
 
 @pytest.mark.parametrize(

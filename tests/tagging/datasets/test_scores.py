@@ -5,6 +5,7 @@ import pytest
 
 from tagging.datasets.errors import DataError
 from tagging.datasets.scores import only_file_at, read_scores
+from tests.needs import ROOT
 
 CLEAN = {(1, "pixar"): 0.5, (100000, "café, noir"): -1.25e-12, (2, "na"): 3.0}
 HEADER = "movieId,tag,score\n"
@@ -55,6 +56,14 @@ def test_the_rest_of_the_column_says_what_a_mark_means(read, delimiter, cells, n
     assert list(read("".join(rows))[0].values()) == numbers
 
 
+@pytest.mark.parametrize(
+    ("name", "numbers"), [("minus", [0.93, -0.75]), ("exponent", [0.93, 0.0025]), ("inf", [3.5, 2.5])]
+)
+def test_numbers_as_other_programs_write_them(name, numbers):
+    with only_file_at(ROOT / "tests" / "cases" / "saved-by-others" / f"scores-{name}.csv") as file:
+        assert read_scores(file)[0] == dict(zip([(1, "lighthouse"), (1, "slow burn")], numbers, strict=True))
+
+
 def test_rows_that_are_passed_over_are_noted(read):
     scores, notes = read(HEADER + "1,a,1\n1,b,NA\n1,c,\n1,d,-Inf\n1,,2\n1,a,1.0\n1,a ,4\n1,'-1,5\n")
     assert scores == {(1, "a"): 4, (1, "-1"): 5}
@@ -84,7 +93,6 @@ def test_rows_that_are_passed_over_are_noted(read):
         ('"movieId","tag","score"\n1,"a",1\n1,"12\\" single",2\n', "line 3: This looks like R's write.table"),
         ('"","movieId","tag","score"\n"1",1,"a",0,5\n', "line 2: It has 5 cells for 4 columns"),
         (HEADER + "1,a,high\n", "line 2: “high” is not a number"),
-        (HEADER + "1,a,Inf\n", "line 2: “Inf” is not a number"),
         (HEADER + "1,a,1e999\n", "too large"),
         (HEADER + "1.23E+11,a,1\n", "rounded the movieId"),
     ],

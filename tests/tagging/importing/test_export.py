@@ -24,6 +24,7 @@ from tagging.services.searches import record_search
 from tagging.services.site import update_site
 from tagging.services.thumbs import store_thumb
 from tests.factories import make_member, make_movie
+from tests.sites import every_row
 
 pytestmark = pytest.mark.django_db
 
@@ -120,6 +121,23 @@ def test_export_then_import_gives_the_same_features_text_and_moderation(tmp_path
         assert not text.startswith("\ufeff")
         rows = (row for delimiter in ",;" for row in csv.reader(StringIO(text), delimiter=delimiter))
         assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))]
+
+
+@pytest.mark.parametrize("name", ["", "tags.csv", "thumbs.csv", "survey.csv"])
+def test_a_sites_own_export_is_refused_until_a_source_is_named(tmp_path, run_import, name):
+    build_community()
+    export_data(folder=tmp_path)
+    before = every_row()
+    with pytest.raises(CommandError, match=r"an export of this site.*--source "):
+        run_import(tmp_path / name)
+    assert every_row() == before
+    assert run_import(tmp_path, "--source=copy", "--dry-run")["ratings"] == 1
+
+
+def test_another_sites_export_can_be_imported_twice(tmp_path, run_import):
+    exported_elsewhere(tmp_path)
+    run_import(tmp_path)
+    assert run_import(tmp_path)["applications"] == 0
 
 
 def test_without_our_manifest_a_leading_mark_is_part_of_the_tag(run_import, write):

@@ -60,10 +60,8 @@ def test_the_download_gives_its_survey_whatever_the_size_of_the_rest(run_import,
 
 def test_the_rest_is_never_opened_but_other_files_beside_it_are(run_import, genome, monkeypatch):
     shutil.copy(MOVIES, genome / "raw")
-    opened, read = set(), files.DataFile.read
-    monkeypatch.setattr(
-        files.DataFile, "read", lambda file, limit: opened.add(Path(file.name).name) or read(file, limit)
-    )
+    opened, open_path = set(), Path.open
+    monkeypatch.setattr(Path, "open", lambda path, mode: opened.add(path.name) or open_path(path, mode))
     assert "files that are not its survey: 6" in run_import(genome)["notes"][0]
     assert opened == {"survey_answers.json", "tags.json", "movies.csv"}
 

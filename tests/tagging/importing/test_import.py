@@ -164,6 +164,31 @@ def test_equal_ids_are_the_same_people_only_within_a_source(run_import, write):
     assert (Member.objects.count(), SurveyRating.objects.count()) == (4, 2)
 
 
+@pytest.mark.parametrize(("source", "members"), [("ml-25m", 5), ("movielens", 3)])
+def test_a_second_edition_is_refused_until_a_source_says_who_its_users_are(
+    run_import, write, source, members
+):
+    run_import(MOVIES, TAGS)
+    before = every_row()
+    edition = write("m.csv", "movieId,title\n4,Up"), write("t.csv", "userId,movieId,tag\n1,4,sad\n2,1,café")
+    with pytest.raises(CommandError, match=r"other people.*2 of the 2.*--source movielens"):
+        run_import(*edition)
+    assert every_row() == before
+    assert counts(run_import(*edition, "--source", source)) == {"movies": 1, "applications": 2}
+    assert Member.objects.count() == members
+
+
+def test_a_file_without_times_is_not_taken_for_an_export_when_imported_again(run_import, write):
+    tags = write("t.csv", "userId,movieId,tag\n" + "".join(f"{user},1,a\n" for user in range(50, 0, -1)))
+    run_import(MOVIES, tags)
+    assert counts(run_import(tags)) == {}
+
+
+def test_a_file_that_has_grown_needs_no_source(run_import, write):
+    run_import(MOVIES, TAGS, "--until", "2008-01-10 21:22")
+    assert counts(run_import(TAGS)) == {"applications": 2}
+
+
 def test_repeats_keep_the_first_application_and_the_last_thumb(run_import, write):
     applied = "userId,movieId,tag,timestamp\n1,1,dark,2009-01-01\n1,1,Dark,2008-01-01"
     thumbed = "userId,movieId,tag,thumb,timestamp\n2,1,dark,up,2010-01-01\n2,1,dark,down,2009-01-01"

@@ -16,9 +16,10 @@ def test_files_as_windows_and_macos_leave_them_read_like_clean_ones(corpus_folde
     assert list(map(tag_sets_of, read_corpus(corpus_folder))) == list(map(tag_sets_of, clean))
 
 
-def test_a_stray_byte_does_not_lose_the_document(corpus_folder):
-    (corpus_folder / "documents" / "0.txt").write_bytes(b"spike \xb1 trains")
-    assert read_corpus(corpus_folder)[0].text == "spike \ufffd trains"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_document_reads_the_same_in_the_usual_encodings(corpus_folder, encoding):
+    (corpus_folder / "documents" / "0.txt").write_text("Barabási bets €5", encoding)
+    assert read_corpus(corpus_folder)[0].text == "Barabási bets €5"
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,8 @@ def test_a_stray_byte_does_not_lose_the_document(corpus_folder):
         (lambda folder: shutil.rmtree(folder / "taggers"), "no folder named taggers"),
         (lambda folder: [path.unlink() for path in folder.glob("documents/*")], r"holds no \*.txt files"),
         (lambda folder: (folder / "documents" / "3.txt").unlink(), "missing: documents/3.txt"),
-        (lambda folder: (folder / "documents" / "3.txt").write_text("Some words", "utf-16"), "UTF-16"),
+        (lambda folder: (folder / "documents" / "3.txt").write_bytes(b"PK\0\0"), "not plain text"),
+        (lambda folder: (folder / "documents" / "3.txt").write_bytes(b"\xff\xfea"), "3.txt: This is damaged"),
     ],
 )
 def test_a_wrong_folder_gets_a_message_that_names_the_cause(corpus_folder, damage, message):
