@@ -9,7 +9,7 @@ from movielens.backup import nightly as backup
 from movielens.nightly import last_nightly_success, punctuality
 from movielens.tasks import NIGHTLY
 from tagging.models import JobRun, TrainedModel
-from tagging.selectors.versions import runs_of
+from tagging.selectors.versions import lack_today, runs_of
 from tagging.services import evaluation, fetching, refresh, suggesting, training
 
 State = JobRun.State
@@ -70,10 +70,18 @@ def job_statuses() -> list[JobStatus]:
 def job_status(job: str) -> JobStatus:
     runs = runs_of(job)
     successes = runs.filter(state=State.DONE).values_list("finished_at", flat=True)
+    ended = runs.filter(state__in=ENDED).first()
+    if (
+        job == evaluation.JOB
+        and ended
+        and ended.state == State.FAILED
+        and evaluation.had_too_few_ratings(ended)
+    ):
+        ended.message = lack_today(ended, ended.message)
     return JobStatus(
         job=job,
         active=runs.filter(state__in=UNDER_WAY).first(),
-        ended=runs.filter(state__in=ENDED).first(),
+        ended=ended,
         succeeded_at=last_nightly_success(job) if job in NIGHTLY else successes.first(),
         learned_nothing=_why_nothing_was_learned(job),
     )
@@ -84,6 +92,9 @@ def _why_nothing_was_learned(job: str) -> str:
         return suggesting.training_refusal()
     if job != training.JOB:
         return ""
-    stored = runs_of(job).filter(state=State.DONE, result__0__isnull=False).values_list("result", flat=True)
-    versions = TrainedModel.objects.filter(pk__in=stored.first() or []).defer("payload").order_by("pk")
-    return versions[0].verdict if versions and not any(version.trained for version in versions) else ""
+    if not (run := runs_of(job).defer(None).filter(state=State.DONE, result__0__isnull=False).first()):
+        return ""
+    versions = TrainedModel.objects.filter(pk__in=run.result or []).defer("payload").order_by("pk")
+    if not versions or any(version.trained for version in versions):
+        return ""
+    return lack_today(run, versions[0].verdict)

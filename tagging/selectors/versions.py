@@ -5,11 +5,18 @@ from math import isclose
 
 from django.db.models import QuerySet
 
-from tagging.models import AuditEntry, JobRun, TrainedModel
+from tagging.models import AuditEntry, JobRun, SurveyRating, Synopsis, Thumb, TrainedModel
 from tagging.ranking import RANKERS, LinearModel, opposed_weights
 from tagging.ranking.features import FEATURES
 from tagging.ranking.priors import Priors, check_format
 from tagging.selectors import score_files
+
+MORE_DATA_NOW = "It had too little data then. The site has more now, so run it again."
+_INPUTS: dict[str, list[type[SurveyRating | Thumb | Synopsis]]] = {
+    "train": [SurveyRating, Thumb],
+    "evaluate": [SurveyRating],
+    "suggest": [Synopsis],
+}
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,16 @@ def rollback_target(live: TrainedModel) -> TrainedModel | None:
 
 def runs_of(job: str) -> QuerySet[JobRun]:
     return JobRun.objects.filter(job=job).defer("result").order_by("-pk")
+
+
+def count_inputs(job: str) -> int:
+    """What a job that learns has to read, on movies with tags."""
+    return sum(model.objects.filter(movie__num_apps__gt=0).count() for model in _INPUTS.get(job, ()))
+
+
+def lack_today(run: JobRun, lack: str) -> str:
+    """What a run said that it lacked, unless the site has gained data since."""
+    return MORE_DATA_NOW if lack and count_inputs(run.job) > (run.inputs or 0) else lack
 
 
 def acts_on(ranker: str | None = None) -> QuerySet[AuditEntry]:

@@ -16,6 +16,7 @@ from tagging.ranking.plugins import without_feature
 from tagging.ranking.results import FORMAT
 from tagging.selectors.rankers import MissingRankerError, site_rankers
 from tagging.selectors.records import read_community, read_ratings
+from tagging.selectors.score_files import FileRanker
 from tagging.selectors.site import live_models, site_priors
 from tagging.services import jobs
 from tagging.services.site import check_ranker
@@ -56,10 +57,11 @@ def evaluate_rankers(
     progress: Callable[[float, str], None],
     on_scores: Callable[[HeldOutScores], None] | None = None,
 ) -> dict[str, Any]:
-    """The library's JSON, with `shared` added."""
+    """The library's JSON, with `shared` added, and the `versions` of the files of scores."""
     progress(0, "Reading the site's events")
     community = read_community()
-    known = site_rankers()
+    live = live_models()
+    known = site_rankers(live)
 
     def compare(rankers: list[Ranker]) -> Evaluation:
         return evaluate(
@@ -81,7 +83,8 @@ def evaluate_rankers(
     if options.shared:
         # There is nothing left to lose, which is not a measured loss of zero.
         found = replace(found, rankers={n: replace(r, shared_loss=None) for n, r in found.rankers.items()})
-    return {**found.to_json(), "shared": options.shared}
+    versions = {name: live[name].version for name in found.rankers if isinstance(known[name], FileRanker)}
+    return {**found.to_json(), "shared": options.shared, "versions": versions}
 
 
 def _past_failures(
@@ -117,11 +120,8 @@ def request_evaluation(*, options: Options) -> JobRun:
 
 
 def evaluate_as_job(run: JobRun) -> dict[str, Any]:
-    """The result, with the priors and the files of scores that it tested, as both may change later."""
-    tested = {
-        "priors": site_priors().to_json(),
-        "files": {name: live.score_file_id for name, live in live_models().items() if live.score_file_id},
-    }
+    """The result, with the priors that it tested, as they may change later."""
+    tested = {"priors": site_priors().to_json()}
     try:
         return tested | evaluate_rankers(
             options=Options(**run.options),

@@ -21,6 +21,7 @@ from tagging.errors import RefusedError
 from tagging.models import JobRun
 from tagging.outages import explain_outage
 from tagging.patience import best_effort
+from tagging.selectors.versions import count_inputs
 from tagging.services.site import audit, lock_site
 
 HEARTBEAT = timedelta(seconds=10)
@@ -183,7 +184,12 @@ def _running(*ids: int) -> QuerySet[JobRun]:
 def _start(job: str, night: date | None, queued: JobRun | None) -> JobRun:
     reap_killed_runs()
     busy = JobBusyError(f"The {job} job is already running. Try again when it has finished.")
-    fields = {"state": JobRun.State.RUNNING, "started_at": clock.now(), "alive_at": timezone.now()}
+    fields = {
+        "state": JobRun.State.RUNNING,
+        "started_at": clock.now(),
+        "alive_at": timezone.now(),
+        "inputs": count_inputs(job),
+    }
     try:
         with transaction.atomic():
             if queued is None:

@@ -21,6 +21,7 @@ from tagging.models import (
 from tagging.selectors import suggestions as selectors
 from tagging.selectors.movies import genres_of
 from tagging.selectors.tags import VOTED_DOWN
+from tagging.selectors.versions import lack_today
 from tagging.services import jobs
 from tagging.suggest import FORMAT_VERSION, Document, Suggester, SuggestionError
 
@@ -73,7 +74,7 @@ def read_again(movie_id: int) -> None:
 def training_refusal() -> str:
     """Why the latest training made no suggester, if it made none."""
     last = JobRun.objects.filter(job=JOB, result__has_key="refusal").order_by("pk").last()
-    return str(last.result["refusal"]) if last and last.result else ""
+    return lack_today(last, last.result["refusal"]) if last and last.result else ""
 
 
 def _documents() -> Iterator[Document]:

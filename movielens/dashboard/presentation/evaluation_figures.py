@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from experiments.presentation.figure import Figure, Style
 from experiments.presentation.table import score, signed
 from movielens.dashboard.presentation.evaluation_tables import metric_table
-from movielens.dashboard.presentation.evaluation_words import Result, best_first
+from movielens.dashboard.presentation.evaluation_words import Result, best_first, named
 from tagging.ranking import RANKERS
 from tagging.ranking.evaluation import BASELINE
 
@@ -72,7 +72,7 @@ def _draw(axes: "Axes", style: Style, result: Result, rankers: list[str], kind: 
         axes.plot(interval["value"], row, "o", color=colour, markerfacecolor=fill, mew=1.5, ms=7)
         if not style.narrow:
             axes.text(1.015, row, show(interval["value"]), transform=edge, va="center")
-    labels = [name + _caveat(result["rankers"][name]) for name in rankers]
+    labels = [named(result, name) + _caveat(result["rankers"][name]) for name in rankers]
     footnote = "\n* some features had no data" * any(label.endswith("*") for label in labels)
     axes.set_yticks(range(len(rankers)), labels, color=style.ink)
     axes.set_ylim(len(rankers) - 0.4, -0.6)

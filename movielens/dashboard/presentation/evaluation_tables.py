@@ -23,7 +23,7 @@ def evaluation_tables(result: Result) -> list[Table]:
 
 def summary_table(result: Result) -> Table:
     rankers = [(name, result["rankers"][name]) for name in best_first(result)]
-    noted = any(_note(found) for _, found in rankers)
+    noted = any(_note(result, name) for name, _ in rankers)
     return Table(
         name="summary",
         title="Every ranker on the three metrics",
@@ -34,7 +34,12 @@ def summary_table(result: Result) -> Table:
             *[Column("Note")] * noted,
         ],
         rows=[
-            [name, *(found[metric] for metric in METRICS), *_repeats(result, found), *[_note(found)] * noted]
+            [
+                name,
+                *(found[metric] for metric in METRICS),
+                *_repeats(result, found),
+                *[_note(result, name)] * noted,
+            ]
             for name, found in rankers
         ],
         note=about_repeats(result),
@@ -48,7 +53,7 @@ def metric_table(result: Result, metric: str, name: str = "", only: Container[st
         found = result["rankers"][ranker]
         intervals = [(found[kind] or {}).get(metric) for kind in ("metrics", "gains")]
         repeats = _repeats(result, found) * is_main
-        return [ranker, *_spread(intervals[0]), *_spread(intervals[1]), *repeats, _note(found)]
+        return [ranker, *_spread(intervals[0]), *_spread(intervals[1]), *repeats, _note(result, ranker)]
 
     return Table(
         name=name or metric,
@@ -80,8 +85,14 @@ def _spread(interval: dict[str, float] | None) -> list[float | None]:
     return [interval[key] if interval else None for key in ("value", "low", "high")]
 
 
-def _note(found: dict[str, Any]) -> str:
-    return ("Untrained. " if found["status"] == "untrained" else "") + str(found["note"])
+def _note(result: Result, ranker: str) -> str:
+    found, version = result["rankers"][ranker], result.get("versions", {}).get(ranker)
+    notes = [
+        "Untrained." * (found["status"] == "untrained"),
+        version and f"Version {version}.",
+        found["note"],
+    ]
+    return " ".join(filter(None, notes))
 
 
 def _agreement(result: Result) -> Table:

@@ -26,20 +26,28 @@ def best_first(result: Result, metric: str = "item_top_n") -> list[str]:
     return sorted(rankers, key=lambda name: (-(rankers[name][metric] or 0), name != BASELINE, name))
 
 
+def named(result: Result, ranker: str) -> str:
+    """A file of scores gets the version that was evaluated, since another may replace it."""
+    version = result.get("versions", {}).get(ranker)
+    return f"{ranker} v{version}" if version else ranker
+
+
 def answer(result: Result) -> str:
     best = best_first(result)[0]
     score, gain = (result["rankers"][best][key] for key in ("item_top_n", "gain"))
-    valuable = f"{percent(score)} of its top three tags were rated worth showing"
+    valuable = f"{percent(score)} of its top three tags were rated 3 stars or more"
     if best == BASELINE:
         return f"No ranker tested beats {BASELINE}: {valuable}."
     interval = f"95% interval {points(gain['low'])} to {points(gain['high'])}"
     lead = f"{100 * gain['value']:.1f} points more than for {BASELINE} ({interval})"
     doubt = "" if gain["low"] > 0 else " That lead could be chance."
     tied = [
-        name for name in best_first(result)[1:] if isclose(result["rankers"][name]["item_top_n"] or 0, score)
+        named(result, name)
+        for name in best_first(result)[1:]
+        if isclose(result["rankers"][name]["item_top_n"] or 0, score)
     ]
     shared = f", level with {' and '.join(tied)}" * bool(tied)
-    return f"{best} does best{shared}: {valuable}, {lead}.{doubt}"
+    return f"{named(result, best)} does best{shared}: {valuable}, {lead}.{doubt}"
 
 
 def basis(result: Result) -> str:
@@ -50,6 +58,7 @@ def basis(result: Result) -> str:
         f"Of {result['ratings']:,} ratings, {percent(result['valuable_share'])} are 3 stars or more.",
         _INTERVALS[interval_kind(result)].format(members=result.get("members")),
         f"Shuffles of the folds: {result['shuffles']}, from seed {result['seed']}.",
+        *(f"The file of scores {name} was at version {n}." for name, n in result.get("versions", {}).items()),
         "Only the first application of a tag to a movie counted." * result["shared"],
         f"Not tested for want of data: {untested} of {len(result['rankers'])} rankers." * bool(untested),
     ]

@@ -69,7 +69,7 @@ def _score(ranker: Ranker, version: TrainedModel | None, evaluation: Mapping[str
     if (
         version
         and version.score_file_id
-        and evaluation.get("files", {}).get(ranker.name) != version.score_file_id
+        and evaluation.get("versions", {}).get(ranker.name) != version.version
     ):
         return Score(caveat="The evaluation scored another version. Evaluate again for this one.")
     if not ranker.learned:

@@ -18,6 +18,7 @@ from movielens.watch import disks, heartbeat
 from movielens.watch.broker import broker_answers
 from tagging import clock
 from tagging.models import JobRun, Synopsis
+from tagging.selectors.versions import MORE_DATA_NOW
 from tagging.services import evaluation, fetching, jobs, suggesting, training
 
 START_WORKER = (
@@ -130,8 +131,10 @@ def waiting_jobs(statuses: Sequence[JobStatus]) -> Iterator[Trouble]:
 
 
 def learned_nothing(statuses: Sequence[JobStatus]) -> Iterator[Trouble]:
-    causes = {status.job: status.learned_nothing for status in statuses}
-    if cause := causes[training.JOB]:
+    causes = {
+        status.job: status.learned_nothing for status in statuses if status.learned_nothing != MORE_DATA_NOW
+    }
+    if cause := causes.get(training.JOB):
         yield Trouble(
             Status.WARNING,
             "Training learned nothing",
@@ -141,7 +144,7 @@ def learned_nothing(statuses: Sequence[JobStatus]) -> Iterator[Trouble]:
             reverse("dashboard:survey"),
         )
     # A site without synopses has not asked for suggestions.
-    if (cause := causes[suggesting.JOB]) and Synopsis.objects.exists():
+    if (cause := causes.get(suggesting.JOB)) and Synopsis.objects.exists():
         yield Trouble(
             Status.WARNING,
             "The tag suggester learned nothing",

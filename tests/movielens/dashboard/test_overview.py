@@ -11,7 +11,7 @@ from movielens.tasks import NIGHTLY
 from tagging import clock
 from tagging.access import RESEARCHERS
 from tagging.models import AuditEntry, JobRun, Synopsis, TrainedModel
-from tagging.services import evaluation, jobs, training
+from tagging.services import evaluation, jobs, suggesting, training
 from tagging.services.site import update_site
 from tagging.tasks import evaluate_rankers, train_models, update_suggestions
 from tests.experiments.panels import draft_panel, tagged_movies, take_part
@@ -101,8 +101,24 @@ def test_training_that_learned_nothing_is_not_done(staff):
     Synopsis.objects.create(movie=movie, text="A lantern.")
     make_labelled_site()
     training.train_now(options=training.Options())
+    jobs.run_job(suggesting.JOB, suggesting.train_suggester)
     titles, states = seen(staff)
     assert (titles, states["Training"]) == (["The tag suggester learned nothing"], "Done")
+
+
+def test_no_page_repeats_what_a_run_lacked_once_the_site_has_more(staff):
+    def pages():
+        return "".join(staff.get(PAGE + page).text for page in ("", "evaluation/", "suggestions/"))
+
+    movie = make_movie(id=1_000, tags={"noir": 1})
+    evaluation.request_evaluation(options=evaluation.Options())
+    for task in (train_models, update_suggestions, evaluate_rankers, run_nightly_jobs):
+        task()
+    assert pages().count("there are 0") == 4 and "0 of the 200" in pages()
+    Synopsis.objects.create(movie=movie, text="A lantern.")
+    make_labelled_site()
+    assert not any(said in pages() for said in ("there are 0", "0 of the 200", "import some"))
+    assert pages().count("The site has more now") == 5 and seen(staff)[0] == []
 
 
 def test_the_overview_gives_the_last_backups_age(staff):

@@ -2,9 +2,11 @@
 
 import re
 import zipfile
+from importlib import import_module
 from io import BytesIO
 
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.utils.html import strip_tags
@@ -17,7 +19,7 @@ from tagging.ranking import Prior, Priors
 from tagging.selectors.rankers import site_rankers
 from tagging.selectors.site import current_site, live_models
 from tagging.selectors.tag_lists import rank_tags
-from tagging.services import evaluation, training
+from tagging.services import evaluation, jobs, training
 from tagging.services.priors import set_priors
 from tagging.services.site import set_default_ranker
 from tagging.tasks import evaluate_rankers
@@ -291,3 +293,16 @@ def test_scores_of_shared_applications_or_of_another_file_are_not_shown(staff):
     assert score in row(staff, "num-item-apps") and score in row(staff, "mine")
     upload(staff, scores.replace(",1\n", ",9\n").encode())
     assert "scored another version" in row(staff, "mine") and score not in row(staff, "mine")
+    page = staff.get("/dashboard/evaluation/").text
+    assert all(said in page for said in ("mine was at version 1.", "Version 1.", "mine v1"))
+
+
+def test_an_upgrade_names_the_version_that_an_evaluation_scored(staff, movie):
+    upload(staff)
+    result = {"rankers": {"mine": {}}, "files": {"mine": live_models()["mine"].score_file_id}}
+    run = jobs.run_job(evaluation.JOB, lambda run: result)
+    upload(staff, SCORES.replace(b"jazz,1", b"jazz,3"))
+    upload(staff)
+    import_module("tagging.migrations.0024_what_a_run_read").name_evaluated_versions(apps, None)
+    run.refresh_from_db()
+    assert run.result["versions"] == {"mine": 1}
