@@ -40,7 +40,7 @@ class Client:
                 if movie not in seen:
                     self.browser.get(f"/movies/{movie}/")
                     seen.add(movie)
-                times.append(self.browser.post(f"/movies/{movie}/tags/", shown=f"{tag},", **form)[0])
+                times.append(self.browser.post(f"/movies/{movie}/tags/", **form)[0])
             except (OSError, http.client.HTTPException) as failure:
                 failures.append(failure)
                 self.browser.connection.close()

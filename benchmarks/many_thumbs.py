@@ -58,7 +58,7 @@ def measure(browser, sessions, tag, movies):
             browser.session = session
             for kind, path in PAGES.items():
                 times[kind, session].append(browser.get(path.format(movie=movie, tag=tag.pk))[0])
-            send = partial(browser.post, f"/movies/{movie}/tags/", shown=f"{tag.pk},")
+            send = partial(browser.post, f"/movies/{movie}/tags/")
             send(act=f"clear:{tag.pk}")
             times["Thumb", session].append(send(act=f"up:{tag.pk}")[0])
     return {key: median(each[WARM_UP:]) for key, each in times.items()}

@@ -54,7 +54,7 @@ def draw_visits(number, seed=0):
         pairs = visible_pairs().filter(movie=movie).order_by("-num_apps", "tag")
         shown = list(pairs.values_list("tag", flat=True)[:3])
         act = f"{rng.choice(['up', 'down'])}:{rng.choice(shown)}"
-        return visit(f"/movies/{movie}/tags/", form={"act": act, "shown": "".join(f"{pk}," for pk in shown)})
+        return visit(f"/movies/{movie}/tags/", form={"act": act})
 
     kinds = {
         "Search, 20 random tagged movies": lambda: visit(

@@ -27,15 +27,11 @@ class SearchForm(forms.Form):
 
 
 class TagActionForm(forms.Form):
-    """A button of a tag, or the add-tag box. `shown` lists the tags on the page, so that none moves."""
+    """A button of a tag, or with no `act`, the add-tag box."""
 
     act = forms.RegexField(
-        r"^(up|down|clear|adopt|accept|turn-down|restore|remove):[0-9]{1,18}\Z", required=False
+        r"^(up|down|clear|adopt|accept|turn-down|restore|remove|undo):[0-9]{1,18}\Z", required=False
     )
-    shown = forms.RegexField(r"^([0-9]{1,18},){0,2000}\Z", required=False)
-
-    def clean_shown(self) -> list[int]:
-        return [int(tag_id) for tag_id in self.cleaned_data["shown"].split(",")[:-1]]
 
 
 class StudyAnswerForm(forms.Form):

@@ -24,22 +24,24 @@ class Page:
     next_url: str | None
 
 
-def page_of(request: HttpRequest, rows: Sliceable, size: int = PAGE_SIZE, path: str = "") -> Page:
-    """The page that the request's `page` names. Its links lead to `path`, or else to the request's."""
-    typed = request.GET.get("page") or "1"
+def page_of(
+    request: HttpRequest, rows: Sliceable, size: int = PAGE_SIZE, path: str = "", parameter: str = "page"
+) -> Page:
+    """The page that the request's `parameter` names. Its links lead to `path`, or else to the request's."""
+    typed = request.GET.get(parameter) or "1"
     if not (typed.isdecimal() and len(typed) < 10 and 1 <= (number := int(typed)) <= MAX_PAGE):
         raise BadRequest(f"A page is a whole number from 1 to {MAX_PAGE:,}.")
     found = list(rows[(number - 1) * size : number * size + 1])
+
+    def url(number: int) -> str:
+        query = request.GET.copy()
+        query[parameter] = str(number)
+        return f"{path or request.path}?{query.urlencode()}"
+
     return Page(
         rows=found[:size],
         number=number,
-        here=_url(request, path, number),
-        previous_url=_url(request, path, number - 1) if number > 1 else None,
-        next_url=_url(request, path, number + 1) if len(found) > size else None,
+        here=url(number),
+        previous_url=url(number - 1) if number > 1 else None,
+        next_url=url(number + 1) if len(found) > size else None,
     )
-
-
-def _url(request: HttpRequest, path: str, number: int) -> str:
-    query = request.GET.copy()
-    query["page"] = str(number)
-    return f"{path or request.path}?{query.urlencode()}"

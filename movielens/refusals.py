@@ -1,11 +1,13 @@
-"""Showing a service's refusal: above the next page, or beside a form's field."""
+"""Showing a refusal: above the next page, beside a form's field, or as a page."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from tagging.errors import RefusedError
 
@@ -24,3 +26,21 @@ def refusal_as_form_error() -> Iterator[None]:
         yield
     except RefusedError as error:
         raise ValidationError(str(error)) from error
+
+
+def explain_refusals(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Django says nothing when it refuses a method, or drops a form that was sent while signed out."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = respond(request)
+        if response.status_code == 405 and not response.content:
+            page = render(request, "405.html", status=405)
+            page["Allow"] = response["Allow"]
+            return page
+        after_sign_in = parse_qs(urlsplit(response.get("Location", "")).query).get("next")
+        is_turned_away = after_sign_in == [request.get_full_path()] and request.user.is_anonymous
+        if request.method == "POST" and is_turned_away:
+            messages.warning(request, "You are signed out, so that was not done. Sign in, and try again.")
+        return response
+
+    return middleware

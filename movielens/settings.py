@@ -72,7 +72,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "movielens.unsaved.keep_unsaved_forms",
+    "movielens.refusals.explain_refusals",
     "allauth.account.middleware.AccountMiddleware",
     "movielens.account_limits.LimitAccountForms",
 ]

@@ -6,6 +6,8 @@ import unicodedata
 from tagging.errors import RefusedError
 
 MAX_TAG_LENGTH = 255
+MAX_TAGS_AT_ONCE = 50
+MAX_TYPED_LENGTH = 5_000
 # Folding can lengthen a tag eighteenfold, and PostgreSQL indexes at most 2,704 bytes.
 MAX_KEY_BYTES = 2_000
 
@@ -56,12 +58,16 @@ def clean_tag(text: str) -> str:
 
 def split_tags(typed: str) -> list[str]:
     """The distinct tags in a comma-separated line. Quotes around a tag keep its commas."""
+    if len(typed) > MAX_TYPED_LENGTH:
+        raise RefusedError(f"That is over {MAX_TYPED_LENGTH:,} characters. Add fewer tags at a time.")
     names: dict[str, str] = {}
     for part in _split_on_commas(tidy(typed)):
         if tag_key(part):
             names.setdefault(tag_key(part), clean_tag(part))
     if not names:
         raise InvalidTagError("Type a tag first: a tag can't be blank.")
+    if len(names) > MAX_TAGS_AT_ONCE:
+        raise RefusedError(f"Add at most {MAX_TAGS_AT_ONCE} tags at a time.")
     return list(names.values())
 
 

@@ -101,7 +101,7 @@ class Member:
         response = self._send(
             "POST",
             f"/movies/{chip.movie}/tags/",
-            data={"act": f"{act}:{chip.tag_id}", "shown": f"{chip.tag_id},"},
+            data={"act": f"{act}:{chip.tag_id}"},
             headers={"X-CSRFToken": self.browser.cookies["csrftoken"], "X-Requested-With": "fetch"},
         )
         if response.is_redirect:

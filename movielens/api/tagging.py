@@ -15,8 +15,9 @@ from movielens.paging import page_of
 from tagging.models import Application, Member, Movie, Tag, TagReport, Thumb
 from tagging.selectors.all_tags import as_seen_by, tags_by_name
 from tagging.selectors.tags import find_tag
-from tagging.services.applications import MAX_TYPED_LENGTH, adopt_tag, apply_tag, remove_tag
+from tagging.services.applications import adopt_tag, apply_tag, remove_tag
 from tagging.services.moderation import report_tag
+from tagging.text import MAX_TYPED_LENGTH
 
 Origin = Application.Origin
 

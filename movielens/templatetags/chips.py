@@ -11,6 +11,8 @@ from tagging.selectors.tag_lists import ShownTag
 
 register = template.Library()
 Part = Literal["tag", "own"]
+LABEL_LENGTH = 60
+BYTES_IN_A_RESULT = 20_000  # about 30 ordinary chips
 
 
 @register.simple_tag
@@ -18,20 +20,34 @@ def chips(tags: Iterable[ShownTag], part: Part, movie_id: int) -> SafeString:
     return mark_safe("".join(_chip(tag, part, movie_id) for tag in tags))
 
 
+@register.simple_tag
+def first_chips(tags: Iterable[ShownTag], part: Part, movie_id: int) -> SafeString:
+    """For a list of movies, which must stay small however many and however long a member's tags are."""
+    drawn = ""
+    for tag in tags:
+        chip = _chip(tag, part, movie_id)
+        if len((drawn + chip).encode()) > BYTES_IN_A_RESULT:
+            anchor = "your-tags" if part == "own" else "tags-heading"
+            drawn += f'<li class="more"><a href="/movies/{movie_id}/#{anchor}">More on its page</a></li>'
+            break
+        drawn += chip
+    return mark_safe(drawn)
+
+
 def _chip(tag: ShownTag, part: Part, movie_id: int) -> str:
-    name = escape(tag.name)  # the only text here that a member wrote
-    up = _thumb("up", tag.id, name, tag.thumb > 0, "Worth showing for this movie")
-    down = _thumb("down", tag.id, name, tag.thumb < 0, "Not worth showing for this movie")
+    # The name is the only text here that a member wrote.
+    name, label = escape(tag.name), escape(tag.name[:LABEL_LENGTH])
+    up = _thumb("up", tag.id, label, tag.thumb > 0, "Worth showing for this movie")
+    down = _thumb("down", tag.id, label, tag.thumb < 0, "Not worth showing for this movie")
     if tag.gone:
         # All that is left to do is to take back one's own thumb.
         body = f"<bdi>{name}</bdi>\n{up if tag.thumb > 0 else down if tag.thumb < 0 else ''}\n"
     else:
-        body = f'<a {_link(tag)} dir="auto">{name}</a>\n{up}\n{down}\n{_adopt_or_remove(tag, part, name)}\n'
+        body = f'<a {_link(tag)} dir="auto">{name}</a>\n{up}\n{down}\n{_adopt_or_remove(tag, part, label)}\n'
     if tag.spoiler:
         body = f"<details><summary>Spoiler</summary><div>{body}</div></details>"
     classes = "chip gone" if tag.gone else "chip"
-    place = f"{part}-{movie_id}-{tag.drawn_as or tag.id}"
-    return f'\n<li class="{classes}" id="{place}" data-part>\n{body}</li>\n'
+    return f'\n<li class="{classes}" id="{part}-{movie_id}-{tag.id}">\n{body}</li>\n'
 
 
 def _link(tag: ShownTag) -> str:
@@ -55,12 +71,8 @@ def _adopt_or_remove(tag: ShownTag, part: Part, name: str) -> str:
             f'<button name="act" value="remove:{tag.id}" class="remove" '
             f'aria-label="Remove your tag: {name}" title="Remove your tag"></button>'
         )
-    act, state, title = (
-        ("remove", "true", "One of your tags. Click to remove it")
-        if tag.mine
-        else ("adopt", "false", "Add to your tags")
-    )
+    act, state = ("remove", "true") if tag.mine else ("adopt", "false")
     return (
         f'<button name="act" value="{act}:{tag.id}" class="adopt" aria-pressed="{state}" '
-        f'aria-label="Add to your tags: {name}" title="{title}"></button>'
+        f'aria-label="Add to your tags: {name}" title="Add to your tags, or remove again"></button>'
     )

@@ -30,6 +30,7 @@ from tagging.services.offers import offer_suggestions
 
 TAGS_ON_HOME = 14
 ALL_TAGS_ON_A_PAGE = 60
+OWN_TAGS_ON_A_PAGE = 100
 
 
 @require_safe
@@ -74,6 +75,7 @@ def render_movie(request: HttpRequest, movie: Movie, typed: str = "", error: str
     context = {
         "movie": movie,
         "shown": shown,
+        "own": page_of(request, shown.own[::-1], OWN_TAGS_ON_A_PAGE, movie.get_absolute_url(), "yours"),
         "offer": viewer and offer_suggestions(movie=movie, viewer=viewer),
         "viewer": viewer,
         "invitation": invitation_for(viewer),

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tagging.db import fetch, join_by_id, one_of
-from tagging.models import Member, Movie, MovieTag, Thumb, TrainedModel
+from tagging.models import Member, Movie, Thumb, TrainedModel
 from tagging.ranking.choosing import Choice
 from tagging.ranking.ties import by_group, rounded
 from tagging.selectors.candidates import visible_candidates
 from tagging.selectors.scoring import LiveRankers, live_rankers
 from tagging.selectors.shortlists import LENGTH, MANY_TAGS, Shortlisted, read_shortlists
-from tagging.selectors.tags import REMOVED, readable_name, surviving_ids, visible_pairs
+from tagging.selectors.tags import REMOVED
 
 TAGS_IN_A_RESULT = 3
 TAGS_ON_A_MOVIE_PAGE = 30
@@ -26,9 +26,8 @@ class ShownTag:
     thumb: int = Thumb.NONE
     mine: bool = False
     spoiler: bool = False
-    gone: bool = False  # removed, hidden or merged away since it was shown, as its `name` says
+    gone: bool = False  # removed or hidden since it was thumbed, as its `name` says
     hidden: bool = False  # on this movie or everywhere; only those who applied it still see it
-    drawn_as: int | None = None  # the id that the page knows it by, which a merge may have changed
 
 
 @dataclass(frozen=True)
@@ -120,40 +119,6 @@ def _best_tags(
                 for row in choice.shown
             ]
     return best
-
-
-def redraw_tags(*, movie: Movie, viewer: Member, tag_ids: Sequence[int]) -> TagList:
-    """Every tag that a page already shows, in the same order, in its present state.
-
-    A merged tag gives its place to the one that it became, unless the page has that one too.
-    """
-    own = own_tags(viewer, [movie.pk])[movie.pk]
-    mine = {tag.id for tag in own}
-    surviving = surviving_ids(tag_ids)
-    pairs = visible_pairs().filter(movie=movie, tag__in=surviving.values())
-    visible = {
-        tag: (name, spoiler) for tag, name, spoiler in pairs.values_list("tag", "tag__name", "spoiler")
-    }
-    gone = {}
-    if missing := set(surviving.values()) - visible.keys():
-        left = MovieTag.objects.filter(movie=movie, tag__in=missing).values_list(
-            "tag", readable_name(viewer), "spoiler"
-        )
-        gone = {tag: (name, spoiler) for tag, name, spoiler in left}
-    thumbs = dict(viewer.thumbs.filter(movie=movie, tag__in=surviving.values()).values_list("tag", "value"))
-    place_of = {tag: tag if tag in surviving else drawn for drawn, tag in surviving.items()}
-
-    def redrawn(drawn: int, tag: int) -> ShownTag:
-        if drawn != place_of[tag]:
-            return ShownTag(drawn, "Merged tag", gone=True)
-        thumb = thumbs.get(tag, Thumb.NONE)
-        if tag not in visible:
-            name, spoiler = gone.get(tag, (REMOVED, False))
-            return replace(gone_tag(tag, name, thumb, spoiler), drawn_as=drawn)
-        name, spoiler = visible[tag]
-        return ShownTag(tag, name, thumb, tag in mine, spoiler, drawn_as=drawn)
-
-    return TagList(movie, [redrawn(drawn, tag) for drawn, tag in surviving.items()], own)
 
 
 def gone_tag(tag_id: int, name: str, thumb: int, spoiler: bool) -> ShownTag:

@@ -1,37 +1,43 @@
 """Adding and removing a member's own tags."""
 
+from collections.abc import Sequence
+from datetime import datetime
+
 from django.db import transaction
 from django.db.models import F
 
 from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, Movie, MovieTag, Tag, TurnDown
-from tagging.selectors.tags import check_on_movie
+from tagging.selectors.tags import check_on_movie, find_tag
 from tagging.services.fit import store_fit
 from tagging.services.locks import lock_member, lock_movie, lock_tag
 from tagging.services.marks import mark_changed
 from tagging.services.search_keys import index_tags
-from tagging.text import clean_tag, split_tags, tag_key
+from tagging.text import clean_tag, tag_key
 
-MAX_TAGS_AT_ONCE = 50
-MAX_TYPED_LENGTH = 5_000
+MAX_TAGS_ON_A_MOVIE = 500  # of one member. The most in MovieLens's data is 173.
 
 
-def apply_typed_tags(*, member: Member, movie: Movie, typed: str) -> list[Tag]:
-    """Apply a comma-separated line. If one of its tags is refused, none is applied."""
-    if len(typed) > MAX_TYPED_LENGTH:
-        raise RefusedError(f"That is over {MAX_TYPED_LENGTH:,} characters. Add fewer tags at a time.")
-    names = split_tags(typed)
-    if len(names) > MAX_TAGS_AT_ONCE:
-        raise RefusedError(f"Add at most {MAX_TAGS_AT_ONCE} tags at a time.")
+def apply_tags(*, member: Member, movie: Movie, names: Sequence[str]) -> list[Tag]:
+    """Apply the tags of a typed line, or none if they don't all fit."""
+    _check_room(member, movie, names)
     return [apply_tag(member=member, movie=movie, name=name) for name in names]
 
 
 @transaction.atomic
-def apply_tag(*, member: Member, movie: Movie, name: str, origin: str = Application.Origin.TYPED) -> Tag:
+def apply_tag(
+    *,
+    member: Member,
+    movie: Movie,
+    name: str,
+    origin: str = Application.Origin.TYPED,
+    created_at: datetime | None = None,
+) -> Tag:
     """Apply one tag. Applying it again changes nothing."""
     name = clean_tag(name)
     lock_member(member)
+    _check_room(member, movie, [name])
     named, is_new = Tag.objects.get_or_create(key=tag_key(name), defaults={"name": name})
     if is_new:
         index_tags(Tag.objects.filter(pk=named.pk))
@@ -44,7 +50,12 @@ def apply_tag(*, member: Member, movie: Movie, name: str, origin: str = Applicat
     if not Application.objects.filter(member=member, movie=movie, tag=tag).exists():
         _move_counters(member, movie, tag, +1)
         Application.objects.create(
-            member=member, movie=movie, tag=tag, spelling=name, origin=origin, created_at=clock.now()
+            member=member,
+            movie=movie,
+            tag=tag,
+            spelling=name,
+            origin=origin,
+            created_at=created_at or clock.now(),
         )
         TurnDown.objects.filter(member=member, movie=movie, tag=tag).delete()
     return tag
@@ -79,6 +90,18 @@ def remove_tag(*, member: Member, movie: Movie, tag: Tag) -> bool:
 def store_turn_down(*, member: Member, movie: Movie, tag: Tag) -> None:
     """The caller holds the member's and the tag's locks."""
     TurnDown.objects.get_or_create(member=member, movie=movie, tag=tag, defaults={"created_at": clock.now()})
+
+
+def _check_room(member: Member, movie: Movie, names: Sequence[str]) -> None:
+    applied = set(member.applications.filter(movie=movie).values_list("tag", flat=True))
+    if len(applied) + len(names) <= MAX_TAGS_ON_A_MOVIE:
+        return
+    new = {tag.pk if (tag := find_tag(name)) else name for name in names} - applied
+    if new and len(applied) + len(new) > MAX_TAGS_ON_A_MOVIE:
+        raise RefusedError(
+            f"You can give one movie at most {MAX_TAGS_ON_A_MOVIE} tags, and have given this one "
+            f"{len(applied):,}. Remove some to add others."
+        )
 
 
 def _move_counters(member: Member, movie: Movie, tag: Tag, step: int) -> None:

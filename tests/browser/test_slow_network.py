@@ -116,35 +116,24 @@ def test_thumbs_given_after_the_session_ran_out_are_saved_at_the_sign_in(site, s
         button.click()
     sign_in(page, "ann")
     page.wait_for_url("**/movies/10/#movie-10")
-    expect(page.get_by_text("The 2 changes that you made while signed out are saved.")).to_be_in_viewport()
+    expect(page.get_by_text("Your thumb up on").last).to_be_in_viewport()
     assert thumbs(site, 10) == [1, 1]
 
 
-def test_a_button_pressed_after_the_session_ran_out_is_named_on_its_own_page(slow_page):
-    page = slow_page("/me/settings/", 0)
-    page.context.clear_cookies(name="sessionid")
-    page.get_by_role("button", name="Opt out of studies").click()
-    sign_in(page, "ann")
-    page.wait_for_url("**/me/settings/")
-    expect(page.get_by_text("“Opt out of studies” was not done")).to_be_visible()
-
-
-def test_a_draft_sent_after_the_session_ran_out_comes_back_to_be_saved(site, slow_page):
-    page = slow_page("/dashboard/new-experiment/?design=panel", 0, "researcher")
-    for name, debrief in (("Late", "Our own words."), ("Later", "Better words.")):
-        page.get_by_label("Name", exact=True).fill(name)
-        page.get_by_label("What they read at the end").fill(debrief)
-        page.context.clear_cookies(name="sessionid")
-        page.get_by_role("button", name="Save the draft").click()
-        sign_in(page, "researcher")
-        expect(page.get_by_text("What you typed is back in its form")).to_be_visible()
-        expect(page.get_by_label("What they read at the end")).to_have_value(debrief)
-        stored = f"SELECT count(*) FROM experiments_panel WHERE debrief = '{debrief}'"
-        assert site.sql(stored) == [(0,)]
-        page.get_by_role("button", name="Save the draft").click()
-        expect(page).to_have_url(f"{site.url}/dashboard/experiments/late/")
-        assert site.sql(stored) == [(1,)]
-        page.goto("/dashboard/experiments/late/edit/")
+def test_a_visitors_thumb_outlasts_other_pages_and_is_saved_at_the_sign_up(site, slow_page):
+    page = slow_page("/movies/10/", 0.5, None)
+    ups(page).first.click()
+    page.wait_for_url("**/accounts/login/**")
+    page.context.new_page().goto("/movies/")
+    page.goto("/movies/2/")
+    page.get_by_role("link", name="Sign up", exact=True).click()
+    page.get_by_label("Username").fill("newcomer")
+    for field in page.get_by_label("Password").all():
+        field.fill("a long passphrase")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Your thumb up on")).to_be_in_viewport()
+    page.goto("/me/")
+    expect(page.locator("#movie-10 .up[aria-pressed=true]")).to_have_count(1)
 
 
 def test_a_second_click_while_a_form_is_on_its_way_reports_the_one_success(site, slow_page):

@@ -42,7 +42,9 @@ def tag(name):
 
 
 def in_box(response):
-    return re.findall(r'aria-label="Add the suggested tag: ([^"]*)"', response.text)
+    return re.findall(
+        r'aria-label="Add the suggested tag: ([^"]*)"', response.text.partition("turned-down-label")[0]
+    )
 
 
 def offered(client, movie):

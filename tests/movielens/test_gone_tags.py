@@ -25,10 +25,6 @@ def acts(page):
     return re.findall(r'name="act" value="(.*?)"', page.text)
 
 
-def redraw(client, movie, act, *shown):
-    return post(client, movie, IN_PLACE, act=act, shown="".join(f"{tag.pk}," for tag in shown))
-
-
 @pytest.fixture
 def secret(member):
     """A tag with an earlier name, on one movie. The member has thumbed, reported and searched for it."""
@@ -64,15 +60,16 @@ def test_a_gone_tags_text_reaches_no_other_member(client, gone):
         assert (address, page.status_code, SECRET in page.text) == (address, 200, False)
     assert TagSearch.objects.count() == 1
     for tag in (gone.tag, gone.alias):
-        assert SECRET not in redraw(client, gone.movie, f"up:{find_tag('noir').pk}", tag).text
+        for verb in ("up", "clear", "adopt", "remove", "undo", "accept", "turn-down", "restore"):
+            assert SECRET not in post(client, gone.movie, IN_PLACE, act=f"{verb}:{tag.pk}").text
+            assert SECRET not in client.get(post(client, gone.movie, act=f"{verb}:{tag.pk}").url).text
 
 
 def test_all_that_a_gone_chip_offers_is_to_take_back_ones_own_thumb(client, gone):
     page, clear = client.get("/me/"), f"clear:{gone.tag.pk}"
     assert (acts(page), f"/tags/{gone.tag.pk}/" in page.text) == ([clear], False)
-    redrawn = redraw(client, gone.movie, clear, gone.tag)
-    assert f'class="chip gone" id="tag-{gone.movie.pk}-{gone.tag.pk}"' in redrawn.text
-    assert (acts(redrawn), Thumb.objects.count()) == ([], 0)
+    post(client, gone.movie, act=clear)
+    assert not Thumb.objects.exists()
 
 
 def test_its_author_still_reads_a_tag_that_is_hidden_on_its_only_movie(client, secret):
@@ -144,42 +141,31 @@ def test_a_thumbed_tag_that_left_its_movie_is_named_while_it_shows_on_another(cl
     assert all(SECRET in client.get(address).text for address in ("/me/data.csv", "/api/v1/me/thumbs/"))
     me, clear = client.get("/me/"), f"clear:{secret.tag.pk}"
     assert acts(me) == [clear]
-    for page in (me, redraw(client, secret.movie, clear, secret.tag)):
-        assert f"<bdi>{SECRET} (no longer on this movie)</bdi>" in page.text
-        assert ("<summary>Spoiler" in page.text) == is_spoiler
+    assert f"<bdi>{SECRET} (no longer on this movie)</bdi>" in me.text
+    assert ("<summary>Spoiler" in me.text) == is_spoiler
 
 
-def test_a_chip_drawn_before_a_merge_becomes_the_merged_tag_in_its_place(client, member):
+def test_the_buttons_of_a_chip_drawn_before_a_merge_act_on_the_merged_tag(client, member):
     movie = make_movie(tags={"scifi": 1, "sci-fi": 1})
-    old, new = find_tag("scifi"), find_tag("sci-fi")
+    old, new = apply_tag(member=member, movie=movie, name="scifi"), find_tag("sci-fi")
     merge("scifi", "sci-fi")
-    redrawn = redraw(client, movie, f"up:{old.pk}", old)
-    assert f'id="tag-{movie.pk}-{old.pk}"' in redrawn.text
-    assert (chips(redrawn), Thumb.objects.get().tag) == (["sci-fi"], new)
-    assert acts(redrawn) == [f"{verb}:{new.pk}" for verb in ("clear", "down", "adopt")]
+    for verb in ("up", "remove"):
+        post(client, movie, act=f"{verb}:{old.pk}")
+    assert (Thumb.objects.get().tag, member.applications.count()) == (new, 0)
+    post(client, movie, act=f"undo:{old.pk}")
+    assert member.applications.get().tag == new
 
 
-def test_two_chips_that_were_merged_leave_one_live(client, member):
-    movie = make_movie(tags={"scifi": 1, "sci-fi": 1})
-    old, new = find_tag("scifi"), find_tag("sci-fi")
-    apply_tag(member=member, movie=movie, name="scifi")
-    merge("scifi", "sci-fi")
-    redrawn = redraw(client, movie, f"remove:{old.pk}", old, new)
-    assert f'class="chip gone" id="tag-{movie.pk}-{old.pk}"' in redrawn.text
-    assert acts(redrawn) == [f"{verb}:{new.pk}" for verb in ("up", "down", "adopt")]
-    assert not member.applications.exists()
-
-
-def test_a_chip_drawn_before_a_rename_works_and_takes_the_new_name(client, member):
+def test_a_chip_drawn_before_a_rename_is_adopted_under_the_new_name(client, member):
     movie = make_movie(tags={"scifi": 1})
     tag = find_tag("scifi")
     rename_tag(tag=tag, name="science fiction", actor=None)
-    redrawn = redraw(client, movie, f"adopt:{tag.pk}", tag)
-    assert chips(redrawn) == chips(redrawn, "own") == ["science fiction"]
+    assert chips(post(client, movie, IN_PLACE, act=f"adopt:{tag.pk}"), "own") == ["science fiction"]
 
 
-def test_a_gone_tag_cannot_be_brought_back_by_adopting_its_id(client, member, gone):
-    assert redraw(client, gone.movie, f"adopt:{gone.tag.pk}").status_code == 400
+@pytest.mark.parametrize("verb", ["adopt", "undo"])
+def test_a_gone_tag_cannot_be_brought_back_by_its_id(client, member, gone, verb):
+    assert post(client, gone.movie, IN_PLACE, act=f"{verb}:{gone.tag.pk}").status_code == 400
     assert not member.applications.exists()
 
 
@@ -187,4 +173,4 @@ def test_adopting_from_a_page_drawn_before_a_merge_adopts_the_merged_tag(client,
     movie = make_movie(tags={"scifi": 1, "sci-fi": 1})
     old = find_tag("scifi")
     merge("scifi", "sci-fi")
-    assert chips(redraw(client, movie, f"adopt:{old.pk}", old), "own") == ["sci-fi"]
+    assert chips(post(client, movie, IN_PLACE, act=f"adopt:{old.pk}"), "own") == ["sci-fi"]

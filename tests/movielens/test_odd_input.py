@@ -28,7 +28,7 @@ FIELDS = [
     "title",
     "password",
     "next",
-    "shown",
+    "yours",
     "ratings",
     "opted_out",
     "finish",

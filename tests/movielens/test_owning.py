@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from django.contrib.auth.models import Permission, User
+from django.contrib.auth.models import Permission
 from django.db import OperationalError, connection
 from django.template.loader import render_to_string
 from django.test import Client
@@ -82,24 +82,6 @@ def test_a_stale_tab_keeps_what_another_changed_and_must_ask_twice_to_replace_it
     assert owner.post(PAGE, sent(refused)).url == PAGE
     site = current_site()
     assert (site.name, site.contact, site.privacy) == ("Second", CONTACT, "Theirs.")
-
-
-@pytest.mark.parametrize("signs_in", ["olga", "another"])
-def test_a_text_sent_after_the_session_ran_out_comes_back_unsaved_to_its_writer(owner, signs_in):
-    update_site(privacy="Old words." * 1_900)
-    page, text = owner.get(PAGE), "New words." * 1_900
-    fields = sent(page, privacy=text) | dict(re.findall(r'name="(owner)" value="(\d+)"', page.text))
-    user = User.objects.get_or_create(username=signs_in, is_staff=True, is_superuser=True)[0]
-    user.set_password("secret")
-    user.save()
-    expired = Client()
-    back = expired.post(
-        expired.post(PAGE, fields).url, {"login": signs_in, "password": "secret"}, follow=True
-    )
-    assert back.request["PATH_INFO"] == PAGE and acts() == []
-    assert (text in back.text) == (signs_in == "olga") and text not in expired.get(PAGE).text
-    expired.post(PAGE, sent(back))
-    assert (current_site().privacy == text) == (signs_in == "olga")
 
 
 def test_the_audit_trail_has_no_column_for_reasons(owner):

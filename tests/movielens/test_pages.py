@@ -16,7 +16,7 @@ IN_PLACE = {"X-Requested-With": "fetch"}
 
 
 def chips(response, part="tag"):
-    found = re.findall(rf'id="{part}-\d+-\d+" data-part>\s*<a [^>]*>(.*?)</a>', response.text)
+    found = re.findall(rf'id="{part}-\d+-\d+">\s*<a [^>]*>(.*?)</a>', response.text)
     return [unescape(name) for name in found]
 
 
@@ -114,7 +114,7 @@ def test_no_count_and_no_arm_reaches_a_member(client, member):
             "/me/",
         ]
         responses = [client.get(page) for page in pages]
-        responses.append(post(client, movie, IN_PLACE, act=f"clear:{tag.pk}", shown=f"{tag.pk},"))
+        responses.append(post(client, movie, IN_PLACE, act=f"clear:{tag.pk}"))
         return re.sub(
             r'(?<=name="csrfmiddlewaretoken" value=")\w+', "", "".join(page.text for page in responses)
         )
@@ -142,13 +142,6 @@ def test_without_javascript_a_thumb_returns_to_the_movies_place(client, member):
 def test_a_form_never_leads_off_the_site(client, member, elsewhere):
     movie = make_movie()
     assert post(client, movie, tags="noir", next=elsewhere).url.startswith(f"/movies/{movie.pk}/")
-
-
-def test_a_thumb_redraws_the_same_tags_in_the_same_order(client, member):
-    movie = make_movie(tags={"first": 3, "second": 2, "third": 1})
-    ids = list(Tag.objects.order_by("pk").values_list("pk", flat=True))
-    redrawn = post(client, movie, IN_PLACE, act=f"down:{ids[0]}", shown="".join(f"{pk}," for pk in ids))
-    assert chips(redrawn) == ["first", "second", "third"]
 
 
 def test_members_always_see_their_own_tags_and_can_adopt_others(client, member):

@@ -179,7 +179,8 @@ def test_one_click_makes_it_the_members_own_and_a_second_changes_nothing(
 def test_the_server_decides_what_was_suggested(client, member, movie):
     assert "not suggested for this movie" in accept(client, movie, "robots").text
     offered(client, movie)
-    assert set(in_box(post(client, movie, tags="Zombie, horror"))) == {"Vera Lind"}
+    post(client, movie, tags="Zombie, horror")
+    assert offered(client, movie) == {"Vera Lind"}
     accept(client, movie, "horror")
     assert set(movie.applications.values_list("origin", flat=True)) == {"typed"}
     assert not SuggestionOffer.objects.exclude(accepted_at=None).exists()

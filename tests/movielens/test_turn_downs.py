@@ -20,7 +20,6 @@ from tests.movielens.suggested import (
     IN_PLACE,
     ZOMBIES,
     accept,
-    in_box,
     offered,
     post,
     suggested_movie,
@@ -69,13 +68,15 @@ def test_it_stays_away_until_it_is_undone(client, member, movie, headers, status
 
 def test_one_that_is_accepted_and_removed_does_not_come_back(client, member, movie):
     accept(client, movie, "horror")
-    assert set(in_box(act(client, movie, "remove"))) == WITHOUT_HORROR
+    act(client, movie, "remove")
+    assert offered(client, movie) == WITHOUT_HORROR
     assert undoable(client, movie) == ["horror"]
 
 
 def test_removing_a_typed_tag_turns_nothing_down(client, member, movie):
     post(client, movie, tags="horror")
-    assert set(in_box(act(client, movie, "remove"))) == FOR_ZOMBIES
+    act(client, movie, "remove")
+    assert offered(client, movie) == FOR_ZOMBIES
 
 
 def test_three_members_withdraw_it_for_everyone_on_that_movie_alone(client, member, movie):

@@ -13,7 +13,7 @@ from tagging.selectors.candidates import read_candidates
 from tagging.selectors.records import read_community
 from tagging.selectors.scoring import live_rankers
 from tagging.selectors.tags import visible_pairs
-from tagging.services.applications import apply_tag, apply_typed_tags, remove_tag
+from tagging.services.applications import apply_tag, remove_tag
 from tagging.services.counters import find_differences
 from tagging.services.refresh import refresh_if_stale
 from tagging.services.searches import record_search
@@ -79,13 +79,6 @@ def test_a_tag_shows_as_first_typed_until_nobody_uses_it():
     for member in (first, second):
         remove_tag(member=member, movie=movie, tag=tag)
     assert apply_tag(member=first, movie=movie, name="Noir").name == "Noir"
-
-
-@pytest.mark.parametrize("typed", ["good, " + "x" * 256, ",".join(map(str, range(51))), "x," * 2501])
-def test_a_refused_line_applies_none_of_its_tags(typed):
-    with pytest.raises(RefusedError):
-        apply_typed_tags(member=make_member(), movie=make_movie(), typed=typed)
-    assert not Tag.objects.exists()
 
 
 def test_a_tag_that_is_not_on_the_movie_cannot_be_thumbed():

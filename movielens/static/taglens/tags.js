@@ -1,15 +1,23 @@
-// Sends tag forms without leaving the page, and swaps in the parts of the answer that changed.
-// Acts are saved one at a time, in order. Until one is saved, its chip is dimmed and shows what was asked for.
+// Sends tag forms without leaving the page. Acts are saved one at a time, in order. Until one is saved, its chip
+// is dimmed and shows what was asked for. No chip is ever removed or resized, so nothing moves under the pointer.
 
 const TIMEOUT_MS = 30_000;
-const CONTROLS = "summary, a, button";
-const TAKES_BACK = { up: "clear", down: "clear", adopt: "remove" };
-const failure = document.getElementById("failure");
-const progress = document.getElementById("progress");
-const saved = document.getElementById("saved");
+// A button's first class is the verb that it sends. Once that is done, it sends the opposite.
+const OPPOSITE = { up: "clear", down: "clear", adopt: "remove", accept: "remove", remove: "undo", "turn-down": "restore" };
+const ADDING = ["adopt", "accept", "undo"];
+const LABELS = {
+  remove: "Remove your tag",
+  undo: "Undo removing",
+  "turn-down": "Turn down the suggestion",
+  restore: "Undo turning down",
+};
+const [failure, retry, dismiss, progress, saved] = ["failure", "retry", "dismiss", "progress", "saved"].map((id) =>
+  document.getElementById(id),
+);
 
 let unsaved = []; // oldest first
-let destination = null; // the link or button that waits for them
+let failed = []; // until they are sent again or dismissed
+let destination = null; // the link or button that waits for the unsaved acts
 let signInUrl = null;
 let sessionHolds = false; // an act among those in hand has been saved
 
@@ -17,16 +25,18 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.matches("[data-in-place]")) return;
   event.preventDefault();
-  const act = form.elements.tags ? typedAct(form) : buttonAct(form, event.submitter);
-  // Only the last word on one thing needs sending.
-  unsaved = [...unsaved.filter((other) => other.sent || other.subject !== act.subject), act];
-  failure.textContent = saved.textContent = "";
-  goOn();
+  send(form.elements.tags ? typedAct(form) : buttonAct(form, event.submitter));
 });
 
-// Acting on a suggestion slides the next one under the pointer, where the rest of a double click would land.
-document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest(".suggestions button")) event.preventDefault();
+retry.addEventListener("click", () => {
+  // Typed tags are back in their box.
+  failed.find((act) => act.box)?.box.form.requestSubmit();
+  for (const act of failed.filter((each) => !each.box)) send({ ...act, sent: false });
+});
+
+dismiss.addEventListener("click", () => {
+  failed = [];
+  show();
 });
 
 // Leaving waits for what is unsaved, so that a failure is seen and the next page is up to date. A second click goes.
@@ -51,23 +61,35 @@ function typedAct(form) {
 }
 
 function buttonAct(form, button) {
-  const [drawn, tag] = button.value.split(":");
   const kind = button.classList[0];
-  const verb = button.hasAttribute("aria-pressed") ? (looksPressed(button) ? TAKES_BACK[kind] : kind) : drawn;
-  const body = new URLSearchParams([...new FormData(form), ["act", `${verb}:${tag}`]]);
-  const chip = button.closest(".chip");
-  const name = chip.querySelector("a, bdi").textContent;
-  return { url: form.action, body, subject: subjectOf(button), verb, name, chipId: chip.id };
+  const looksDone = button.dataset.asked ? button.dataset.asked === "true" : !button.value.startsWith(kind);
+  const verb = looksDone ? OPPOSITE[kind] : kind;
+  const body = new URLSearchParams([...new FormData(form), ["act", `${verb}:${tagOf(button)}`]]);
+  return { url: form.action, body, subject: subjectOf(button), verb, name: nameOf(button) };
 }
+
+const tagOf = (button) => button.value.split(":")[1];
+const nameOf = (button) => button.closest(".chip").querySelector("a, bdi").textContent;
 
 // What a button changes: the member's thumb on a movie's tag, or whether that tag is theirs.
 function subjectOf(button) {
   const what = button.matches(".up, .down") ? "thumb" : "own";
-  return `${button.closest("[id^=movie-]").id} ${button.value.split(":")[1]} ${what}`;
+  return `${button.closest("[id^=movie-]").id} ${tagOf(button)} ${what}`;
 }
 
-function looksPressed(button) {
-  return (button.dataset.asked ?? button.getAttribute("aria-pressed")) === "true";
+// Whether the button's own verb holds, after `verb` was done to its subject.
+function isDone(button, verb) {
+  if (button.matches(".adopt")) return ADDING.includes(verb);
+  if (button.matches(".remove")) return !ADDING.includes(verb);
+  return button.matches(`.${verb}`);
+}
+
+function send(act) {
+  // Only the last word on one thing needs sending.
+  unsaved = [...unsaved.filter((other) => other.sent || other.subject !== act.subject), act];
+  failed = failed.filter((other) => (act.box ? !other.box : other.subject !== act.subject));
+  saved.textContent = "";
+  goOn();
 }
 
 function goOn() {
@@ -76,7 +98,7 @@ function goOn() {
   for (const act of hurry ? unsaved : unsaved.slice(0, 1)) {
     if (!act.sent && unsaved.find((other) => other.subject === act.subject) === act) save(act);
   }
-  showUnsaved();
+  show();
   if (unsaved.length) return;
   const way = destination;
   destination = null;
@@ -95,19 +117,31 @@ function sendTheRest() {
   }
 }
 
-function showUnsaved() {
+function show() {
   for (const chip of document.querySelectorAll(".chip")) {
-    const acts = [...chip.querySelectorAll("button")].map((button) => {
+    const buttons = [...chip.querySelectorAll("button")];
+    for (const button of buttons) {
       const act = unsaved.findLast((each) => each.subject === subjectOf(button));
-      if (act) button.dataset.asked = act.verb === button.classList[0];
+      if (act) button.dataset.asked = isDone(button, act.verb);
       else delete button.dataset.asked;
-      return act;
-    });
-    chip.ariaBusy = acts.some(Boolean) ? "true" : null;
+    }
+    chip.ariaBusy = buttons.some((button) => button.dataset.asked) ? "true" : null;
+    chip.classList.toggle("failed", failed.some((act) => buttons.map(subjectOf).includes(act.subject)));
   }
+  showFailures();
   const typed = unsaved.filter((act) => act.box).map((act) => act.name);
   const adding = typed.length ? `Adding ${typed.join(", ")}…` : "";
   progress.textContent = destination && unsaved.length ? "Saving your changes first…" : adding;
+}
+
+function showFailures() {
+  const names = [...new Set(failed.map(({ name }) => `“${name.length > 40 ? `${name.slice(0, 40)}…` : name}”`))];
+  const more = names.length > 4 ? ` and ${names.length - 4} more` : "";
+  const causes = [...new Set(failed.map((act) => act.cause))].join(" ");
+  const text = failed.length ? `Not saved: ${names.slice(0, 4).join(", ")}${more}. ${causes}` : "";
+  const alert = failure.querySelector("[role=alert]");
+  failure.hidden = !text;
+  if (alert.textContent !== text) alert.textContent = text; // or a screen reader would repeat it
 }
 
 async function save(act) {
@@ -121,7 +155,8 @@ async function save(act) {
       // The site keeps the act, and saves it once the member has signed in again.
       signInUrl = response.headers.get("Location");
     } else {
-      swap(await response.text());
+      markSaved(act);
+      addOwnTags(await response.text());
       saved.textContent = "Saved.";
       sessionHolds = true;
     }
@@ -134,10 +169,8 @@ async function save(act) {
 
 function fail(act, cause) {
   destination = null;
-  document.getElementById(act.chipId)?.classList.add("failed");
-  const marked = [...document.querySelectorAll(".chip.failed :is(a, bdi)")].map((name) => name.textContent);
-  const quote = (name) => `“${name.length > 40 ? `${name.slice(0, 40)}…` : name}”`;
-  failure.textContent = `Not saved: ${[...new Set([...marked, act.name])].slice(-4).map(quote).join(", ")}. ${cause}`;
+  const isReplaced = unsaved.findLast((other) => other.subject === act.subject) !== act;
+  if (!isReplaced) failed.push({ ...act, cause });
   if (act.box) act.box.value = [act.name, act.box.value].filter(Boolean).join(", ");
 }
 
@@ -158,18 +191,26 @@ async function post({ url, body }) {
   throw new Error(isDown ? "The site is unavailable just now. Try again in a minute." : "Reload the page and try again.");
 }
 
-function swap(html) {
-  const focused = document.activeElement;
-  const chip = focused.closest(".chip");
-  const place = chip && [...chip.querySelectorAll(CONTROLS)].indexOf(focused);
-  const region = focused.closest("[id^=movie-]");
-
-  for (const part of new DOMParser().parseFromString(html, "text/html").querySelectorAll("[data-part]")) {
-    const old = document.getElementById(part.id);
-    if (old?.querySelector("details[open]")) part.querySelector("details")?.setAttribute("open", "");
-    if (old && !old.isEqualNode(part)) old.replaceWith(part.cloneNode(true));
+function markSaved({ subject, verb }) {
+  for (const button of document.querySelectorAll(".chip button")) {
+    if (subjectOf(button) !== subject) continue;
+    const kind = button.classList[0];
+    const next = isDone(button, verb) ? OPPOSITE[kind] : kind;
+    button.value = `${next}:${tagOf(button)}`;
+    if (button.ariaPressed) button.ariaPressed = next !== kind;
+    else Object.assign(button, { title: LABELS[next], ariaLabel: `${LABELS[next]}: ${nameOf(button)}` });
   }
-  if (!chip || focused.isConnected) return;
-  const controls = document.getElementById(chip.id)?.querySelectorAll(CONTROLS) ?? [];
-  (controls[place] ?? controls[0] ?? region?.querySelector(".own a, input[name=tags], a.add"))?.focus({ preventScroll: true });
+}
+
+// Only a movie's own page lists them at once. In a list of movies they would push the next movie down.
+function addOwnTags(html) {
+  const list = document.querySelector("#your-tags ul");
+  if (!list) return;
+  const below = document.querySelector(".picks:hover, footer:hover");
+  const top = below?.getBoundingClientRect().top;
+  for (const chip of new DOMParser().parseFromString(html, "text/html").querySelectorAll(".chip")) {
+    if (!document.getElementById(chip.id)) list.append(chip);
+    markSaved({ subject: subjectOf(document.getElementById(chip.id).querySelector(".remove")), verb: "adopt" });
+  }
+  if (below) scrollBy(0, below.getBoundingClientRect().top - top);
 }

@@ -1,7 +1,6 @@
 """Forms that are sent while signed out, and addresses that take only a form."""
 
 from datetime import timedelta
-from html import unescape
 
 import pytest
 from django.test import Client
@@ -9,10 +8,9 @@ from django.urls import get_resolver
 
 from experiments.models import CreditedThumb, Exposure, Pause
 from experiments.services.serving import show_tags
-from tagging.models import Application, SurveyRating, SurveySheet, Tag, Thumb
+from tagging.models import Application, Tag, Thumb
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.movielens.test_access import METHODS, address, routes
-from tests.movielens.test_survey_pages import open_survey
 
 pytestmark = pytest.mark.django_db
 
@@ -27,7 +25,6 @@ def thumb(client, movie, owner="", **more):
     return client.post(f"/movies/{movie.pk}/tags/", fields, **more)
 
 
-@pytest.mark.parametrize("has_referrer", [True, False])
 @pytest.mark.parametrize(
     ("page", "form"),
     [
@@ -40,21 +37,13 @@ def thumb(client, movie, owner="", **more):
         ("/accounts/password/change/", "/accounts/password/change/"),
     ],
 )
-def test_a_signed_out_form_leads_back_to_its_page_and_is_not_done(
-    client, busy_site, page, form, has_referrer
-):
+def test_a_signed_out_form_is_not_done_says_so_and_leads_back_to_its_page(client, busy_site, page, form):
     staff = make_member(group="Moderators" if "moderation" in page else "Researchers")
     page, form = page.format(**busy_site.ids), form.format(**busy_site.ids)
-    headers = {"Referer": f"http://testserver{page}"} if has_referrer else {}
-    back = sign_in(client, client.post(form, {"reason": "x", "pressed": "<b>Go"}, headers=headers), staff)
-    assert (back.status_code, back.request["PATH_INFO"]) == (200, page)
-    assert "“&lt;b&gt;Go” was not done" in back.text
-    assert not Pause.objects.exists() and "was not done" not in client.get(page).text
-
-
-def test_a_form_from_another_sites_page_does_not_lead_there(client):
-    response = client.post("/me/studies/", headers={"Referer": "https://example.org/"})
-    assert response.url == "/accounts/login/?next=/me/studies/"
+    turned_away = client.post(form, {"reason": "x"})
+    assert "You are signed out, so that was not done" in client.get(turned_away.url).text
+    back = sign_in(client, turned_away, staff)
+    assert (back.status_code, back.request["PATH_INFO"], Pause.objects.count()) == (200, page, 0)
 
 
 @pytest.mark.slow
@@ -70,11 +59,13 @@ def test_no_address_answers_with_an_empty_405(admin_client, busy_site):
 def test_a_visitors_thumb_is_stored_at_sign_up_and_counts_for_no_arm(client):
     make_running_experiment()
     movie = make_movie(tags={"noir": 1})
+    thumb(client, movie)
     signup = client.get(thumb(client, movie).url).context["signup_url"]
-    client.get("/about/")
+    for page in ("/about/", "/movies/", movie.get_absolute_url()):
+        client.get(page)
     details = {"username": "newcomer", "password1": "a long passphrase", "password2": "a long passphrase"}
     page = client.post(signup, details, follow=True)
-    assert "Your thumb up on “noir” for The Lantern (1999) is saved." in page.text
+    assert page.text.count("Your thumb up on “noir” for The Lantern (1999) is saved.") == 1
     assert Thumb.objects.get().member.user.username == "newcomer" and not CreditedThumb.objects.exists()
 
 
@@ -96,16 +87,14 @@ def test_the_pages_script_is_told_where_to_sign_in_and_typed_tags_are_kept(clien
     assert Application.objects.filter(member=member).count() == 2
 
 
-@pytest.mark.parametrize("cause", ["another member", "went on browsing", "an hour passed"])
-def test_a_thumb_is_not_given_to_whoever_signs_in_next(client, cause, time_machine):
+@pytest.mark.parametrize("cause", ["another member’s page", "over an hour ago"])
+def test_a_thumb_that_may_be_someone_elses_is_not_saved_and_the_page_says_why(client, cause, time_machine):
     movie = make_movie(tags={"noir": 1})
     time_machine.move_to("2027-01-01 12:00:00+00:00")
-    turned_away = thumb(client, movie, make_member().user.pk if cause == "another member" else "")
-    if cause == "went on browsing":
-        client.get("/movies/")
-    time_machine.shift(timedelta(minutes=61 if cause == "an hour passed" else 1))
-    assert "is saved" not in sign_in(client, turned_away, make_member()).text
-    assert not Thumb.objects.exists()
+    turned_away = thumb(client, movie, make_member().user.pk if "member" in cause else "")
+    time_machine.shift(timedelta(minutes=61 if "hour" in cause else 1))
+    page = sign_in(client, turned_away, make_member()).text
+    assert ("was not saved" in page, cause in page, Thumb.objects.count()) == (True, True, 0)
 
 
 def test_a_late_thumb_on_a_tag_that_has_gone_says_so(client):
@@ -113,7 +102,7 @@ def test_a_late_thumb_on_a_tag_that_has_gone_says_so(client):
     turned_away = thumb(client, movie)
     Tag.objects.update(hidden=True)
     page = sign_in(client, turned_away, make_member())
-    assert "Not saved. This movie does not have that tag" in page.text and "noir" not in page.text
+    assert "was not saved. This movie does not have that tag" in page.text and "noir" not in page.text
 
 
 def test_a_refusal_after_the_page_was_left_shows_on_the_next_one(client, member):
@@ -124,23 +113,13 @@ def test_a_refusal_after_the_page_was_left_shows_on_the_next_one(client, member)
     assert "A change to the tags of The Lantern (1999) was not saved." in client.get("/about/").text
 
 
-def test_survey_stars_are_kept_across_a_sign_in(client, member):
-    (movie,) = open_survey(1)
-    tag = client.get("/survey/").context["sheet"].tags[0].id
-    expired = Client()
-    fields = {"act": "next", "owner": member.user.pk, f"tag-{tag}": 4}
-    page = sign_in(expired, expired.post(f"/survey/{movie.pk}/", fields), member)
-    assert f'name="tag-{tag}" value="4" checked' in page.text and "Your stars are kept" in unescape(page.text)
-    assert (SurveyRating.objects.get().stars, SurveySheet.objects.get().state) == (4, "open")
-
-
-def test_the_sign_in_page_says_why_and_several_late_acts_get_one_message(client):
-    movie = make_movie(tags={"noir": 1, "rain": 1})
-    for tag in Tag.objects.all():
+def test_a_visitors_thumbs_are_all_saved_up_to_a_limit_past_which_they_are_told(client, monkeypatch):
+    monkeypatch.setattr("movielens.pending_acts.MOST_ACTS", 2)
+    movie = make_movie(tags={"noir": 1, "rain": 1, "fog": 1})
+    for tag, said in zip(Tag.objects.all(), ["will be saved", "will be saved", "was not saved"], strict=True):
         turned_away = client.post(f"/movies/{movie.pk}/tags/", {"act": f"up:{tag.pk}"})
-    assert client.get(turned_away.url).text.count("what you just did will be saved") == 1
-    said = sign_in(client, turned_away, make_member()).context["messages"]
-    assert list(map(str, said)) == ["The 2 changes that you made while signed out are saved."]
+        assert said in client.get(turned_away.url).text
+    assert sign_in(client, turned_away, make_member()).text.count("is saved") == Thumb.objects.count() == 2
 
 
 def test_an_act_that_a_later_one_has_overtaken_is_passed_over(client, member):
@@ -171,10 +150,3 @@ def test_a_form_with_a_stale_token_is_offered_again_only_from_the_members_own_pa
     member.refresh_from_db()
     assert (page.status_code, member.opted_out) == (403, False)
     assert ('name="studies" value="out"' in page.text) == offered and "secret" not in page.text
-
-
-def test_a_visitors_session_holds_only_so_much(client, monkeypatch):
-    monkeypatch.setattr("movielens.unsaved.MOST_CHARACTERS", 250)
-    for _ in range(3):
-        client.post("/dashboard/site/", {"privacy": "x" * 100})
-    assert [bool(form["fields"]) for form in client.session["unsaved forms"]] == [True, True, False]
