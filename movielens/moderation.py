@@ -28,8 +28,11 @@ def rename(*, tag: Tag, name: str, actor: User | None) -> ModerationAct:
 
 
 def undo(*, act: ModerationAct, actor: User | None) -> None:
-    with results.before_change() if act.kind == ModerationAct.Kind.RENAME else nullcontext():
+    changes_names = act.kind in (ModerationAct.Kind.RENAME, ModerationAct.Kind.MERGE)
+    with results.before_change() if changes_names else nullcontext():
         moderation.undo(act=act, actor=actor)
+        if act.kind == ModerationAct.Kind.MERGE:
+            results.note_undone_merge(actor=actor)
 
 
 def suspend(*, member: Member, reason: str, actor: User | None) -> Suspension:

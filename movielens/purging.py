@@ -16,6 +16,7 @@ from movielens.backup import nightly
 from tagging import clock
 from tagging.mail_files import mail_files
 from tagging.models import JobRun
+from tagging.services.merged_events import taken_back
 
 JOB = "purge"
 MAIL_KEPT = timedelta(days=30)
@@ -32,6 +33,7 @@ def purge(run: JobRun) -> dict[str, int]:
         "sessions": _delete_rows(Session.objects.filter(expire_date__lt=timezone.now())),
         "cache entries": _delete_expired_cache_entries(),
         "failed runs": _delete_rows(_old_failed_runs()),
+        "originals of removed events": _delete_rows(taken_back()),
     }
 
 

@@ -14,6 +14,7 @@ Readers call `read_report`. Writers who could alter a result work inside `before
 from experiments.results.changing import (
     before_change,
     note_removal,
+    note_undone_merge,
     prepare_for_merge,
     remove_credited_thumbs,
     remove_participant,
@@ -41,6 +42,7 @@ __all__ = [
     "judgement_rows",
     "log_precision",
     "note_removal",
+    "note_undone_merge",
     "participant_rows",
     "prepare_for_merge",
     "read_report",

@@ -44,10 +44,18 @@ def prepare_for_merge(*, source: Tag, target: Tag, actor: User | None) -> None:
     """Have running studies counted anew if a movie has both tags. Call it inside `before_change`."""
     lock_site()
     if source.pairs.filter(movie__in=target.pairs.values("movie")).exists():
-        for experiment in Experiment.objects.unfrozen():
-            if experiment.exposures.exists():
-                action = f"Counted anew, as “{source.name}” was merged into “{target.name}”"
-                revise(experiment, action=action, actor=actor)
+        _count_anew(f"“{source.name}” was merged into “{target.name}”", actor)
+
+
+def note_undone_merge(*, actor: User | None) -> None:
+    """Have running studies counted anew. Call it inside `before_change`."""
+    _count_anew("a merge of two tags was undone", actor)
+
+
+def _count_anew(cause: str, actor: User | None) -> None:
+    for experiment in Experiment.objects.unfrozen():
+        if experiment.exposures.exists():
+            revise(experiment, action=f"Counted anew, as {cause}", actor=actor)
 
 
 def note_removal(*, member: Member) -> None:

@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,7 +16,7 @@ from tagging.access import form_of, moderators_only
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, Movie, Tag
 from tagging.selectors.corrections import FILING_ACTS, REPEAT_ACTS, RepeatVerdicts, filing_verdicts
-from tagging.selectors.merges import find_merge_target, preview_merge
+from tagging.selectors.merges import check_unmerged, find_merge_target, preview_merge
 from tagging.selectors.moderation import likely_duplicates, moderation_log, open_reports
 from tagging.selectors.suspensions import first_authors
 from tagging.selectors.tag_names import near_tags, tags_containing
@@ -31,6 +32,7 @@ REPEATS_OF_A_TAG = 10
 class ActForm(forms.Form):
     kind = forms.ChoiceField(choices=ModerationAct.Kind)
     movie = forms.ModelChoiceField(Movie.objects.all(), required=False)
+    last_report = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
 
 
 @moderators_only
@@ -86,7 +88,7 @@ def tag_page(request: HttpRequest, tag_id: int) -> HttpResponse:
 def act(request: HttpRequest, tag_id: int) -> HttpResponse:
     tag, form, actor = get_object_or_404(Tag, pk=tag_id), ActForm(request.POST), signed_in_user(request)
     with refusal_as_message(request):
-        _require_applied(tag)
+        _require_as_shown(request, tag)
         if not form.is_valid():
             raise RefusedError("Choose what to do with the tag.")
         if form.cleaned_data["kind"] == ModerationAct.Kind.RENAME:
@@ -118,13 +120,14 @@ def repeats(request: HttpRequest) -> HttpResponse:
 def correct(request: HttpRequest, tag_id: int) -> HttpResponse:
     tag, kind, actor = get_object_or_404(Tag, pk=tag_id), request.POST.get("kind"), signed_in_user(request)
     with refusal_as_message(request):
-        _require_applied(tag)
+        _require_as_shown(request, tag)
         if kind in FILING_ACTS:
             done = mark_filing_label(tag=tag, is_one=kind == ModerationAct.Kind.FILING, actor=actor)
         elif kind in REPEAT_ACTS:
             other = find_tag(request.POST.get("other", ""))
             if not (other and _is_applied(other)):
                 raise RefusedError("No movie has a tag of that name.")
+            _require_name_as_shown(request, other, "other_shown")
             done = mark_repeats(tag=tag, other=other, same=kind == ModerationAct.Kind.REPEAT, actor=actor)
         else:
             raise RefusedError("Choose what to do with the tag.")
@@ -141,7 +144,8 @@ def undo_act(request: HttpRequest, act_id: int) -> HttpResponse:
     done = get_object_or_404(ModerationAct, pk=act_id)
     with refusal_as_message(request):
         undo(act=done, actor=signed_in_user(request))
-        messages.success(request, f"Undone. {done}." if _is_applied(done.tag) else "Undone.")
+        is_readable = moderation_log().filter(Q(readable=True), pk=act_id).exists()
+        messages.success(request, f"Undone. {done}." if is_readable else "Undone.")
     return (
         redirect("moderation-tag", done.tag_id) if "from_tag" in request.POST else redirect("moderation-log")
     )
@@ -151,8 +155,9 @@ def undo_act(request: HttpRequest, act_id: int) -> HttpResponse:
 def merge_page(request: HttpRequest, tag_id: int) -> HttpResponse:
     source, typed = get_object_or_404(Tag, pk=tag_id), request.GET.get("into", "")
     with refusal_as_message(request):
-        _require_applied(source)
+        _require_as_shown(request, source)
         target = find_merge_target(typed)
+        _require_name_as_shown(request, target, "other_shown")
         if request.method != "POST":
             context = {
                 "source": source,
@@ -161,7 +166,7 @@ def merge_page(request: HttpRequest, tag_id: int) -> HttpResponse:
             }
             return render(request, "moderation/merge.html", context)
         merge(source=source, target=target, actor=signed_in_user(request))
-        messages.success(request, f"“{source.name}” is now “{target.name}”.")
+        messages.success(request, f"“{source.name}” is now “{target.name}”. You can undo it in the log.")
     return redirect("moderation-tag", tag_id)
 
 
@@ -173,7 +178,15 @@ def _is_applied(tag: Tag) -> bool:
     return applied_tags().filter(pk=tag.merged_into_id or tag.pk).exists()
 
 
-def _require_applied(tag: Tag) -> None:
-    """An act's answer names its tag, so acting on an id would be a way to read removed text."""
+def _require_as_shown(request: HttpRequest, tag: Tag) -> None:
+    # An act's answer names its tag, so acting on an id would be a way to read removed text.
     if not _is_applied(tag):
         raise RefusedError("Nothing was done: that tag has been removed from every movie.")
+    check_unmerged(tag)
+    _require_name_as_shown(request, tag, "shown")
+
+
+def _require_name_as_shown(request: HttpRequest, tag: Tag, field: str) -> None:
+    """A form sends the name that its page showed, which a renaming or a merge may have changed since."""
+    if (shown := request.POST.get(field, tag.name)) != tag.name:
+        raise RefusedError(f"“{shown[:MAX_TAG_LENGTH]}” has become “{tag.name}” since that page was opened.")

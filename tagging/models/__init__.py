@@ -1,7 +1,7 @@
 from tagging.models.catalogue import ArticleLookup, Genre, Movie, Synopsis
 from tagging.models.events import Application, Member, SurveyRating, TagSearch, Thumb, ThumbCount
 from tagging.models.learning import ScoreFile, TagScore, TrainedModel
-from tagging.models.moderation import ModerationAct, TagReport
+from tagging.models.moderation import MergedEvent, ModerationAct, TagReport
 from tagging.models.operations import AuditEntry, JobRun, RateCount, SignUpLink, Site
 from tagging.models.search import TagKey, TitleKey
 from tagging.models.suggestions import (
@@ -23,6 +23,7 @@ __all__ = [
     "JobRun",
     "LastRefresh",
     "Member",
+    "MergedEvent",
     "ModerationAct",
     "Movie",
     "MovieTag",

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 
 from tagging.models.catalogue import Movie
-from tagging.models.tags import Tag, counter
+from tagging.models.tags import Tag, counter, tag_before_merges
 from tagging.text import MAX_TAG_LENGTH
 
 
@@ -94,6 +94,7 @@ class ThumbCount(models.Model):
 class TagSearch(models.Model):
     member = models.ForeignKey(Member, models.PROTECT, null=True, related_name="searches")
     tag = models.ForeignKey(Tag, models.PROTECT, db_index=False, related_name="+")
+    merged_from = tag_before_merges()
     created_at = models.DateTimeField(null=True)
 
     class Meta:

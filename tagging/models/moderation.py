@@ -3,7 +3,7 @@ from django.db import models
 
 from tagging.models.catalogue import Movie
 from tagging.models.events import Member
-from tagging.models.tags import Tag
+from tagging.models.tags import Tag, tag_before_merges
 
 
 class ModerationAct(models.Model):
@@ -20,13 +20,14 @@ class ModerationAct(models.Model):
         NOT_REPEAT = "not-repeat", "Marked as different"
 
     kind = models.CharField(max_length=20, choices=Kind)
-    tag = models.ForeignKey(Tag, models.PROTECT, related_name="+", help_text="It follows merges.")
+    tag = models.ForeignKey(Tag, models.PROTECT, related_name="+")
     other = models.ForeignKey(
-        Tag,
-        models.PROTECT,
-        null=True,
-        related_name="+",
-        help_text="In an act on two tags. It follows merges.",
+        Tag, models.PROTECT, null=True, related_name="+", help_text="In an act on two tags."
+    )
+    # On a merge, and on a mark that a merge made, it is the tag that was merged away.
+    merged_from = tag_before_merges()
+    record_version = models.PositiveSmallIntegerField(
+        default=0, db_default=0, help_text="Of what a merge stored for its undoing; 0 if it stored nothing."
     )
     movie = models.ForeignKey(Movie, models.PROTECT, null=True, related_name="+")
     name = models.TextField(help_text="The tag's name before the act.")
@@ -40,6 +41,32 @@ class ModerationAct(models.Model):
         return f"{self.get_kind_display()}: {self.name}"
 
 
+class MergedEvent(models.Model):
+    """A member's event as it was before a merge moved or dropped it. It is erased when the event would be."""
+
+    VERSION = 1
+
+    member = models.ForeignKey(Member, models.CASCADE, db_index=False, related_name="+")
+    kind = models.CharField(max_length=20, help_text="The name of its model.")
+    movie = models.ForeignKey(Movie, models.CASCADE, db_index=False, related_name="+")
+    tag = models.ForeignKey(Tag, models.PROTECT, related_name="+", help_text="The one that it was made on.")
+    columns = models.JSONField(help_text="Its other columns. A migration that changes one changes it here.")
+    left_out_with = models.ForeignKey(
+        Tag,
+        models.PROTECT,
+        null=True,
+        db_index=False,
+        related_name="+",
+        help_text="The filing label whose merge took it off the site, if one did.",
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["member", "movie", "kind"], name="merged_of_member")]
+
+    def __str__(self) -> str:
+        return f"merged event {self.pk}"
+
+
 class TagReport(models.Model):
     """Each is kept, with the act that settled it. A member can have several, so the queue counts members."""
 
@@ -51,6 +78,7 @@ class TagReport(models.Model):
     member = models.ForeignKey(Member, models.PROTECT, related_name="reports")
     movie = models.ForeignKey(Movie, models.PROTECT, db_index=False, related_name="+")
     tag = models.ForeignKey(Tag, models.PROTECT, related_name="+")
+    merged_from = tag_before_merges()
     reason = models.CharField(max_length=10, choices=Reason)
     created_at = models.DateTimeField()
     settled_by = models.ForeignKey(ModerationAct, models.PROTECT, null=True, related_name="reports")

@@ -22,6 +22,8 @@ class Tag(models.Model):
     hidden = models.BooleanField(default=False, db_default=False)
     # A merged tag keeps its row, without events, so that its name and address lead on.
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="aliases")
+    # What it led to before that tag was merged in its turn, and leads to again if that merge is undone.
+    first_merged_into = models.ForeignKey("self", models.PROTECT, null=True, editable=False, related_name="+")
 
     num_apps = counter()
     num_users = counter()
@@ -55,6 +57,11 @@ class Tag(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+def tag_before_merges() -> "models.ForeignKey[Tag | None, Tag | None]":
+    """On a row that merges move: the tag that it was made on, to which an undo returns it."""
+    return models.ForeignKey(Tag, models.PROTECT, null=True, db_index=False, editable=False, related_name="+")
 
 
 class MovieTag(models.Model):

@@ -29,7 +29,7 @@ class Verdict:
 def standing_corrections() -> list[ModerationAct]:
     """Of several acts on one tag, or on the same two, the latest that is not undone stands."""
     acts = _standing((*FILING_ACTS, *REPEAT_ACTS)).select_related("tag", "other")
-    # A merge may have made an act's two tags one.
+    # A merge by an earlier release may have made an act's two tags one.
     latest = {frozenset((act.tag_id, act.other_id)): act for act in acts if act.tag_id != act.other_id}
     return list(latest.values())
 
@@ -103,7 +103,9 @@ class RepeatVerdicts:
 
 
 def _standing(kinds: tuple[str, ...]) -> QuerySet[ModerationAct]:
-    return ModerationAct.objects.filter(kind__in=kinds, undone_at=None).order_by("pk")
+    """A mark on a tag that has been merged away says nothing of the tag that stayed."""
+    unmerged = Q(tag__merged_into=None, other__merged_into=None)
+    return ModerationAct.objects.filter(unmerged, kind__in=kinds, undone_at=None).order_by("pk")
 
 
 def _cause(kind: str | None) -> str:

@@ -1,5 +1,6 @@
 """What a merge of two tags would do, and whether it may be made."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -8,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from tagging.errors import RefusedError
 from tagging.models import Application, Movie, MovieTag, SuggestionOffer, SurveyRating, Tag, Thumb, TurnDown
+from tagging.selectors.corrections import is_filing_label
 from tagging.selectors.tags import applied_tags, find_tag, visible_pairs
 from tagging.text import tag_key
 
@@ -21,9 +23,11 @@ class TwinRule:
     time: str
     keep_latest: bool
 
-    def prefers(self, event: object, twin: object, *, on_a_tie: bool) -> bool:
-        time, other = (getattr(each, self.time) or LONG_AGO for each in (event, twin))
-        return on_a_tie if time == other else (time > other) == self.keep_latest
+    def choose(self, twins: Iterable[Any]) -> Any:
+        """On a tie, the first."""
+        return (max if self.keep_latest else min)(
+            twins, key=lambda twin: getattr(twin, self.time) or LONG_AGO
+        )
 
 
 TWIN_RULES: dict[Any, TwinRule] = {
@@ -43,7 +47,8 @@ class MergePreview:
     doubled_thumbs: int
     movies: int
     movies_with_both: int
-    flagged_movies: int  # where the source is hidden or a spoiler
+    leaves_opinions_out: bool
+    flagged_movies: int  # that lack the target, and where the source is hidden or a spoiler
     newly_hidden: list[Movie]  # where the source shows, and the target is hidden
     newly_folded: list[Movie]  # where the source shows unfolded, and the target is a spoiler
 
@@ -70,7 +75,8 @@ def preview_merge(*, source: Tag, target: Tag) -> MergePreview:
         doubled_thumbs=doubled(Thumb.objects.all(), source, target).count(),
         movies=source.num_items,
         movies_with_both=pairs.filter(num_apps__gt=0, movie__in=target_movies).count(),
-        flagged_movies=pairs.exclude(hidden=False, spoiler=False).count(),
+        leaves_opinions_out=leaves_opinions_out(source, target),
+        flagged_movies=pairs.exclude(hidden=False, spoiler=False).exclude(movie__in=target_movies).count(),
         newly_hidden=_movies_of_both(shown, target.pairs.filter(hidden=True)),
         newly_folded=_movies_of_both(
             shown.filter(spoiler=False), target.pairs.filter(spoiler=True, hidden=False)
@@ -81,9 +87,8 @@ def preview_merge(*, source: Tag, target: Tag) -> MergePreview:
 def check_merge(source: Tag, target: Tag) -> None:
     if source.pk == target.pk:
         raise RefusedError("Those are the same tag.")
-    for tag in (source, target):
-        if tag.merged_into_id:
-            raise RefusedError(f"“{tag.name}” has been merged into “{tag.merged_into}” already.")
+    check_unmerged(source)
+    check_unmerged(target)
     if source.hidden != target.hidden:
         hidden, other = (source, target) if source.hidden else (target, source)
         raise RefusedError(
@@ -92,9 +97,20 @@ def check_merge(source: Tag, target: Tag) -> None:
         )
 
 
-def doubled(events: QuerySet[Any], tag: Tag, other: Tag, **other_is: Any) -> QuerySet[Any]:
+def check_unmerged(tag: Tag) -> None:
+    """What a moderator meant for a tag must not land on the one that it has been merged into."""
+    if tag.merged_into_id:
+        raise RefusedError(f"“{tag.name}” has been merged into “{tag.merged_into}” already.")
+
+
+def leaves_opinions_out(source: Tag, target: Tag) -> bool:
+    """Thumbs and ratings of a filing label say nothing of a real tag, and would vote it down."""
+    return is_filing_label(source) and not is_filing_label(target)
+
+
+def doubled(events: QuerySet[Any], tag: Tag, other: Tag) -> QuerySet[Any]:
     """The events on `tag` whose member has one on `other` for the same movie."""
-    twin = events.filter(tag=other, member=OuterRef("member"), movie=OuterRef("movie"), **other_is)
+    twin = events.filter(tag=other, member=OuterRef("member"), movie=OuterRef("movie"))
     return events.filter(Exists(twin), tag=tag)
 
 

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from tagging.models import ModerationAct, MovieTag, Tag, TagReport
 from tagging.selectors.tags import applied_tags
@@ -20,7 +21,12 @@ def open_reports() -> QuerySet[Any, Any]:
     return (
         TagReport.objects.filter(Exists(applied), settled_by=None)
         .values("movie", "movie__title", "movie__year", "tag", "tag__name")
-        .annotate(reporters=Count("member", distinct=True), since=Min("created_at"), **by_reason)
+        .annotate(
+            reporters=Count("member", distinct=True),
+            since=Min("created_at"),
+            last_report=Max("pk"),
+            **by_reason,
+        )
         .order_by("-reporters", "since", "movie", "tag")
     )
 
@@ -29,11 +35,18 @@ def moderation_log(tag: Tag | None = None) -> QuerySet[ModerationAct]:
     """The newest first. An act's names may be shown only if it is `readable`."""
     acts = (
         ModerationAct.objects.select_related("movie", "other", "actor", "undone_by")
-        .annotate(readable=Exists(applied_tags().filter(pk=OuterRef("tag"))))
-        .annotate(other_is_readable=Exists(applied_tags().filter(pk=OuterRef("other"))))
+        .annotate(readable=_is_applied("tag") & (Q(merged_from=None) | _is_applied("merged_from")))
+        .annotate(other_is_readable=_is_applied("other"))
         .order_by("-pk")
     )
-    return acts.filter(Q(tag=tag) | Q(other=tag)) if tag else acts
+    if not tag:
+        return acts
+    names = [tag, *tag.aliases.all()]
+    return acts.filter(Q(tag__in=names) | Q(other__in=names) | Q(merged_from__in=names))
+
+
+def _is_applied(field: str) -> Q:
+    return Q(Exists(applied_tags().filter(pk=Coalesce(OuterRef(f"{field}__merged_into"), OuterRef(field)))))
 
 
 def likely_duplicates(limit: int) -> list[tuple[Tag, Tag]]:

@@ -9,7 +9,7 @@ from tagging.db import update_rows
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, MovieTag, Tag
 from tagging.selectors.corrections import FILING_ACTS, REPEAT_ACTS, are_repeats, is_filing_label
-from tagging.selectors.tags import surviving_ids
+from tagging.selectors.merges import check_unmerged
 from tagging.services.batches import BATCH
 from tagging.services.locks import lock_rows
 from tagging.services.site import lock_site
@@ -49,14 +49,24 @@ def apply_correction(act: ModerationAct) -> None:
 def _as_they_are_now(*tags: Tag) -> list[Tag]:
     """Lock the site, so that they stay so."""
     lock_site()
-    surviving = surviving_ids(tag.pk for tag in tags)
-    return [Tag.objects.get(pk=surviving[tag.pk]) for tag in tags]
+    today = [Tag.objects.get(pk=tag.pk) for tag in tags]
+    for tag in today:
+        check_unmerged(tag)
+    return today
 
 
-def correct(kind: str, tag: Tag, other: Tag | None, actor: User | None) -> ModerationAct:
+def correct(
+    kind: str, tag: Tag, other: Tag | None, actor: User | None, merged_from: Tag | None = None
+) -> ModerationAct:
     """Log and apply a mark, whatever the rules have found so far. Hold the site."""
     act = ModerationAct.objects.create(
-        kind=kind, tag=tag, other=other, name=tag.name, actor=actor, created_at=clock.now()
+        kind=kind,
+        tag=tag,
+        other=other,
+        merged_from=merged_from,
+        name=tag.name,
+        actor=actor,
+        created_at=clock.now(),
     )
     apply_correction(act)
     return act

@@ -7,9 +7,11 @@ from django.db.models import QuerySet
 from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import Member, ModerationAct, Movie, MovieTag, Tag, TagReport
+from tagging.selectors.merges import check_unmerged
 from tagging.selectors.tags import check_on_movie
 from tagging.services.corrections import CORRECTIONS, apply_correction
 from tagging.services.locks import lock_member, lock_tag
+from tagging.services.merging import undo_merge
 from tagging.services.renaming import undo_rename
 from tagging.services.site import lock_site
 
@@ -31,9 +33,15 @@ def report_tag(*, member: Member, movie: Movie, tag: Tag, reason: str) -> None:
 
 
 @transaction.atomic
-def moderate(*, kind: str, tag: Tag, movie: Movie | None, actor: User | None) -> ModerationAct:
-    """Mark a spoiler, hide a tag, or dismiss its reports. The reports that this answers leave the queue."""
-    tag = lock_tag(tag.pk)
+def moderate(
+    *, kind: str, tag: Tag, movie: Movie | None, actor: User | None, last_report: int | None = None
+) -> ModerationAct:
+    """Mark a spoiler, hide a tag, or dismiss its reports. The reports that this answers leave the queue.
+
+    A dismissal spares those after `last_report`, which its moderator has not seen.
+    """
+    lock_tag(tag.pk)
+    check_unmerged(tag := Tag.objects.get(pk=tag.pk))
     if kind not in (*_FLAG_OF, Kind.DISMISS):
         raise RefusedError("Choose what to do with the tag.")
     if kind == Kind.HIDE_EVERYWHERE:
@@ -44,6 +52,8 @@ def moderate(*, kind: str, tag: Tag, movie: Movie | None, actor: User | None) ->
     reports = TagReport.objects.filter(tag=tag, settled_by=None, **({"movie": movie} if movie else {}))
     if kind == Kind.SPOILER:
         reports = reports.filter(reason=TagReport.Reason.SPOILER)
+    elif kind == Kind.DISMISS and last_report is not None:
+        reports = reports.filter(pk__lte=last_report)
     act = ModerationAct(kind=kind, tag=tag, movie=movie, name=tag.name, actor=actor, created_at=clock.now())
     if not _set_flag(act, True) and not reports.exists():
         raise RefusedError("That has been done already.")
@@ -57,13 +67,14 @@ def undo(*, act: ModerationAct, actor: User | None) -> None:
     """The reports that the act settled return to the queue."""
     lock_site()
     act.refresh_from_db()
-    lock_tag(act.tag_id)
+    if act.kind != Kind.MERGE:  # which locks several tags, in their order
+        lock_tag(act.tag_id)
     if act.undone_at:
         raise RefusedError("That has been undone already.")
-    if act.kind == Kind.MERGE:
-        raise RefusedError("A merge can't be undone.")
     acts = ModerationAct.objects.filter(pk=act.pk)
-    if act.kind == Kind.RENAME:
+    if act.kind == Kind.MERGE:
+        undo_merge(act, actor)
+    elif act.kind == Kind.RENAME:
         undo_rename(act)
     elif _set_flag(act, False):
         # After a merge, several acts can stand behind one flag.

@@ -7,6 +7,7 @@ from django.db.models import ProtectedError
 from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, Tag
+from tagging.selectors.merges import check_unmerged
 from tagging.services.locks import seize_tags
 from tagging.services.marks import mark_changed
 from tagging.services.search_keys import index_tags
@@ -33,9 +34,11 @@ def rename_tag(*, tag: Tag, name: str, actor: User | None) -> ModerationAct:
 
 
 def undo_rename(act: ModerationAct) -> None:
+    if act.tag.merged_into_id:
+        raise RefusedError("The tag has been merged since. Undo that merge first.")
     tag = _seize(act.tag_id)
     if tag.name != act.new_name:
-        raise RefusedError("The tag has been renamed or merged since. Undo the later renaming first.")
+        raise RefusedError("The tag has been renamed since. Undo the later renaming first.")
     _set_name(tag, act.name)
     # The new name is free again, unless another act made it lead here too.
     others = ModerationAct.objects.filter(tag=tag, undone_at=None).exclude(pk=act.pk).exclude(new_name="")
@@ -48,7 +51,8 @@ def undo_rename(act: ModerationAct) -> None:
 def _seize(tag_id: int) -> Tag:
     if not (tag := seize_tags(tag_id).get(tag_id)):
         raise RefusedError("That tag no longer exists.")
-    return _seize(tag.merged_into_id) if tag.merged_into_id else tag
+    check_unmerged(tag)
+    return tag
 
 
 def _set_name(tag: Tag, name: str) -> None:

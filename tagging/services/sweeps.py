@@ -4,7 +4,6 @@ A batch reads afresh where the events belong. So it is safe to repeat, and an un
 """
 
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
@@ -12,6 +11,7 @@ from django.db.models.functions import Coalesce
 
 from tagging.models import (
     Application,
+    MergedEvent,
     ModerationAct,
     Movie,
     SuggestionOffer,
@@ -27,8 +27,10 @@ from tagging.models import (
 )
 from tagging.selectors.merges import TWIN_RULES
 from tagging.selectors.suspensions import kind_of, suspensions_in_force
+from tagging.selectors.tags import surviving_ids
 from tagging.services.counter_steps import IN, OUT, step_counters
 from tagging.services.locks import hold_member, lock_rows
+from tagging.services.merged_events import as_event, as_row, behind, originals, store_again, store_originals
 
 Kind = Any  # one of the models below
 # What other members see goes first.
@@ -63,6 +65,8 @@ def _moves(sweep: Sweep, limit: int) -> Iterator[int]:
         if kind in erased:
             yield _take_out(member_id, kind, limit, keep=False)
             yield WithdrawnEvent.objects.filter(pk__in=withdrawn[:limit]).delete()[0]
+            merged = MergedEvent.objects.filter(member=member_id, kind=kind_of(kind))
+            yield MergedEvent.objects.filter(pk__in=merged[:limit]).delete()[0]
         elif is_suspended:
             yield _take_out(member_id, kind, limit, keep=True)
         elif (batch := _first(withdrawn, limit)) is not None:
@@ -77,7 +81,8 @@ def _take_out(member_id: int, kind: Kind, limit: int, *, keep: bool) -> int:
         return 0
     _lock(kind, events, "tag")
     if keep:
-        WithdrawnEvent.objects.bulk_create(_as_withdrawn(kind, row) for row in events.order_by("pk").values())
+        kept = _take_originals(events) if kind in TWIN_RULES else events.order_by("pk")
+        WithdrawnEvent.objects.bulk_create(as_row(WithdrawnEvent, event) for event in kept)
     return _delete(member_id, events)
 
 
@@ -85,11 +90,22 @@ def _bring_back(member_id: int, kind: Kind, withdrawn: QuerySet[WithdrawnEvent])
     """With their own ids where those are free, and as the merges and acts since would have left them."""
     rows = withdrawn.annotate(tag_today=Coalesce("tag__merged_into", "tag")).order_by("pk")
     _lock(kind, rows, "tag_today")
-    events = _settle_twins(member_id, kind, rows) if kind in TWIN_RULES else _as_events(kind, rows)
-    if kind is TagReport:
-        _follow_acts(events)
-    # A sheet gives way to one that was drawn since.
-    kind.objects.bulk_create(events, ignore_conflicts=kind is SurveySheet)
+    events = [as_event(kind, row) for row in rows]
+    if kind in TWIN_RULES:
+        twin_ids = rows.annotate(twin=Subquery(_twins(kind, "tag_today").values("pk"))).values_list(
+            "twin", flat=True
+        )
+        twins = kind.objects.filter(pk__in=set(twin_ids))
+        events += _take_originals(twins)
+        _delete(member_id, twins)
+        events = store_originals(kind, events)
+    else:
+        if kind is not SurveySheet:
+            _follow_merges(events)
+        if kind is TagReport:
+            _follow_acts(events)
+        # A sheet gives way to one that was drawn since.
+        store_again(kind, events, ignore_conflicts=kind is SurveySheet)
     stored = kind.objects.filter(pk__in=[event.pk for event in events])
     step_counters(member_id, stored, IN)
     if kind in (Application, TurnDown):
@@ -99,24 +115,26 @@ def _bring_back(member_id: int, kind: Kind, withdrawn: QuerySet[WithdrawnEvent])
     return withdrawn.delete()[0]
 
 
-def _settle_twins(member_id: int, kind: Kind, rows: QuerySet[Any]) -> list[Any]:
-    """The events to store. Of two for one movie and tag, one wins as in a merge, and the other is deleted."""
-    rows = rows.annotate(twin=Subquery(_twins(kind, "tag_today").values("pk")))
-    on_the_site = kind.objects.in_bulk([row.twin for row in rows if row.twin])
-    winners = {(event.movie_id, event.tag_id): event for event in on_the_site.values()}
-    for row, event in zip(rows, _as_events(kind, rows), strict=True):
-        twin = winners.setdefault((event.movie_id, event.tag_id), event)
-        if TWIN_RULES[kind].prefers(event, twin, on_a_tie=row.tag_id == row.tag_today):
-            winners[event.movie_id, event.tag_id] = event
-    if beaten := on_the_site.keys() - {event.pk for event in winners.values()}:
-        _delete(member_id, kind.objects.filter(pk__in=beaten))
-    return [event for event in winners.values() if event.pk not in on_the_site]
+def _take_originals(events: QuerySet[Any]) -> list[Any]:
+    """The events as they were before any merge, so that a merge can be undone while they are withdrawn."""
+    found = originals(events, behind(events))
+    behind(events).delete()
+    return found
+
+
+def _follow_merges(events: list[Any]) -> None:
+    """For searches and reports."""
+    made_on = [event.merged_from_id or event.tag_id for event in events]
+    today = surviving_ids(made_on)
+    for event, tag_id in zip(events, made_on, strict=True):
+        event.tag_id, event.merged_from_id = today[tag_id], None if today[tag_id] == tag_id else tag_id
 
 
 def _follow_acts(reports: list[TagReport]) -> None:
     """A report waits again if its act has been undone, and no longer if a later one answers it."""
     Act = ModerationAct.Kind  # noqa: N806
-    standing = ModerationAct.objects.filter(tag__in={report.tag_id for report in reports}, undone_at=None)
+    tags = {report.tag_id for report in reports}
+    standing = ModerationAct.objects.filter(Q(tag__in=tags) | Q(tag__merged_into__in=tags), undone_at=None)
     acts = standing.order_by("pk").in_bulk()
 
     def answers(act: ModerationAct, report: TagReport) -> bool:
@@ -151,26 +169,3 @@ def _lock(kind: Kind, rows: QuerySet[Any], tag: str) -> None:
 def _delete(member_id: int, events: QuerySet[Any]) -> int:
     step_counters(member_id, events, OUT)
     return events.delete()[0]
-
-
-def _as_withdrawn(kind: Kind, row: dict[str, Any]) -> WithdrawnEvent:
-    about = {name: row.pop(name, None) for name in ("member_id", "movie_id", "tag_id")}
-    # Django's own encoder would cut times to the millisecond.
-    columns = {name: str(value) if isinstance(value, datetime) else value for name, value in row.items()}
-    return WithdrawnEvent(kind=kind_of(kind), columns=columns, **about)
-
-
-def _as_events(kind: Kind, rows: QuerySet[Any]) -> list[Any]:
-    """SQLite gives a table's highest ids out again after a migration has rebuilt it, so some may be taken."""
-    events = [_as_event(kind, row) for row in rows]
-    taken = set(kind.objects.filter(pk__in=[event.pk for event in events]).values_list("pk", flat=True))
-    for event in events:
-        if event.pk in taken:
-            event.pk = None
-    return events
-
-
-def _as_event(kind: Kind, row: Any) -> Any:
-    columns = {name: kind._meta.get_field(name).to_python(value) for name, value in row.columns.items()}
-    about = {"member_id": row.member_id, "movie_id": row.movie_id, "tag_id": row.tag_today}
-    return kind(**columns, **{name: pk for name, pk in about.items() if pk is not None})

@@ -138,14 +138,14 @@ def test_a_senseless_mark_is_refused(moderator, movie, fields, refusal):
     assert not ModerationAct.objects.exists()
 
 
-def test_marks_follow_a_renaming_and_a_merge(moderator, movie):
+def test_marks_follow_a_renaming_and_stay_with_the_tag_that_a_merge_keeps(moderator, movie):
     mark_repeats(tag=find_tag("zombies"), other=find_tag("mall"), same=True, actor=None)
     rename(tag=find_tag("mall"), name="shops", actor=None)
     apply_tag(member=Member.objects.create(), movie=movie, name="stores")
-    merge(source=find_tag("shops"), target=find_tag("stores"), actor=None)
+    merge(source=find_tag("stores"), target=find_tag("shops"), actor=None)
     refresh.refresh_if_stale()
     assert shown(movie) == ["zombies", "horror"]
-    merge(source=find_tag("stores"), target=find_tag("zombies"), actor=None)
+    merge(source=find_tag("shops"), target=find_tag("zombies"), actor=None)
     refresh.refresh_if_stale()
     assert "A moderator marked it" not in moderator.get("/moderation/repeats/").text
 

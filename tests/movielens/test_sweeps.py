@@ -107,10 +107,10 @@ def test_withdrawn_events_keep_these_columns_so_a_migration_that_changes_one_mus
     assert {row.kind: " ".join(sorted(row.columns)) for row in WithdrawnEvent.objects.all()} == {
         "application": "created_at id origin spelling",
         "thumb": "id set_at value",
-        "tagreport": "created_at id reason settled_by_id",
+        "tagreport": "created_at id merged_from_id reason settled_by_id",
         "surveyrating": "created_at id stars",
         "surveysheet": "drawn_at id state tag_ids",
-        "tagsearch": "created_at id",
+        "tagsearch": "created_at id merged_from_id",
         "suggestionoffer": "accepted_at id offered_at position",
         "turndown": "created_at id",
     }

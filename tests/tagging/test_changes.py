@@ -223,7 +223,7 @@ def test_a_merge_counts_however_few_marks_it_leaves(monkeypatch):
     assert_as_after_a_full_pass(
         pairs("tag__reputation", "tag__filing", tag=mall), pairs("echo", tag=mall, movie=HEAVY), margin=0.005
     )
-    assert find_tag("mall").filing
+    assert not find_tag("mall").filing
 
 
 def test_a_tag_that_is_renamed_during_a_full_pass_keeps_its_features(monkeypatch):

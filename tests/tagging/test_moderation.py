@@ -102,12 +102,10 @@ def test_after_a_merge_a_member_counts_once_and_their_latest_thumb_wins(latest):
     preview = preview_merge(source=source, target=target)
     assert (source.name, preview.doubled_applications, preview.doubled_thumbs) == ("scifi", 1, 1)
 
-    act = merge("scifi", "sci-fi")
+    merge("scifi", "sci-fi")
     tag = find_tag("scifi")
     assert (tag.name, tag.num_apps, tag.ups, tag.thumbs) == ("sci-fi", 3, 0, 1)
     assert Application.objects.get(member=member).created_at.day == 1
-    with pytest.raises(RefusedError, match="can't be undone"):
-        undo(act=act, actor=None)
 
 
 def test_merges_form_no_chain_and_no_cycle():
@@ -121,7 +119,8 @@ def test_merges_form_no_chain_and_no_cycle():
 
 
 def test_a_merge_keeps_what_was_hidden_hidden():
-    movie = make_movie(tags={"a": 1, "b": 1, "c": 1})
+    movie = make_movie(tags={"a": 1, "c": 1})
+    make_movie(tags={"b": 1})
     hiding = moderate(kind=Kind.HIDE_ON_MOVIE, tag=find_tag("a"), movie=movie, actor=None)
     merge("a", "b")
     assert names(movie) == {"c"}

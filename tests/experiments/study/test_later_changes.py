@@ -16,7 +16,7 @@ from tests.factories import make_member
 
 
 def merge_into(source, target):
-    merge(source=Tag.objects.get(key=source), target=Tag.objects.get(key=target), actor=None)
+    return merge(source=Tag.objects.get(key=source), target=Tag.objects.get(key=target), actor=None)
 
 
 @pytest.mark.parametrize(("source", "target"), [("noir", "heist"), ("heist", "noir")])
@@ -52,6 +52,20 @@ def test_the_tags_shown_and_the_daily_log_follow_a_merge(study, movie, ann):
         report = report_of(study)
     assert (tags_shown(report), logged(report)) == (2, [(1, 1)])
     assert report["audit"][-1]["action"] == "Counted anew, as “noir” was merged into “heist”"
+
+
+@pytest.mark.parametrize(("when", "expected"), [(2, ((1, 2), 3)), (11, ((0, 1), 2))])
+def test_undoing_a_merge_reaches_a_running_study_and_not_an_ended_one(study, movie, ann, when, expected):
+    rate(ann, movie, noir=1)
+    with on_day(1):
+        rate(ann, movie, heist=-1)
+        act = merge_into("noir", "heist")
+        count_exposures(study)
+    with on_day(when):
+        undo(act=act, actor=None)
+        report = report_of(study)
+    assert (counts(report), tags_shown(report)) == expected
+    assert ann.thumbs.count() == 2
 
 
 @pytest.mark.parametrize(("remove", "expected"), [(True, (0, 1)), (False, (1, 2))])

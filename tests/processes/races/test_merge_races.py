@@ -128,6 +128,20 @@ def test_a_suggestion_that_is_turned_down_during_its_merge_follows_it(race, movi
     assert TurnDown.objects.get().tag == tag("scifi")
 
 
+@pytest.mark.parametrize("undo_first", [True, False])
+def test_a_thumb_and_the_undoing_of_a_merge_take_turns(race, movie, undo_first):
+    member = Member.objects.create()
+    store_thumb(member=member, movie=movie, tag=tag("sci-fi"), value=1)
+    undoing = partial(undo, act=merging("sci-fi", "scifi")(), actor=None)
+    acts = [undoing, partial(store_thumb, member=member, movie=movie, tag=tag("scifi"), value=-1)]
+    first, second = acts if undo_first else reversed(acts)
+    race.start(first, before=COMMIT)
+    race.start(second)
+    assert race.finish() == ["done", "done"]
+    assert set(Thumb.objects.values_list("tag__key", "value")) == {("sci-fi", 1), ("scifi", -1)}
+    assert not list(find_differences())
+
+
 def test_of_two_renamings_to_one_name_the_second_is_refused(race, movie):
     race.start(renaming("scifi", "SF"), before=COMMIT)
     race.start(renaming("sci-fi", "sf"))
