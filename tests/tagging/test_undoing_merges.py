@@ -203,7 +203,7 @@ def test_names_that_an_earlier_release_merged_or_imported_can_be_freed():
     Tag.objects.create(key="gore", name="gore", merged_into=target)
     moderation.rename(tag=target, name="brutality", actor=None)
 
-    import_module("tagging.migrations.0025_link_earlier_merges").link_merges(apps, None)
+    import_module("tagging.migrations.0026_link_earlier_merges").link_merges(apps, None)
     acts = ModerationAct.objects.filter(kind=Kind.MERGE).order_by("pk")
     assert [act.name for act in acts] == ["Pixar", "gore"]
     for act in acts:

@@ -35,6 +35,6 @@ def link_merges(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("tagging", "0024_undo_merges")]
+    dependencies = [("tagging", "0025_undo_merges")]
 
     operations = [migrations.RunPython(link_merges, migrations.RunPython.noop)]
