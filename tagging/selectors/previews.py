@@ -32,7 +32,7 @@ def preview_default(ranker: str) -> Preview:
 
 
 def share_by_chance(ranker: str) -> float:
-    """The share of those movies' first tags that the ranker can't tell from their movie's worst."""
+    """The share of those movies' first tags that the ranker can't tell from most of their movie's others."""
     if ranker == "random":
         return 1.0
     movie_ids = list(best_known_movies().values_list("pk", flat=True)[:MOVIES])
@@ -40,6 +40,7 @@ def share_by_chance(ranker: str) -> float:
     scores = rounded(live_rankers().score(ranker, found.evidence))
     by_chance = []
     for rows in by_group(found.movie_ids, scores, found.evidence.noise).values():
-        tied_for_last = scores[rows] == scores[rows[-1]]
-        by_chance += list(tied_for_last[:TAGS_IN_A_RESULT] & (tied_for_last.sum() > 1))
+        tied = (scores[rows] == scores[rows[len(rows) // 2]]).tolist()
+        is_most = sum(tied) > max(len(rows) / 2, 1)
+        by_chance += [is_most and each for each in tied[:TAGS_IN_A_RESULT]]
     return float(np.mean(by_chance or 0))

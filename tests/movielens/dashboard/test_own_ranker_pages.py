@@ -14,7 +14,7 @@ from django.utils.html import strip_tags
 from experiments.models import Exposure
 from experiments.services.serving import show_tags
 from tagging.access import MODERATORS, RESEARCHERS
-from tagging.models import AuditEntry, MovieTag, ScoreFile, TrainedModel
+from tagging.models import AuditEntry, MovieTag, ScoreFile, Thumb, TrainedModel
 from tagging.ranking import Prior, Priors
 from tagging.selectors.rankers import site_rankers
 from tagging.selectors.site import current_site, live_models
@@ -22,6 +22,7 @@ from tagging.selectors.tag_lists import rank_tags
 from tagging.services import evaluation, jobs, training
 from tagging.services.priors import set_priors
 from tagging.services.site import set_default_ranker
+from tagging.services.thumbs import store_thumb
 from tagging.tasks import evaluate_rankers
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.labelled import make_labelled_site
@@ -146,6 +147,8 @@ def test_a_page_left_open_does_not_undo_a_newer_choice_of_default(staff, movie):
 def test_a_default_with_nothing_to_go_on_is_shown_first_and_needs_confirming(staff, ranker):
     for number in range(1, 5):
         make_movie(f"Film {number}", id=number, tags={"noir": 5, "jazz": 4, "heist": 3, "rain": 2, "fog": 1})
+    fog = MovieTag.objects.get(movie=1, tag__key="fog")
+    store_thumb(member=make_member(), movie=fog.movie, tag=fog.tag, value=Thumb.DOWN)
     upload(staff)
     set_default_ranker(ranker="num-item-apps", actor=None)
     asked = {"act": "default", "ranker": ranker}
