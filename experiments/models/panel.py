@@ -49,6 +49,14 @@ class Panel(models.Model):
         return [*self.previous_wave.waves_so_far, self] if self.previous_wave else [self]
 
     @property
+    def all_waves(self) -> list["Panel"]:
+        """All that descend from the same first wave."""
+        waves = self.waves_so_far[:1]
+        for wave in waves:
+            waves += wave.next_waves.all()
+        return waves
+
+    @property
     def hold(self) -> timedelta:
         return timedelta(minutes=self.hold_minutes)
 

@@ -1,7 +1,7 @@
 """Coming into a panel, and withdrawing from it. Participants take turns on the site's lock."""
 
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from hashlib import sha256
 
 from django.db import transaction
@@ -11,9 +11,8 @@ from experiments import results
 from experiments.models import Experiment, Panel, Participant
 from experiments.panel.choices import random_code
 from experiments.panel.pool import build_pool, store_pool
-from experiments.panel.roster import was_erased
 from experiments.panel.tasks import offer_movie
-from experiments.selectors.participants import free_places
+from experiments.selectors.participants import free_places, was_erased
 from experiments.services.consent import record_consent
 from tagging import clock
 from tagging.errors import RefusedError
@@ -82,7 +81,7 @@ def check_place(panel: Panel, *, recruiter_id: str, keys: Collection[str] = ()) 
         raise NoPlaceError(heading, "Thank you for your interest. It takes no more participants.")
     if state == State.PAUSED:
         raise NoPlaceError("This study is paused", "Thank you for your interest. Please try again later.")
-    if any(_took_part(wave, recruiter_id, keys) for wave in _other_waves(panel)):
+    if any(_took_part(wave, recruiter_id, keys) for wave in panel.all_waves if wave != panel):
         raise EarlierWaveError(
             "You have already taken part",
             "Thank you! This is a later round of that study, and needs new people.",
@@ -154,15 +153,6 @@ def _start(panel: Panel, member: Member | None, recruiter_id: str, key: str) -> 
     )
     offer_movie(participant)
     return participant
-
-
-def _other_waves(panel: Panel) -> Iterator[Panel]:
-    """All that descend from the same first wave."""
-    waves = panel.waves_so_far[:1]
-    for wave in waves:
-        waves += wave.next_waves.all()
-        if wave != panel:
-            yield wave
 
 
 def _took_part(wave: Panel, recruiter_id: str, keys: Collection[str]) -> bool:

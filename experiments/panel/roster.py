@@ -1,13 +1,12 @@
 """The recruiters' ids, which are kept apart from the anonymous data."""
 
 from django.contrib.auth.models import User
-from django.db import transaction
-from django.utils.crypto import salted_hmac
 
+from experiments import results
 from experiments.models import Experiment, Panel
-from experiments.selectors.participants import recruited
+from experiments.selectors.participants import id_digest, recruited
 from tagging.errors import RefusedError
-from tagging.services.site import audit, lock_site
+from tagging.services.site import audit
 
 
 def panel_of(experiment: Experiment) -> Panel:
@@ -16,27 +15,17 @@ def panel_of(experiment: Experiment) -> Panel:
     return experiment.panel
 
 
-@transaction.atomic
 def erase_ids(*, panel: Panel, actor: User | None = None) -> None:
     """Erase them for good. Digests stay, tied to no answer, by which a later wave turns these people away."""
-    lock_site()
-    panel.refresh_from_db()
-    experiment = panel.experiment
-    if not experiment.is_over:
-        raise RefusedError("Participants come back by their ids, so erase them once the panel has closed.")
-    if panel.erased_ids is not None:
-        raise RefusedError("The recruiters’ ids have been erased already.")
-    ids = recruited(panel).values_list("recruiter_id", flat=True)
-    panel.erased_ids = sorted(_digest(panel, recruiter_id) for recruiter_id in ids)
-    panel.save(update_fields=["erased_ids"])
-    recruited(panel).update(recruiter_id="")
-    audit(actor=actor, subject=experiment.subject, action="Erased the recruiters’ ids")
-
-
-def was_erased(panel: Panel, recruiter_id: str) -> bool:
-    return _digest(panel, recruiter_id) in (panel.erased_ids or ())
-
-
-def _digest(panel: Panel, recruiter_id: str) -> str:
-    digest = salted_hmac("recruiter's id", recruiter_id, panel.experiment.salt, algorithm="sha256")
-    return digest.hexdigest()[:20]
+    with results.before_change():
+        panel.refresh_from_db()
+        experiment = panel.experiment
+        if not experiment.is_over:
+            raise RefusedError("Participants return by their ids, so erase them once the panel has closed.")
+        results.erase_ids_in_reasons(panel)
+        if panel.erased_ids is None:
+            ids = recruited(panel).values_list("recruiter_id", flat=True)
+            panel.erased_ids = sorted(id_digest(panel, recruiter_id) for recruiter_id in ids)
+            panel.save(update_fields=["erased_ids"])
+            recruited(panel).update(recruiter_id="")
+            audit(actor=actor, subject=experiment.subject, action="Erased the recruiters’ ids")

@@ -7,6 +7,7 @@ Readers call `read_report`. Writers who could alter a result work inside `before
     building, health      the report; `report` has its types
     panel, panel_rows     what a panel's report and export have besides
     panel_thumbs          a closed panel's answers become thumbs
+    recruiter_ids         keeps them out of the reasons that staff type
     summary               a report kept in the cache, for studies too large to count on a page
     freezing, rows        the copy under pseudonyms, which never changes
 """
@@ -26,6 +27,7 @@ from experiments.results.freezing import freeze_ended, has_begun_to_freeze
 from experiments.results.health import alarms
 from experiments.results.panel_rows import judgement_rows, participant_rows
 from experiments.results.reading import read_report, read_rows
+from experiments.results.recruiter_ids import erase_ids_in_reasons
 from experiments.results.rows import ThumbRow, stamp
 from experiments.results.summary import busiest_raters, refresh_summaries
 from experiments.results.thumb_log import is_large
@@ -36,6 +38,7 @@ __all__ = [
     "alarms",
     "before_change",
     "busiest_raters",
+    "erase_ids_in_reasons",
     "freeze_ended",
     "has_begun_to_freeze",
     "is_large",

@@ -10,6 +10,7 @@ from experiments.results.building import brought_up_to_date, build_report
 from experiments.results.daily import relog_if_revised
 from experiments.results.exposures import count_exposures
 from experiments.results.freezing import freeze_if_over, frozen_report
+from experiments.results.recruiter_ids import without_ids
 from experiments.results.report import Report
 from experiments.results.rows import ExposureRow, ThumbRow, exposure_rows, frozen_thumbs, logged_thumbs
 from experiments.results.summary import summary_of
@@ -33,17 +34,17 @@ def read_report(experiment: Experiment, *, patient: bool = False) -> Report:
     if patient:
         return read_rows(experiment).report
     if freeze_if_over(experiment, seconds=FREEZE_SECONDS_ON_A_PAGE):
-        return frozen_report(experiment)
-    return brought_up_to_date(summary_of(experiment)["report"], experiment)
+        return without_ids(frozen_report(experiment), experiment)
+    return without_ids(brought_up_to_date(summary_of(experiment)["report"], experiment), experiment)
 
 
 def read_rows(experiment: Experiment) -> Rows:
     """The report with the rows behind it, from one reading of the log, so that they agree."""
     if freeze_if_over(experiment, seconds=math.inf):
-        return Rows(frozen_report(experiment), partial(frozen_thumbs, experiment), exposure_rows(experiment))
-    count_exposures(experiment)
-    relog_if_revised(experiment)
-    log = read_thumb_log(experiment)
-    return Rows(
-        build_report(experiment, log), partial(logged_thumbs, experiment, log), exposure_rows(experiment)
-    )
+        report, thumbs = frozen_report(experiment), partial(frozen_thumbs, experiment)
+    else:
+        count_exposures(experiment)
+        relog_if_revised(experiment)
+        log = read_thumb_log(experiment)
+        report, thumbs = build_report(experiment, log), partial(logged_thumbs, experiment, log)
+    return Rows(without_ids(report, experiment), thumbs, exposure_rows(experiment))

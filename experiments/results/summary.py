@@ -57,6 +57,10 @@ def summary_of(experiment: Experiment) -> Summary:
     return _summarise(experiment)
 
 
+def forget_summary(experiment: Experiment) -> None:
+    cache.delete(SUMMARY_KEY.format(experiment.pk))
+
+
 def _stored_summary(experiment: Experiment) -> Summary | None:
     stored: Summary | None = kept(SUMMARY_KEY.format(experiment.pk))
     return stored if stored and stored["basis"] == _basis(experiment) else None

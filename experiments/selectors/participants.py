@@ -3,6 +3,7 @@
 from statistics import median
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.crypto import salted_hmac
 
 from experiments.models import Panel, Participant, Task
 from tagging import clock
@@ -10,6 +11,15 @@ from tagging import clock
 
 def recruited(panel: Panel) -> QuerySet[Participant]:
     return panel.participants.exclude(member=None).order_by("pk")
+
+
+def was_erased(panel: Panel, recruiter_id: str) -> bool:
+    return id_digest(panel, recruiter_id) in (panel.erased_ids or ())
+
+
+def id_digest(panel: Panel, recruiter_id: str) -> str:
+    digest = salted_hmac("recruiter's id", recruiter_id, panel.experiment.salt, algorithm="sha256")
+    return digest.hexdigest()[:20]
 
 
 def finishers(panel: Panel) -> QuerySet[Participant]:

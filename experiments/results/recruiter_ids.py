@@ -1,0 +1,60 @@
+"""Staff may type a recruiter's id into a reason. It is never published, and is erased with the other ids."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import cast
+
+from experiments.models import Exclusion, Experiment, FrozenReport, Panel
+from experiments.results.report import Report
+from experiments.results.rows import loads
+from experiments.results.summary import forget_summary
+from experiments.selectors.participants import recruited, was_erased
+from experiments.selectors.studies import audit_trail
+from tagging.models import AuditEntry
+
+HIDDEN = "[participant]"
+_WORD = re.compile(r"\w+(?:[-.@+]\w+)*")
+
+
+def without_ids(report: Report, experiment: Experiment) -> Report:
+    if not experiment.is_panel:
+        return report
+    hide = _id_hider(experiment.panel)
+    return {
+        **report,
+        "audit": [{**act, "reason": hide(act["reason"])} for act in report["audit"]],
+        "exclusions": [{**rule, "reason": hide(rule["reason"])} for rule in report["exclusions"]],
+    }
+
+
+def erase_ids_in_reasons(panel: Panel) -> None:
+    """In every wave of the panel. Call it inside `before_change`, so that no freeze stores an id later."""
+    hide = _id_hider(panel)
+    for wave in panel.all_waves:
+        study = wave.experiment
+        rows: list[Exclusion | AuditEntry] = [*study.exclusions.all(), *audit_trail(study).exclude(reason="")]
+        for row in rows:
+            row.reason = hide(row.reason)
+            row.save(update_fields=["reason"])
+        if frozen := FrozenReport.objects.filter(experiment=study).first():
+            frozen.text = json.dumps(without_ids(cast(Report, loads(frozen.text)), study))
+            frozen.save()
+        forget_summary(study)
+
+
+def _id_hider(panel: Panel) -> Callable[[str], str]:
+    waves = panel.all_waves
+    ids = {each for wave in waves for each in recruited(wave).values_list("recruiter_id", flat=True) if each}
+    # The longest first, so that "ann lee" is not hidden as "ann".
+    any_id = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
+
+    def hide_if_erased(word: re.Match[str]) -> str:
+        return HIDDEN if any(was_erased(wave, word[0]) for wave in waves) else word[0]
+
+    def hide(reason: str) -> str:
+        if ids and reason:
+            reason = re.sub(rf"(?<![^\W_])(?:{any_id})(?![^\W_])", HIDDEN, reason, flags=re.IGNORECASE)
+        return _WORD.sub(hide_if_erased, reason)
+
+    return hide

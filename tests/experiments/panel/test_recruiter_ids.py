@@ -1,0 +1,63 @@
+"""A recruiter's id that staff type into a reason."""
+
+from zipfile import ZipFile
+
+import pytest
+from django.core.cache import cache
+
+from experiments import results
+from experiments.export.files import export_study
+from experiments.models import Exclusion, FrozenReport
+from experiments.panel import roster
+from experiments.results.summary import SUMMARY_KEY
+from experiments.services import interventions, lifecycle
+from movielens.backup import back_up
+from tests.experiments.panels import launched_panel, tagged_movies, take_part
+
+pytestmark = pytest.mark.django_db
+ID = "5f3a9c0de1"
+
+
+@pytest.fixture
+def study():
+    tagged_movies()
+    study = launched_panel(participants=3)
+    take_part(study, ID), take_part(study, "Zoë Quux")
+    interventions.exclude_named(experiment=study, member=ID, reason=f"pid_{ID.upper()} copied zoë quux.")
+    results.read_report(study)
+    return study
+
+
+def published(study, folder):
+    export_study(experiment=study, folder=folder)
+    return "".join(path.read_text() for path in folder.iterdir()).lower()
+
+
+def test_no_report_or_export_holds_it(study, tmp_path, admin_client):
+    assert results.read_report(study)["exclusions"][0]["reason"] == "pid_[participant] copied [participant]."
+    assert ID not in published(study, tmp_path / "running")
+    lifecycle.stop(experiment=study, reason=f"{ID} complained")
+    assert ID not in published(study, tmp_path / "frozen")
+    assert ID not in admin_client.get("/api/v1/experiments/panel/").json()["exclusions"][0]["reason"].lower()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_no_table_holds_it_once_the_ids_are_erased(study, tmp_path):
+    lifecycle.stop(experiment=study, reason=f"{ID} complained")
+    roster.erase_ids(panel=study.panel)
+    back_up(path=tmp_path / "site.zip")
+    with ZipFile(tmp_path / "site.zip") as backup:
+        stored = "".join(backup.read(name).decode() for name in backup.namelist()).lower()
+    assert "[participant] complained" in stored and ID not in stored and "quux" not in stored
+    assert cache.get(SUMMARY_KEY.format(study.pk)) is None
+
+
+def test_one_that_an_earlier_release_left_is_hidden_and_can_be_erased(study, tmp_path):
+    lifecycle.stop(experiment=study, reason="Enough")
+    roster.erase_ids(panel=study.panel)
+    Exclusion.objects.update(reason=f"It was {ID}.")
+    FrozenReport.objects.update(text=FrozenReport.objects.get().text.replace("Enough", ID))
+    assert ID not in published(study, tmp_path)
+    roster.erase_ids(panel=study.panel)
+    assert Exclusion.objects.get().reason == "It was [participant]."
+    assert ID not in FrozenReport.objects.get().text
