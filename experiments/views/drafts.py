@@ -22,13 +22,12 @@ from tagging.access import researchers_only
 from tagging.edit_forms import posts_under_site_lock
 from tagging.errors import RefusedError
 from tagging.selectors.tag_lists import TAGS_ON_A_MOVIE_PAGE
-from tagging.typed import typed_before
 
 
 @researchers_only
 def new(request: HttpRequest) -> HttpResponse:
     is_panel = request.GET.get("design") == Experiment.Design.PANEL
-    form = (PanelForm if is_panel else DraftForm)(request.POST or typed_before(request))
+    form = (PanelForm if is_panel else DraftForm)(request.POST or None)
     if request.POST and form.is_valid():
         try:
             return redirect(lifecycle.draft_experiment(**form.design(), actor=actor(request)))
@@ -46,9 +45,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     if experiment.launched_at:
         messages.error(request, "A launched experiment can't be edited.")
         return redirect(experiment)
-    form = (PanelForm if experiment.is_panel else DraftForm)(
-        request.POST or typed_before(request), experiment=experiment
-    )
+    form = (PanelForm if experiment.is_panel else DraftForm)(request.POST or None, experiment=experiment)
     if request.POST and form.is_valid():
         try:
             # A fresh copy, since a refused edit leaves its own half changed.

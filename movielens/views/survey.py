@@ -61,14 +61,6 @@ def answer(request: HttpRequest, movie_id: int) -> HttpResponse:
     return redirect(reverse("survey") + ("?paused" if act == "pause" else "?more" if wants_more else ""))
 
 
-def save_late(request: HttpRequest, fields: Mapping[str, str], movie_id: int) -> str:
-    """Keep the stars that were sent while signed out. The member then sends the movie themselves."""
-    if not (stars := _changed_stars(fields)) or not (movie := Movie.objects.filter(pk=movie_id).first()):
-        return ""
-    _rate(request, movie, stars, finish=False)
-    return "You had been signed out, so this movie is not finished. Your stars are kept: save them to go on."
-
-
 def _rate(request: HttpRequest, movie: Movie, stars: Mapping[int, int | None], *, finish: bool) -> None:
     if not_saved := rate_tags(member=signed_in_member(request), movie=movie, stars=stars, finish=finish):
         messages.warning(

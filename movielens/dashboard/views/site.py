@@ -22,7 +22,6 @@ from tagging.selectors.owning import acts_on_site, sign_up_links
 from tagging.selectors.site import current_site
 from tagging.services import sign_up as links
 from tagging.services.owning import choices_of, edit_site
-from tagging.typed import typed_before
 
 
 @owners_only
@@ -68,7 +67,7 @@ def revoke_link(request: HttpRequest) -> HttpResponse:
 
 def _edit(request: HttpRequest, form_class: type[EditForm]) -> EditForm | None:
     """Save what was sent, or else give the form to show."""
-    form = form_class(request.POST or typed_before(request), initial=choices_of(current_site()))
+    form = form_class(request.POST or None, initial=choices_of(current_site()))
     if not request.POST or not form.is_valid():
         return form
     is_changed = edit_site(values=form.cleaned_data, actor=actor(request))

@@ -15,7 +15,7 @@ window.addEventListener("submit", (event) => {
 });
 window.addEventListener("pageshow", () => [...document.forms].forEach((form) => sentAt.delete(form)));
 
-// Names the button, so that the site can say what was not done if the session has run out.
+// Names the button, so that a form with a stale CSRF token can be offered again under the same words.
 document.addEventListener("submit", ({ target: form, submitter }) => {
   if (form.method !== "post" || !submitter || form.matches("[data-in-place]")) return;
   const label = submitter.getAttribute("aria-label") ?? submitter.textContent.trim();
