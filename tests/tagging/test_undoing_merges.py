@@ -9,6 +9,7 @@ from movielens import moderation
 from movielens.accounts import delete_account
 from movielens.backup import back_up, restore
 from tagging import clock
+from tagging.datasets.records import ModerationRecord
 from tagging.errors import RefusedError
 from tagging.models import (
     Application,
@@ -30,6 +31,7 @@ from tagging.selectors.tags import find_tag
 from tagging.services.applications import apply_tag, remove_tag
 from tagging.services.corrections import mark_filing_label, mark_repeats
 from tagging.services.counters import find_differences, rebuild_counters
+from tagging.services.importing.moderation import store_moderation
 from tagging.services.merged_events import taken_back
 from tagging.services.moderation import moderate, report_tag
 from tagging.services.refresh import refresh_features
@@ -211,6 +213,16 @@ def test_names_that_an_earlier_release_merged_or_imported_can_be_freed():
     assert names(movie) == {"Pixar", "brutality"}
     assert [(tag.name, tag.spoiler) for tag in shown(other)] == [("Pixar", True)]
     assert apply_tag(member=member, movie=movie, name="gore").name == "gore"
+
+
+def test_a_name_that_an_import_merged_can_be_freed_and_then_stays_free():
+    make_movie(tags={"violence": 1})
+    decisions = [ModerationRecord("Pixar", "merge", None, "violence")]
+    store_moderation(decisions)
+    assert find_tag("pixar").name == "violence"
+    undo(ModerationAct.objects.get())
+    store_moderation(decisions)
+    assert find_tag("pixar").name == "Pixar"
 
 
 @pytest.mark.parametrize("cause", ["marked", "habit", "voted down"])

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from django.db import transaction
 
+from tagging import clock
 from tagging.datasets.records import ModerationRecord
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, Movie, MovieTag, Tag
@@ -26,7 +27,9 @@ def store_moderation(records: Sequence[ModerationRecord]) -> None:
 def _decide(record: ModerationRecord) -> None:
     if record.decision == "merge":
         # Only for a name that is new here: merging a tag in use is for this site's moderators.
-        _tag(record.tag, merged_into=_surviving(record.target))
+        target = _surviving(record.target)
+        if not Tag.objects.filter(key=tag_key(record.tag)).exists():
+            _log_merge(_tag(record.tag, merged_into=target), target)
         return
     tag = _surviving(record.tag)
     if record.decision == "name":
@@ -50,6 +53,14 @@ def _moderate(kind: str, tag: Tag, movie: Movie | None) -> None:
     if not ModerationAct.objects.filter(kind=kind, tag=tag, movie=movie).exists():
         with suppress(RefusedError):
             moderate(kind=kind, tag=tag, movie=movie, actor=None)
+
+
+def _log_merge(source: Tag, target: Tag) -> None:
+    """So that this site's moderators can free the name."""
+    names = {"name": source.name, "new_name": target.name}
+    ModerationAct.objects.create(
+        kind=Kind.MERGE, tag=target, merged_from=source, created_at=clock.now(), **names
+    )
 
 
 def _tag(name: str, merged_into: Tag | None = None) -> Tag:
