@@ -14,12 +14,17 @@ from django.db.models import Count, F, Window  # noqa: E402
 from django.db.models.functions import RowNumber  # noqa: E402
 
 from experiments.models import Exposure  # noqa: E402
-from experiments.services import serving  # noqa: E402
-from movielens import search  # noqa: E402
-from movielens.views import browse  # noqa: E402
+from experiments.serving import services as serving  # noqa: E402
+from movielens.pages import (  # noqa: E402
+    browse,
+    search,
+)
 from tagging.models import Application, MovieTag, Tag  # noqa: E402
-from tagging.selectors.movies import search_movies  # noqa: E402
-from tagging.selectors.tag_lists import ShownTag, TagList  # noqa: E402
+from tagging.search.movies import search_movies  # noqa: E402
+from tagging.serving.tag_lists import (  # noqa: E402
+    ShownTag,
+    TagList,
+)
 
 request_headers = ContextVar("request_headers")
 

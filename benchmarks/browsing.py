@@ -55,7 +55,7 @@ def precisions(labels, score):
 def page_order(tag_ids):
     """A score that follows each tag's page."""
     from tagging.models import Tag
-    from tagging.selectors.movies import search_movies
+    from tagging.search.movies import search_movies
 
     places = {
         (movie, tag.pk): -place
@@ -88,9 +88,9 @@ def compare_with_thumbs(ratings, pairs, fewest):
     """Half of the raters' answers stand in for thumbs, and the other half judges. Then they swap."""
     from django.db import transaction
 
-    from tagging.db import update_rows
+    from tagging.common.db import update_rows
     from tagging.models import MovieTag
-    from tagging.services.fit import store_fit
+    from tagging.tags.fit_storing import store_fit
 
     without, with_thumbs = defaultdict(list), defaultdict(list)
     for half in (0, 1):
@@ -121,8 +121,8 @@ def compare_similar():
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     from tagging.models import Movie, Synopsis
-    from tagging.selectors.records import genres_of_tagged_movies
-    from tagging.selectors.similar import MOVIES_SHOWN, more_like
+    from tagging.search.similar import MOVIES_SHOWN, more_like
+    from tagging.serving.records import genres_of_tagged_movies
 
     texts = dict(Synopsis.objects.values_list("movie", "text"))
     vectors = TfidfVectorizer(stop_words="english", sublinear_tf=True).fit_transform(texts.values())
@@ -166,7 +166,7 @@ def main():
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "movielens.settings")
     django.setup()
     from tagging.models import SurveyRating, Synopsis
-    from tagging.selectors.tags import visible_pairs
+    from tagging.tags.selectors import visible_pairs
 
     pairs = {(pair.movie_id, pair.tag_id): pair for pair in visible_pairs().select_related("movie")}
     ratings = list(SurveyRating.objects.values_list("member", "movie", "tag", "stars"))

@@ -23,10 +23,14 @@ def build(data, seed):
 
     from experiments.models import CreditedThumb, Experiment, Exposure
     from experiments.results import daily, exposures, summary
+    from tagging.common import jobs
+    from tagging.common.site import update_site
     from tagging.models import Application, Member, Movie, MovieTag, Site, Synopsis, Tag, Thumb
-    from tagging.services import counters, jobs, refresh, suggesting, training
-    from tagging.services.importing import import_data
-    from tagging.services.site import update_site
+    from tagging.serving import refresh
+    from tagging.suggestions import suggesting
+    from tagging.tags import counters
+    from tagging.training import services as training
+    from tagging.transfer.importing import import_data
 
     def analyse():
         """What PostgreSQL's autovacuum would do within minutes."""

@@ -10,11 +10,11 @@ import django
 
 from benchmarks.harness import print_table
 from tagging.ranking import RANKERS, Community, LearnedRanker
+from tagging.ranking.evaluation.survey import ordered_survey
+from tagging.ranking.events.records import Records
 from tagging.ranking.features import FEATURES
-from tagging.ranking.fitting import fit
+from tagging.ranking.learning.fitting import fit
 from tagging.ranking.rankers import learned_ranker
-from tagging.ranking.records import Records
-from tagging.ranking.survey import ordered_survey
 
 
 def unlearned() -> LearnedRanker:
@@ -39,7 +39,7 @@ def learn_weights(community: Community, ratings: Records) -> dict[str, float]:
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "movielens.settings")
     django.setup()
-    from tagging.selectors.records import read_community, read_ratings
+    from tagging.serving.records import read_community, read_ratings
 
     learned, shipped = learn_weights(read_community(), read_ratings()), RANKERS["concise"].weights()
     print_table(

@@ -72,9 +72,9 @@ def main():
     options = parser.parse_args()
     harness.open_site(options.home)
     from tagging.models import Movie
-    from tagging.selectors.tags import visible_pairs
-    from tagging.services.counters import find_differences
-    from tagging.text import quote_tag
+    from tagging.tags.counters import find_differences
+    from tagging.tags.selectors import visible_pairs
+    from tagging.text.tags import quote_tag
 
     top = list(Movie.objects.order_by("-num_apps")[:20])
     best = (

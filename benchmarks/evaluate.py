@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tagging.ranking import RANKERS, Community, evaluate, train_all
+from tagging.ranking.events.records import Flags, Ints
 from tagging.ranking.evidence import Floats
-from tagging.ranking.records import Flags, Ints
 from tagging.ranking.ties import mix
 
 T = TypeVar("T")

@@ -19,14 +19,14 @@ import numpy as np
 from benchmarks.concise_weights import unlearned
 from benchmarks.harness import print_table
 from tagging.ranking import RANKERS, Community
-from tagging.ranking.choosing import FIRST_TAGS
-from tagging.ranking.evaluation import BASELINE
-from tagging.ranking.folds import Folds
-from tagging.ranking.intervals import Jackknife
-from tagging.ranking.records import Records
-from tagging.ranking.survey import ordered_survey
+from tagging.ranking.choosing.choice import FIRST_TAGS
+from tagging.ranking.evaluation.folds import Folds
+from tagging.ranking.evaluation.intervals import Jackknife
+from tagging.ranking.evaluation.run import BASELINE
+from tagging.ranking.evaluation.survey import ordered_survey
+from tagging.ranking.evaluation.whole_lists import MostTagged
+from tagging.ranking.events.records import Records
 from tagging.ranking.ties import by_group
-from tagging.ranking.whole_lists import MostTagged
 
 NAMES = (BASELINE, "extended", "concise")
 MIN_TAGS, SHUFFLES = 4, 5
@@ -99,7 +99,7 @@ def _starter(community: Community, name: str):
 def main(another_edition: bool) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "movielens.settings")
     django.setup()
-    from tagging.selectors.records import read_community, read_ratings
+    from tagging.serving.records import read_community, read_ratings
 
     community = read_community()
     found = precision(community, read_ratings(), another_edition=another_edition)

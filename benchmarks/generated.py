@@ -9,14 +9,14 @@ import numpy as np
 from django.core.management.color import no_style
 from django.db import connection, transaction
 
+from experiments.lifecycle import services as lifecycle
 from experiments.models import CreditedThumb, Exposure
-from experiments.services import lifecycle
 from experiments.stats.assignment import assign
 from tagging import clock
 from tagging.models import Application, Genre, Member, Movie, MovieTag, Synopsis, Tag, TagSearch, Thumb
 from tagging.ranking import RANKERS, ties
-from tagging.selectors.records import read_community
-from tagging.selectors.tag_lists import TAGS_IN_A_RESULT, TAGS_ON_A_MOVIE_PAGE
+from tagging.serving.records import read_community
+from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TAGS_ON_A_MOVIE_PAGE
 
 MOVIES, APPLICATIONS, TAGS, TAGGERS = 87_000, 2_000_000, 140_000, 16_000
 GENRES = """Drama Comedy Thriller Romance Action Documentary Horror Crime Adventure Sci-Fi Animation Children

@@ -87,8 +87,9 @@ def measure(folder):
     from django.db import connection
 
     from tagging.models import Movie
-    from tagging.services import refresh, training
-    from tagging.services.importing import import_data
+    from tagging.serving import refresh
+    from tagging.training import services as training
+    from tagging.transfer.importing import import_data
 
     call_command("migrate", verbosity=0)
     if Movie.objects.exists():

@@ -37,7 +37,7 @@ def make_jobs_due():
 
     from experiments.models import DailyPrecision
     from tagging.models import JobRun, Member, Movie
-    from tagging.services.applications import apply_tag
+    from tagging.tags.applications import apply_tag
 
     JobRun.objects.all().delete()
     DailyPrecision.objects.filter(through__gt=timezone.now() - timedelta(days=1)).delete()
@@ -75,8 +75,8 @@ def measure_dashboard(browser):
     from django.contrib.auth.models import Group, User
 
     from experiments.models import Experiment
-    from tagging.access import RESEARCHERS
-    from tagging.services.members import member_of
+    from tagging.common.access import RESEARCHERS
+    from tagging.site.members import member_of
 
     user = User.objects.get_or_create(username="simulated-researcher", is_staff=True)[0]
     user.groups.add(Group.objects.get(name=RESEARCHERS))

@@ -36,8 +36,8 @@ def make_member(tags, rng):
 
     from tagging import clock
     from tagging.models import Application, TagSearch, Thumb
-    from tagging.services.counter_steps import IN, step_counters
-    from tagging.services.members import member_of
+    from tagging.site.members import member_of
+    from tagging.tags.counter_steps import IN, step_counters
 
     member = member_of(User.objects.create_user(f"simulated-leaver-{time.time_ns()}", password=PASSWORD))
     last, now, pairs = Application.objects.aggregate(last=Max("pk"))["last"], clock.now(), {}
@@ -63,8 +63,8 @@ def make_member(tags, rng):
 def make_moderator():
     from django.contrib.auth.models import Group, User
 
-    from tagging.access import MODERATORS
-    from tagging.services.members import member_of
+    from tagging.common.access import MODERATORS
+    from tagging.site.members import member_of
 
     user = User.objects.get_or_create(username="simulated-moderator", is_staff=True)[0]
     user.groups.add(Group.objects.get(name=MODERATORS))
@@ -73,8 +73,8 @@ def make_moderator():
 
 def remove_row_by_row(member):
     from tagging.models import Thumb
-    from tagging.services.applications import remove_tag
-    from tagging.services.thumbs import store_thumb
+    from tagging.tags.applications import remove_tag
+    from tagging.tags.thumbs import store_thumb
 
     for thumb in member.thumbs.select_related("movie", "tag"):
         store_thumb(member=member, movie=thumb.movie, tag=thumb.tag, value=Thumb.NONE)
@@ -91,7 +91,7 @@ def press(port, session, path, **fields):
 
 def timed(act):
     """The seconds until it has answered, and until no sweep is left."""
-    from movielens.sweeps import sweeps_wait
+    from movielens.accounts.sweeps import sweeps_wait
 
     start = time.perf_counter()
     act()
@@ -119,8 +119,8 @@ def measure(name, act, member, browser, thumbs, times=1):
 @contextmanager
 def worker():
     """As `taglens up` runs it. It is ready once it has done a sweep that has nothing to move."""
-    from movielens.sweeps import finish_sweeps
-    from tagging.services.sweeps import ask_for_sweep
+    from movielens.accounts.sweeps import finish_sweeps
+    from tagging.moderation.sweeps import ask_for_sweep
 
     options = ["--concurrency=2", "--without-gossip", "--without-mingle", "--without-heartbeat"]
     command = [sys.executable, "-m", "celery", "--quiet", "--app=movielens", "worker", *options]
@@ -161,7 +161,7 @@ def main():
     parser.add_argument("--port", type=int, default=8120)
     options = parser.parse_args()
     harness.open_site(options.home)
-    from tagging.services.counters import find_differences
+    from tagging.tags.counters import find_differences
 
     print(harness.describe(), "\n")
     with harness.served(options.home, options.port), worker():

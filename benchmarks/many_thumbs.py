@@ -26,9 +26,9 @@ PAGES = {
 def thumbed_widely(member, tag, thumbs):
     from tagging import clock
     from tagging.models import Movie, MovieTag, Tag, Thumb
-    from tagging.services.counters import recount
-    from tagging.services.thumb_counts import recount_thumbs
-    from tagging.services.thumbs import add_thumbs
+    from tagging.tags.counters import recount
+    from tagging.tags.thumb_counts import recount_thumbs
+    from tagging.tags.thumbs import add_thumbs
 
     movies = list(Movie.objects.order_by("-num_apps", "pk").values_list("pk", flat=True)[:thumbs])
     pairs = (MovieTag(movie_id=pk, tag=tag) for pk in movies)
@@ -73,8 +73,8 @@ def main():
     options = parser.parse_args()
     harness.open_site(options.home)
     from tagging.models import Member, Tag
-    from tagging.selectors.tag_lists import TAGS_ON_A_MOVIE_PAGE
-    from tagging.selectors.tags import visible_pairs
+    from tagging.serving.tag_lists import TAGS_ON_A_MOVIE_PAGE
+    from tagging.tags.selectors import visible_pairs
 
     tag = Tag.objects.order_by("-num_items", "pk").first()
     # On these the movie's page shows the tag, so a thumb is credited to an arm.

@@ -28,7 +28,7 @@ def timed(work):
 def top_threes(movies):
     """By ranker and movie, as a visitor's search page shows them."""
     from tagging.ranking import RANKERS
-    from tagging.selectors.tag_lists import rank_tags
+    from tagging.serving.tag_lists import rank_tags
 
     movies, lists = list(movies), {}
     for ranker in RANKERS:
@@ -41,7 +41,7 @@ def top_threes(movies):
 def compare_with_a_full_pass(samples, times):
     """Print the share of lists with the same tags in the same order, and in brackets in any order."""
     from tagging.ranking import RANKERS
-    from tagging.services.refresh import refresh_features
+    from tagging.serving.refresh import refresh_features
 
     movies = set().union(*samples.values())
     followed = top_threes(movies)
@@ -63,9 +63,9 @@ def compare_with_a_full_pass(samples, times):
 def moderate():
     """Each act, named once it is made. They are on the most used tags, which cost the most."""
     from tagging.models import Tag
-    from tagging.services.corrections import mark_filing_label
-    from tagging.services.merging import merge_tags
-    from tagging.services.renaming import rename_tag
+    from tagging.moderation.corrections import mark_filing_label
+    from tagging.moderation.merging import merge_tags
+    from tagging.moderation.renaming import rename_tag
 
     first = Tag.objects.latest("num_items")
     mark_filing_label(tag=first, is_one=not first.filing, actor=None)
@@ -89,7 +89,7 @@ def main():
     from traffic import Traffic
 
     from tagging.models import Movie
-    from tagging.services import refresh
+    from tagging.serving import refresh
     from tagging.tasks import refresh_features as tick
 
     print(harness.describe(), "\n")

@@ -16,7 +16,7 @@ def compare(rng, pages):
     """By ranker: lists compared, and lists whose tags or order differ. Only movies with shortlists count."""
     from tagging.models import Member, Movie, Shortlist, Thumb
     from tagging.ranking import RANKERS
-    from tagging.selectors.tag_lists import rank_tags
+    from tagging.serving.tag_lists import rank_tags
 
     movies = list(Movie.objects.filter(pk__in=Shortlist.objects.values("movie")).order_by("pk"))
     # Members in proportion to their thumbs, since it is those that reorder a list.
@@ -41,8 +41,8 @@ def main():
     harness.open_site(options.home)
     from traffic import Traffic
 
-    from tagging.selectors.site import live_models
-    from tagging.services.refresh import refresh_if_stale
+    from tagging.serving.refresh import refresh_if_stale
+    from tagging.site.selectors import live_models
 
     refresh_if_stale()
     print("Trained:", ", ".join(name for name, model in live_models().items() if model.trained), "\n")

@@ -21,11 +21,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tagging.suggest import Document, Suggester, SuggestionError
 from tagging.suggest.candidates import find_phrases
-from tagging.suggest.catalogue import NAMED
-from tagging.suggest.corpus import read_corpus
 from tagging.suggest.documents import agreed_tags, make_examples, shared_tags, tag_sets_of, votes
-from tagging.suggest.evaluation import Fold, as_run, evaluate, split
-from tagging.suggest.metrics import TOP, accuracy
+from tagging.suggest.paper.catalogue import NAMED
+from tagging.suggest.paper.corpus import read_corpus
+from tagging.suggest.paper.evaluation import Fold, as_run, evaluate, split
+from tagging.suggest.paper.metrics import TOP, accuracy
 from tagging.suggest.suggester import FLOOR
 from tagging.suggest.words import phrase_key
 

@@ -16,13 +16,13 @@ import numpy as np
 
 from benchmarks.harness import print_table
 from tagging.ranking import RANKERS, Application, Community, Rating, Thumb
-from tagging.ranking.evaluation import BASELINE
-from tagging.ranking.folds import Folds
-from tagging.ranking.intervals import Jackknife, Measurement
-from tagging.ranking.labels import NOT_SURE, VALUABLE_STARS
-from tagging.ranking.refusals import NotEnoughLabelsError, check_enough
-from tagging.ranking.survey import ordered_survey
-from tagging.text import tag_key
+from tagging.ranking.evaluation.folds import Folds
+from tagging.ranking.evaluation.intervals import Jackknife, Measurement
+from tagging.ranking.evaluation.refusals import NotEnoughLabelsError, check_enough
+from tagging.ranking.evaluation.run import BASELINE
+from tagging.ranking.evaluation.survey import ordered_survey
+from tagging.ranking.learning.labels import NOT_SURE, VALUABLE_STARS
+from tagging.text.tags import tag_key
 
 Genres = Mapping[int, Sequence[str]] | None
 
@@ -127,7 +127,7 @@ def main(seed: int | None) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "movielens.settings")
     django.setup()
     from tagging import models
-    from tagging.selectors.records import genres_of_tagged_movies, read_ratings
+    from tagging.serving.records import genres_of_tagged_movies, read_ratings
 
     applied = models.Application.objects.values_list("member", "movie", "tag__key")
     raters = models.SurveyRating.objects.values_list("member", "member__external_id").distinct()

@@ -68,7 +68,7 @@ def build(home, data):
     harness.open_site(home)
     from django.core.management import call_command
 
-    from tagging.services.importing import import_data
+    from tagging.transfer.importing import import_data
 
     call_command("migrate", verbosity=0)
     import_data(paths=[data])
@@ -80,7 +80,7 @@ def grow(home):
     harness.open_site(home)
     from django.db import connection
 
-    from tagging.db import execute, large_cache
+    from tagging.common.db import execute, large_cache
     from tagging.models import TitleKey
     from tagging.models.search import TIERS
 
@@ -143,7 +143,7 @@ class Visitor:
 
     def cost(self, kind, path, query):
         """CPU milliseconds, and how many movies the answer names."""
-        with patch("movielens.search.TitleSearch", Scan) if kind == SCAN else nullcontext():
+        with patch("movielens.pages.search.TitleSearch", Scan) if kind == SCAN else nullcontext():
             start = self.cpu_ms()
             response = self.client.get(path, query)
             spent = self.cpu_ms() - start
@@ -207,7 +207,7 @@ def cost(homes, number):
 def found(home, number, show_misses):
     """How often the movie that was meant comes first, is on the first page, or is at least offered."""
     harness.open_site(home)
-    from tagging.selectors.titles import TitleSearch
+    from tagging.search.titles import TitleSearch
 
     rows = []
     for kind, texts in typed_titles(number).items():

@@ -5,10 +5,10 @@ from itertools import accumulate
 from django.db.models import Count
 
 from tagging.models import Member, Movie, Tag
-from tagging.selectors.tag_lists import rank_tags
-from tagging.services.applications import apply_tag
-from tagging.services.searches import record_search
-from tagging.services.thumbs import store_thumb
+from tagging.serving.tag_lists import rank_tags
+from tagging.tags.applications import apply_tag
+from tagging.tags.searches import record_search
+from tagging.tags.thumbs import store_thumb
 
 NEW_TAGS, ADOPTED_TAGS = 0.15, 0.35  # of applications. The rest are tags that other movies have
 

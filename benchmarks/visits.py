@@ -28,7 +28,7 @@ def draw_visits(number, seed=0):
     from django.db.models import Count
 
     from tagging.models import Member, Movie, Tag, Thumb
-    from tagging.selectors.tags import visible_pairs
+    from tagging.tags.selectors import visible_pairs
 
     rng = random.Random(seed)
     by_thumbs = Thumb.objects.values_list("member").annotate(n=Count("*")).order_by("-n", "member")

@@ -3,9 +3,9 @@ from typing import Any
 from django.core import checks
 from django.db import DatabaseError
 
-from experiments.selectors.missing import missing_for_studies
+from experiments.studies.missing import missing_for_studies
 from tagging.ranking.plugins import PLUGINS
-from tagging.selectors.rankers import Missing
+from tagging.serving.rankers import Missing
 
 
 def check_rankers(**kwargs: Any) -> list[checks.Warning]:

@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from experiments import results
-from tagging.services import jobs
+from tagging.common import jobs
 
 
 @shared_task

@@ -17,21 +17,21 @@ from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
 
-from movielens.account_forms import AdminPasswordForm
-from movielens.accounts import delete_login, why_not_delete
-from movielens.addresses import set_address
+from movielens.accounts.addresses import set_address
+from movielens.accounts.forms import AdminPasswordForm
+from movielens.accounts.services import delete_login, why_not_delete
+from movielens.accounts.sweeps import start_sweep
 from movielens.admin_forms import EditModelForm, LoginForm, MovieForm, SynopsisForm
-from movielens.sweeps import start_sweep
-from tagging.edit_forms import posts_under_site_lock
+from tagging.catalogue.services import claim_movie_id
+from tagging.common.edit_forms import posts_under_site_lock
+from tagging.common.locks import lock_rows
 from tagging.models import Genre, Member, Movie, Synopsis, Tag, TrainedSuggester
 from tagging.models.search import SearchKey
-from tagging.selectors.movies import MAX_QUERY_LENGTH
-from tagging.selectors.suspensions import suspensions_in_force
-from tagging.selectors.titles import TitleSearch
-from tagging.services.locks import lock_rows
-from tagging.services.marks import mark_changed
-from tagging.services.movies import claim_movie_id
-from tagging.services.search_keys import index_movie
+from tagging.moderation.member_records import suspensions_in_force
+from tagging.search.indexing import index_movie
+from tagging.search.movies import MAX_QUERY_LENGTH
+from tagging.search.titles import TitleSearch
+from tagging.tags.marks import mark_changed
 
 MAX_COLUMNS = 8
 TAGS_STAY = "A deactivated or deleted account’s tags and thumbs stay. To withdraw them, suspend the member."

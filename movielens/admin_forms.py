@@ -6,11 +6,11 @@ from django import forms
 from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import User
 
-from movielens.accounts import why_not_delete
-from tagging.edit_forms import EditForm
+from movielens.accounts.services import why_not_delete
+from tagging.common.edit_forms import EditForm
 from tagging.models import Movie, Synopsis
-from tagging.services.suggesting import read_again
-from tagging.titles import parse_title
+from tagging.suggestions.suggesting import read_again
+from tagging.text.titles import parse_title
 
 
 class EditModelForm(EditForm, forms.ModelForm[Any]):

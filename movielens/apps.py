@@ -7,7 +7,7 @@ from django.db import connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
-from movielens.checks import check_sender, check_versions
+from movielens.ops.checks import check_sender, check_versions
 
 _EDIT_SYNOPSES = ("view_movie", "view_synopsis", "add_synopsis", "change_synopsis")
 
@@ -26,8 +26,8 @@ def _complete_database(sender: AppConfig, using: str, **kwargs: Any) -> None:
     from django.contrib.auth.management import create_permissions
     from django.contrib.auth.models import Group, Permission
 
-    from tagging.access import GROUP_PERMISSIONS
-    from tagging.services.search_keys import reread_titles, update_index
+    from tagging.common.access import GROUP_PERMISSIONS
+    from tagging.search.indexing import reread_titles, update_index
 
     executor = MigrationExecutor(connections[using])
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):

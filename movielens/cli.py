@@ -9,7 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 from movielens.home import default_home
-from tagging.outages import explain_outage
+from tagging.common.outages import explain_outage
 
 
 def main() -> None:

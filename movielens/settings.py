@@ -8,9 +8,9 @@ import environ
 from celery.schedules import crontab
 from django.core.exceptions import ImproperlyConfigured
 
+from movielens.common.logs import hide_keys
 from movielens.environment import addresses, broker_url, database_config, limit, mail_config, whole_number
 from movielens.home import open_home, secret_key
-from movielens.logs import hide_keys
 
 # Lets annotations such as ModelAdmin[Movie] be evaluated.
 django_stubs_ext.monkeypatch()
@@ -28,7 +28,7 @@ if _address.scheme not in ("http", "https") or not _address.hostname or _address
 ALLOWED_HOSTS = [_address.hostname, "127.0.0.1", "localhost", "[::1]"]
 ALLOWED_HOSTS += env.list("TAGLENS_ALLOWED_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [TAGLENS_URL]
-CSRF_FAILURE_VIEW = "movielens.views.stale_form.stale_form"
+CSRF_FAILURE_VIEW = "movielens.pages.stale_form.stale_form"
 
 # How many proxies stand in front. Only their part of X-Forwarded-For is believed.
 ALLAUTH_TRUSTED_PROXY_COUNT = whole_number("TAGLENS_PROXIES", 0)
@@ -64,17 +64,17 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "movielens.limits.refuse_large_bodies",
-    "movielens.unavailable.limit_waiting",
+    "movielens.common.limits.refuse_large_bodies",
+    "movielens.common.unavailable.limit_waiting",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "movielens.refusals.explain_refusals",
+    "movielens.common.refusals.explain_refusals",
     "allauth.account.middleware.AccountMiddleware",
-    "movielens.account_limits.LimitAccountForms",
+    "movielens.accounts.limits.LimitAccountForms",
 ]
 ROOT_URLCONF = "movielens.urls"
 WSGI_APPLICATION = "movielens.wsgi.application"
@@ -89,7 +89,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "movielens.context.site",
+                "movielens.common.context.site",
             ]
         },
     }
@@ -116,13 +116,13 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that all processes share it.
 CACHES = {
     "default": {
-        "BACKEND": "movielens.cache.DatabaseCache",
+        "BACKEND": "movielens.common.cache.DatabaseCache",
         "LOCATION": "taglens_cache",
         "OPTIONS": {"MAX_ENTRIES": 20_000},
     }
 }
 
-SESSION_ENGINE = "movielens.sessions"
+SESSION_ENGINE = "movielens.common.sessions"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
@@ -130,22 +130,22 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "movielens.account_adapter.AccountAdapter"
+ACCOUNT_ADAPTER = "movielens.accounts.adapter.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"username"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*", "password2*"]
 ACCOUNT_FORMS = {
-    "signup": "movielens.account_forms.SignupForm",
-    "add_email": "movielens.account_forms.AddEmailForm",
-    "reset_password": "movielens.account_forms.ResetPasswordForm",
-    "reset_password_from_key": "movielens.account_forms.ResetPasswordKeyForm",
+    "signup": "movielens.accounts.forms.SignupForm",
+    "add_email": "movielens.accounts.forms.AddEmailForm",
+    "reset_password": "movielens.accounts.forms.ResetPasswordForm",
+    "reset_password_from_key": "movielens.accounts.forms.ResetPasswordKeyForm",
 }
-ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "movielens.addresses.ResetTokens"
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "movielens.accounts.addresses.ResetTokens"
 ACCOUNT_EMAIL_VERIFICATION = "optional"
 ACCOUNT_CHANGE_EMAIL = True
 # Otherwise a sign-up loses its address if another account has typed the same one, even without confirming it.
 ACCOUNT_PREVENT_ENUMERATION = "strict"
 ACCOUNT_SESSION_REMEMBER = True
-ACCOUNT_RATE_LIMITS = False  # movielens.account_limits takes their place, and says why
+ACCOUNT_RATE_LIMITS = False  # movielens.accounts.limits takes their place, and says why
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1_000_000
 TAGLENS_MAX_SCORES_BYTES = 20_000_000
@@ -272,7 +272,7 @@ TAGLENS_JOB_SECONDS = whole_number("TAGLENS_JOB_SECONDS", 120, least=1)
 CELERY_BROKER_URL = broker_url(env.str("CELERY_BROKER_URL", default="") or "filesystem://localhost")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, str | int]
 if CELERY_BROKER_URL.startswith("filesystem"):
-    CELERY_BROKER_TRANSPORT = "movielens.file_queue:Transport"
+    CELERY_BROKER_TRANSPORT = "movielens.ops.file_queue:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(TAGLENS_HOME / "queue")}
 else:
     # A page that sends a task must not hang on a broker that is down.
@@ -284,7 +284,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 # A job whose message has expired is sent again by catch_up.
 CELERY_TASK_ANNOTATIONS = {"*": {"expires": 3_600}}
-CELERY_BEAT_SCHEDULER = "movielens.beat:Scheduler"
+CELERY_BEAT_SCHEDULER = "movielens.ops.beat:Scheduler"
 _nightly = {"schedule": crontab(hour=TAGLENS_NIGHTLY_HOUR, minute=0)}
 _often = {"schedule": TAGLENS_JOB_SECONDS, "options": {"expires": max(TAGLENS_JOB_SECONDS, 60)}}
 CELERY_BEAT_SCHEDULE = {
@@ -298,5 +298,5 @@ CELERY_BEAT_SCHEDULE = {
     "refresh-summaries": {"task": "experiments.tasks.refresh_summaries", **_often},
     "refresh-growth": {"task": "movielens.tasks.refresh_growth", **_often},
     "catch-up": {"task": "movielens.tasks.catch_up", **_often},
-    "keep-watch": {"task": "movielens.watch.tasks.keep_watch", **_often},
+    "keep-watch": {"task": "movielens.ops.watch.tasks.keep_watch", **_often},
 }

@@ -3,16 +3,21 @@ from contextlib import suppress
 from celery import shared_task
 
 from experiments import results
-from experiments.services.lifecycle import pause_if_an_arm_is_missing
+from experiments.lifecycle.services import pause_if_an_arm_is_missing
 from experiments.tasks import log_precision
-from movielens import purging, sweeps
-from movielens.backup import nightly as backup
+from movielens.accounts import sweeps
+from movielens.common.limits import forget_past_counts
 from movielens.dashboard import growth
-from movielens.limits import forget_past_counts
-from movielens.nightly import backup_gets_another_try
+from movielens.ops import purging
+from movielens.ops.backup import nightly as backup
+from movielens.ops.nightly import backup_gets_another_try
+from tagging.catalogue import fetching
+from tagging.common import jobs
 from tagging.errors import RefusedError
-from tagging.selectors.suggestions import synopses_wait
-from tagging.services import evaluation, fetching, invitations, jobs, refresh, suggesting, training
+from tagging.serving import refresh
+from tagging.suggestions import suggesting
+from tagging.suggestions.selectors import synopses_wait
+from tagging.survey import invitations
 from tagging.tasks import (
     evaluate_rankers,
     fetch_synopses,
@@ -21,6 +26,8 @@ from tagging.tasks import (
     train_models,
     update_suggestions,
 )
+from tagging.training import evaluation
+from tagging.training import services as training
 
 
 @shared_task

@@ -2,26 +2,26 @@ from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView, TemplateView
 
-from movielens.views import (
+from movielens.accounts import mail_views as mail
+from movielens.accounts import sign_up_views as sign_up
+from movielens.accounts import views as member
+from movielens.moderation import member_views as suspensions
+from movielens.moderation import views as moderation
+from movielens.ops import health
+from movielens.pages import (
     browse,
     compare,
     completing,
-    health,
-    mail,
-    member,
-    moderation,
     panel,
     privacy,
     reporting,
-    sign_up,
     study,
     survey,
-    suspensions,
     tagging,
     why,
 )
 
-handler500 = "movielens.unavailable.server_error"
+handler500 = "movielens.common.unavailable.server_error"
 
 account_patterns: list[URLPattern | URLResolver] = [
     # This hides allauth's view at the same address.
@@ -77,10 +77,10 @@ urlpatterns = [
     path("join/<slug:slug>/task/<slug:key>/withdraw/", panel.withdraw, name="panel-withdraw"),
     path("dashboard/experiments/<slug:slug>/walk-through/", panel.walk_through, name="panel-walk-through"),
     path("api/v1/", include("movielens.api.urls")),
-    path("about/", TemplateView.as_view(template_name="movielens/about.html"), name="about"),
+    path("about/", TemplateView.as_view(template_name="pages/about.html"), name="about"),
     path("privacy/", privacy.privacy, name="privacy"),
     path("healthz", health.healthz),
-    path("robots.txt", TemplateView.as_view(template_name="movielens/robots.txt", content_type="text/plain")),
+    path("robots.txt", TemplateView.as_view(template_name="pages/robots.txt", content_type="text/plain")),
     path("favicon.ico", RedirectView.as_view(url="/static/taglens/icon.svg")),
     path("dashboard/", include("movielens.dashboard.urls")),
     path("accounts/", include(account_patterns)),

@@ -2,9 +2,15 @@ from contextlib import suppress
 
 from celery import shared_task
 
+from tagging.catalogue import fetching
+from tagging.common import jobs
 from tagging.errors import RefusedError
-from tagging.selectors.suggestions import synopses_wait
-from tagging.services import evaluation, fetching, invitations, jobs, refresh, suggesting, training
+from tagging.serving import refresh
+from tagging.suggestions import suggesting
+from tagging.suggestions.selectors import synopses_wait
+from tagging.survey import invitations
+from tagging.training import evaluation
+from tagging.training import services as training
 
 
 @shared_task

@@ -8,7 +8,7 @@ from hypothesis import settings
 from tests.mail import send_through, serving_mail
 from tests.needs import ROOT
 
-SLOW_FOLDERS = {ROOT / "tests" / name for name in ("browser", "processes", "movielens/backup")}
+SLOW_FOLDERS = {ROOT / "tests" / name for name in ("browser", "processes", "movielens/ops/backup")}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

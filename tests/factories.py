@@ -9,9 +9,9 @@ from django.contrib.auth.models import Group, User
 from experiments.models import Arm, Experiment
 from tagging import clock
 from tagging.models import Genre, Member, Movie
-from tagging.services.applications import apply_tag
-from tagging.services.members import member_of
-from tagging.services.search_keys import index_movie
+from tagging.search.indexing import index_movie
+from tagging.site.members import member_of
+from tagging.tags.applications import apply_tag
 
 PAPER_ARMS = ("num-item-apps", "all-implicit", "all-implicit-explicit")
 _numbers = count(1_000_001)

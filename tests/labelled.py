@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from benchmarks.evaluate import SimulatedSite
 from tagging.datasets.records import ApplicationRecord, MovieRecord, RatingRecord, ThumbRecord
-from tagging.services.importing import store_records
+from tagging.transfer.importing import store_records
 
 MOVIES = 90
 

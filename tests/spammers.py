@@ -3,14 +3,14 @@
 from types import SimpleNamespace
 
 from experiments.models import CreditedThumb
-from movielens import sweeps
+from movielens.accounts import sweeps
 from tagging import clock
 from tagging.models import Movie, MovieTag, Tag, ThumbCount
-from tagging.selectors.tags import find_tag
-from tagging.services.applications import apply_tag
-from tagging.services.moderation import report_tag
-from tagging.services.searches import record_search
-from tagging.services.sweeps import KINDS
+from tagging.moderation.services import report_tag
+from tagging.moderation.sweeps import KINDS
+from tagging.tags.applications import apply_tag
+from tagging.tags.searches import record_search
+from tagging.tags.selectors import find_tag
 from tests.experiments.studies import rate, tagged_movie
 from tests.factories import make_member
 

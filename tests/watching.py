@@ -9,10 +9,10 @@ import time_machine
 from django.db import OperationalError, connection
 from django.utils import timezone
 
+from movielens.ops.watch import errors, heartbeat, notes, rounds
 from movielens.tasks import NIGHTLY
-from movielens.watch import errors, heartbeat, notes, rounds
 from tagging import clock
-from tagging.services import jobs
+from tagging.common import jobs
 
 
 def run_nightly_jobs(hours_ago=0, **work):

@@ -100,7 +100,7 @@ def sign_in():
 
 
 def check_address():
-    code = f"from movielens.limits import _key; print(_key('sign-ins', '{VISITOR}'))"
+    code = f"from movielens.common.limits import _key; print(_key('sign-ins', '{VISITOR}'))"
     key = run(f'taglens shell --no-imports -c "{code}"')
     assert sql("SELECT key FROM tagging_ratecount WHERE key LIKE 'sign-ins:%'") == key
 

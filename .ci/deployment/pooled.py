@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import transaction
 
-from tagging.db import fetch
-from tagging.services.locks import enter_gate, wait_for_members
+from tagging.common.db import fetch
+from tagging.common.locks import enter_gate, wait_for_members
 
 for _ in range(3):
     assert fetch("SHOW TIME ZONE") == [("UTC",)]

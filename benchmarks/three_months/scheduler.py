@@ -38,6 +38,6 @@ class Scheduler(SiteScheduler):
 
 def _make_up_the_pulse() -> None:
     """Beat's signs of life are timed by real sleeps, so a jump skips them. Release 0.1.0 gives none."""
-    if heartbeat := sys.modules.get("movielens.watch.heartbeat"):
+    if heartbeat := sys.modules.get("movielens.ops.watch.heartbeat"):
         heartbeat.note_alive(heartbeat.BEAT)
         connection.close()

@@ -28,7 +28,7 @@ BACKUPS_KEPT = 3
 
 _MAKE_LOGINS = """
 from django.contrib.auth.models import User
-from tagging.services.members import member_of
+from tagging.site.members import member_of
 User.objects.create_superuser("admin", "{admin}")
 for number in range({members}):
     member_of(User.objects.create_user(f"simulated{{number}}", password=f"simulated{{number}}"))

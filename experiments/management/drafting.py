@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from experiments.forms import movie_ids
+from experiments.dashboard.forms import movie_ids
+from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment
 from experiments.panel.choices import PANEL_ARMS, PARTICIPANTS, PanelChoices
-from experiments.services import lifecycle
 from tagging.errors import RefusedError
 from tagging.suggest import SuggestionError
 from tagging.suggest.texts import read_text

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from tagging.models import Movie, MovieTag
-from tagging.selectors.movies import best_known_movies, load_genres
-from tagging.selectors.tags import visible_pairs, visible_tags
-from tagging.text import tag_key
+from tagging.search.movies import best_known_movies, load_genres
+from tagging.tags.selectors import visible_pairs, visible_tags
+from tagging.text.tags import tag_key
 
 # Whoever has seen a movie knows whether it is one of these. War and Crime are as plain, but their tags
 # name atrocities. A Documentary is easily confused with a true story.

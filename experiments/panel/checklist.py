@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from experiments.models import Experiment, Panel, PoolMovie
 from experiments.panel.pool import too_small
-from experiments.selectors.checks import Check, Status
+from experiments.studies.checks import Check, Status
 
 
 def panel_checks(experiment: Experiment, pool: Sequence[PoolMovie]) -> list[Check]:

@@ -10,15 +10,15 @@ from django.db.models import Q
 from experiments import results
 from experiments.models import Experiment, Panel, Participant
 from experiments.panel.choices import random_code
+from experiments.panel.participants import free_places, was_erased
 from experiments.panel.pool import build_pool, store_pool
 from experiments.panel.tasks import offer_movie
-from experiments.selectors.participants import free_places, was_erased
-from experiments.services.consent import record_consent
+from experiments.serving.consent import record_consent
 from tagging import clock
+from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member
-from tagging.services.site import lock_site
-from tagging.text import tidy
+from tagging.text.tags import tidy
 
 MAX_ID_LENGTH = 100
 SOURCE = "panel"

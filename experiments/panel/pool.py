@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from experiments import stats
 from experiments.models import Panel, PoolMovie
 from experiments.panel.attention import misfits
-from tagging.batching import batched
+from tagging.common.batching import batched
 from tagging.errors import RefusedError
 from tagging.models import Movie
-from tagging.selectors.movies import best_known_movies
-from tagging.selectors.tag_lists import TAGS_IN_A_RESULT, TagList, rank_tags
+from tagging.search.movies import best_known_movies
+from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TagList, rank_tags
 
 MOVIES_AT_ONCE = 100
 

@@ -10,7 +10,7 @@ from experiments.models import Arm, Panel, PoolMovie
 from experiments.panel.planning import measure_lists, minutes_each, smallest_gain
 from tagging.errors import RefusedError
 from tagging.models import TrainedModel
-from tagging.selectors.rankers import site_rankers
+from tagging.serving.rankers import site_rankers
 
 FORMAT = 1
 ANALYSIS = (

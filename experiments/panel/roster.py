@@ -4,9 +4,9 @@ from django.contrib.auth.models import User
 
 from experiments import results
 from experiments.models import Experiment, Panel
-from experiments.selectors.participants import id_digest, recruited
+from experiments.panel.participants import id_digest, recruited
+from tagging.common.site import audit
 from tagging.errors import RefusedError
-from tagging.services.site import audit
 
 
 def panel_of(experiment: Experiment) -> Panel:

@@ -7,12 +7,12 @@ from random import Random
 from django.db import transaction
 
 from experiments.models import CreditedThumb, Experiment, Exposure, Judgement, Panel, Participant, Task
-from experiments.selectors.participants import finishers
+from experiments.panel.participants import finishers
 from tagging import clock
+from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
 from tagging.models import Thumb
-from tagging.selectors.tags import surviving_ids, visible_pairs, visible_tags
-from tagging.services.site import audit, lock_site
+from tagging.tags.selectors import surviving_ids, visible_pairs, visible_tags
 
 Answer = Judgement.Answer
 THUMBS: dict[str, int] = {Answer.UP: Thumb.UP, Answer.DOWN: Thumb.DOWN}

@@ -6,16 +6,16 @@ from typing import Any
 
 from django.forms import Form
 
-from experiments import forms
+from experiments.dashboard import forms
+from experiments.lifecycle.checklist import launch_checklist
+from experiments.lifecycle.planning import overlaps
 from experiments.models import Experiment
 from experiments.panel.checklist import opt_in_checks, panel_checks
 from experiments.panel.pool import build_pool
 from experiments.presentation import panel_plans, plans
 from experiments.presentation.table import Table
-from experiments.selectors.checklist import launch_checklist
-from experiments.selectors.checks import Check, Status
-from experiments.selectors.missing import why_arms_are_missing
-from experiments.selectors.planning import overlaps
+from experiments.studies.checks import Check, Status
+from experiments.studies.missing import why_arms_are_missing
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from experiments.lifecycle.checklist import opposed
 from experiments.presentation.table import Column, Marked
-from experiments.selectors.checklist import opposed
 from tagging.models import TrainedModel
-from tagging.selectors.rankers import site_rankers
+from tagging.serving.rankers import site_rankers
 
 MODEL_COLUMNS = [Column("Model"), Column("Trained on"), Column("Weights opposed to the paper's")]
 

@@ -5,9 +5,9 @@ from collections import Counter
 from django.db.models import Count, Q
 
 from experiments.models import Panel, Participant, Task
+from experiments.panel.participants import recruited
 from experiments.presentation.table import Column, Marked, Table, count, minute
-from experiments.selectors.participants import recruited
-from experiments.selectors.studies import pseudonym
+from experiments.studies.selectors import pseudonym
 
 State = Participant.State
 _BADGES = {State.FINISHED: "ok", State.FAILED_CHECKS: "warning", State.LATE: "warning"}

@@ -5,12 +5,12 @@ from datetime import timedelta
 from typing import Any
 
 from experiments import stats
+from experiments.lifecycle.planning import MOST_TAGGED, SAMPLED, Overlap, possible_raters, recent_traffic
 from experiments.models import Arm, Experiment
 from experiments.presentation.models import MODEL_COLUMNS, model_cells
 from experiments.presentation.table import Column, Marked, Table, count, percent, points
-from experiments.selectors.planning import MOST_TAGGED, SAMPLED, Overlap, possible_raters, recent_traffic
-from experiments.selectors.studies import dates_at_launch
-from tagging.selectors.site import live_models
+from experiments.studies.selectors import dates_at_launch
+from tagging.site.selectors import live_models
 
 NO_TRAFFIC = (
     "Not enough data. The planner needs recent thumbs, up and down, from at least two members. Or state what "

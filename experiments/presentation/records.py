@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from django.urls import reverse
 
+from experiments.lifecycle.naming import name_of
 from experiments.models import Experiment
 from experiments.presentation.table import Column, Marked, Table, count, minute, percent
-from experiments.selectors.naming import name_of
-from experiments.selectors.studies import audit_trail, pseudonym
+from experiments.studies.selectors import audit_trail, pseudonym
 from tagging.models import AuditEntry, Member
 
 

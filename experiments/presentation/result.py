@@ -9,7 +9,7 @@ from experiments.presentation.figure import Figure
 from experiments.presentation.result_figures import result_figures
 from experiments.presentation.table import Table
 from experiments.results.report import Report
-from experiments.selectors.checks import Status
+from experiments.studies.checks import Status
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """A report in sentences, for its page, the command and the export."""
 
 from experiments.models import Experiment
+from experiments.panel.participants import in_headline
 from experiments.presentation.table import percent, points, stated_p
 from experiments.results.report import Contrast, Report
-from experiments.selectors.participants import in_headline
 from experiments.stats import MIN_RATERS
 
 

@@ -15,8 +15,8 @@ from experiments.results.panel import check_panel, panel_result
 from experiments.results.report import Report
 from experiments.results.rows import FORMAT, stamp
 from experiments.results.thumb_log import ThumbLog
-from experiments.selectors.checks import Check
-from experiments.selectors.studies import audit_trail, logged_revision, pseudonym
+from experiments.studies.checks import Check
+from experiments.studies.selectors import audit_trail, logged_revision, pseudonym
 from tagging import clock
 
 MEASURES: dict[str, str] = {

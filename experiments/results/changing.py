@@ -8,9 +8,9 @@ from django.db import transaction
 
 from experiments.models import CreditedThumb, Experiment, ExposureCount
 from experiments.results.freezing import freeze_ended
+from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Tag
-from tagging.services.site import audit, lock_site
 
 FREEZE_SECONDS_BEFORE_A_CHANGE = 3
 

@@ -6,11 +6,11 @@ from datetime import UTC, date, datetime, time, timedelta
 from experiments import stats
 from experiments.models import Arm, DailyPrecision, Experiment
 from experiments.results.thumb_log import ThumbLog, is_large, read_thumb_log
-from experiments.selectors.studies import logged_revision
+from experiments.studies.selectors import logged_revision
 from tagging import clock
+from tagging.common.jobs import storing
+from tagging.common.locks import wait_for_members
 from tagging.models import JobRun
-from tagging.services.jobs import storing
-from tagging.services.locks import wait_for_members
 
 JOB = "log-precision"
 

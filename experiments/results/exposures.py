@@ -11,9 +11,9 @@ from django.db.models.expressions import RawSQL
 
 from experiments.models import Experiment, Exposure, ExposureCount
 from experiments.results.thumb_log import is_excluded
-from tagging.selectors.tags import merged_tags
-from tagging.services.locks import wait_for_members
-from tagging.services.site import lock_site
+from tagging.common.locks import wait_for_members
+from tagging.common.site import lock_site
+from tagging.tags.selectors import merged_tags
 
 BATCH = 2_000
 

@@ -17,9 +17,9 @@ from experiments.results.report import Report
 from experiments.results.rows import loads, logged_exposures, logged_thumbs, pack
 from experiments.results.thumb_log import ThumbLog, is_large, read_thumb_log
 from tagging import clock
-from tagging.batching import batched
-from tagging.services.locks import wait_for_members
-from tagging.services.site import audit, lock_site
+from tagging.common.batching import batched
+from tagging.common.locks import wait_for_members
+from tagging.common.site import audit, lock_site
 
 THUMBS_AT_ONCE = 5_000
 

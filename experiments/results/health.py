@@ -8,11 +8,11 @@ from experiments.models import Arm, Experiment
 from experiments.results import daily
 from experiments.results.exposures import Reach
 from experiments.results.report import Health, Report
-from experiments.selectors.checks import Check, Status
+from experiments.studies.checks import Check, Status
 from tagging import clock
+from tagging.common.jobs import night_of
 from tagging.models import JobRun
-from tagging.services import training
-from tagging.services.jobs import night_of
+from tagging.training import services as training
 
 NIGHTLY_JOBS = {training.JOB: "training", daily.JOB: "the precision log"}
 JOB_GRACE = timedelta(hours=1)

@@ -6,13 +6,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from experiments.models import Experiment, Judgement, Task
+from experiments.panel.participants import in_headline
 from experiments.panel.tasks import THUMBS
 from experiments.results.panel import headline_tasks
-from experiments.selectors.participants import in_headline
-from tagging.batching import batched
+from tagging.common.batching import batched
+from tagging.common.site import lock_site
 from tagging.models import Thumb
-from tagging.services.site import lock_site
-from tagging.services.thumbs import add_thumbs
+from tagging.tags.thumbs import add_thumbs
 
 TASKS_AT_ONCE = 1_500
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import cast
 
 from experiments.models import Exclusion, Experiment, FrozenReport, Panel
+from experiments.panel.participants import recruited, was_erased
 from experiments.results.report import Report
 from experiments.results.rows import loads
 from experiments.results.summary import forget_summary
-from experiments.selectors.participants import recruited, was_erased
-from experiments.selectors.studies import audit_trail
+from experiments.studies.selectors import audit_trail
 from tagging.models import AuditEntry
 
 HIDDEN = "[participant]"

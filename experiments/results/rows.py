@@ -12,10 +12,10 @@ import numpy as np
 from experiments.models import Experiment, FrozenExposures
 from experiments.results.exposures import next_batch
 from experiments.results.thumb_log import ThumbLog, is_excluded
-from experiments.selectors.studies import pseudonym
+from experiments.studies.selectors import pseudonym
 from tagging.errors import RefusedError
 from tagging.models import Tag
-from tagging.selectors.tags import merged_tags
+from tagging.tags.selectors import merged_tags
 
 FORMAT = 1
 

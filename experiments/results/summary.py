@@ -15,7 +15,7 @@ from experiments.results.daily import relog_if_revised
 from experiments.results.exposures import count_exposures
 from experiments.results.report import Report
 from experiments.results.thumb_log import is_large, read_thumb_log
-from tagging.counted import is_due, kept
+from tagging.common.counted import is_due, kept
 
 # The key carries the version of what it holds.
 SUMMARY_KEY = "summary:2:{}"

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from experiments import stats
 from experiments.models import Experiment
-from experiments.selectors.participants import in_headline
+from experiments.panel.participants import in_headline
 from tagging.models import Sweep
-from tagging.selectors.tags import merged_tags
+from tagging.tags.selectors import merged_tags
 
 Column = NDArray[Any]
 

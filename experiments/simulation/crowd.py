@@ -4,16 +4,16 @@ from collections import Counter
 from random import Random
 
 from experiments.models import Exposure
-from experiments.services.serving import set_thumb, show_tags
+from experiments.serving.services import set_thumb, show_tags
 from experiments.simulation.pages import Catalogue
 from experiments.simulation.schedule import Visit
 from experiments.simulation.taste import Taste
 from tagging import clock
 from tagging.models import Member, Movie, Tag, Thumb
-from tagging.selectors.tag_lists import ShownTag, TagList
-from tagging.services.applications import adopt_tag, apply_tag
-from tagging.services.searches import record_search
-from tagging.text import tag_key
+from tagging.serving.tag_lists import ShownTag, TagList
+from tagging.tags.applications import adopt_tag, apply_tag
+from tagging.tags.searches import record_search
+from tagging.text.tags import tag_key
 
 # Chances: for each tag that a rater reads, for each thumb that they meet again, and for each page view.
 PASSES_OVER = 0.2

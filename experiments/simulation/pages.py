@@ -6,8 +6,8 @@ from random import Random
 
 from experiments.models import Exposure
 from tagging.models import Genre, Movie, Tag
-from tagging.selectors.movies import search_movies
-from tagging.selectors.tags import visible_pairs
+from tagging.search.movies import search_movies
+from tagging.tags.selectors import visible_pairs
 
 PAGE_SIZE = 20
 LAST_PAGE = 10

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from random import Random
 
+from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment, Judgement, Panel, Task
 from experiments.panel import joining, tasks
 from experiments.panel.choices import PanelChoices
 from experiments.panel.planning import SECONDS_A_MOVIE, SECONDS_A_TAG, reading_minutes
-from experiments.services import lifecycle
 from experiments.simulation.taste import Taste
 from tagging import clock
-from tagging.text import tag_key
+from tagging.text.tags import tag_key
 
 Answer = Judgement.Answer
 

@@ -11,21 +11,21 @@ from django.db import transaction
 from django.db.models import Max
 
 from experiments import results
+from experiments.lifecycle.services import PAPER_ARMS
 from experiments.models import Experiment
 from experiments.panel.choices import MAX_TASKS, PANEL_ARMS, PARTICIPANTS, PanelChoices
-from experiments.selectors.studies import overlapping
-from experiments.services.lifecycle import PAPER_ARMS
 from experiments.simulation import study
 from experiments.simulation.crowd import Crowd
 from experiments.simulation.panel import Recruits, draft_panel
 from experiments.simulation.scenario import Scenario
 from experiments.simulation.schedule import study_visits, warm_up_visits
 from experiments.simulation.taste import Taste
+from experiments.studies.selectors import overlapping
 from tagging import clock
+from tagging.common.site import audit, lock_site, update_site
 from tagging.errors import RefusedError
 from tagging.models import Application, Site, Thumb
-from tagging.selectors.tags import visible_pairs
-from tagging.services.site import audit, lock_site, update_site
+from tagging.tags.selectors import visible_pairs
 
 WARM_UP = timedelta(days=3)
 # Longer than a simulated participant takes over the consent or a movie, however many arms there are.

@@ -7,14 +7,16 @@ from datetime import datetime, timedelta
 from django.conf import settings
 
 from experiments import results
+from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment
-from experiments.services import lifecycle
 from experiments.simulation.crowd import Crowd
 from experiments.simulation.scenario import Scenario
 from experiments.simulation.schedule import Visit
 from tagging import clock
-from tagging.reading_once import as_sole_writer
-from tagging.services import jobs, refresh, training
+from tagging.common import jobs
+from tagging.common.reading_once import as_sole_writer
+from tagging.serving import refresh
+from tagging.training import services as training
 
 DAY = timedelta(days=1)
 

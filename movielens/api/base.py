@@ -7,9 +7,9 @@ from rest_framework.permissions import IsAuthenticatedOrReadOnly
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from movielens.paging import MAX_PAGE, PAGE_SIZE, Page
+from movielens.common.paging import MAX_PAGE, PAGE_SIZE, Page
 from tagging.models import Member
-from tagging.services.members import member_of, viewer_of
+from tagging.site.members import member_of, viewer_of
 
 MAX_PAGE_SIZE = 100
 Serializer = serializers.Serializer[Any]

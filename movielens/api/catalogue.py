@@ -8,14 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments.models import Exposure
-from experiments.services.serving import show_tags
+from experiments.serving.services import show_tags
 from movielens.api.base import PageQuery, PublicView, Serializer, page_serializer
 from movielens.api.serializers import MovieDetailSerializer, MovieSerializer, TagSerializer
-from movielens.search import run_search, visible_tag_or_404
-from movielens.tag_filter import MAX_TAGS, TOO_MANY_TAGS, TagFilter
+from movielens.pages.search import run_search, visible_tag_or_404
+from movielens.pages.tag_filter import MAX_TAGS, TOO_MANY_TAGS, TagFilter
 from tagging.models import Genre, Movie
-from tagging.selectors.movies import MAX_QUERY_LENGTH
-from tagging.selectors.tag_names import complete_tag
+from tagging.search.movies import MAX_QUERY_LENGTH
+from tagging.search.tag_names import complete_tag
 
 
 def _text(help_text: str) -> serializers.CharField:

@@ -10,9 +10,9 @@ from drf_spectacular.openapi import AutoSchema
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 
-from movielens.limits import TooOftenError
+from movielens.common.limits import TooOftenError
+from tagging.common.outages import outage_in
 from tagging.errors import RefusedError
-from tagging.outages import outage_in
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from movielens.limits import client_of, count_against_limit
-from tagging.access import RESEARCHERS, may_act_as
-from tagging.patience import best_effort
+from movielens.common.limits import client_of, count_against_limit
+from tagging.common.access import RESEARCHERS, may_act_as
+from tagging.common.patience import best_effort
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView  # which imports this module as it is defined

@@ -8,13 +8,13 @@ from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from movielens.accounts import leave, records, revoke_token
+from movielens.accounts.services import leave, records, revoke_token
 from movielens.api.base import MemberView, PageQuery, Serializer, page_serializer
 from movielens.api.serializers import THUMB_VALUES, THUMB_WORDS, TagSerializer
-from movielens.paging import page_of
+from movielens.common.paging import page_of
 from tagging.models import Thumb
-from tagging.selectors.activity import HISTORY_COLUMNS, named_thumbs
-from tagging.services.members import set_opted_out
+from tagging.serving.activity import HISTORY_COLUMNS, named_thumbs
+from tagging.site.members import set_opted_out
 
 
 class _StatedBoolean(serializers.BooleanField):

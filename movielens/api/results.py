@@ -10,7 +10,7 @@ from experiments import results
 from experiments.models import Experiment
 from movielens.api.base import MemberView, PageQuery, Serializer, page_serializer
 from movielens.api.guards import IsResearcher
-from movielens.paging import page_of
+from movielens.common.paging import page_of
 
 
 class ExperimentSerializer(Serializer):

@@ -5,7 +5,7 @@ from rest_framework import serializers
 
 from movielens.api.base import Serializer
 from tagging.models import Thumb
-from tagging.selectors.tag_lists import ShownTag
+from tagging.serving.tag_lists import ShownTag
 
 THUMB_VALUES = {"up": Thumb.UP, "down": Thumb.DOWN}
 THUMB_WORDS = {value: word for word, value in THUMB_VALUES.items()}

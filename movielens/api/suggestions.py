@@ -10,11 +10,16 @@ from rest_framework.response import Response
 
 from movielens.api.base import MemberView, Serializer
 from movielens.api.serializers import TagSerializer
-from movielens.limits import count_against_limit
+from movielens.common.limits import count_against_limit
 from tagging.models import Movie, Tag
-from tagging.selectors.suggestions import suggest_for_text
-from tagging.services.offers import accept_suggestion, offer_suggestions, turn_down_suggestion, undo_turn_down
 from tagging.suggest import MAX_TEXT_LENGTH
+from tagging.suggestions.offers import (
+    accept_suggestion,
+    offer_suggestions,
+    turn_down_suggestion,
+    undo_turn_down,
+)
+from tagging.suggestions.selectors import suggest_for_text
 
 MAX_TITLE_LENGTH = 1_000
 

@@ -9,9 +9,9 @@ from rest_framework.response import Response
 from movielens.api.base import MemberView, Serializer
 from movielens.api.serializers import TagSerializer
 from tagging.models import Movie
-from tagging.selectors.site import current_site
-from tagging.selectors.survey import MAX_TAGS, MOVIES_ASKED, movies_rated, open_sheet
-from tagging.services.survey import STARS, next_sheet, rate_tags, skip_movie
+from tagging.site.selectors import current_site
+from tagging.survey.selectors import MAX_TAGS, MOVIES_ASKED, movies_rated, open_sheet
+from tagging.survey.services import STARS, next_sheet, rate_tags, skip_movie
 
 
 def _stars(help_text: str) -> serializers.IntegerField:

@@ -7,17 +7,17 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments.services.serving import set_thumb
+from experiments.serving.services import set_thumb
 from movielens.api.base import MemberView, PageQuery, PublicView, Serializer, page_serializer
 from movielens.api.serializers import THUMB_VALUES, ShownTagSerializer, TagSerializer
-from movielens.limits import count_against_limit
-from movielens.paging import page_of
+from movielens.common.limits import count_against_limit
+from movielens.common.paging import page_of
 from tagging.models import Application, Member, Movie, Tag, TagReport, Thumb
-from tagging.selectors.all_tags import as_seen_by, tags_by_name
-from tagging.selectors.tags import find_tag
-from tagging.services.applications import adopt_tag, apply_tag, remove_tag
-from tagging.services.moderation import report_tag
-from tagging.text import MAX_TYPED_LENGTH
+from tagging.moderation.services import report_tag
+from tagging.serving.all_tags import as_seen_by, tags_by_name
+from tagging.tags.applications import adopt_tag, apply_tag, remove_tag
+from tagging.tags.selectors import find_tag
+from tagging.text.tags import MAX_TYPED_LENGTH
 
 Origin = Application.Origin
 

@@ -39,8 +39,6 @@ urlpatterns = [
     path("experiments/", results.Experiments.as_view()),
     path("experiments/<slug:slug>/", results.Result.as_view()),
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
-    path(
-        "docs/", _for_swagger(TemplateView.as_view(template_name="movielens/api_docs.html")), name="api-docs"
-    ),
+    path("docs/", _for_swagger(TemplateView.as_view(template_name="pages/api_docs.html")), name="api-docs"),
     re_path("", errors.unknown_route),
 ]

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from experiments.selectors.reasons import reasons_for_member
+from experiments.serving.reasons import reasons_for_member
 from movielens.api.base import PublicView
 from movielens.api.serializers import TagSerializer
 from tagging.models import Movie

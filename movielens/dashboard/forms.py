@@ -1,13 +1,13 @@
 from django import forms
 
-from experiments.forms import MovieField
-from experiments.selectors.naming import MEMBER_HELP, find_member
-from movielens.refusals import refusal_as_form_error
+from experiments.dashboard.forms import MovieField
+from experiments.lifecycle.naming import MEMBER_HELP, find_member
+from movielens.common.refusals import refusal_as_form_error
+from tagging.catalogue.fetching import checked_contact
 from tagging.models import Member
-from tagging.selectors.movies import MAX_QUERY_LENGTH
-from tagging.selectors.rankers import site_rankers
-from tagging.services.evaluation import MAX_SHUFFLES
-from tagging.services.fetching import checked_contact
+from tagging.search.movies import MAX_QUERY_LENGTH
+from tagging.serving.rankers import site_rankers
+from tagging.training.evaluation import MAX_SHUFFLES
 
 
 class EvaluationForm(forms.Form):

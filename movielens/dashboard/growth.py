@@ -7,8 +7,8 @@ from typing import Any
 from django.core.cache import cache
 from django.utils import timezone
 
-from tagging.counted import is_due, kept
-from tagging.selectors.community import Totals, count_growth, totals
+from tagging.common.counted import is_due, kept
+from tagging.tags.community import Totals, count_growth, totals
 
 GROWTH_KEY = "growth:2"
 GROWTH_LASTS = timedelta(hours=1)

@@ -4,13 +4,18 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from experiments import results
-from movielens import purging, sweeps
-from movielens.backup import nightly as backup
-from movielens.nightly import last_nightly_success, punctuality
+from movielens.accounts import sweeps
+from movielens.ops import purging
+from movielens.ops.backup import nightly as backup
+from movielens.ops.nightly import last_nightly_success, punctuality
 from movielens.tasks import NIGHTLY
+from tagging.catalogue import fetching
 from tagging.models import JobRun, TrainedModel
-from tagging.selectors.versions import lack_today, runs_of
-from tagging.services import evaluation, fetching, refresh, suggesting, training
+from tagging.serving import refresh
+from tagging.suggestions import suggesting
+from tagging.training import evaluation
+from tagging.training import services as training
+from tagging.training.selectors import lack_today, runs_of
 
 State = JobRun.State
 UNDER_WAY = (State.QUEUED, State.RUNNING)

@@ -6,11 +6,12 @@ from typing import Any
 from django import forms
 from django.core.validators import MaxLengthValidator
 
-from movielens.refusals import refusal_as_form_error
-from tagging import clock, privacy
-from tagging.edit_forms import EditForm
+from movielens.common.refusals import refusal_as_form_error
+from tagging import clock
+from tagging.common.edit_forms import EditForm
 from tagging.models import Site
-from tagging.services.owning import checked_name
+from tagging.site.editing import checked_name
+from tagging.text import privacy
 
 MAX_PRIVACY_LENGTH = 20_000
 MAX_USES = 10_000

@@ -6,9 +6,9 @@ from django.urls import reverse
 
 from experiments.models import Experiment
 from tagging.models import Site
-from tagging.selectors.community import Totals
-from tagging.selectors.owning import acts_on_site
-from tagging.selectors.site import current_site, live_models
+from tagging.site.history import acts_on_site
+from tagging.site.selectors import current_site, live_models
+from tagging.tags.community import Totals
 
 
 @dataclass(frozen=True)

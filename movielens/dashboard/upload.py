@@ -4,13 +4,13 @@ from django import forms
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from movielens.limits import scores_too_large
-from movielens.refusals import refusal_as_form_error
+from movielens.common.limits import scores_too_large
+from movielens.common.refusals import refusal_as_form_error
 from tagging.datasets.errors import DataError
 from tagging.datasets.scores import only_file_in
 from tagging.errors import RefusedError
 from tagging.ranking.rankers import MAX_NAME_LENGTH
-from tagging.services.score_files import AddedRanker, LostCoverageError, add_ranker, check_name
+from tagging.training.score_files import AddedRanker, LostCoverageError, add_ranker, check_name
 
 
 class ScoresForm(forms.Form):

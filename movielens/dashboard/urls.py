@@ -20,5 +20,5 @@ urlpatterns = [
     path("site/sign-up/links/revoke/", site.revoke_link, name="revoke-link"),
     path("runs/<int:run_id>/progress/", runs.progress, name="progress"),
     path("runs/<int:run_id>/cancel/", runs.cancel, name="cancel"),
-    path("", include("experiments.urls")),
+    path("", include("experiments.dashboard.urls")),
 ]

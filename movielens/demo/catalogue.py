@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tagging.text import tag_key
+from tagging.text.tags import tag_key
 
 FILMS = Path(__file__).with_name("films")
 

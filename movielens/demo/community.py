@@ -7,7 +7,7 @@ from random import Random
 from experiments.simulation.taste import Taste
 from movielens.demo.catalogue import Film, list_names
 from tagging.datasets.records import ApplicationRecord, RatingRecord, SearchRecord, ThumbRecord
-from tagging.text import tag_key
+from tagging.text.tags import tag_key
 
 HISTORY = timedelta(days=540)
 MEMBERS = 320

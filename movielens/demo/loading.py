@@ -7,8 +7,8 @@ from functools import partial
 from random import Random
 
 from experiments import results
+from experiments.lifecycle.services import PAPER_ARMS
 from experiments.panel.choices import MAX_PARTICIPANTS, PANEL_ARMS, PanelChoices
-from experiments.services.lifecycle import PAPER_ARMS
 from experiments.simulation import study
 from experiments.simulation.crowd import Crowd
 from experiments.simulation.panel import Recruits, draft_panel
@@ -19,9 +19,10 @@ from experiments.simulation.taste import Taste
 from movielens.demo.catalogue import Aptness, Film, read_films
 from movielens.demo.community import MEMBERS, Community
 from tagging import clock
+from tagging.common import jobs
 from tagging.datasets.records import LinkRecord, MovieRecord, SynopsisRecord
-from tagging.services import jobs, training
-from tagging.services.importing import store_records
+from tagging.training import services as training
+from tagging.transfer.importing import store_records
 
 SEED = 2009
 SOURCE = "demo"

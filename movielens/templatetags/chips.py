@@ -7,7 +7,7 @@ from typing import Literal
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
-from tagging.selectors.tag_lists import ShownTag
+from tagging.serving.tag_lists import ShownTag
 
 register = template.Library()
 Part = Literal["tag", "own"]

@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from tagging.datasets.errors import DataError, RowError, excerpt
-from tagging.text import tidy
+from tagging.text.tags import tidy
 
 MAX_ID_LENGTH = 100
 _MAX_DIGITS = 18

@@ -23,8 +23,8 @@ from tagging.datasets.records import (
 )
 from tagging.datasets.spreadsheet import unmarked
 from tagging.datasets.times import TimeReader
-from tagging.text import clean_tag, tag_key, tidy
-from tagging.titles import parse_title, without_entities
+from tagging.text.tags import clean_tag, tag_key, tidy
+from tagging.text.titles import parse_title, without_entities
 
 MAX_TITLE_LENGTH = 1_000
 MAX_GENRE_LENGTH = 100

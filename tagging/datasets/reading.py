@@ -20,7 +20,7 @@ from tagging.datasets.parsers import RowParser
 from tagging.datasets.records import Records, SearchRecord
 from tagging.datasets.rows import Row, Table, read_table
 from tagging.datasets.times import TimeReader
-from tagging.text import InvalidTagError
+from tagging.text.tags import InvalidTagError
 
 Track = Callable[[Iterable[Row], str, int], Iterable[Row]]
 

@@ -21,7 +21,7 @@ from tagging.datasets.manifest import VERSION
 from tagging.datasets.parsers import mended
 from tagging.datasets.rows import Table, first_lines, read_table
 from tagging.datasets.spreadsheet import unmarked
-from tagging.text import InvalidTagError, clean_tag, tag_key
+from tagging.text.tags import InvalidTagError, clean_tag, tag_key
 
 COLUMNS = ("movieId", "tag", "score")
 MAX_FAULTS = 5

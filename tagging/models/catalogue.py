@@ -4,7 +4,7 @@ from urllib.parse import unquote
 
 from django.db import models
 
-from tagging.titles import parse_title
+from tagging.text.titles import parse_title
 
 _WIKIPEDIA = "https://en.wikipedia.org/wiki/"
 _CREATIVE_COMMONS = re.compile(r"CC[ -](BY(?:-NC)?(?:-SA|-ND)?)[ -]([1-4]\.0)", re.IGNORECASE)

@@ -5,7 +5,7 @@ from django.db import models
 
 from tagging.models.catalogue import Movie
 from tagging.models.tags import Tag, counter, tag_before_merges
-from tagging.text import MAX_TAG_LENGTH
+from tagging.text.tags import MAX_TAG_LENGTH
 
 
 class Member(models.Model):

@@ -4,7 +4,8 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from tagging import clock, privacy
+from tagging import clock
+from tagging.text import privacy
 
 DEFAULT_SITE_NAME = "TagLens"
 

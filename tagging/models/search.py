@@ -1,4 +1,4 @@
-"""The index of titles and of tag names. It is worked out from them, by the rules of tagging.search_keys."""
+"""The index of titles and of tag names. It is worked out from them, by the rules of tagging.search.keys."""
 
 from django.db import models
 

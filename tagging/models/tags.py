@@ -3,7 +3,7 @@
 from django.db import models
 
 from tagging.models.catalogue import Movie
-from tagging.text import MAX_TAG_LENGTH
+from tagging.text.tags import MAX_TAG_LENGTH
 
 
 def counter() -> models.PositiveIntegerField[int, int]:

@@ -1,20 +1,20 @@
 """Choosing which of an item's tags to show. Needs no Django, and only numpy until something is trained."""
 
+from tagging.ranking.choosing.findings import Corrections
 from tagging.ranking.community import Community
-from tagging.ranking.evaluation import evaluate
+from tagging.ranking.evaluation.refusals import NotEnoughLabelsError
+from tagging.ranking.evaluation.results import Evaluation
+from tagging.ranking.evaluation.run import evaluate
+from tagging.ranking.events.records import Application, Rating, Search, Thumb
 from tagging.ranking.evidence import Evidence
 from tagging.ranking.features import Feature, FormulaError, per_tag
-from tagging.ranking.findings import Corrections
+from tagging.ranking.learning.refit import fit_priors
+from tagging.ranking.learning.training import TrainingResult, opposed_weights, train, train_all
 from tagging.ranking.model import LinearModel
 from tagging.ranking.plugins import load_plugins
 from tagging.ranking.priors import PAPER, Prior, Priors
 from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, starter_model
-from tagging.ranking.records import Application, Rating, Search, Thumb
-from tagging.ranking.refit import fit_priors
-from tagging.ranking.refusals import NotEnoughLabelsError
-from tagging.ranking.results import Evaluation
 from tagging.ranking.terms import Reason
-from tagging.ranking.training import TrainingResult, opposed_weights, train, train_all
 
 __all__ = [
     "PAPER",

@@ -9,13 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tagging.ranking import ties
-from tagging.ranking.counts import Counts
-from tagging.ranking.evidence import Evidence, Floats, objects, text_columns
-from tagging.ranking.findings import NO_CORRECTIONS, Corrections, Findings
-from tagging.ranking.model import LinearModel
-from tagging.ranking.priors import PAPER, Priors
-from tagging.ranking.rankers import Ranker, get_ranker, starter_model
-from tagging.ranking.records import (
+from tagging.ranking.choosing.findings import NO_CORRECTIONS, Corrections, Findings
+from tagging.ranking.events.counts import Counts
+from tagging.ranking.events.records import (
     UNKNOWN,
     Application,
     Codes,
@@ -28,6 +24,10 @@ from tagging.ranking.records import (
     checked_up,
     keys_of,
 )
+from tagging.ranking.evidence import Evidence, Floats, objects, text_columns
+from tagging.ranking.model import LinearModel
+from tagging.ranking.priors import PAPER, Priors
+from tagging.ranking.rankers import Ranker, get_ranker, starter_model
 
 __all__ = ["Application", "Community", "RankedTag", "Rating", "Search", "SiteWide", "Thumb"]
 

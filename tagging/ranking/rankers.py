@@ -8,12 +8,12 @@ from typing import ClassVar
 import numpy as np
 
 from tagging.ranking.blend import BLEND_TERMS, CENTRE, agreed_weight, blended_terms, growing_weight
-from tagging.ranking.choosing import Choice, choose_as_a_set, why_unwanted
+from tagging.ranking.choosing.choice import Choice, choose_as_a_set, why_unwanted
+from tagging.ranking.events.records import Flags
 from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.features import FEATURES, Feature, inputs, no_data
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
-from tagging.ranking.records import Flags
 from tagging.ranking.terms import Term
 
 DEFAULT_RANKER = "concise"

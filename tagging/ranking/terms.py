@@ -5,9 +5,9 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from tagging.ranking.events.records import Flags
 from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.priors import Priors
-from tagging.ranking.records import Flags
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Suggests tags from a text. Only training imports scikit-learn and scipy."""
 
+from tagging.suggest.default.sense import idea_of
 from tagging.suggest.documents import Document
 from tagging.suggest.errors import SuggestionError
-from tagging.suggest.sense import idea_of
 from tagging.suggest.storage import FORMAT_VERSION, READABLE_FORMATS
 from tagging.suggest.suggester import Suggester, Suggestion
 from tagging.suggest.texts import MAX_TEXT_LENGTH, check_text

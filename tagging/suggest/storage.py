@@ -8,13 +8,13 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from tagging.suggest.default import DefaultModel
+from tagging.suggest.default.genres import Genres
+from tagging.suggest.default.memory import Memory
+from tagging.suggest.default.model import DefaultModel
+from tagging.suggest.default.scorer import Scorer
+from tagging.suggest.default.sparse import Rows
+from tagging.suggest.default.vocabulary import Vocabulary
 from tagging.suggest.errors import SuggestionError
-from tagging.suggest.genres import Genres
-from tagging.suggest.memory import Memory
-from tagging.suggest.scorer import Scorer
-from tagging.suggest.sparse import Rows
-from tagging.suggest.vocabulary import Vocabulary
 
 # Raise it with any change to the keys or the features: stored weights mean nothing under other ones.
 FORMAT_VERSION = 2

@@ -6,14 +6,15 @@ from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple, Self
 
-from tagging.suggest import sense, storage
+from tagging.suggest import storage
 from tagging.suggest.candidates import find_phrases
-from tagging.suggest.default import DefaultModel
+from tagging.suggest.default import sense
+from tagging.suggest.default.model import DefaultModel
+from tagging.suggest.default.vocabulary import Vocabulary, plain_wording
 from tagging.suggest.documents import Document, genre_keys, make_examples, shared_tags
 from tagging.suggest.errors import SuggestionError
-from tagging.suggest.metrics import TOP
+from tagging.suggest.paper.metrics import TOP
 from tagging.suggest.texts import check_text
-from tagging.suggest.vocabulary import Vocabulary, plain_wording
 
 MIN_DOCUMENTS = 20
 FLOOR = 0.07

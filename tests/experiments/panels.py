@@ -1,9 +1,9 @@
 """Small panels, taken through the services that participants' pages call."""
 
 from experiments import results
+from experiments.lifecycle import services as lifecycle
 from experiments.panel import joining, tasks
 from experiments.panel.choices import PanelChoices
-from experiments.services import lifecycle
 from tests.factories import make_movie
 
 ARMS = ("num-item-apps", "tag-length")

@@ -2,14 +2,14 @@
 
 from datetime import UTC, datetime, timedelta
 
+from experiments.lifecycle import services as lifecycle
 from experiments.models import Exposure
 from experiments.results import read_report
-from experiments.selectors.live import live_study
-from experiments.services import lifecycle
-from experiments.services.serving import set_thumb, show_tags
+from experiments.serving.services import set_thumb, show_tags
+from experiments.studies.live import live_study
 from tagging import clock
 from tagging.models import Member, Tag
-from tagging.services.applications import apply_tag
+from tagging.tags.applications import apply_tag
 from tests.factories import make_movie
 
 START = datetime(2024, 3, 1, tzinfo=UTC)

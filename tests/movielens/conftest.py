@@ -4,18 +4,18 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
+from experiments.lifecycle.services import draft_experiment
 from experiments.models import Exposure
-from experiments.services.lifecycle import draft_experiment
-from experiments.services.serving import set_thumb, show_tags
+from experiments.serving.services import set_thumb, show_tags
 from movielens import tasks
-from movielens.accounts import replace_token
-from movielens.moderation import suspend
+from movielens.accounts.services import replace_token
+from movielens.moderation.services import suspend
+from tagging.common import jobs
 from tagging.models import ModerationAct, Synopsis, Thumb
-from tagging.selectors.tags import find_tag
-from tagging.services import jobs
-from tagging.services.applications import apply_tag
-from tagging.services.moderation import moderate, report_tag
-from tagging.services.survey import next_sheet, set_survey_open
+from tagging.moderation.services import moderate, report_tag
+from tagging.survey.services import next_sheet, set_survey_open
+from tagging.tags.applications import apply_tag
+from tagging.tags.selectors import find_tag
 from tests.factories import PAPER_ARMS, make_member, make_movie, make_running_experiment
 
 

@@ -3,9 +3,10 @@
 import re
 from functools import cache
 
+from tagging.common import jobs
 from tagging.models import Synopsis, Tag
-from tagging.services import jobs, suggesting
 from tagging.suggest import Suggester
+from tagging.suggestions import suggesting
 from tests.factories import make_movie
 from tests.tagging.suggest.conftest import simulated_documents
 

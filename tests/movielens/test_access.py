@@ -7,7 +7,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from tagging.selectors.activity import history
+from tagging.serving.activity import history
 from tests.factories import PAPER_ARMS, make_member
 
 MEMBERS = {"owner", "another member", "researcher", "moderator"}

@@ -5,11 +5,11 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from experiments.models import Exposure
-from experiments.services.serving import set_thumb, show_tags
-from movielens.accounts import replace_token
+from experiments.serving.services import set_thumb, show_tags
+from movielens.accounts.services import replace_token
+from tagging.catalogue.services import OWN_IDS
 from tagging.models import Genre, Movie, Synopsis, Tag
 from tagging.models.search import SearchKey
-from tagging.services.movies import OWN_IDS
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.forms import form_with
 
@@ -78,7 +78,7 @@ def test_an_added_movie_takes_neither_a_present_movies_id_nor_a_deleted_ones(adm
     taken = Movie.objects.get().pk
     assert taken != deleted
     draws = iter([taken, taken + 1])
-    monkeypatch.setattr("tagging.services.movies.choice", lambda _: next(draws))
+    monkeypatch.setattr("tagging.catalogue.services.choice", lambda _: next(draws))
     add_movie(admin_client, "Candle (2003)")
     assert dict(Movie.objects.values_list("title", "pk")) == {"Lamp": taken, "Candle": taken + 1}
 

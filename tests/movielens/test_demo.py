@@ -3,13 +3,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from experiments.services import lifecycle
+from experiments.lifecycle import services as lifecycle
 from experiments.simulation.taste import Taste
 from movielens.demo.catalogue import UNRELATED, Aptness, read_films
 from movielens.demo.community import Community
+from tagging.common.site import update_site
 from tagging.models import Site
-from tagging.services.site import update_site
-from tagging.text import clean_tag, tag_key
+from tagging.text.tags import clean_tag, tag_key
 from tests.experiments.panels import launched_panel, tagged_movies
 
 UNTIL = datetime(2025, 1, 1, tzinfo=UTC)

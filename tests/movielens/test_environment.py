@@ -6,8 +6,8 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from kombu import Connection
 
-from movielens.checks import check_sender
 from movielens.environment import broker_url, database_config, mail_config
+from movielens.ops.checks import check_sender
 
 READERS = {
     "DATABASE_URL": lambda word: database_config(f"postgres://u:{word}@db.example.org/taglens")["PASSWORD"],

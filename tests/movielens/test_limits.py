@@ -1,11 +1,11 @@
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
+from movielens.common.limits import TooOftenError, address_of, count_against_limit, forget_past_counts
 from movielens.environment import whole_number
-from movielens.limits import TooOftenError, address_of, count_against_limit, forget_past_counts
 from movielens.settings import TAGLENS_LIMITS
+from tagging.common.site import update_site
 from tagging.models import RateCount
-from tagging.services.site import update_site
 from tests.needs import ROOT
 
 pytestmark = pytest.mark.django_db

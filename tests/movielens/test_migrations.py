@@ -7,10 +7,10 @@ from django.apps import apps
 from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
 from django.contrib.auth.models import User
 
+from tagging.catalogue.services import OWN_IDS
 from tagging.models import Movie, Synopsis
-from tagging.selectors.site import current_site
-from tagging.services.counters import find_differences
-from tagging.services.movies import OWN_IDS
+from tagging.site.selectors import current_site
+from tagging.tags.counters import find_differences
 from tests.factories import make_movie
 from tests.needs import ROOT
 

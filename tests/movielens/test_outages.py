@@ -16,16 +16,16 @@ from django.test import Client
 
 from experiments.models import CreditedThumb, Exposure
 from movielens import cli
-from movielens.accounts import replace_token
+from movielens.accounts.services import replace_token
 from movielens.management.commands import up
-from movielens.views import browse
-from movielens.watch import ledger, web
-from movielens.watch.errors import catch
-from tagging import patience
-from tagging.db import execute, fetch
+from movielens.ops.watch import ledger, web
+from movielens.ops.watch.errors import catch
+from movielens.pages import browse
+from tagging.common import patience
+from tagging.common.db import execute, fetch
+from tagging.common.outages import Outage, outage_in
+from tagging.common.site import update_site
 from tagging.models import Application, SuggestionOffer, TagSearch, Thumb
-from tagging.outages import Outage, outage_in
-from tagging.services.site import update_site
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.live import free_port
 from tests.movielens.suggested import IN_PLACE, offered, post, suggested_movie, tag, tag_elsewhere
@@ -219,7 +219,7 @@ def test_a_database_that_is_only_busy_does_not_shorten_the_waits(movie, monkeypa
 
 @pytest.mark.parametrize("bug", ["SELECT * FROM no_such_table", "INSERT INTO tagging_tag (id) VALUES (1)"])
 def test_a_bug_is_not_disguised(client, movie, monkeypatch, bug):
-    monkeypatch.setattr("movielens.search.record_search", lambda **_: execute(bug))
+    monkeypatch.setattr("movielens.pages.search.record_search", lambda **_: execute(bug))
     assert [client.get(f"{root}/movies/?tag=noir").status_code for root in ("", "/api/v1")] == [500, 500]
 
 

@@ -4,14 +4,14 @@ import pytest
 from django.contrib.auth.models import Group, Permission, User
 from rest_framework.authtoken.models import Token
 
+from experiments.lifecycle.services import draft_experiment
 from experiments.models import Experiment
-from experiments.services.lifecycle import draft_experiment
 from tagging.models import AuditEntry, Genre, ModerationAct, Movie, SurveyRating, Synopsis, Tag
-from tagging.services.moderation import report_tag
+from tagging.moderation.services import report_tag
 from tests.experiments import panels
 from tests.factories import PAPER_ARMS, make_member, make_movie
 from tests.forms import form_with
-from tests.movielens.test_survey_pages import answer, open_survey
+from tests.movielens.pages.test_survey_pages import answer, open_survey
 
 pytestmark = pytest.mark.django_db
 DRAFT = {"name": "Spring", "planned_raters": 600, "ranker_0": "random", "ranker_1": "extended"}

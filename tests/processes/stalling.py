@@ -4,7 +4,7 @@ from threading import Event
 
 from django.conf import settings
 
-from tagging.services import training
+from tagging.training import services as training
 
 
 def stall(versions):

@@ -52,7 +52,7 @@ def test_a_stopped_worker_is_reported_by_the_web_process_once_mail_is_back(mail,
     site.worker()
     site.wait_until(lambda: is_well(site))
     assert re.search(
-        rf"^{TIMED} ERROR movielens.watch.mail: Mail is down", site.log.read_text(), re.MULTILINE
+        rf"^{TIMED} ERROR movielens.ops.watch.mail: Mail is down", site.log.read_text(), re.MULTILINE
     )
 
 

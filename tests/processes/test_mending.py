@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from redis import Redis
 
-from movielens.beat import MOST_WAITING
+from movielens.ops.beat import MOST_WAITING
 from tests.live import running
 
 REFRESHES = "SELECT max(id) FROM tagging_jobrun WHERE job = 'refresh' AND state = 'done'"

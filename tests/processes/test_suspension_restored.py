@@ -1,8 +1,8 @@
 import pytest
 
-from movielens import sweeps
-from movielens.backup import back_up, restore
-from movielens.moderation import suspend, undo_suspension
+from movielens.accounts import sweeps
+from movielens.moderation.services import suspend, undo_suspension
+from movielens.ops.backup import back_up, restore
 from tagging.models import Suspension, WithdrawnEvent
 from tests.spammers import events_of, in_small_batches, spammed_site, stored_state
 

@@ -75,7 +75,7 @@ def api_answers(movies):
 
 
 def arms(movies):
-    from experiments.selectors.live import live_study
+    from experiments.studies.live import live_study
 
     study = live_study()
     return {movie: [study.arm_of(member, movie).name for member in range(1, 101)] for movie in movies}
@@ -108,7 +108,7 @@ def panels():
 
 def score_files(movie):
     from tagging.ranking import RANKERS
-    from tagging.selectors.rankers import site_rankers
+    from tagging.serving.rankers import site_rankers
 
     names = site_rankers().keys() - RANKERS.keys()
     return {name: ask("rank", "--ranker", name, "--movie", movie) for name in names}

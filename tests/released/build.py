@@ -40,26 +40,30 @@ def build_site():
     from django.test import Client
     from rest_framework.authtoken.models import Token
 
-    from experiments.services import interventions, lifecycle
-    from experiments.services.serving import set_thumb
+    from experiments.lifecycle import interventions
+    from experiments.lifecycle import services as lifecycle
+    from experiments.serving.services import set_thumb
     from experiments.simulation import study
     from experiments.simulation.crowd import Crowd
     from experiments.simulation.scenario import Scenario
     from experiments.simulation.schedule import study_visits
     from experiments.simulation.taste import Taste
-    from movielens.accounts import delete_account
+    from movielens.accounts.services import delete_account
     from movielens.demo import community, loading
     from movielens.demo.catalogue import Aptness, read_films
-    from movielens.moderation import merge
+    from movielens.moderation.services import merge
     from tagging import clock, tasks
-    from tagging.access import GROUP_PERMISSIONS
+    from tagging.common.access import GROUP_PERMISSIONS
+    from tagging.common.site import update_site
     from tagging.models import Member, Movie, MovieTag, Site, Tag
-    from tagging.services import evaluation, invitations, offers, survey, versions
-    from tagging.services.applications import apply_tag
-    from tagging.services.members import member_of
-    from tagging.services.moderation import moderate, report_tag, undo
-    from tagging.services.renaming import rename_tag
-    from tagging.services.site import update_site
+    from tagging.moderation.renaming import rename_tag
+    from tagging.moderation.services import moderate, report_tag, undo
+    from tagging.site.members import member_of
+    from tagging.suggestions import offers
+    from tagging.survey import invitations
+    from tagging.survey import services as survey
+    from tagging.tags.applications import apply_tag
+    from tagging.training import evaluation, versions
 
     command("migrate")
     update_site(kind=Site.Kind.SIMULATED, loaded=True)
@@ -169,7 +173,8 @@ def build_site():
 
 
 def run_opt_in_study(start):
-    from experiments.services import consent, lifecycle
+    from experiments.lifecycle import services as lifecycle
+    from experiments.serving import consent
     from experiments.simulation import study
     from tagging import clock
     from tagging.models import Member
@@ -229,12 +234,14 @@ def run_panels(taste):
 
 
 def add_moderation_and_site(admin, member, spammer, movie):
-    from experiments.services.serving import set_thumb
-    from movielens.moderation import suspend
+    from experiments.serving.services import set_thumb
+    from movielens.moderation.services import suspend
     from tagging.models import Tag
-    from tagging.services import corrections, owning, sign_up
-    from tagging.services.applications import apply_tag
-    from tagging.services.members import member_of
+    from tagging.moderation import corrections
+    from tagging.site import editing as owning
+    from tagging.site import sign_up
+    from tagging.site.members import member_of
+    from tagging.tags.applications import apply_tag
 
     for name in ("on my shelf", "caper", "robbery"):
         apply_tag(member=member, movie=movie, name=name)

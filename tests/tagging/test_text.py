@@ -4,7 +4,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from tagging.text import InvalidTagError, clean_tag, quote_tag, split_tags, tag_key, tidy
+from tagging.text.tags import InvalidTagError, clean_tag, quote_tag, split_tags, tag_key, tidy
 from tests.needs import ROOT
 
 CASES = json.loads((ROOT / "tests/cases/tag-text.json").read_text(encoding="utf-8"))

@@ -9,6 +9,9 @@ from django.core.management.base import CommandParser
 
 from experiments import results
 from experiments.export import export_study
+from experiments.lifecycle import interventions
+from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.waves import start_next_wave
 from experiments.management import drafting
 from experiments.management.drafting import instant
 from experiments.models import Experiment
@@ -18,9 +21,7 @@ from experiments.presentation import participants, result_tables, result_words
 from experiments.presentation.draft import review_draft
 from experiments.presentation.table import minute
 from experiments.results.report import Report
-from experiments.selectors.studies import find_experiment
-from experiments.services import interventions, lifecycle
-from experiments.services.waves import start_next_wave
+from experiments.studies.selectors import find_experiment
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from experiments.services.rankers import remove_ranker
+from experiments.lifecycle.rankers import remove_ranker
 from tagging.management.base import TableCommand
 
 

@@ -6,16 +6,16 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from experiments import results
+from experiments.lifecycle.services import PAPER_ARMS
 from experiments.management.drafting import names, refuse_misplaced
 from experiments.models import Experiment
 from experiments.panel.choices import PANEL_ARMS, PARTICIPANTS, PanelChoices
-from experiments.services.lifecycle import PAPER_ARMS
 from experiments.simulation.crowd import ACTS
 from experiments.simulation.rehearsal import simulate, simulate_panel
 from experiments.simulation.scenario import PAPER_DAYS, PAPER_MEMBERS, Scenario
-from tagging.exclusive import site_to_itself
+from tagging.common.exclusive import site_to_itself
 from tagging.management.base import TableCommand
-from tagging.services.importing.progress import Bars
+from tagging.transfer.importing.progress import Bars
 
 Design = Experiment.Design
 SIZES = ("members", "days", "seed", "raters", "page_views")

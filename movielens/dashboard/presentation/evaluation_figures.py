@@ -8,7 +8,7 @@ from experiments.presentation.table import score, signed
 from movielens.dashboard.presentation.evaluation_tables import metric_table
 from movielens.dashboard.presentation.evaluation_words import Result, best_first, named
 from tagging.ranking import RANKERS
-from tagging.ranking.evaluation import BASELINE
+from tagging.ranking.evaluation.run import BASELINE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ from typing import Any
 
 from experiments.presentation.table import Column, Table, percent, score, signed
 from movielens.dashboard.presentation.evaluation_words import Result, about_repeats, best_first
-from tagging.ranking.evaluation import BASELINE
+from tagging.ranking.evaluation.run import BASELINE
 
 METRICS = {"item_top_n": "item-top-3", "overall_top": "overall-top-25%", "class_acc": "class-acc"}
 

@@ -4,8 +4,8 @@ from math import isclose
 from typing import Any
 
 from experiments.presentation.table import percent, points
-from tagging.ranking.evaluation import BASELINE
-from tagging.ranking.results import interval_kind
+from tagging.ranking.evaluation.results import interval_kind
+from tagging.ranking.evaluation.run import BASELINE
 
 Result = dict[str, Any]
 

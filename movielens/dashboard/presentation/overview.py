@@ -9,8 +9,8 @@ from experiments.presentation.figure import Figure, Style, date_axis, percent_ti
 from experiments.presentation.models import MODEL_COLUMNS, model_cells
 from experiments.presentation.table import Column, Marked, Table, count, minute, percent
 from movielens.dashboard.jobs import JobStatus
-from tagging.selectors.rankers import learned_rankers
-from tagging.selectors.site import live_models
+from tagging.serving.rankers import learned_rankers
+from tagging.site.selectors import live_models
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,11 +6,11 @@ from typing import Any
 
 from tagging.models import TrainedModel
 from tagging.ranking import Ranker
-from tagging.ranking.evaluation import BASELINE
+from tagging.ranking.evaluation.run import BASELINE
 from tagging.ranking.plugins import PLUGINS
-from tagging.selectors.score_files import FileRanker
-from tagging.selectors.scoring import LiveRankers
-from tagging.selectors.versions import has_other_priors, unlearned_features, versions_of
+from tagging.serving.score_files import FileRanker
+from tagging.serving.scoring import LiveRankers
+from tagging.training.selectors import has_other_priors, unlearned_features, versions_of
 
 
 @dataclass(frozen=True)

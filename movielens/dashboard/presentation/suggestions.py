@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from experiments.presentation.table import Column, Marked, Table, count, percent
 from tagging import clock
-from tagging.selectors import suggestion_log as log
+from tagging.suggestions import statistics as log
 
 WEEKS = timedelta(weeks=12)
 TAGS_SHOWN = 15

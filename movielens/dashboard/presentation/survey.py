@@ -1,9 +1,9 @@
 """The tables of the Survey page."""
 
 from experiments.presentation.table import Column, Table, count, percent
-from tagging.ranking.labels import VALUABLE_STARS
-from tagging.selectors.invitations import invitation_problems
-from tagging.selectors.survey import Response
+from tagging.ranking.learning.labels import VALUABLE_STARS
+from tagging.survey.recipients import invitation_problems
+from tagging.survey.selectors import Response
 
 PROBLEMS_SHOWN = 100
 _INVITATIONS = {

@@ -4,11 +4,11 @@ from experiments.presentation.records import acts_table
 from experiments.presentation.table import Column, Marked, Table, minute, score
 from tagging.models import JobRun, TrainedModel
 from tagging.ranking import PAPER, Priors
-from tagging.selectors.previews import Preview
-from tagging.selectors.rankers import site_rankers
-from tagging.selectors.score_files import FileRanker
-from tagging.selectors.versions import acts_on, runs_of, versions_of
-from tagging.services import training
+from tagging.serving.previews import Preview
+from tagging.serving.rankers import site_rankers
+from tagging.serving.score_files import FileRanker
+from tagging.training import services as training
+from tagging.training.selectors import acts_on, runs_of, versions_of
 
 RECENT_RUNS, RECENT_ACTS, EXAMPLES = 7, 50, 5
 _SMOOTHS = {

@@ -8,7 +8,7 @@ from django.utils.text import Truncator
 
 from experiments.presentation.figure import SERIES, Figure, Style
 from experiments.presentation.table import Column, Marked, Table, score, signed
-from tagging.selectors.explanations import Comparison, ExplainedTag
+from tagging.serving.explanations import Comparison, ExplainedTag
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

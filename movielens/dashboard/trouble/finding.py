@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from experiments.selectors.checks import Status
-from experiments.views.listing import Reports
+from experiments.dashboard.listing import Reports
+from experiments.studies.checks import Status
 from movielens.dashboard.jobs import JobStatus
 from movielens.dashboard.trouble.machine import full_disks, mail_trouble, missing_backup, unexpected_errors
 from movielens.dashboard.trouble.record import Trouble

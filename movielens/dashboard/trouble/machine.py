@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from django.conf import settings
 
 from experiments.presentation.table import minute
-from experiments.selectors.checks import Status
+from experiments.studies.checks import Status
 from movielens.dashboard.trouble.record import Trouble
-from movielens.watch import backups, disks, errors, mail
+from movielens.ops.watch import backups, disks, errors, mail
 
 PLACES = {
     disks.HOME: "The disk of TAGLENS_HOME is full, nearly full or read-only.",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from experiments.selectors.checks import Status
+from experiments.studies.checks import Status
 
 
 @dataclass(frozen=True)

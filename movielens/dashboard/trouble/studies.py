@@ -6,15 +6,15 @@ from django.urls import reverse
 from django.utils.text import slugify
 
 from experiments import results
+from experiments.dashboard.listing import Reports
 from experiments.models import Experiment
 from experiments.presentation.table import minute
-from experiments.selectors.checks import Status
-from experiments.selectors.missing import missing_for_studies, why_arms_are_missing
-from experiments.selectors.studies import own_pause
-from experiments.views.listing import Reports
+from experiments.studies.checks import Status
+from experiments.studies.missing import missing_for_studies, why_arms_are_missing
+from experiments.studies.selectors import own_pause
 from movielens.dashboard.trouble.record import Trouble
 from tagging.ranking.rankers import DEFAULT_RANKER
-from tagging.selectors.site import current_site
+from tagging.site.selectors import current_site
 
 MEND_RANKER = "Install or mend its package, and restart the site and its worker."
 

@@ -9,17 +9,21 @@ from django.urls import reverse
 from django.utils.text import get_text_list, slugify
 
 from experiments.presentation.table import minute
-from experiments.selectors.checks import Status
-from movielens.backup import nightly as backup
+from experiments.studies.checks import Status
 from movielens.dashboard.jobs import PAGES, JobStatus
 from movielens.dashboard.trouble.record import Trouble
-from movielens.nightly import punctuality
-from movielens.watch import disks, heartbeat
-from movielens.watch.broker import broker_answers
+from movielens.ops.backup import nightly as backup
+from movielens.ops.nightly import punctuality
+from movielens.ops.watch import disks, heartbeat
+from movielens.ops.watch.broker import broker_answers
 from tagging import clock
+from tagging.catalogue import fetching
+from tagging.common import jobs
 from tagging.models import JobRun, Synopsis
-from tagging.selectors.versions import MORE_DATA_NOW
-from tagging.services import evaluation, fetching, jobs, suggesting, training
+from tagging.suggestions import suggesting
+from tagging.training import evaluation
+from tagging.training import services as training
+from tagging.training.selectors import MORE_DATA_NOW
 
 START_WORKER = (
     "Check that a worker and beat are running. `taglens up` starts both; "

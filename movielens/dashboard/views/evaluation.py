@@ -6,21 +6,21 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from experiments.views.downloadable import render_downloadable
+from experiments.dashboard.downloadable import render_downloadable
+from movielens.common.refusals import refusal_as_message
 from movielens.dashboard.forms import EvaluationForm
 from movielens.dashboard.presentation.evaluation_figures import evaluation_figures
 from movielens.dashboard.presentation.evaluation_tables import evaluation_tables, summary_table
 from movielens.dashboard.presentation.evaluation_words import answer, basis
 from movielens.dashboard.views.runs import run_status
-from movielens.refusals import refusal_as_message
-from tagging.access import researchers_only
+from tagging.common import jobs
+from tagging.common.access import researchers_only
 from tagging.models import JobRun, SurveyRating
+from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.priors import check_format
-from tagging.ranking.results import FORMAT
-from tagging.selectors.versions import runs_of
-from tagging.services import jobs
-from tagging.services.evaluation import JOB, Options, pooling_would_help, request_evaluation
 from tagging.tasks import evaluate_rankers
+from tagging.training.evaluation import JOB, Options, pooling_would_help, request_evaluation
+from tagging.training.selectors import runs_of
 
 EARLIER_RUNS = 10
 

@@ -3,24 +3,24 @@ from datetime import datetime
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
+from experiments.dashboard.downloadable import render_downloadable, wants_file
+from experiments.dashboard.listing import open_ones_first, with_reports
 from experiments.presentation.table import percent
-from experiments.selectors.missing import why_missing
-from experiments.views.downloadable import render_downloadable, wants_file
-from experiments.views.listing import open_ones_first, with_reports
-from movielens.backup.nightly import last_backup
+from experiments.studies.missing import why_missing
 from movielens.dashboard.growth import read_growth
 from movielens.dashboard.jobs import job_statuses
 from movielens.dashboard.presentation.overview import growth_figures, jobs_table, models_table
 from movielens.dashboard.steps import first_steps
 from movielens.dashboard.trouble.finding import find_trouble
 from movielens.dashboard.trouble.studies import running_studies
-from movielens.watch.backups import missing_file
-from tagging.access import is_owner, researchers_only
+from movielens.ops.backup.nightly import last_backup
+from movielens.ops.watch.backups import missing_file
+from tagging.common import jobs
+from tagging.common.access import is_owner, researchers_only
 from tagging.models import JobRun
 from tagging.ranking.rankers import DEFAULT_RANKER
-from tagging.selectors.community import totals
-from tagging.selectors.site import current_site
-from tagging.services import jobs
+from tagging.site.selectors import current_site
+from tagging.tags.community import totals
 
 LATEST = 2
 

@@ -10,33 +10,34 @@ from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from experiments.dashboard.common import actor
+from experiments.dashboard.downloadable import render_downloadable
+from experiments.lifecycle.rankers import remove_ranker
 from experiments.presentation.table import percent
-from experiments.selectors.live import live_study
-from experiments.selectors.missing import missing_for_studies
-from experiments.services.rankers import remove_ranker
-from experiments.views.common import actor
-from experiments.views.downloadable import render_downloadable
+from experiments.studies.live import live_study
+from experiments.studies.missing import missing_for_studies
+from movielens.common.refusals import refusal_as_message
 from movielens.dashboard.presentation import training as training_tables
 from movielens.dashboard.presentation.rankers import ranker_rows
 from movielens.dashboard.upload import ScoresForm
 from movielens.dashboard.views.runs import run_status
-from movielens.refusals import refusal_as_message
-from tagging.access import researchers_only
+from tagging.common import jobs
+from tagging.common.access import researchers_only
+from tagging.common.site import check_ranker, set_default_ranker
 from tagging.errors import OddFormError
 from tagging.models import TrainedModel
 from tagging.ranking import PAPER
 from tagging.ranking.rankers import DEFAULT_RANKER
-from tagging.selectors.previews import preview_default, share_by_chance
-from tagging.selectors.rankers import pinned_models, site_rankers
-from tagging.selectors.score_files import FileRanker
-from tagging.selectors.scoring import live_rankers
-from tagging.selectors.site import current_site, live_models
-from tagging.selectors.versions import has_other_priors, rollback_target, versions_of, weights_of
-from tagging.services import jobs, training
-from tagging.services.evaluation import latest_evaluation, latest_was_shared
-from tagging.services.site import check_ranker, set_default_ranker
-from tagging.services.versions import pin_version, roll_back, unpin_version
+from tagging.serving.previews import preview_default, share_by_chance
+from tagging.serving.rankers import pinned_models, site_rankers
+from tagging.serving.score_files import FileRanker
+from tagging.serving.scoring import live_rankers
+from tagging.site.selectors import current_site, live_models
 from tagging.tasks import refresh_features, train_models
+from tagging.training import services as training
+from tagging.training.evaluation import latest_evaluation, latest_was_shared
+from tagging.training.selectors import has_other_priors, rollback_target, versions_of, weights_of
+from tagging.training.versions import pin_version, roll_back, unpin_version
 
 VERSIONS_ON_A_PAGE = 10
 _TRAINING = {

@@ -6,12 +6,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from experiments.views.common import actor
+from experiments.dashboard.common import actor
+from movielens.common.refusals import refusal_as_message
 from movielens.dashboard.jobs import PAGES, UNDER_WAY, job_status
-from movielens.refusals import refusal_as_message
-from tagging.access import form_of, researchers_only
+from tagging.common import jobs
+from tagging.common.access import form_of, researchers_only
 from tagging.models import JobRun
-from tagging.services import jobs
 
 OVERVIEW = "dashboard:overview"
 

@@ -9,19 +9,19 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from experiments.dashboard.common import actor
+from experiments.dashboard.downloadable import render_downloadable
 from experiments.presentation.records import acts_table
 from experiments.presentation.table import Table
-from experiments.views.common import actor
-from experiments.views.downloadable import render_downloadable
 from movielens.dashboard.site_forms import LinkForm, SignUpModeForm, SiteForm
-from tagging.access import form_of, owners_only
-from tagging.edit_forms import EditForm, posts_under_site_lock
+from tagging.common.access import form_of, owners_only
+from tagging.common.edit_forms import EditForm, posts_under_site_lock
 from tagging.errors import RefusedError
 from tagging.models import SignUpLink
-from tagging.selectors.owning import acts_on_site, sign_up_links
-from tagging.selectors.site import current_site
-from tagging.services import sign_up as links
-from tagging.services.owning import choices_of, edit_site
+from tagging.site import sign_up as links
+from tagging.site.editing import choices_of, edit_site
+from tagging.site.history import acts_on_site, sign_up_links
+from tagging.site.selectors import current_site
 
 
 @owners_only

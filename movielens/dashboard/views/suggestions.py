@@ -5,20 +5,22 @@ from contextlib import suppress
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from experiments.dashboard.common import actor
+from experiments.dashboard.downloadable import render_downloadable
 from experiments.presentation.table import percent
-from experiments.views.common import actor
-from experiments.views.downloadable import render_downloadable
+from movielens.common.refusals import refusal_as_message
 from movielens.dashboard.forms import FetchForm
 from movielens.dashboard.presentation.suggestions import suggestion_tables
 from movielens.dashboard.views.runs import run_status
-from movielens.refusals import refusal_as_message
-from tagging.access import form_of, researchers_only
-from tagging.selectors import suggestion_log as log
-from tagging.selectors.suggestions import latest_suggester
-from tagging.selectors.synopses import missing_synopses
-from tagging.selectors.versions import runs_of
-from tagging.services import fetching, jobs, suggesting
+from tagging.catalogue import fetching
+from tagging.catalogue.synopses import missing_synopses
+from tagging.common import jobs
+from tagging.common.access import form_of, researchers_only
+from tagging.suggestions import statistics as log
+from tagging.suggestions import suggesting
+from tagging.suggestions.selectors import latest_suggester
 from tagging.tasks import fetch_synopses, update_suggestions
+from tagging.training.selectors import runs_of
 
 
 @researchers_only

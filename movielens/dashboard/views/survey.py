@@ -6,18 +6,18 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from experiments.dashboard.common import actor
+from experiments.dashboard.downloadable import render_downloadable
 from experiments.presentation.table import percent
-from experiments.views.common import actor
-from experiments.views.downloadable import render_downloadable
+from movielens.common.refusals import refusal_as_message
 from movielens.dashboard.presentation.survey import survey_tables
-from movielens.refusals import refusal_as_message
-from tagging.access import researchers_only
+from tagging.common import jobs
+from tagging.common.access import researchers_only
 from tagging.errors import OddFormError
-from tagging.selectors import survey as selectors
-from tagging.selectors.invitations import users_to_invite
-from tagging.services import jobs
-from tagging.services.invitations import invite_members
-from tagging.services.survey import set_survey_open
+from tagging.survey import selectors
+from tagging.survey.invitations import invite_members
+from tagging.survey.recipients import users_to_invite
+from tagging.survey.services import set_survey_open
 from tagging.tasks import send_invitations
 
 

@@ -5,17 +5,17 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from experiments.selectors.live import live_study
-from experiments.selectors.naming import most_tagged_movies, name_of
-from experiments.selectors.seen import ranker_seen, why_outside_study
-from experiments.views.downloadable import render_downloadable
+from experiments.dashboard.downloadable import render_downloadable
+from experiments.lifecycle.naming import most_tagged_movies, name_of
+from experiments.serving.seen import ranker_seen, why_outside_study
+from experiments.studies.live import live_study
 from movielens.dashboard.forms import WhyForm
 from movielens.dashboard.presentation.why import contributions, first_tags, passed_over, places, top_three
-from tagging.access import researchers_only
-from tagging.selectors.explanations import compare_rankers
-from tagging.selectors.rankers import MissingRankerError, site_rankers
-from tagging.selectors.site import live_models
-from tagging.selectors.tags import visible_pairs
+from tagging.common.access import researchers_only
+from tagging.serving.explanations import compare_rankers
+from tagging.serving.rankers import MissingRankerError, site_rankers
+from tagging.site.selectors import live_models
+from tagging.tags.selectors import visible_pairs
 
 TEMPLATE = "dashboard/why.html"
 

@@ -5,7 +5,7 @@ from django.contrib.auth.management.commands import changepassword
 from django.contrib.auth.models import User
 from django.core.management.base import CommandError
 
-from movielens.account_forms import AdminPasswordForm
+from movielens.accounts.forms import AdminPasswordForm
 
 TRIES = 3
 

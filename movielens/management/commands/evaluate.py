@@ -15,9 +15,9 @@ from tagging.datasets.spreadsheet import write_csv
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 from tagging.models import Site
-from tagging.ranking.held_out import HeldOutScores
-from tagging.selectors.site import current_site
-from tagging.services.evaluation import Options, evaluate_rankers
+from tagging.ranking.evaluation.held_out import HeldOutScores
+from tagging.site.selectors import current_site
+from tagging.training.evaluation import Options, evaluate_rankers
 
 
 class Command(TableCommand):

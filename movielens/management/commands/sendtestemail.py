@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.management.base import CommandError
 from django.core.management.commands import sendtestemail
 
-from movielens.watch import mail
+from movielens.ops.watch import mail
 
 
 class Command(sendtestemail.Command):

@@ -7,17 +7,17 @@ from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from movielens import first_start
-from movielens.processes import serve
+from movielens.ops import first_start
+from movielens.ops.processes import serve
 from movielens.tasks import catch_up
+from tagging.common.exclusive import site_to_itself
+from tagging.common.jobs import wake_worker
+from tagging.common.outages import explain_outage
+from tagging.common.site import update_site
 from tagging.errors import RefusedError
-from tagging.exclusive import site_to_itself
 from tagging.management.base import check_database_version, is_migrated
 from tagging.models import Site
-from tagging.outages import explain_outage
-from tagging.selectors.site import current_site
-from tagging.services.jobs import wake_worker
-from tagging.services.site import update_site
+from tagging.site.selectors import current_site
 
 
 class Command(BaseCommand):

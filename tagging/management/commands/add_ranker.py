@@ -6,7 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from tagging.datasets.scores import only_file_at
 from tagging.management.base import TableCommand
-from tagging.services.score_files import AddedRanker, LostCoverageError, add_ranker
+from tagging.training.score_files import AddedRanker, LostCoverageError, add_ranker
 
 
 class Command(TableCommand):

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from tagging.management.base import TableCommand
-from tagging.services.counters import find_differences
-from tagging.services.merging import repair_counters
+from tagging.moderation.merging import repair_counters
+from tagging.tags.counters import find_differences
 
 SHOWN = 50
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from tagging.management.base import TableCommand
-from tagging.services.exporting import export_data
+from tagging.transfer.exporting import export_data
 
 
 class Command(TableCommand):

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from tagging.catalogue.fetching import fetch_now, usual_contact
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
-from tagging.services.fetching import fetch_now, usual_contact
 
 
 class Command(TableCommand):

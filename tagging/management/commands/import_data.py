@@ -11,9 +11,9 @@ from django.db import connection
 from tagging.datasets.download import EDITIONS
 from tagging.management.base import TableCommand, require_migrated
 from tagging.models import Movie
-from tagging.services.importing import Stored, import_data
-from tagging.services.importing.files import GENOME_SOURCE
-from tagging.services.importing.storing import DEFAULT_SOURCE
+from tagging.transfer.importing import Stored, import_data
+from tagging.transfer.importing.files import GENOME_SOURCE
+from tagging.transfer.importing.storing import DEFAULT_SOURCE
 
 MAX_LINES_LISTED = 200
 

@@ -2,10 +2,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from tagging.common import jobs
 from tagging.management.base import TableCommand
 from tagging.models import Synopsis, TrainedModel
-from tagging.selectors.site import site_priors
-from tagging.services import jobs, suggesting, training
+from tagging.site.selectors import site_priors
+from tagging.suggestions import suggesting
+from tagging.training import services as training
 
 FIELDS = ("ranker", "version", "trained", "live", "survey_labels", "thumb_labels", "validation", "verdict")
 

@@ -7,23 +7,23 @@ from unittest.mock import Mock
 import pytest
 
 from experiments import results
+from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.planning import recent_traffic
+from experiments.lifecycle.waves import start_next_wave
 from experiments.models import Experiment, Judgement, Participant, Task
 from experiments.panel import joining, roster, tasks
+from experiments.panel.participants import free_places
 from experiments.panel.preregistration import digest
 from experiments.results import freezing, panel_thumbs
-from experiments.selectors.live import live_study
-from experiments.selectors.participants import free_places
-from experiments.selectors.planning import recent_traffic
-from experiments.selectors.studies import pseudonym
-from experiments.services import lifecycle
-from experiments.services.waves import start_next_wave
-from movielens.moderation import merge
+from experiments.studies.live import live_study
+from experiments.studies.selectors import pseudonym
+from movielens.moderation.services import merge
 from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import Member, MovieTag, Tag, Thumb
-from tagging.selectors.versions import acts_on
-from tagging.services.applications import apply_tag
-from tagging.services.counters import find_differences
+from tagging.tags.applications import apply_tag
+from tagging.tags.counters import find_differences
+from tagging.training.selectors import acts_on
 from tests.experiments.panels import draft_panel, launched_panel, report_of, tagged_movies, take_part, work
 from tests.factories import make_running_experiment
 

@@ -7,11 +7,12 @@ from django.core.cache import cache
 
 from experiments import results
 from experiments.export.files import export_study
+from experiments.lifecycle import interventions
+from experiments.lifecycle import services as lifecycle
 from experiments.models import Exclusion, FrozenReport
 from experiments.panel import roster
 from experiments.results.summary import SUMMARY_KEY
-from experiments.services import interventions, lifecycle
-from movielens.backup import back_up
+from movielens.ops.backup import back_up
 from tests.experiments.panels import launched_panel, tagged_movies, take_part
 
 pytestmark = pytest.mark.django_db

@@ -9,9 +9,9 @@ import re
 import pytest
 from django.core.management import CommandError, call_command
 
-from experiments.forms import PanelForm
+from experiments.dashboard.forms import PanelForm
 from experiments.models import Experiment
-from experiments.selectors.studies import pseudonym
+from experiments.studies.selectors import pseudonym
 from tests.experiments.panels import (
     ARMS,
     draft_panel,

@@ -13,14 +13,14 @@ from django.db import connection, transaction
 
 from experiments.models import CreditedThumb, DailyPrecision, Experiment, Exposure, FrozenThumb, Judgement
 from experiments.panel.choices import PANEL_ARMS
-from experiments.selectors.live import live_study
 from experiments.simulation import study
+from experiments.studies.live import live_study
+from tagging.common.site import update_site
 from tagging.datasets.records import ApplicationRecord, MovieRecord
 from tagging.models import Application, JobRun, Member, Site, TagSearch, Thumb
-from tagging.selectors.site import current_site
-from tagging.services.counters import find_differences
-from tagging.services.importing import store_records
-from tagging.services.site import update_site
+from tagging.site.selectors import current_site
+from tagging.tags.counters import find_differences
+from tagging.transfer.importing import store_records
 from tests.experiments.panels import report_of, tagged_movies
 from tests.factories import make_member, make_movie, make_running_experiment
 

@@ -2,16 +2,17 @@
 
 import pytest
 
+from experiments.lifecycle import interventions
+from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.naming import find_member
 from experiments.models import CreditedThumb, ExposureCount
 from experiments.results import daily, exposures, thumb_log
 from experiments.results.building import build_report
 from experiments.results.exposures import count_exposures
-from experiments.selectors.naming import find_member
-from experiments.selectors.studies import pseudonym
-from experiments.services import interventions, lifecycle
+from experiments.studies.selectors import pseudonym
+from tagging.common import jobs
 from tagging.errors import RefusedError
 from tagging.models import Member
-from tagging.services import jobs
 from tests.experiments.studies import (
     counts,
     day,

@@ -9,14 +9,14 @@ import time_machine
 from django.core.cache import cache
 from django.utils import timezone
 
+from experiments.dashboard import drawn
+from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment, Exposure, ExposureCount, FrozenReport
 from experiments.presentation.table import points
 from experiments.results import daily, summary, thumb_log
-from experiments.services import lifecycle
-from experiments.views import drawn
+from tagging.common.site import update_site
 from tagging.models import Application, AuditEntry, Member, Site, TagSearch
-from tagging.services.applications import apply_tag
-from tagging.services.site import update_site
+from tagging.tags.applications import apply_tag
 from tests.experiments.pages import downloads, rows_of, table, verdict
 from tests.experiments.studies import day, draft, launched, on_day, rate, rate_with_a_winner, tagged_movie
 from tests.factories import make_member, make_movie

@@ -14,8 +14,8 @@ from django.core.management import CommandError, call_command
 from experiments.export import codebook
 from experiments.models import FrozenReport
 from experiments.results import daily
-from experiments.selectors.studies import pseudonym
-from movielens.accounts import delete_account
+from experiments.studies.selectors import pseudonym
+from movielens.accounts.services import delete_account
 from tagging.models import Member
 from tests.experiments.exports import assert_the_scripts_give_the_report, rows
 from tests.experiments.studies import counts, day, draft, launched, logged, on_day, rate, tagged_movie

@@ -6,11 +6,11 @@ from experiments.export import export_study
 from experiments.models import FrozenThumb
 from experiments.results import daily, exposures, freeze_ended, freezing, read_report, summary, thumb_log
 from experiments.results.exposures import count_exposures
-from movielens.accounts import delete_account
-from movielens.moderation import merge, rename, undo
+from movielens.accounts.services import delete_account
+from movielens.moderation.services import merge, rename, undo
 from tagging.errors import RefusedError
 from tagging.models import Tag
-from tagging.services.renaming import rename_tag
+from tagging.moderation.renaming import rename_tag
 from tests.experiments.studies import counts, day, logged, on_day, rate, report_of, tags_shown
 from tests.factories import make_member
 

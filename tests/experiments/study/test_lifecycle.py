@@ -2,14 +2,15 @@ from datetime import UTC, datetime
 
 import pytest
 
+from experiments.lifecycle import interventions
+from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment, Exposure
 from experiments.results import freeze_ended
-from experiments.selectors.live import live_study
-from experiments.selectors.studies import audit_trail
-from experiments.services import interventions, lifecycle
+from experiments.studies.live import live_study
+from experiments.studies.selectors import audit_trail
+from tagging.common.site import audit
 from tagging.errors import RefusedError
-from tagging.selectors.site import current_site
-from tagging.services.site import audit
+from tagging.site.selectors import current_site
 from tests.experiments.studies import (
     ARMS,
     counts,

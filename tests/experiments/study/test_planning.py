@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
+from experiments.lifecycle.checklist import launch_checklist
+from experiments.lifecycle.planning import overlaps, recent_traffic
 from experiments.presentation import plans
-from experiments.selectors.checklist import launch_checklist
-from experiments.selectors.planning import overlaps, recent_traffic
 from tagging.models import Member, TrainedModel
 from tagging.ranking import LinearModel
-from tagging.services.members import set_opted_out
-from tagging.services.training import rescale_starters
+from tagging.site.members import set_opted_out
+from tagging.training.services import rescale_starters
 from tests.experiments.studies import draft, launched, on_day, rate
 from tests.factories import PAPER_ARMS, make_member, make_movie
 

@@ -6,12 +6,13 @@ import re
 import pytest
 
 from experiments import results
+from experiments.lifecycle import interventions
+from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment, FrozenReport
 from experiments.presentation.draft import review_draft
-from experiments.services import interventions, lifecycle
 from tagging.errors import RefusedError
-from tagging.selectors.site import current_site
-from tagging.services.members import set_opted_out
+from tagging.site.members import set_opted_out
+from tagging.site.selectors import current_site
 from tests.experiments.studies import (
     ARMS,
     day,

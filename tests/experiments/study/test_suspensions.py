@@ -5,12 +5,12 @@ from functools import partial
 import pytest
 
 from experiments.export import export_study
+from experiments.lifecycle.interventions import exclude_member, lift_exclusion
 from experiments.models import CreditedThumb, Exclusion, FrozenThumb
 from experiments.results import freeze_ended
-from experiments.services.interventions import exclude_member, lift_exclusion
-from movielens import sweeps
-from movielens.accounts import delete_account
-from movielens.moderation import suspend, undo_suspension
+from movielens.accounts import sweeps
+from movielens.accounts.services import delete_account
+from movielens.moderation.services import suspend, undo_suspension
 from tagging.errors import RefusedError
 from tagging.models import Application
 from tests.experiments.studies import counts, on_day, rate, report_of

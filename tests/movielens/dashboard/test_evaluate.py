@@ -14,11 +14,11 @@ from django.db.models import Min
 from django.utils import timezone
 
 from movielens.dashboard.presentation.evaluation_words import answer
-from tagging.access import RESEARCHERS
+from tagging.common import jobs
+from tagging.common.access import RESEARCHERS
 from tagging.models import JobRun, Member, SurveyRating
-from tagging.services import jobs
-from tagging.services.evaluation import pooling_would_help
 from tagging.tasks import evaluate_rankers
+from tagging.training.evaluation import pooling_would_help
 from tests.factories import make_member
 from tests.labelled import make_labelled_site
 from tests.needs import ROOT

@@ -6,14 +6,17 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
-from experiments.services import lifecycle
+from experiments.lifecycle import services as lifecycle
 from movielens.tasks import NIGHTLY
 from tagging import clock
-from tagging.access import RESEARCHERS
+from tagging.common import jobs
+from tagging.common.access import RESEARCHERS
+from tagging.common.site import update_site
 from tagging.models import AuditEntry, JobRun, Synopsis, TrainedModel
-from tagging.services import evaluation, jobs, suggesting, training
-from tagging.services.site import update_site
+from tagging.suggestions import suggesting
 from tagging.tasks import evaluate_rankers, train_models, update_suggestions
+from tagging.training import evaluation
+from tagging.training import services as training
 from tests.experiments.panels import draft_panel, tagged_movies, take_part
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.labelled import make_labelled_site

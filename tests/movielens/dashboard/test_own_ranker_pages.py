@@ -12,18 +12,20 @@ from django.core.management import CommandError, call_command
 from django.utils.html import strip_tags
 
 from experiments.models import Exposure
-from experiments.services.serving import show_tags
-from tagging.access import MODERATORS, RESEARCHERS
+from experiments.serving.services import show_tags
+from tagging.common import jobs
+from tagging.common.access import MODERATORS, RESEARCHERS
+from tagging.common.site import set_default_ranker
 from tagging.models import AuditEntry, MovieTag, ScoreFile, Thumb, TrainedModel
 from tagging.ranking import Prior, Priors
-from tagging.selectors.rankers import site_rankers
-from tagging.selectors.site import current_site, live_models
-from tagging.selectors.tag_lists import rank_tags
-from tagging.services import evaluation, jobs, training
-from tagging.services.priors import set_priors
-from tagging.services.site import set_default_ranker
-from tagging.services.thumbs import store_thumb
+from tagging.serving.rankers import site_rankers
+from tagging.serving.tag_lists import rank_tags
+from tagging.site.selectors import current_site, live_models
+from tagging.tags.thumbs import store_thumb
 from tagging.tasks import evaluate_rankers
+from tagging.training import evaluation
+from tagging.training import services as training
+from tagging.training.priors import set_priors
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.labelled import make_labelled_site
 from tests.plugins import started_with, write_package

@@ -7,15 +7,15 @@ import pytest
 from django.utils import timezone
 
 from experiments.models import Exposure
-from tagging.access import MODERATORS, RESEARCHERS
+from tagging.common import jobs
+from tagging.common.access import MODERATORS, RESEARCHERS
 from tagging.models import AuditEntry, JobRun, Tag, TagSearch, Thumb
 from tagging.ranking import RANKERS
-from tagging.selectors.site import current_site, live_models
-from tagging.services import jobs
-from tagging.services.thumbs import store_thumb
+from tagging.site.selectors import current_site, live_models
+from tagging.tags.thumbs import store_thumb
 from tagging.tasks import train_models
 from tests.factories import confirmed_user, make_member, make_movie, make_running_experiment
-from tests.tagging.test_versions import store
+from tests.tagging.training.test_versions import store
 
 pytestmark = pytest.mark.django_db
 RANKERS_PAGE, VERSIONS_PAGE = "/dashboard/rankers/", "/dashboard/rankers/all-implicit/"

@@ -5,15 +5,15 @@ import re
 
 import pytest
 
+from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.naming import find_member
 from experiments.models import Exposure
-from experiments.selectors.naming import find_member
-from experiments.selectors.studies import pseudonym
-from experiments.services import lifecycle
-from experiments.services.serving import set_thumb, show_tags
-from tagging.access import RESEARCHERS
+from experiments.serving.services import set_thumb, show_tags
+from experiments.studies.selectors import pseudonym
+from tagging.common.access import RESEARCHERS
+from tagging.common.site import update_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Tag
-from tagging.services.site import update_site
 from tests.experiments.panels import launched_panel, tagged_movies, take_part
 from tests.factories import make_member, make_movie, make_running_experiment
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from django.db import connection, transaction
 
-from tagging.db import fetch
+from tagging.common.db import fetch
 from tagging.errors import RefusedError
 from tests.live import PATIENCE, wait_until
 

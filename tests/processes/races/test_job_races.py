@@ -7,18 +7,21 @@ from django.utils import timezone
 
 from experiments.models import DailyPrecision
 from experiments.results import daily
-from movielens.backup import back_up, restore
+from movielens.ops.backup import back_up, restore
+from tagging.common import jobs
+from tagging.common.site import update_site
 from tagging.datasets.records import ApplicationRecord, ThumbRecord
 from tagging.models import JobRun, Member, Movie, Tag, TrainedModel, TrainedSuggester
 from tagging.ranking import PAPER
-from tagging.selectors.site import current_site
-from tagging.services import jobs, refresh, suggesting, training
-from tagging.services.counters import find_differences
-from tagging.services.importing import store_records
-from tagging.services.priors import set_priors
-from tagging.services.site import update_site
-from tagging.services.thumbs import store_thumb
+from tagging.serving import refresh
+from tagging.site.selectors import current_site
 from tagging.suggest import Suggester
+from tagging.suggestions import suggesting
+from tagging.tags.counters import find_differences
+from tagging.tags.thumbs import store_thumb
+from tagging.training import services as training
+from tagging.training.priors import set_priors
+from tagging.transfer.importing import store_records
 from tests.factories import make_movie, make_running_experiment
 from tests.processes.races.racing import COMMIT
 

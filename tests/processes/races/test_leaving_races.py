@@ -5,18 +5,18 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 
 from experiments.models import CreditedThumb
-from experiments.services.serving import set_thumb
-from movielens.accounts import delete_account, replace_token
-from movielens.sweeps import finish_sweeps
+from experiments.serving.services import set_thumb
+from movielens.accounts.services import delete_account, replace_token
+from movielens.accounts.sweeps import finish_sweeps
 from tagging import clock
+from tagging.common.site import update_site
 from tagging.models import Member, Tag
-from tagging.services.applications import apply_tag
-from tagging.services.counters import find_differences
-from tagging.services.members import member_of
-from tagging.services.moderation import report_tag
-from tagging.services.searches import record_search
-from tagging.services.site import update_site
-from tagging.services.survey import rate_tags
+from tagging.moderation.services import report_tag
+from tagging.site.members import member_of
+from tagging.survey.services import rate_tags
+from tagging.tags.applications import apply_tag
+from tagging.tags.counters import find_differences
+from tagging.tags.searches import record_search
 from tests.experiments.studies import rate, tagged_movie
 from tests.factories import make_member, make_running_experiment
 from tests.processes.races.racing import COMMIT

@@ -3,19 +3,19 @@ from functools import partial
 
 import pytest
 
-from movielens.moderation import merge
+from movielens.moderation.services import merge
+from tagging.common.site import update_site
 from tagging.datasets.records import ApplicationRecord, RatingRecord, SearchRecord, ThumbRecord
 from tagging.models import Application, Member, SuggestionOffer, SurveyRating, Tag, TagSearch, Thumb, TurnDown
-from tagging.selectors.suggestions import SuggestedTag
-from tagging.services import offers
-from tagging.services.applications import apply_tag
-from tagging.services.counters import find_differences
-from tagging.services.importing import store_records
-from tagging.services.moderation import moderate, undo
-from tagging.services.refresh import refresh_if_stale
-from tagging.services.renaming import rename_tag
-from tagging.services.site import update_site
-from tagging.services.thumbs import store_thumb
+from tagging.moderation.renaming import rename_tag
+from tagging.moderation.services import moderate, undo
+from tagging.serving.refresh import refresh_if_stale
+from tagging.suggestions import offers
+from tagging.suggestions.selectors import SuggestedTag
+from tagging.tags.applications import apply_tag
+from tagging.tags.counters import find_differences
+from tagging.tags.thumbs import store_thumb
+from tagging.transfer.importing import store_records
 from tests.factories import make_movie
 from tests.processes.races.racing import COMMIT
 

@@ -5,10 +5,10 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from movielens.moderation import suspend
+from movielens.moderation.services import suspend
+from tagging.common.site import update_site
 from tagging.models import SignUpLink, Site
-from tagging.services.sign_up import admit, make_link, revoke_link
-from tagging.services.site import update_site
+from tagging.site.sign_up import admit, make_link, revoke_link
 from tests.factories import make_member
 from tests.forms import form_with
 from tests.processes.races.racing import COMMIT

@@ -3,16 +3,17 @@ from functools import partial
 import pytest
 from django.db import connection
 
+from experiments.lifecycle import services as lifecycle
 from experiments.models import CreditedThumb, Experiment, Exposure, ExposureCount, FrozenThumb
 from experiments.results import freeze_ended
 from experiments.results.exposures import count_exposures
 from experiments.results.rows import exposure_rows
-from experiments.services import consent, lifecycle
-from experiments.services.serving import set_thumb, show_tags
-from movielens.moderation import merge
+from experiments.serving import consent
+from experiments.serving.services import set_thumb, show_tags
+from movielens.moderation.services import merge
 from tagging import clock
+from tagging.common.site import lock_site, update_site
 from tagging.models import Member, Tag, Thumb
-from tagging.services.site import lock_site, update_site
 from tests.experiments.studies import counts, logged, report_of, tagged_movie
 from tests.factories import make_running_experiment
 from tests.processes.races.racing import COMMIT

@@ -2,16 +2,16 @@ from functools import partial
 
 import pytest
 
-from movielens import sweeps
-from movielens.moderation import merge, suspend, undo_suspension
+from movielens.accounts import sweeps
+from movielens.moderation.services import merge, suspend, undo_suspension
+from tagging.common.jobs import PRESUMED_DEAD
+from tagging.common.site import update_site
 from tagging.models import JobRun, Member, Suspension, Sweep, Thumb
-from tagging.selectors.tags import find_tag
-from tagging.services.applications import apply_tag
-from tagging.services.counters import find_differences
-from tagging.services.jobs import PRESUMED_DEAD
-from tagging.services.moderation import moderate
-from tagging.services.site import update_site
-from tagging.services.thumbs import store_thumb
+from tagging.moderation.services import moderate
+from tagging.tags.applications import apply_tag
+from tagging.tags.counters import find_differences
+from tagging.tags.selectors import find_tag
+from tagging.tags.thumbs import store_thumb
 from tests.factories import make_member, make_running_experiment
 from tests.processes.races.racing import COMMIT
 from tests.spammers import events_of, in_small_batches, spammed_site, stored_state

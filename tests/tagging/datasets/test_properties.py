@@ -12,7 +12,7 @@ from tagging.datasets.layout import COLUMNS
 from tagging.datasets.manifest import VERSION
 from tagging.datasets.reading import DataError
 from tagging.datasets.spreadsheet import unmarked, write_csv
-from tagging.text import tidy
+from tagging.text.tags import tidy
 
 tags = st.text("abZ019 ,;|:\"'=+-@#\\é", min_size=1, max_size=12).map(tidy).filter(bool)
 seconds = st.integers(10**9, 2 * 10**9)

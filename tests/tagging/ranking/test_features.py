@@ -7,7 +7,7 @@ import pytest
 
 from tagging.ranking import PAPER, RANKERS, Community, Prior, Priors, fit_priors
 from tagging.ranking.features import FEATURES
-from tagging.ranking.refit import fit_prior
+from tagging.ranking.learning.refit import fit_prior
 from tagging.ranking.ties import noise, order
 
 

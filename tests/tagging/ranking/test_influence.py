@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from tagging.ranking import PAPER, Community, fit_priors, train
-from tagging.ranking.combinations import total
-from tagging.ranking.influence import capped, comparison_weights, count_people, share_of_movie
-from tagging.ranking.labels import survey_labels, thumb_labels
-from tagging.ranking.training import held_out
+from tagging.ranking.events.combinations import total
+from tagging.ranking.learning.influence import capped, comparison_weights, count_people, share_of_movie
+from tagging.ranking.learning.labels import survey_labels, thumb_labels
+from tagging.ranking.learning.training import held_out
 
 RANKER = "all-implicit"
 

@@ -7,9 +7,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
 from tagging.ranking import PAPER, RANKERS, Community, opposed_weights, train, train_all
-from tagging.ranking.labels import thumb_cutoff, thumb_labels
-from tagging.ranking.svm import Problem
-from tagging.ranking.training import held_out
+from tagging.ranking.learning.labels import thumb_cutoff, thumb_labels
+from tagging.ranking.learning.svm import Problem
+from tagging.ranking.learning.training import held_out
 
 BOTH = "all-implicit-explicit"
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tagging.suggest.candidates import find_phrases
 from tagging.suggest.documents import agreed_tags, shared_tags
-from tagging.suggest.maui import candidate_keys
+from tagging.suggest.paper.maui import candidate_keys
 from tagging.suggest.words import folded_words, phrase_key
 
 

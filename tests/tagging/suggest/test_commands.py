@@ -4,7 +4,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from tagging.suggest import evaluation, maui
+from tagging.suggest.paper import evaluation, maui
 
 
 def run(*arguments):

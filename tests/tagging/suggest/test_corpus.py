@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from tagging.suggest import SuggestionError
-from tagging.suggest.corpus import read_corpus
 from tagging.suggest.documents import tag_sets_of
+from tagging.suggest.paper.corpus import read_corpus
 
 
 def test_files_as_windows_and_macos_leave_them_read_like_clean_ones(corpus_folder):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from tagging.suggest import Document
+from tagging.suggest.default.features import describe
+from tagging.suggest.default.memory import remember
+from tagging.suggest.default.scorer import fit_estimators, to_arrays
 from tagging.suggest.documents import agreed_tags, make_examples
-from tagging.suggest.features import describe
-from tagging.suggest.memory import remember
-from tagging.suggest.scorer import fit_estimators, to_arrays
 
 
 def test_the_arrays_give_scikit_learns_own_predictions():

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from tagging.suggest import Document, Suggester
+from tagging.suggest.default.features import describe
+from tagging.suggest.default.genres import Genres
+from tagging.suggest.default.memory import remember
 from tagging.suggest.documents import agreed_tags, make_examples
-from tagging.suggest.features import describe
-from tagging.suggest.genres import Genres
-from tagging.suggest.memory import remember
 
 TEXT = "An American film of 1984 in which zombies attack a town. It stars Vera Lind."
 

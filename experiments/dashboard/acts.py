@@ -1,0 +1,129 @@
+"""What staff do to an experiment. Each act is a form and a service."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.forms import Form
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from experiments import results
+from experiments.dashboard import forms
+from experiments.dashboard.common import actor, frame, get_experiment
+from experiments.dashboard.downloadable import render_downloadable
+from experiments.dashboard.drawn import as_drawn, outdated
+from experiments.lifecycle import interventions
+from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.waves import start_next_wave
+from experiments.models import Experiment
+from experiments.panel import roster
+from experiments.presentation import records, result_words
+from tagging.common.access import form_of, researchers_only
+from tagging.errors import RefusedError
+
+
+class Act(NamedTuple):
+    """`done` may hold {}, for what the service returns."""
+
+    service: Callable[..., object]
+    done: str
+    form: type[Form] = Form
+
+
+def _stop(*, sure: bool, **rest: Any) -> None:
+    lifecycle.stop(**rest)
+
+
+def _erase_ids(*, experiment: Experiment, sure: bool, actor: User) -> None:
+    roster.erase_ids(panel=roster.panel_of(experiment), actor=actor)
+
+
+ACTS = {
+    "pause": Act(lifecycle.pause, "Paused.", forms.ReasonForm),
+    "resume": Act(lifecycle.resume, "Resumed.", forms.ResumeForm),
+    "stop": Act(_stop, "Stopped.", forms.StopForm),
+    "extend": Act(lifecycle.extend, "Extended.", forms.ExtendForm),
+    "exclude_period": Act(interventions.exclude_period, "The period is excluded.", forms.PeriodForm),
+    "exclude_member": Act(interventions.exclude_named, "{}", forms.MemberForm),
+    "lift": Act(interventions.lift_exclusion, "The exclusion is lifted.", forms.LiftForm),
+    "launch": Act(lifecycle.launch, "Launched. Its design is now locked.", forms.LaunchForm),
+    "delete": Act(lifecycle.delete_draft, "The draft is deleted."),
+    "promote": Act(interventions.promote_winner, "The winner is now the site's default ranker."),
+    "erase_ids": Act(_erase_ids, "The recruiters’ ids are erased.", forms.SureForm),
+    "next_wave": Act(start_next_wave, "This is the next wave. Its link is its own.", forms.WaveForm),
+}
+
+
+@researchers_only
+def manage(request: HttpRequest, slug: str) -> HttpResponse:
+    experiment = get_experiment(slug)
+    return _manage_page(request, experiment, {}) if _is_open(experiment) else redirect(experiment)
+
+
+@researchers_only
+@form_of("dashboard:manage", "slug")
+def act(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    if name not in ACTS:
+        raise Http404("There is no such act.")
+    experiment, form = get_experiment(slug), ACTS[name].form(request.POST, auto_id=f"{name}_%s")
+    if form.is_valid():
+        try:
+            result = ACTS[name].service(experiment=experiment, actor=actor(request), **form.cleaned_data)
+        except RefusedError as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, ACTS[name].done.format(result))
+            return _page_after(name, result if isinstance(result, Experiment) else experiment)
+    if name in _offered(experiment):
+        return _manage_page(request, experiment, {name: form})
+    for errors in form.errors.values():
+        messages.error(request, " ".join(map(str, errors)))
+    return redirect(experiment)
+
+
+def _page_after(name: str, experiment: Experiment) -> HttpResponse:
+    if not experiment.pk:
+        return redirect("dashboard:experiments")
+    if experiment.is_panel and experiment.launched_at and name in ("launch", "erase_ids", "next_wave"):
+        return redirect("dashboard:participants", experiment.slug)
+    return redirect(experiment)
+
+
+def _is_open(experiment: Experiment) -> bool:
+    return bool(experiment.launched_at) and not experiment.is_over
+
+
+def _offered(experiment: Experiment) -> list[str]:
+    """The acts that the Manage page has a form for, in the experiment's present state."""
+    switch = {Experiment.State.RUNNING: ["pause"], Experiment.State.PAUSED: ["resume"]}.get(
+        experiment.state, []
+    )
+    return [*switch, "extend", "stop", "exclude_period", "exclude_member"] if _is_open(experiment) else []
+
+
+def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str, Form]) -> HttpResponse:
+    raters = as_drawn(request, f"raters:{experiment.pk}", lambda: results.busiest_raters(experiment))
+    if not raters:
+        return outdated(request)
+    initial = {"starts_at": experiment.starts_at, "member": request.GET.get("member", "")}
+    blank = {name: ACTS[name].form(auto_id=f"{name}_%s", initial=initial) for name in _offered(experiment)}
+    context = {
+        **frame(experiment, "manage"),
+        "forms": blank | refused,
+        "stopping": result_words.cost_of_stopping(experiment),
+        "in_force": experiment.exclusions.filter(lifted_at=None).select_related("member__user"),
+        # A refused form is shown at the act's address, which serves no files.
+        "standalone": bool(refused),
+        "query": raters.query,
+    }
+    tables = [records.raters_table(experiment, raters.value)]
+    return render_downloadable(
+        request,
+        "experiments/manage.html",
+        context,
+        tables=tables,
+        prefix=experiment.slug,
+        simulated=experiment.simulated,
+    )

@@ -1,0 +1,115 @@
+"""Before the launch: drafting, planning and previewing."""
+
+from itertools import zip_longest
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from experiments.dashboard.common import actor, frame, get_experiment
+from experiments.dashboard.downloadable import render_downloadable
+from experiments.dashboard.forms import DraftForm, PanelForm, PreviewForm
+from experiments.lifecycle import planning
+from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.naming import MovieMatch, most_tagged_movies
+from experiments.models import Experiment
+from experiments.presentation import records
+from experiments.presentation.draft import review_draft
+from experiments.presentation.table import Column, Table
+from experiments.studies.selectors import dates_at_launch
+from tagging.common.access import researchers_only
+from tagging.common.edit_forms import posts_under_site_lock
+from tagging.errors import RefusedError
+from tagging.serving.tag_lists import TAGS_ON_A_MOVIE_PAGE
+
+
+@researchers_only
+def new(request: HttpRequest) -> HttpResponse:
+    is_panel = request.GET.get("design") == Experiment.Design.PANEL
+    form = (PanelForm if is_panel else DraftForm)(request.POST or None)
+    if request.POST and form.is_valid():
+        try:
+            return redirect(lifecycle.draft_experiment(**form.design(), actor=actor(request)))
+        except RefusedError as error:
+            form.add_error(None, str(error))
+    return render(
+        request, "experiments/new.html", {"section": "experiments", "form": form, "is_panel": is_panel}
+    )
+
+
+@researchers_only
+@posts_under_site_lock
+def edit(request: HttpRequest, slug: str) -> HttpResponse:
+    experiment = get_experiment(slug)
+    if experiment.launched_at:
+        messages.error(request, "A launched experiment can't be edited.")
+        return redirect(experiment)
+    form = (PanelForm if experiment.is_panel else DraftForm)(request.POST or None, experiment=experiment)
+    if request.POST and form.is_valid():
+        try:
+            # A fresh copy, since a refused edit leaves its own half changed.
+            lifecycle.edit_draft(experiment=get_experiment(slug), **form.design(), actor=actor(request))
+            return redirect(experiment)
+        except RefusedError as error:
+            form.add_error(None, str(error))
+    return render(
+        request,
+        "experiments/edit.html",
+        {**frame(experiment, "edit"), "form": form, "is_panel": experiment.is_panel},
+    )
+
+
+def draft_page(request: HttpRequest, experiment: Experiment) -> HttpResponse:
+    review = review_draft(experiment, request.GET.dict())
+    context = {**frame(experiment), "review": review}
+    tables = [*review.tables, records.audit_table(experiment)]
+    return render_downloadable(
+        request, "experiments/draft.html", context, tables=tables, prefix=experiment.slug
+    )
+
+
+@researchers_only
+@require_safe
+def confirm_launch(request: HttpRequest, slug: str) -> HttpResponse:
+    experiment = get_experiment(slug)
+    if experiment.launched_at:
+        return redirect(experiment)
+    start, end = dates_at_launch(experiment)
+    return render(request, "experiments/launch.html", {**frame(experiment), "start": start, "end": end})
+
+
+@researchers_only
+@require_safe
+def confirm_deletion(request: HttpRequest, slug: str) -> HttpResponse:
+    experiment = get_experiment(slug)
+    if experiment.launched_at:
+        return redirect(experiment)
+    return render(request, "experiments/delete.html", frame(experiment, "edit"))
+
+
+@researchers_only
+def preview(request: HttpRequest, slug: str) -> HttpResponse:
+    experiment = get_experiment(slug)
+    form = PreviewForm({"q": f"id {request.GET['movie']}"} if request.GET.get("movie") else request.GET)
+    match = (form.cleaned_data["q"] or _most_tagged()) if form.is_valid() else None
+    arms = list(experiment.arms.all())
+    lists = [planning.shown_names(match.movie, arm, TAGS_ON_A_MOVIE_PAGE) if match else [] for arm in arms]
+    rows = [
+        [position, *names]
+        for position, names in enumerate(zip_longest(*(names or [] for names in lists)), start=1)
+    ]
+    table = Table("preview", "Preview", [Column("Position"), *(Column(arm.name) for arm in arms)], rows)
+    context = {"form": form, "match": match, "lists": list(zip(arms, lists, strict=True))}
+    return render_downloadable(
+        request,
+        "experiments/preview.html",
+        frame(experiment, "preview") | context,
+        tables=[table],
+        prefix=slug,
+    )
+
+
+def _most_tagged() -> MovieMatch | None:
+    movies = most_tagged_movies()
+    return MovieMatch(movies[0], movies[1:]) if movies else None

@@ -1,0 +1,266 @@
+"""The forms of an experiment's pages. They check shapes; the services hold the rules."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from django import forms
+from django.utils.text import slugify
+
+from experiments.lifecycle.naming import MEMBER_HELP, MOVIE_HELP, MovieMatch, find_movie
+from experiments.lifecycle.services import MAX_ARMS, MAX_RATERS, MAX_WEIGHT, PAPER_ARMS, PLANNED_RATERS
+from experiments.models import Experiment
+from experiments.panel import texts
+from experiments.panel.choices import MAX_TEXT_LENGTH, PANEL_ARMS, PARTICIPANTS, PanelChoices
+from experiments.stats.panel import DISAGREEMENT, NOISE
+from experiments.studies.selectors import PAPER_LENGTH
+from tagging import clock
+from tagging.common.edit_forms import EditForm
+from tagging.errors import RefusedError
+from tagging.search.movies import MAX_QUERY_LENGTH
+from tagging.serving.rankers import site_rankers
+from tagging.site.selectors import current_site
+
+PLANNER_DEFAULTS = {"gain": 7, "days": 28}
+PANEL_PLANNER_DEFAULTS = {"gain": 2, "disagreement": 100 * DISAGREEMENT, "noise": NOISE}
+
+_STORED_AS_IS = ("name", "starts_at", "ends_at", "planned_raters", "opt_in", "information", "contact")
+
+ArmRow = tuple[int, forms.BoundField, forms.BoundField]
+
+
+def _instant(label: str, **options: Any) -> forms.DateTimeField:
+    widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+    return forms.DateTimeField(label=f"{label} (UTC)", widget=widget, **options)
+
+
+def _text(label: str, **options: Any) -> forms.CharField:
+    widget = forms.Textarea({"rows": 8})
+    return forms.CharField(label=label, max_length=MAX_TEXT_LENGTH, required=False, widget=widget, **options)
+
+
+class DraftForm(EditForm):
+    name = forms.CharField(max_length=200)
+    slug = forms.SlugField(
+        max_length=50,
+        required=False,
+        help_text="Names it in addresses and commands. Empty takes it from the name.",
+    )
+    starts_at = _instant("Start", required=False, help_text="If this has passed at launch, it starts then.")
+    ends_at = _instant("End", required=False, help_text="Empty means three months after the start.")
+    planned_raters = forms.IntegerField(
+        min_value=1,
+        max_value=MAX_RATERS,
+        help_text="The running intervals are tightest near this number. The planner suggests one.",
+    )
+
+    opt_in = forms.BooleanField(
+        label="Members take part only once they have consented",
+        required=False,
+        help_text="Otherwise every member takes part, unless they opt out.",
+    )
+    information = _text("What people read before they consent", help_text="Empty means our model text.")
+    contact = forms.CharField(
+        max_length=300, required=False, help_text="Whom people can ask: a name and an email address."
+    )
+
+    def __init__(self, data: Any = None, *, experiment: Experiment | None = None) -> None:
+        # EditForm needs every field before it starts.
+        self.base_fields = dict(self.base_fields)  # type: ignore[misc]
+        if experiment:
+            del self.base_fields["slug"]
+        choices = [("", "No arm"), *((name, name) for name in site_rankers())]
+        for position in range(MAX_ARMS):
+            self.base_fields[f"ranker_{position}"] = forms.ChoiceField(
+                label=f"Ranker of arm {position + 1}", choices=choices, required=False
+            )
+            self.base_fields[f"weight_{position}"] = forms.IntegerField(
+                label=f"Weight of arm {position + 1}",
+                initial=1,
+                min_value=1,
+                max_value=MAX_WEIGHT,
+                required=False,
+            )
+        super().__init__(data, initial=self.starting_values(experiment))
+
+    def open_arms(self) -> list[ArmRow]:
+        rows = self._arm_rows()
+        used = [position for position, ranker, weight in rows if ranker.value() or weight.errors]
+        return rows[: max([1, *used]) + 1]
+
+    def spare_arms(self) -> list[ArmRow]:
+        return self._arm_rows()[len(self.open_arms()) :]
+
+    def design(self) -> dict[str, Any]:
+        """The arguments of `draft_experiment` or `edit_draft`."""
+        data = self.cleaned_data
+        used = [position for position in range(MAX_ARMS) if data[f"ranker_{position}"]]
+        design = {key: data[key] for key in _STORED_AS_IS}
+        if "slug" in data:
+            design["slug"] = data["slug"] or slugify(data["name"])[:50]
+        design["rankers"] = [data[f"ranker_{position}"] for position in used]
+        design["weights"] = [data[f"weight_{position}"] or 1 for position in used]
+        return design
+
+    def starting_values(self, experiment: Experiment | None) -> dict[str, Any]:
+        if not experiment:
+            now = clock.now()
+            papers = {f"ranker_{position}": ranker for position, ranker in enumerate(PAPER_ARMS)}
+            return {
+                "starts_at": now,
+                "ends_at": now + PAPER_LENGTH,
+                "planned_raters": PLANNED_RATERS,
+                "information": texts.BROWSING_INFORMATION,
+                "contact": current_site().contact,
+                **papers,
+            }
+        initial = {key: getattr(experiment, key) for key in _STORED_AS_IS}
+        initial["information"] = experiment.information or texts.BROWSING_INFORMATION
+        for arm in experiment.arms.all():
+            initial |= {f"ranker_{arm.position}": arm.ranker, f"weight_{arm.position}": arm.weight}
+        return initial
+
+    def _arm_rows(self) -> list[ArmRow]:
+        return [(row, self[f"ranker_{row}"], self[f"weight_{row}"]) for row in range(MAX_ARMS)]
+
+
+class PanelForm(DraftForm):
+    planned_raters = forms.IntegerField(
+        label="Participants",
+        help_text="It closes when so many have finished. Ask for no more than you can recruit: an early stop "
+        "gives a weaker result, or none.",
+    )
+    movies = forms.IntegerField(label="Movies each")
+    ends_at = _instant("Deadline", required=False, help_text="It closes then at the latest.")
+    pool_size = forms.IntegerField(
+        label="Movies in the pool", help_text="Those that most members have tagged. Fewer are better known."
+    )
+    pool_ids = forms.CharField(
+        label="Or these movies only", required=False, max_length=30_000, help_text="Their ids, with commas."
+    )
+    checks = forms.IntegerField(
+        label="Attention checks", help_text="Tags of unrelated movies. A thumb up fails one."
+    )
+    failures_allowed = forms.IntegerField(
+        label="Failed checks allowed", help_text="Who fails more gets the code, but is outside the headline."
+    )
+    hold_minutes = forms.IntegerField(
+        label="Minutes to hold a place", help_text="After so long a silence, someone else can take it."
+    )
+    debrief = _text("What they read at the end")
+    completion_code = forms.CharField(required=False, help_text="Shown on finishing. Prolific gives you one.")
+    return_url = forms.CharField(
+        label="Return link",
+        required=False,
+        help_text="Offered on finishing, such as Prolific’s completion URL.",
+    )
+
+    def clean_pool_ids(self) -> list[int]:
+        try:
+            return movie_ids(self.cleaned_data["pool_ids"])
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def design(self) -> dict[str, Any]:
+        choices = PanelChoices(
+            **{field.name: self.cleaned_data[field.name] for field in fields(PanelChoices)}
+        )
+        return super().design() | {"panel": choices, "weights": None}
+
+    def starting_values(self, experiment: Experiment | None) -> dict[str, Any]:
+        choices = PanelChoices.of(experiment.panel) if experiment else PanelChoices()
+        values = super().starting_values(experiment) | asdict(choices)
+        if not experiment:
+            values |= {f"ranker_{position}": ranker for position, ranker in enumerate(PANEL_ARMS)}
+            values |= {"planned_raters": PARTICIPANTS, "information": texts.INFORMATION}
+        return values | {"pool_ids": ", ".join(map(str, choices.pool_ids))}
+
+
+def movie_ids(typed: str) -> list[int]:
+    words = typed.replace(",", " ").replace(";", " ").split()
+    if odd := [word for word in words if not (word.isascii() and word.isdecimal() and len(word) < 19)]:
+        raise ValueError(f"“{odd[0][:30]}” is not a movie’s id.")
+    return list(map(int, words))
+
+
+class PanelPlannerForm(forms.Form):
+    gain = forms.FloatField(label="Gain to find, in points", min_value=0.1, max_value=50)
+    disagreement = forms.FloatField(label="Disagreement, in points", min_value=0, max_value=50)
+    noise = forms.FloatField(label="Noise of one answer", min_value=0.01, max_value=0.5)
+
+
+class PlannerForm(forms.Form):
+    gain = forms.FloatField(label="Gain, in points", min_value=0.1, max_value=50)
+    days = forms.IntegerField(label="Days of traffic", min_value=1, max_value=365)
+    raters_per_week = forms.FloatField(
+        label="Or assume: new raters a week", required=False, min_value=0.1, max_value=1_000_000
+    )
+    thumbs_per_rater = forms.FloatField(
+        label="and thumbs from each", required=False, min_value=1, max_value=10_000
+    )
+
+    def clean(self) -> None:
+        given = [self.cleaned_data.get(name) for name in ("raters_per_week", "thumbs_per_rater")]
+        if any(given) and not all(given) and not self.errors:
+            missing = "thumbs_per_rater" if given[0] else "raters_per_week"
+            self.add_error(missing, "To plan from assumptions, state this too.")
+
+
+class MovieField(forms.CharField):
+    """Cleans to a `MovieMatch`, or to None if left empty."""
+
+    def __init__(self) -> None:
+        super().__init__(label="Movie", required=False, max_length=MAX_QUERY_LENGTH, help_text=MOVIE_HELP)
+
+    def clean(self, value: Any) -> MovieMatch | None:
+        try:
+            return find_movie(typed) if (typed := super().clean(value)) else None
+        except RefusedError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+class PreviewForm(forms.Form):
+    q = MovieField()
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=1_000)
+
+
+class StopForm(ReasonForm):
+    sure = forms.BooleanField(label="I know that it can’t be restarted")
+
+
+class SureForm(forms.Form):
+    sure = forms.BooleanField(error_messages={"required": "Tick the box first: this can’t be undone."})
+
+
+class LaunchForm(forms.Form):
+    seen = forms.CharField(required=False, max_length=50)
+
+
+class ExtendForm(ReasonForm):
+    ends_at = _instant("New end")
+    field_order = ["ends_at"]
+
+
+class WaveForm(forms.Form):
+    launch = forms.BooleanField(required=False)
+
+
+class ResumeForm(forms.Form):
+    reason = forms.CharField(label="Reason (optional)", max_length=1_000, required=False)
+
+
+class PeriodForm(ReasonForm):
+    starts_at = _instant("From")
+    ends_at = _instant("Until")
+    field_order = ["starts_at", "ends_at"]
+
+
+class MemberForm(ReasonForm):
+    member = forms.CharField(max_length=200, help_text=MEMBER_HELP)
+    field_order = ["member"]
+
+
+class LiftForm(ReasonForm):
+    exclusion_id = forms.IntegerField(min_value=0, max_value=2**63 - 1)

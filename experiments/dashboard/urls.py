@@ -1,0 +1,18 @@
+from django.urls import path
+
+from experiments.dashboard import acts, drafts, listing, panels, results
+
+urlpatterns = [
+    path("experiments/", listing.experiment_list, name="experiments"),
+    path("new-experiment/", drafts.new, name="new"),
+    path("experiments/<slug:slug>/", results.experiment_page, name="experiment"),
+    path("experiments/<slug:slug>/edit/", drafts.edit, name="edit"),
+    path("experiments/<slug:slug>/launch/", drafts.confirm_launch, name="launch"),
+    path("experiments/<slug:slug>/delete/", drafts.confirm_deletion, name="delete"),
+    path("experiments/<slug:slug>/participants/", panels.participants, name="participants"),
+    path("experiments/<slug:slug>/preregistration/", panels.preregistration, name="preregistration"),
+    path("experiments/<slug:slug>/preview/", drafts.preview, name="preview"),
+    path("experiments/<slug:slug>/manage/", acts.manage, name="manage"),
+    path("experiments/<slug:slug>/manage/<str:name>/", acts.act, name="act"),
+    path("experiments/<slug:slug>/export/", results.export, name="export"),
+]

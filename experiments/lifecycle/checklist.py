@@ -1,0 +1,107 @@
+"""The launch checklist. Only an alarm stands in the way of a launch."""
+
+from collections.abc import Sequence
+
+from experiments.lifecycle.planning import Overlap
+from experiments.models import Experiment
+from experiments.studies.checks import Check, Status
+from experiments.studies.missing import why_missing
+from experiments.studies.selectors import check_dates_are_free, dates_at_launch
+from tagging.errors import RefusedError
+from tagging.models import TrainedModel
+from tagging.ranking.learning.training import opposed_weights
+from tagging.serving.rankers import learned_rankers, site_rankers
+from tagging.site.selectors import live_models
+from tagging.tags.community import totals
+from tagging.training.selectors import usable_model
+
+FEW_RATED = 0.1
+SELDOM_DIFFERENT = 0.2
+
+
+def launch_checklist(experiment: Experiment, overlaps: Sequence[Overlap]) -> list[Check]:
+    rankers = list(dict.fromkeys(arm.ranker for arm in experiment.arms.all()))
+    live = live_models()
+    models = {name: live.get(name) for name in rankers if name in learned_rankers()}
+    return [
+        Check("Dates", *_dates(experiment)),
+        Check("Models", *(_missing(rankers) or _trained(experiment, models))),
+        Check("Signs of weights", *_signs(models)),
+        Check("Tags with thumbs", *_thumbs(experiment, rankers)),
+        Check("Different tags", *_differences(overlaps)),
+    ]
+
+
+def opposed(model: TrainedModel | None) -> list[str]:
+    """The weights that training left against the paper's direction. Starter weights were chosen so."""
+    usable = usable_model(model) if model and model.trained else None
+    return opposed_weights(usable) if usable else []
+
+
+def _dates(experiment: Experiment) -> tuple[Status, str]:
+    try:
+        check_dates_are_free(experiment)
+    except RefusedError as error:
+        return Status.ALARM, str(error)
+    start, end = dates_at_launch(experiment)
+    if experiment.is_panel:
+        return (
+            Status.OK,
+            f"It would open on {start:%Y-%m-%d %H:%M} UTC, and close when full or on {end:%Y-%m-%d}.",
+        )
+    return Status.OK, f"It would run from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC, on its own."
+
+
+def _missing(rankers: Sequence[str]) -> tuple[Status, str] | None:
+    return (Status.ALARM, cause) if (cause := why_missing(rankers)) else None
+
+
+def _trained(experiment: Experiment, models: dict[str, TrainedModel | None]) -> tuple[Status, str]:
+    if untrained := [name for name, model in models.items() if not (model and model.trained)]:
+        how_long = (
+            ", since a panel’s tags are fixed at its launch"
+            if experiment.is_panel
+            else " until there are enough survey ratings or thumbs to train on"
+        )
+        return (
+            Status.WARNING,
+            f"Untrained: {', '.join(untrained)}. The study would test starter weights{how_long}.",
+        )
+    return Status.OK, "Every learned ranker is trained." if models else "No arm uses a learned model."
+
+
+def _signs(models: dict[str, TrainedModel | None]) -> tuple[Status, str]:
+    found = [f"{', '.join(opposed(model))} in {name}" for name, model in models.items() if opposed(model)]
+    if found:
+        return Status.WARNING, f"These weights oppose the paper's: {'; '.join(found)}."
+    return Status.OK, "No trained weight opposes the paper's."
+
+
+def _thumbs(experiment: Experiment, rankers: Sequence[str]) -> tuple[Status, str]:
+    site, known = totals(), site_rankers()
+    share = site.share_rated or 0
+    found = f"{share:.1%} of tags have a thumb ({site.rated_tags:,} of {site.tags:,})."
+    needy = [name for name in rankers if name in known and known[name].uses_thumbs]
+    if not needy or share >= FEW_RATED:
+        return Status.OK, found
+    if experiment.is_panel:
+        return Status.WARNING, (
+            f"{found} So this tests {', '.join(needy)} as on a new site. A second wave would have this "
+            "one’s answers as thumbs."
+        )
+    return Status.WARNING, f"{found} Collect thumbs before launch, for the sake of {', '.join(needy)}."
+
+
+def _differences(overlaps: Sequence[Overlap]) -> tuple[Status, str]:
+    if not overlaps:
+        return Status.WARNING, "No movie has tags yet, so there is nothing to rank."
+    if not (rivals := [overlap for overlap in overlaps if overlap.a.ranker != overlap.b.ranker]):
+        return Status.OK, "This is an A/A test: its arms always show the same tags."
+    closest = min(rivals, key=lambda overlap: max(overlap.most_tagged, overlap.sampled))
+    found = (
+        f"The closest arms, {closest.a} and {closest.b}, show different tags for "
+        f"{closest.most_tagged:.0%} of the most tagged movies and {closest.sampled:.0%} of all tagged ones."
+    )
+    if max(closest.most_tagged, closest.sampled) < SELDOM_DIFFERENT:
+        return Status.WARNING, f"{found} Arms that show the same tags can hardly be told apart."
+    return Status.OK, found

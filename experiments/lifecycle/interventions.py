@@ -1,0 +1,160 @@
+"""What staff may do about a study's result: leave events out of it, and act on it."""
+
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils.text import capfirst
+
+from experiments import results
+from experiments.lifecycle.naming import find_member, name_of
+from experiments.lifecycle.services import OPEN, State, require_reason, require_state
+from experiments.models import Exclusion, Experiment, Participant
+from experiments.studies.live import has_consented
+from experiments.studies.selectors import pseudonym
+from tagging import clock
+from tagging.common.site import audit, set_default_ranker
+from tagging.errors import RefusedError
+from tagging.models import Member, Suspension
+
+# Not the moderator's own reason, which may name someone: this one goes into the export.
+SUSPENDED = "A moderator suspended this member."
+
+
+def exclude_period(
+    *, experiment: Experiment, starts_at: datetime, ends_at: datetime, reason: str, actor: User | None = None
+) -> Exclusion:
+    """Leave out every event from `starts_at` up to, but not at, `ends_at`."""
+    if ends_at <= starts_at:
+        raise RefusedError("The period must end after it starts.")
+    if ends_at <= experiment.starts_at or starts_at >= experiment.ends_at:
+        raise RefusedError(
+            f"That period lies outside the study, which runs from {experiment.starts_at:%Y-%m-%d %H:%M} "
+            f"to {experiment.ends_at:%Y-%m-%d %H:%M} UTC."
+        )
+    return _exclude(experiment, reason, actor, member=None, starts_at=starts_at, ends_at=ends_at)
+
+
+def exclude_member(
+    *, experiment: Experiment, member: Member, reason: str, actor: User | None = None
+) -> Exclusion:
+    """Leave out all that the member did and will do in this study. What they are shown does not change."""
+    if not experiment.exposures.filter(member=member).exists() and (why := _why_outside(experiment, member)):
+        raise RefusedError(f"{capfirst(name_of(member))} {why}, and so is outside this study already.")
+    return _exclude(experiment, reason, actor, member=member)
+
+
+def exclude_named(*, experiment: Experiment, member: str, reason: str, actor: User | None = None) -> str:
+    """Exclude whom the text names, and say who that is."""
+    found = find_member(member, experiment)
+    exclude_member(experiment=experiment, member=found, reason=reason, actor=actor)
+    participant = Participant.objects.filter(member=found).first()
+    name = f"the participant “{participant.recruiter_id}”" if participant else name_of(found)
+    return f"Excluded {name}, who is {pseudonym(experiment, found.pk)} in this study."
+
+
+def lift_exclusion(
+    *, experiment: Experiment, exclusion_id: int, reason: str, actor: User | None = None
+) -> None:
+    with transaction.atomic():
+        _require_open(experiment)
+        exclusion = experiment.exclusions.filter(pk=exclusion_id, lifted_at=None).first()
+        if not exclusion:
+            raise RefusedError(f"“{experiment.slug}” has no exclusion {exclusion_id} in force.")
+        if exclusion.suspension_id:
+            raise RefusedError(
+                "That member is suspended. Their thumbs count again if a moderator undoes that."
+            )
+        _lift(exclusion, require_reason(reason), actor)
+    results.relog_if_small(experiment)
+
+
+def note_suspension(*, suspension: Suspension) -> None:
+    """Log it in each open study, whose arms lose the member's tags, and exclude them. Hold the site."""
+    action = "A moderator suspended a member, and withdrew their tags and thumbs"
+    for experiment in _open_studies():
+        audit(actor=suspension.actor, subject=experiment.subject, action=action)
+        if experiment.exposures.filter(member=suspension.member).exists():
+            exclusion = experiment.exclusions.create(
+                member=suspension.member, suspension=suspension, reason=SUSPENDED, created_at=clock.now()
+            )
+            excluded = f"Excluded {_describe(exclusion)}"
+            results.revise(experiment, action=excluded, reason=SUSPENDED, actor=suspension.actor)
+
+
+def note_undone_suspension(*, suspension: Suspension, actor: User | None) -> None:
+    """A study that has ended meanwhile keeps its exclusion. Hold the site's lock."""
+    action = "A moderator undid a suspension, and brought the member's tags and thumbs back"
+    for experiment in _open_studies():
+        audit(actor=actor, subject=experiment.subject, action=action)
+        if exclusion := experiment.exclusions.filter(suspension=suspension).first():
+            _lift(exclusion, "Their suspension was undone.", actor)
+
+
+def promote_winner(*, experiment: Experiment, actor: User | None = None) -> str:
+    """Make the winning arm's ranker the site's default, and give its name."""
+    with transaction.atomic():
+        require_state(experiment, "promoted before it is over", State.FINISHED, State.STOPPED)
+    report = results.read_report(experiment)
+    if not (winner := report["verdict"]["winner"]):
+        raise RefusedError(f"“{experiment.slug}” has no winner. {report['verdict']['sentence']}")
+    if alarms := results.alarms(report):
+        raise RefusedError(
+            f"“{experiment.slug}” has an alarm, which voids its verdict. {alarms[0]['message']}"
+        )
+    ranker = report["arms"][winner]["ranker"]
+    with transaction.atomic():
+        set_default_ranker(ranker=ranker, actor=actor, reason=f"It won the experiment “{experiment.slug}”.")
+        audit(
+            actor=actor, subject=experiment.subject, action=f"Made its winner, {ranker}, the site's default"
+        )
+    return ranker
+
+
+def _exclude(experiment: Experiment, reason: str, actor: User | None, **what: object) -> Exclusion:
+    with transaction.atomic():
+        _require_open(experiment)
+        if experiment.exclusions.filter(lifted_at=None, suspension=None, **what).exists():
+            raise RefusedError("That exclusion is already in force.")
+        exclusion = experiment.exclusions.create(
+            reason=require_reason(reason), created_at=clock.now(), **what
+        )
+        results.revise(
+            experiment, action=f"Excluded {_describe(exclusion)}", reason=exclusion.reason, actor=actor
+        )
+    results.relog_if_small(experiment)
+    return exclusion
+
+
+def _lift(exclusion: Exclusion, reason: str, actor: User | None) -> None:
+    exclusion.lifted_at = clock.now()
+    exclusion.save(update_fields=["lifted_at"])
+    action = f"Lifted the exclusion of {_describe(exclusion)}"
+    results.revise(exclusion.experiment, action=action, reason=reason, actor=actor)
+
+
+def _open_studies() -> list[Experiment]:
+    return [experiment for experiment in Experiment.objects.unfrozen() if not experiment.is_over]
+
+
+def _why_outside(experiment: Experiment, member: Member) -> str:
+    if experiment.is_panel:
+        return "" if experiment.consents.filter(member=member).exists() else "has not joined the panel"
+    if not member.user:
+        return "" if experiment.simulated else "has no login"
+    if member.user.is_staff:
+        return "is staff"
+    if member.opted_out:
+        return "has opted out of all studies"
+    return "has not consented" if experiment.opt_in and not has_consented(experiment, member) else ""
+
+
+def _require_open(experiment: Experiment) -> None:
+    require_state(experiment, "given other exclusions", *OPEN)
+
+
+def _describe(exclusion: Exclusion) -> str:
+    # The trail goes into the export, so it names nobody.
+    if exclusion.member_id:
+        return f"member {pseudonym(exclusion.experiment, exclusion.member_id)}"
+    return f"{exclusion.starts_at:%Y-%m-%d %H:%M} to {exclusion.ends_at:%Y-%m-%d %H:%M} UTC"

@@ -1,0 +1,62 @@
+"""A member's answer to a browsing study that asks first. `study_id` is the study whose text they saw."""
+
+from django.db import transaction
+
+from experiments import results
+from experiments.models import Consent, Decline, Experiment
+from experiments.studies.live import has_consented, opt_in_study, takes_part
+from tagging import clock
+from tagging.common.locks import close_gate, lock_member
+from tagging.errors import RefusedError
+from tagging.models import Member
+
+
+def record_consent(*, experiment: Experiment, member: Member) -> None:
+    """Store the version of the text and the time, in either design."""
+    Consent.objects.create(
+        experiment=experiment, member=member, version=experiment.consent_version, given_at=clock.now()
+    )
+
+
+@transaction.atomic
+def consent(*, member: Member, study_id: int) -> None:
+    """From now on the member takes part. Repeating it keeps the first time."""
+    lock_member(member)
+    experiment = _still_asking(study_id)
+    if not takes_part(member):
+        raise RefusedError("Staff, and members who have opted out of all studies, can’t take part.")
+    if not has_consented(experiment, member):
+        record_consent(experiment=experiment, member=member)
+
+
+@transaction.atomic
+def decline(*, member: Member, study_id: int) -> None:
+    """Stop inviting the member. They can still consent later."""
+    lock_member(member)
+    experiment = _still_asking(study_id)
+    if has_consented(experiment, member):
+        raise RefusedError("You have already agreed to take part. To leave the study, withdraw below.")
+    Decline.objects.get_or_create(experiment=experiment, member=member)
+
+
+@transaction.atomic
+def withdraw(*, member: Member, study_id: int) -> None:
+    """Take what the member was shown and thumbed out of the study. Their thumbs stay on the site."""
+    close_gate()
+    if not Consent.objects.filter(experiment=study_id, member=member, withdrawn_at=None).exists():
+        return
+    experiment = Experiment.objects.get(pk=study_id)
+    if experiment.is_over:
+        raise RefusedError(
+            "The study has ended, so your thumbs can no longer be taken out of its result. "
+            "They are stored without your name."
+        )
+    results.remove_participant(experiment=experiment, member=member)
+    experiment.consents.filter(member=member, withdrawn_at=None).update(withdrawn_at=clock.now())
+    Decline.objects.get_or_create(experiment=experiment, member=member)
+
+
+def _still_asking(study_id: int) -> Experiment:
+    if not (experiment := opt_in_study()) or experiment.pk != study_id:
+        raise RefusedError("The study that you were reading about has ended, so nothing was recorded.")
+    return experiment

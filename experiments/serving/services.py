@@ -1,0 +1,120 @@
+"""Showing tags and taking thumbs. Pages, the API and the simulator all come through here."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection, transaction
+
+from experiments.lifecycle.services import pause_if_an_arm_is_missing
+from experiments.models import Arm, CreditedThumb, Exposure
+from experiments.studies.live import LiveStudy, live_study, study_shown_to, takes_part
+from tagging import clock
+from tagging.common.db import insert
+from tagging.common.locks import enter_gate
+from tagging.common.patience import best_effort
+from tagging.models import Member, Movie, Tag, Thumb
+from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TAGS_ON_A_MOVIE_PAGE, TagList, rank_tags
+from tagging.tags.thumbs import ThumbChange, store_thumb
+
+
+class UnloggedList(TagList):
+    """The default ranker's tags, shown in place of an arm's whose exposure could not be logged.
+
+    Its page says so with each thumb, which then credits no arm.
+    """
+
+    unlogged = True
+
+
+def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.Page) -> list[TagList]:
+    """Rank each movie's tags by its arm, and log what is shown. Outside a study, by the default ranker."""
+    is_movie_page = page in (Exposure.Page.MOVIE, Exposure.Page.API_MOVIE)
+    limit = TAGS_ON_A_MOVIE_PAGE if is_movie_page else TAGS_IN_A_RESULT
+    if not viewer or not (study := study_shown_to(viewer)):
+        return rank_tags(movies=movies, viewer=viewer, limit=limit)
+
+    arms = {movie.pk: study.arm_of(viewer.pk, movie.pk) for movie in movies}
+    lists = rank_tags(
+        movies=movies, viewer=viewer, limit=limit, rankers={pk: arm.ranker for pk, arm in arms.items()}
+    )
+    with best_effort():
+        if any(shown.ranker != arms[shown.movie.pk].ranker for shown in lists):
+            # Tags that a stand-in chose say nothing of the arm.
+            pause_if_an_arm_is_missing()
+        elif exposures := _exposures(study, arms, viewer, page, lists):
+            _log_exposures(study, viewer, exposures)
+        return lists
+    return [UnloggedList(**vars(shown)) for shown in rank_tags(movies=movies, viewer=viewer, limit=limit)]
+
+
+@transaction.atomic
+def set_thumb(*, member: Member, movie: Movie, tag: Tag, value: int, counts: bool = True) -> ThumbChange:
+    """Store a thumb (1, -1, or 0 to take it back) and, if it `counts`, credit the arm that showed the tag."""
+    change = store_thumb(member=member, movie=movie, tag=tag, value=value)
+    # One instant stamps the thumb and its outcome, and decides whether the study was on.
+    with clock.at(change.at):
+        if takes_part(member) and (study := live_study()):
+            _credit(study, member, movie, change, counts)
+    return change
+
+
+def _exposures(
+    study: LiveStudy, arms: dict[int, Arm], viewer: Member, page: Exposure.Page, lists: list[TagList]
+) -> list[dict[str, Any]]:
+    return [
+        {
+            "experiment_id": study.experiment.pk,
+            "arm_id": arms[shown.movie.pk].pk,
+            "member_id": viewer.pk,
+            "movie_id": shown.movie.pk,
+            "page": str(page),
+            "tag_ids": json.dumps([tag.id for tag in shown.tags]),
+            "model_id": shown.model.pk if shown.model else None,
+            "density": shown.movie.num_apps,
+        }
+        for shown in lists
+        if shown.tags
+    ]
+
+
+@transaction.atomic(savepoint=False)
+def _log_exposures(study: LiveStudy, viewer: Member, exposures: list[dict[str, Any]]) -> None:
+    """Log them, unless the study was paused or closed, or the viewer withdrew, while the tags were ranked."""
+    enter_gate()
+    with clock.at(now := clock.now()):
+        is_still_on = study_shown_to(viewer) == study
+    if is_still_on:
+        stamp = {"shown_at": connection.ops.adapt_datetimefield_value(now)}
+        insert("experiments_exposure", [exposure | stamp for exposure in exposures])
+
+
+def _credit(study: LiveStudy, member: Member, movie: Movie, change: ThumbChange, counts: bool) -> None:
+    # A state that can't count still ends the one before it, which is no longer the last.
+    value = change.after if counts and not (study.paused or change.own_tag) else Thumb.NONE
+    if not value and change.before in (Thumb.NONE, change.after):
+        return
+    exposures = list(
+        Exposure.objects.filter(experiment=study.experiment, member=member, movie=movie).order_by("pk")
+    )
+    # It may have been shown under a name that has been merged into it since.
+    ids = {change.tag.pk, *change.tag.aliases.values_list("pk", flat=True)}
+    showing = next((exposure for exposure in reversed(exposures) if ids & set(exposure.tag_ids)), None)
+    # A member who has not consented to an opt-in study, or has withdrawn, has no exposures in it.
+    if not showing:
+        return
+    # No state means none under its earlier names either.
+    for tag_id in [change.tag.pk] if value else sorted(ids):
+        CreditedThumb.objects.create(
+            experiment=study.experiment,
+            arm_id=showing.arm_id,
+            exposure=showing,
+            member=member,
+            movie=movie,
+            tag_id=tag_id,
+            value=value,
+            page=showing.page,
+            position=next(place for place, pk in enumerate(showing.tag_ids, 1) if pk in ids),
+            density=exposures[0].density,
+            set_at=clock.now(),
+        )

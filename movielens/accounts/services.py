@@ -1,0 +1,94 @@
+"""A member's login, and leaving the site."""
+
+from collections.abc import Iterator
+
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
+from django.db import transaction
+from rest_framework.authtoken.models import Token
+
+from experiments import results
+from experiments.serving.consents import consent_history
+from movielens.accounts.sweeps import start_sweep
+from movielens.common.limits import count_against_limit
+from tagging.common.locks import hold_member, lock_login
+from tagging.common.site import lock_site
+from tagging.errors import RefusedError
+from tagging.models import Member, Sweep
+from tagging.moderation.sweeps import ask_for_sweep
+from tagging.serving.activity import history
+from tagging.site.mail_files import delete_mail_of
+
+
+@transaction.atomic
+def replace_token(*, user: User) -> str:
+    # The two requests of a double click take turns.
+    lock_login(user)
+    revoke_token(user=user)
+    return Token.objects.create(user=user).key
+
+
+def revoke_token(*, user: User) -> None:
+    Token.objects.filter(user=user).delete()
+
+
+def records(member: Member) -> Iterator[tuple[object, ...]]:
+    """All that a member can download, as rows under HISTORY_COLUMNS."""
+    yield from history(member)
+    yield from consent_history(member)
+
+
+def leave(*, user: User, password: str, remove_contributions: bool) -> bool:
+    count_against_limit("password checks", user.pk)
+    if not user.check_password(password):
+        raise RefusedError("That is not your password.")
+    return delete_account(user=user, remove_contributions=remove_contributions)
+
+
+def delete_account(*, user: User, remove_contributions: bool) -> bool:
+    """Delete the login at once. False if the member has so many events that a job goes on erasing them."""
+    member = delete_login(user=user, remove_contributions=remove_contributions)
+    return not member or start_sweep(member.pk)
+
+
+def delete_login(*, user: User, remove_contributions: bool) -> Member | None:
+    """Gives the member, if it had one. Start their sweep once no transaction is open."""
+    _refuse_last_administrator(user)
+    # A study that has ended is frozen under pseudonyms first, and keeps its result.
+    with results.before_change() if remove_contributions else transaction.atomic():
+        lock_site()
+        _refuse_last_administrator(user)
+        lock_login(user)
+        # There is none if the login was never used, or if the first half of a double click has deleted it.
+        if member := Member.objects.filter(user=user).first():
+            _close(member, remove_contributions)
+        # The admin's history of a login holds its name.
+        changes = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(User))
+        changes.filter(object_id=str(user.pk)).update(object_repr="a deleted account")
+        delete_mail_of(user)
+        user.delete()
+    return member
+
+
+def why_not_delete(user: User) -> str:
+    administrators = User.objects.filter(is_superuser=True, is_staff=True, is_active=True)
+    if user.is_superuser and not administrators.exclude(pk=user.pk):
+        return "This is the site's only administrator. Make another one first."
+    return ""
+
+
+def _refuse_last_administrator(user: User) -> None:
+    if refusal := why_not_delete(user):
+        raise RefusedError(refusal)
+
+
+def _close(member: Member, remove_contributions: bool) -> None:
+    """From here the member's other requests wait, and then find the account gone."""
+    hold_member(member.pk)
+    member.declines.all().delete()
+    member.suspensions.update(reason="")
+    erases = Sweep.Erases.EVERYTHING if remove_contributions else Sweep.Erases.PRIVATE
+    ask_for_sweep(member_id=member.pk, erases=erases)
+    if remove_contributions:
+        results.note_removal(member=member)

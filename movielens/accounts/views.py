@@ -1,0 +1,122 @@
+"""A member's own pages."""
+
+from typing import cast
+
+from django.contrib import messages
+from django.contrib.auth import logout
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_safe
+from rest_framework.authtoken.models import Token
+
+from experiments.studies.live import has_consented, opt_in_study
+from movielens.accounts import services as accounts
+from movielens.common.paging import page_of
+from movielens.common.refusals import refusal_as_message
+from tagging.common.access import form_of
+from tagging.common.downloads import csv_download
+from tagging.datasets.spreadsheet import write_csv
+from tagging.models import Member
+from tagging.moderation.member_records import sweep_of
+from tagging.search.movies import load_genres
+from tagging.search.picks import picks_for
+from tagging.serving.activity import HISTORY_COLUMNS, movies_touched, thumbed_and_own
+from tagging.site.members import member_of, set_opted_out
+
+STILL_ERASING = {
+    "keep": " Your searches and suggestions are being removed, which can take a few minutes.",
+    "remove": " Your tags, thumbs and the rest are being removed, which can take a few minutes.",
+}
+
+
+def signed_in_user(request: HttpRequest) -> User:
+    """For views behind login_required."""
+    return cast(User, request.user)
+
+
+def signed_in_member(request: HttpRequest) -> Member:
+    return member_of(signed_in_user(request))
+
+
+@login_required
+@require_safe
+@never_cache
+def me(request: HttpRequest) -> HttpResponse:
+    member = signed_in_member(request)
+    if sweep_of(member):
+        messages.info(request, "Your tags and thumbs are being brought back, so some may be missing for now.")
+    page = page_of(request, movies_touched(member))
+    load_genres(page.rows)
+    context = {"member": member, "page": page, "here": page.here, "lists": thumbed_and_own(member, page.rows)}
+    return render(request, "pages/me.html", context | {"picks": page.number == 1 and picks_for(member)})
+
+
+@login_required
+@require_safe
+@never_cache
+def settings_page(request: HttpRequest) -> HttpResponse:
+    member, study = signed_in_member(request), opt_in_study()
+    context = {
+        "member": member,
+        "study_asks": study is not None,
+        "has_consented": study and has_consented(study, member),
+        "token": Token.objects.filter(user=signed_in_user(request)).first(),
+        "show_key": request.session.pop("show_key", False),
+    }
+    return render(request, "pages/settings.html", context)
+
+
+@login_required
+@form_of("settings")
+def choose_studies(request: HttpRequest) -> HttpResponse:
+    opted_out = request.POST.get("studies") != "in"
+    set_opted_out(member=signed_in_member(request), opted_out=opted_out)
+    messages.success(
+        request, "You are now outside all studies." if opted_out else "You are open to studies again."
+    )
+    return redirect("settings")
+
+
+@login_required
+@form_of("settings")
+def change_token(request: HttpRequest) -> HttpResponse:
+    act = request.POST.get("token")
+    if act == "make" and Token.objects.filter(user=signed_in_user(request)).exists():
+        messages.info(request, "You have a token already, so no other was made.")
+    elif act in ("make", "replace"):
+        accounts.replace_token(user=signed_in_user(request))
+        request.session["show_key"] = True
+    else:
+        accounts.revoke_token(user=signed_in_user(request))
+        messages.success(request, "Your token is revoked.")
+    return redirect("settings")
+
+
+@login_required
+@require_safe
+@never_cache
+def download(request: HttpRequest) -> HttpResponse:
+    response = csv_download("my-taglens-data.csv")
+    write_csv(response, HISTORY_COLUMNS, accounts.records(signed_in_member(request)))
+    return response
+
+
+@login_required
+@sensitive_post_parameters("password")
+def leave(request: HttpRequest) -> HttpResponse:
+    choice, refusal = request.POST.get("contributions"), accounts.why_not_delete(signed_in_user(request))
+    if choice in ("keep", "remove") and not refusal:
+        with refusal_as_message(request):
+            is_done = accounts.leave(
+                user=signed_in_user(request),
+                password=request.POST.get("password", ""),
+                remove_contributions=choice == "remove",
+            )
+            logout(request)
+            messages.success(request, "Your account is deleted." + ("" if is_done else STILL_ERASING[choice]))
+            return redirect("home")
+    return render(request, "pages/leave.html", {"choice": choice, "refusal": refusal})

@@ -1,6 +1,0 @@
-"""The whole site as one file, which any later release restores on either database."""
-
-from movielens.backup.restoring import restore
-from movielens.backup.saving import back_up
-
-__all__ = ["back_up", "restore"]

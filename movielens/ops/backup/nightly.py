@@ -1,0 +1,101 @@
+"""A backup every night, of which the newest few are kept.
+
+Each run names its file in its options before it writes. Only files that a run names are ever deleted,
+and the one that docs/deployment.md has the admin make before an upgrade.
+"""
+
+import secrets
+import shutil
+import socket
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from movielens.ops.backup import saving
+from movielens.ops.backup.archive import remove_drafts
+from movielens.ops.watch.disks import least_free
+from tagging import clock
+from tagging.common import jobs
+from tagging.errors import RefusedError
+from tagging.models import JobRun
+
+JOB = "backup"
+BEFORE_UPGRADE = "before-upgrade.zip"
+
+
+def back_up(run: JobRun) -> dict[str, Any] | None:
+    """Gives the new file's name and size, or None if nightly backups are turned off."""
+    if not settings.TAGLENS_BACKUPS_KEPT:
+        return None
+    # The random part keeps apart the files of two sites that share a folder.
+    name = f"taglens-{clock.now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(2)}.zip"
+    run.options = {"file": name, "machine": socket.gethostname()}
+    run.save(update_fields=["options"])
+    path = _path_of(run)
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for earlier in _runs_before(run):
+            remove_drafts(_path_of(earlier))
+        # The site may write to the same disk.
+        saving.back_up(path=path, keep_free=least_free(shutil.disk_usage(path.parent).total))
+        jobs.check_still_running(run)
+        _remove_old_backups(run)
+        _remove_backup_before_upgrade()
+        return {"file": path.name, "bytes": path.stat().st_size}
+    except OSError as error:
+        raise RefusedError(f"Can't keep backups in {path.parent}: {error.strerror}.") from error
+
+
+def last_backup() -> JobRun | None:
+    """While backups are turned off, the job succeeds with no result."""
+    made = JobRun.objects.filter(job=JOB, state=JobRun.State.DONE, result__has_key="file")
+    return made.order_by("-pk").first()
+
+
+def was_made_here(run: JobRun) -> bool:
+    return bool(run.options.get("machine") == socket.gethostname())
+
+
+def has_its_file(run: JobRun) -> bool:
+    """A file gets its name only once it has been read back, so even that of a killed run is good."""
+    with suppress(OSError):
+        size = _path_of(run).stat().st_size
+        return not run.result or run.result["bytes"] == size
+    return False
+
+
+def _remove_old_backups(newest: JobRun) -> None:
+    kept = 1
+    for run in _runs_before(newest):
+        if kept < settings.TAGLENS_BACKUPS_KEPT:
+            kept += has_its_file(run)
+            continue
+        if has_its_file(run):
+            _path_of(run).unlink()
+        elif not was_made_here(run):
+            continue  # It may be in a folder of that machine's own.
+        # From here on, a file of that name is one that somebody has put back.
+        run.options = {}
+        run.save(update_fields=["options"])
+
+
+def _remove_backup_before_upgrade() -> None:
+    """It ages out as a nightly one does: once all that are kept are newer."""
+    path = settings.TAGLENS_HOME / BEFORE_UPGRADE
+    with suppress(FileNotFoundError):
+        made_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        later = JobRun.objects.filter(job=JOB, options__has_key="file", started_at__gt=made_at)
+        if sum(map(has_its_file, later)) >= settings.TAGLENS_BACKUPS_KEPT:
+            path.unlink()
+
+
+def _runs_before(run: JobRun) -> QuerySet[JobRun]:
+    return JobRun.objects.filter(job=JOB, pk__lt=run.pk, options__has_key="file").order_by("-pk")
+
+
+def _path_of(run: JobRun) -> Path:
+    return Path(settings.TAGLENS_BACKUPS, run.options["file"])

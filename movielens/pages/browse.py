@@ -1,0 +1,152 @@
+"""The pages that show movies and their tags."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from experiments.models import Exposure
+from experiments.serving.consents import invitation_for
+from experiments.serving.services import show_tags
+from experiments.studies.live import live_study
+from experiments.studies.selectors import oldest_open_panel
+from movielens.common.paging import Page, page_of
+from movielens.pages.forms import SearchForm
+from movielens.pages.search import run_search, visible_tag_or_404
+from movielens.pages.tag_filter import TagFilter
+from tagging.common.reading_once import for_one_page
+from tagging.models import Genre, Member, Movie, Site, Tag
+from tagging.search.movies import find_genre, spoil_a_movie
+from tagging.search.similar import more_like
+from tagging.search.tag_names import meant_tag, tags_starting, unspoiling_tags
+from tagging.serving.all_tags import TagRow, as_seen_by, tags_by_name, thumbed_by
+from tagging.serving.tag_lists import TagList
+from tagging.site.members import viewer_of
+from tagging.site.selectors import current_site
+from tagging.suggestions.offers import offer_suggestions
+from tagging.tags.selectors import popular_tags
+
+TAGS_ON_HOME = 14
+ALL_TAGS_ON_A_PAGE = 60
+OWN_TAGS_ON_A_PAGE = 100
+
+
+@require_safe
+@never_cache
+@for_one_page()
+def home(request: HttpRequest) -> HttpResponse:
+    # A real panel is for the people whom its researcher recruits.
+    panel = oldest_open_panel() if current_site().kind == Site.Kind.DEMO else None
+    return _results(request, "pages/home.html", popular_tags=popular_tags(TAGS_ON_HOME), open_panel=panel)
+
+
+@require_safe
+@never_cache
+@for_one_page()
+def search(request: HttpRequest) -> HttpResponse:
+    return _results(request, "pages/search.html")
+
+
+@require_safe
+@never_cache
+@for_one_page()
+def tag_page(request: HttpRequest, tag_id: int) -> HttpResponse:
+    tag = visible_tag_or_404(tag_id)
+    if tag.pk != tag_id:
+        return redirect("tag", tag.pk, permanent=True)
+    return _results(request, "pages/tag.html", page_tag=tag)
+
+
+@require_safe
+@never_cache
+def movie_page(request: HttpRequest, movie_id: int) -> HttpResponse:
+    return render_movie(request, get_object_or_404(Movie.objects.select_related("synopsis"), pk=movie_id))
+
+
+@for_one_page()
+def render_movie(request: HttpRequest, movie: Movie, typed: str = "", error: str = "") -> HttpResponse:
+    viewer = viewer_of(request.user)
+    # First, so that a page which is refused logs no exposure.
+    all_tags = tags_by_name(movie)
+    page = page_of(request, all_tags, ALL_TAGS_ON_A_PAGE, path=movie.get_absolute_url())
+    (shown,) = show_tags(movies=[movie], viewer=viewer, page=Exposure.Page.MOVIE)
+    context = {
+        "movie": movie,
+        "shown": shown,
+        "own": page_of(request, shown.own[::-1], OWN_TAGS_ON_A_PAGE, movie.get_absolute_url(), "yours"),
+        "offer": viewer and offer_suggestions(movie=movie, viewer=viewer),
+        "viewer": viewer,
+        "invitation": invitation_for(viewer),
+        "similar": more_like(movie),
+        "typed": typed,
+        "study_runs": live_study,
+        "error": error,
+        "page": page,
+        "here": page.here if "page" in request.GET else movie.get_absolute_url(),
+        **_unranked_tags(shown, all_tags, page, viewer),
+    }
+    return render(request, "pages/movie.html", context, status=400 if error else 200)
+
+
+def _unranked_tags(
+    shown: TagList, all_tags: list[TagRow], page: Page, viewer: Member | None
+) -> dict[str, Any]:
+    """The viewer's other thumbs, and the rest of a page of all the tags. No tag stands twice.
+
+    The page is cut before anything is left out, so that a thumb moves no tag to another page.
+    """
+    movie = shown.movie
+    thumbed = thumbed_by(viewer, movie, all_tags)[:ALL_TAGS_ON_A_PAGE] if viewer else []
+    ranked = {tag.id for tag in shown.tags}
+    rows = [row for row in dict.fromkeys([*thumbed, *page.rows]) if row[0] not in ranked]
+    unranked = as_seen_by(viewer, movie, rows)
+    return {
+        "unranked": unranked,
+        "thumbed": [tag for tag in unranked if tag.thumb],
+        "rest": [tag for tag in unranked if not tag.thumb],
+    }
+
+
+def _results(request: HttpRequest, template: str, page_tag: Tag | None = None, **extra: Any) -> HttpResponse:
+    form = SearchForm(request.GET)
+    context = {"form": form, "genres": Genre.objects.all(), "tag": page_tag, **extra}
+    if not form.is_valid():
+        return render(request, template, context, status=400)
+    asked, viewer = form.cleaned_data, viewer_of(request.user)
+    tags = TagFilter([page_tag or "", *asked["tag"]], asked["without"])
+    results = run_search(
+        request,
+        viewer=viewer,
+        shown_on=Exposure.Page.TAG if page_tag else Exposure.Page.SEARCH,
+        title=asked["q"],
+        tags=tags,
+        genre=asked["genre"],
+        spoilers=asked["spoilers"],
+    )
+    context |= {"asked": asked, "here": results.page.here, **vars(results)}
+    context |= {"viewer": viewer, "invitation": invitation_for(viewer)}
+    if asked["q"] and results.page.number == 1 and not tags.chosen:
+        context |= {
+            "meant_tag": _tag_to_offer(asked["q"], results.lists),
+            "meant_genre": find_genre(asked["q"]),
+        }
+    if tags.tags and not asked["spoilers"]:
+        context["has_spoilers"] = spoil_a_movie(tags.tags)
+    others = {name: request.GET[name] for name in ("q", "genre", "spoilers") if asked[name]}
+    context |= {
+        "tags": tags,
+        "chips": tags.chips(others),
+        "narrowings": tags.narrowings(results.related_tags, others),
+        "corrections": tags.corrections(results.near_tags, others),
+    }
+    return render(request, template, context)
+
+
+def _tag_to_offer(typed: str, found: list[TagList]) -> Tag | None:
+    """Unless a tagged movie leads the results, a word of a tag will do: `hanks` for `Tom Hanks`."""
+    tag = meant_tag(typed)
+    if tag or (found and found[0].movie.num_apps):
+        return tag
+    return next(iter(tags_starting(typed, unspoiling_tags(), 1)), None)

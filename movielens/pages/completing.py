@@ -1,0 +1,47 @@
+"""What a box offers as one types. Nothing here is logged, as an exposure or as a search."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from movielens.pages.forms import SearchForm
+from tagging.models import Movie
+from tagging.search.tag_names import complete_tag, completions, unspoiling_tags
+from tagging.search.titles import TitleSearch
+from tagging.tags.selectors import find_tag
+from tagging.text.tags import quote_tag
+
+TITLES, TAGS = 5, 3
+
+
+@require_safe
+def tags(request: HttpRequest, movie_id: int | None = None) -> HttpResponse:
+    form = SearchForm(request.GET)
+    if not form.is_valid():
+        return _refusal(form)
+    if movie_id:
+        get_object_or_404(Movie.objects.only("pk"), pk=movie_id)
+    found = complete_tag(form.cleaned_data["q"], movie_id)
+    return JsonResponse({"results": [{"name": tag.name, "typed": quote_tag(tag.name)} for tag in found]})
+
+
+@require_safe
+def titles_and_tags(request: HttpRequest) -> HttpResponse:
+    form = SearchForm(request.GET)
+    if not form.is_valid():
+        return _refusal(form)
+    typed = form.cleaned_data["q"]
+    search = TitleSearch(typed)
+    movies, offered = search.completions(TITLES), completions(typed, unspoiling_tags(), TAGS)
+    titles = [{"name": str(movie), "kind": "Movie", "url": movie.get_absolute_url()} for movie in movies]
+    names = [{"name": tag.name, "kind": "Tag", "url": reverse("tag", args=[tag.pk])} for tag in offered]
+    # "romance" and "tom hanks" mean the tag, but "alien" means the movie.
+    exact = find_tag(typed)
+    means_a_tag = exact and movies and (search.is_weak or exact.num_apps > movies[0].num_apps)
+    return JsonResponse({"results": names + titles if means_a_tag and exact in offered else titles + names})
+
+
+def _refusal(form: SearchForm) -> HttpResponse:
+    message = " ".join(str(error) for errors in form.errors.values() for error in errors)
+    return JsonResponse({"error": message}, status=400)

@@ -1,0 +1,185 @@
+"""A participant's pages. Their link opens the task and nothing else, and makes no account or session."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from experiments.dashboard.common import get_panel
+from experiments.models import Judgement, Panel, Participant, Task
+from experiments.panel import joining, tasks
+from experiments.panel.planning import measure_lists, minutes_each
+from experiments.panel.pool import build_pool
+from experiments.panel.preregistration import read_preregistration
+from movielens.common.limits import TooOftenError, address_of, count_against_limit
+from movielens.common.refusals import refusal_as_message
+from tagging.common.access import RESEARCHERS, may_act_as, researchers_only
+from tagging.errors import RefusedError
+
+ID_PARAMETERS = ("pid", "prolific_pid")
+COOKIE = "panel-{}"
+COOKIE_SECONDS = 180 * 24 * 3_600
+
+page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@page
+@never_cache
+def join(request: HttpRequest, slug: str) -> HttpResponse:
+    panel = get_panel(slug)
+    keys = _keys_of_browser(request)
+    try:
+        recruiter_id = joining.clean_id(_id_in_link(request))
+        if earlier := joining.find_returning(panel, recruiter_id=recruiter_id, keys=keys):
+            return redirect(earlier)
+        if request.method == "POST":
+            count_against_limit("joins", address_of(request))
+            ticket = request.POST.get("ticket", "")
+            return _remembered(joining.join(panel=panel, recruiter_id=recruiter_id, keys=keys, ticket=ticket))
+        joining.check_place(panel, recruiter_id=recruiter_id, keys=keys)
+    except joining.EarlierWaveError as error:
+        return _notice(request, panel, error.heading, str(error), may_be_another=not _id_in_link(request))
+    except joining.NoPlaceError as error:
+        return _notice(request, panel, error.heading, str(error))
+    except TooOftenError as error:
+        refusal = _notice(request, panel, "Too many have joined from your network", str(error))
+        refusal.status_code, refusal["Retry-After"] = 429, error.seconds
+        return refusal
+    minutes = read_preregistration(panel.preregistration)["minutes_each"]
+    context = {
+        "minutes": minutes,
+        "is_researcher": may_act_as(request.user, RESEARCHERS),
+        "ticket": joining.new_secret(),
+    }
+    return _render(request, "consent", panel, context)
+
+
+def declined(request: HttpRequest, slug: str) -> HttpResponse:
+    advice = (
+        "Nothing about you has been stored. If a recruiter’s site sent you, you can return the study there."
+    )
+    return _notice(request, get_panel(slug), "Thank you for considering it", advice)
+
+
+@researchers_only
+@page
+@never_cache
+def walk_through(request: HttpRequest, slug: str) -> HttpResponse:
+    panel = get_panel(slug)
+    try:
+        if request.method == "POST":
+            return redirect(joining.start_walkthrough(panel=panel))
+        pool = list(panel.pool.all()) or build_pool(panel)
+    except RefusedError as error:
+        messages.error(request, str(error))
+        return redirect(panel.experiment)
+    minutes = minutes_each(panel, measure_lists(pool)) if pool else None
+    return _render(request, "consent", panel, {"minutes": minutes, "is_walkthrough": True})
+
+
+@page
+@never_cache
+def task(request: HttpRequest, slug: str, key: str) -> HttpResponse:
+    participant = _participant(slug, key)
+    context: dict[str, Any] = {"participant": participant, "is_walkthrough": not participant.member_id}
+    if request.method == "POST":
+        try:
+            if not _take_step(request, participant):
+                messages.info(request, "You had already answered that page. Your first answer is kept.")
+            return redirect(participant)
+        except RefusedError as error:
+            context["error"] = str(error)
+    if not (current := tasks.open_task(participant)):
+        return _render(request, "end", participant.panel, context)
+    context |= {
+        "task": current,
+        "movie": current.pool_movie.movie,
+        "judged": tasks.movies_judged(participant),
+    }
+    if current.state == Task.State.OFFERED:
+        return _render(request, "movie", participant.panel, context)
+    sent = _answers(request)
+    context["questions"] = [(each, sent.get(each.place)) for each in current.judgements.all()]
+    return _render(request, "tags", participant.panel, context | {"answers": Judgement.Answer.choices})
+
+
+@page
+@never_cache
+def withdraw(request: HttpRequest, slug: str, key: str) -> HttpResponse:
+    participant = _participant(slug, key)
+    if request.method != "POST":
+        context = {"participant": participant, "is_walkthrough": not participant.member_id}
+        return _render(request, "withdraw", participant.panel, context)
+    with refusal_as_message(request):
+        joining.withdraw(participant=participant)
+    return redirect(participant)
+
+
+def _take_step(request: HttpRequest, participant: Participant) -> bool:
+    typed = request.POST.get("task", "")
+    task_id = int(typed) if typed.isascii() and typed.isdecimal() and len(typed) < 19 else 0
+    if "knows" in request.POST:
+        return tasks.say_if_known(
+            participant=participant, task_id=task_id, knows=request.POST["knows"] == "yes"
+        )
+    return tasks.judge(participant=participant, task_id=task_id, answers=_answers(request))
+
+
+def _answers(request: HttpRequest) -> dict[int, str]:
+    places = {f"tag-{place}": place for place in range(1, 100)}
+    return {places[name]: str(value) for name, value in request.POST.items() if name in places}
+
+
+def _id_in_link(request: HttpRequest) -> str:
+    named = {name.lower(): str(value) for name, value in request.GET.items()}
+    return next(filter(None, map(named.get, ID_PARAMETERS)), "")
+
+
+def _keys_of_browser(request: HttpRequest) -> list[str]:
+    """On a shared computer, the next person's `?new=` sets aside those that start with its value."""
+    set_aside = tuple(request.GET.getlist("new"))
+    return [key for key in _keys_in_cookies(request) if not key.startswith(set_aside)]
+
+
+def _keys_in_cookies(request: HttpRequest) -> list[str]:
+    cookies = request.COOKIES.items()
+    return [key for name, key in cookies if name.startswith(COOKIE.format("")) and key.isalnum()]
+
+
+def _new_start(request: HttpRequest, panel: Panel) -> str:
+    """The link for the next person at this computer."""
+    return f"{panel.join_url}?{urlencode([('new', key[:8]) for key in _keys_in_cookies(request)])}"
+
+
+def _remembered(participant: Participant) -> HttpResponse:
+    """Go to the task, with a cookie by which a shared link finds it again."""
+    response = redirect(participant)
+    response.set_cookie(
+        COOKIE.format(participant.panel_id),
+        participant.key,
+        max_age=COOKIE_SECONDS,
+        path="/join/",
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    return response
+
+
+def _participant(slug: str, key: str) -> Participant:
+    participants = Participant.objects.select_related("panel__experiment")
+    return get_object_or_404(participants, panel__experiment__slug=slug, key=key)
+
+
+def _notice(request: HttpRequest, panel: Panel, heading: str, advice: str, **more: Any) -> HttpResponse:
+    return _render(request, "notice", panel, {"heading": heading, "advice": advice, **more})
+
+
+def _render(request: HttpRequest, name: str, panel: Panel, context: dict[str, Any]) -> HttpResponse:
+    common = {"panel": panel, "experiment": panel.experiment, "new_start": _new_start(request, panel)}
+    return render(request, f"panel/{name}.html", common | context)

@@ -1,0 +1,97 @@
+"""What the buttons of a tag and the add-tag box do. Each states a result, so it is safe to send twice."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from django.contrib.sessions.backends.base import SessionBase
+from django.utils.dateparse import parse_datetime
+
+from experiments.serving.services import set_thumb
+from movielens.common.limits import count_against_limit
+from movielens.pages.forms import TagActionForm
+from tagging.errors import OddFormError, RefusedError
+from tagging.models import Member, Movie, Tag, Thumb
+from tagging.suggestions.offers import accept_suggestion, turn_down_suggestion, undo_turn_down
+from tagging.tags.applications import adopt_tag, apply_tag, apply_tags, remove_tag
+from tagging.tags.selectors import readable_tags
+from tagging.text.tags import split_tags
+
+THUMBS = {"up": Thumb.UP, "down": Thumb.DOWN, "clear": Thumb.NONE}
+ADDING = ("add", "adopt", "accept", "undo")
+REMOVALS_KEPT = 100
+_REMOVALS = "removed tags"
+_SENTENCES = {
+    **dict.fromkeys(ADDING, "Added {tags} to your tags for {movie}."),
+    "up": "Your thumb up on {tags} for {movie} is saved.",
+    "down": "Your thumb down on {tags} for {movie} is saved.",
+    "clear": "Your thumb on {tags} for {movie} is taken back.",
+    "remove": "Removed {tags} from your tags for {movie}.",
+    "turn-down": "You turned down {tags} for {movie}.",
+    "restore": "You no longer turn down {tags} for {movie}.",
+}
+
+
+class Done(NamedTuple):
+    verb: str
+    tags: list[Tag]
+
+
+def perform(fields: Mapping[str, str], member: Member, movie: Movie, session: SessionBase) -> Done:
+    form = TagActionForm(fields)
+    if not form.is_valid():
+        raise OddFormError
+    if not form.cleaned_data["act"]:
+        names = split_tags(fields.get("tags", ""))
+        count_against_limit("tags", member.pk, cost=len(names))
+        return Done("add", apply_tags(member=member, movie=movie, names=names))
+
+    verb, tag_id = form.cleaned_data["act"].split(":")
+    if not (tag := Tag.objects.select_related("merged_into").filter(pk=tag_id).first()):
+        raise RefusedError("That tag no longer exists.")
+    tag = tag.merged_into or tag
+    count_against_limit("thumbs" if verb in THUMBS else "tags", member.pk)
+    if verb in THUMBS:
+        set_thumb(member=member, movie=movie, tag=tag, value=THUMBS[verb], counts="unlogged" not in fields)
+    elif verb == "remove":
+        _remove(member, movie, tag, session)
+    elif verb in ("adopt", "undo"):
+        tag = _adopt_or_undo(member, movie, tag, session)
+    elif verb == "accept":
+        accept_suggestion(member=member, movie=movie, tag=tag)
+    elif verb == "turn-down":
+        turn_down_suggestion(member=member, movie=movie, tag=tag)
+    else:
+        undo_turn_down(member=member, movie=movie, tag=tag)
+    return Done(verb, [tag])
+
+
+def describe(done: Done, member: Member, movie: Movie, session: SessionBase) -> str:
+    """A form can name any id, so only tags that the member may read, or has just removed, are named."""
+    readable = readable_tags(member).only("pk").in_bulk([tag.pk for tag in done.tags])
+    names = (
+        f"“{tag.name}”" if tag.pk in readable or _key(movie, tag) in session.get(_REMOVALS, {}) else "a tag"
+        for tag in done.tags
+    )
+    return _SENTENCES[done.verb].format(tags=", ".join(names), movie=movie)
+
+
+def _remove(member: Member, movie: Movie, tag: Tag, session: SessionBase) -> None:
+    """The session keeps what an undo needs."""
+    if application := member.applications.filter(movie=movie, tag=tag).first():
+        removal = [application.spelling, application.origin, str(application.created_at or "")]
+        removals = [*session.get(_REMOVALS, {}).items(), (_key(movie, tag), removal)]
+        session[_REMOVALS] = dict(removals[-REMOVALS_KEPT:])
+        remove_tag(member=member, movie=movie, tag=tag)
+
+
+def _adopt_or_undo(member: Member, movie: Movie, tag: Tag, session: SessionBase) -> Tag:
+    if removal := session.get(_REMOVALS, {}).get(_key(movie, tag)):
+        name, origin, time = removal
+        return apply_tag(
+            member=member, movie=movie, name=name, origin=origin, created_at=parse_datetime(time)
+        )
+    return adopt_tag(member=member, movie=movie, tag=tag)
+
+
+def _key(movie: Movie, tag: Tag) -> str:
+    return f"{movie.pk}:{tag.pk}"

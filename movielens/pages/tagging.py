@@ -1,0 +1,101 @@
+"""Thumbing, adding and removing tags. The page's script gets the added tags; a plain form is sent back."""
+
+from urllib.parse import urldefrag
+
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.core.cache import cache
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
+from django.utils.html import format_html
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from movielens.common.limits import TooOftenError
+from movielens.pages.browse import render_movie
+from movielens.pages.pending_acts import keep_for_sign_in
+from movielens.pages.tag_acts import ADDING, Done, describe, perform
+from movielens.templatetags.chips import chips
+from tagging.errors import RefusedError
+from tagging.models import Member, Movie
+from tagging.serving.tag_lists import own_tags
+from tagging.site.members import viewer_of
+
+OVERTAKEN_SECONDS = 120
+
+
+def change_tags(request: HttpRequest, movie_id: int) -> HttpResponse:
+    movie = get_object_or_404(Movie, pk=movie_id)
+    in_place = request.headers.get("X-Requested-With") == "fetch"
+    came_from, anchor = urldefrag(_came_from(request, movie))
+    place = f"{came_from}#{anchor or f'movie-{movie.pk}'}"
+    member = viewer_of(request.user)
+    if request.method != "POST":
+        return HttpResponseRedirect(place) if member else redirect_to_login(place)
+    if not member:
+        keep_for_sign_in(request, movie)
+        to_sign_in = redirect_to_login(place)
+        return HttpResponse(status=401, headers={"Location": to_sign_in.url}) if in_place else to_sign_in
+
+    try:
+        if request.POST.get("owner", "") not in ("", str(member.user_id)):
+            raise RefusedError("Someone else has signed in since this page was opened. Reload it.")
+        if _is_overtaken(request, member):
+            raise RefusedError("You have changed this since.")
+        done = perform(request.POST, member, movie, request.session)
+    except RefusedError as error:
+        return _refuse(request, movie, error, in_place, place)
+    if in_place:
+        return HttpResponse(_added_chips(done, member, movie))
+
+    messages.success(request, _message(request, done, member, movie))
+    if done.verb in ADDING and came_from.partition("?")[0] == movie.get_absolute_url():
+        part = "tag" if done.verb == "adopt" else "own"
+        place = f"{came_from}#{part}-{movie.pk}-{done.tags[0].pk}"
+    return HttpResponseRedirect(place)
+
+
+def _refuse(
+    request: HttpRequest, movie: Movie, error: RefusedError, in_place: bool, place: str
+) -> HttpResponse:
+    if "leaving" in request.POST:
+        messages.error(request, f"A change to the tags of {movie} was not saved. {error}")
+    if in_place:
+        status = 429 if isinstance(error, TooOftenError) else 400
+        return HttpResponse(str(error), "text/plain; charset=utf-8", status)
+    if "tags" in request.POST:
+        return render_movie(request, movie, typed=request.POST["tags"], error=str(error))
+    messages.error(request, f"Not saved. {error}")
+    return HttpResponseRedirect(place)
+
+
+def _added_chips(done: Done, member: Member, movie: Movie) -> str:
+    if done.verb not in ADDING:
+        return ""
+    added = {tag.pk for tag in done.tags}
+    return chips([tag for tag in own_tags(member, [movie.pk])[movie.pk] if tag.id in added], "own", movie.pk)
+
+
+def _message(request: HttpRequest, done: Done, member: Member, movie: Movie) -> str:
+    sentence = describe(done, member, movie, request.session)
+    if done.verb != "remove":
+        return sentence
+    undo = '{} <button form="undo" formaction="{}" name="act" value="undo:{}" class="link">Undo</button>'
+    return format_html(undo, sentence, request.path, done.tags[0].pk)
+
+
+def _is_overtaken(request: HttpRequest, member: Member) -> bool:
+    """Whether a later act on the same thing came first. An act sent on `leaving` names the one before."""
+    own, earlier = (request.POST.get(name, "") for name in ("id", "leaving"))
+    if _is_act_id(earlier):
+        cache.set(f"overtaken:{member.pk}:{earlier}", True, OVERTAKEN_SECONDS)
+    return _is_act_id(own) and f"overtaken:{member.pk}:{own}" in cache
+
+
+def _is_act_id(text: str) -> bool:
+    return text.isascii() and text.isdecimal() and len(text) <= 20
+
+
+def _came_from(request: HttpRequest, movie: Movie) -> str:
+    address = request.POST.get("next", "")
+    is_ours = address.startswith("/") and url_has_allowed_host_and_scheme(address, allowed_hosts=None)
+    return address if is_ours else movie.get_absolute_url()

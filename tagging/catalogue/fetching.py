@@ -1,0 +1,146 @@
+"""The job that fills in missing synopses from Wikipedia."""
+
+import re
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass
+from time import sleep
+from typing import Any
+
+from django.conf import settings
+
+from tagging import clock
+from tagging.catalogue.synopses import missing_synopses, movies_to_look_up
+from tagging.catalogue.wikimedia import LICENCE, Lead, Wikimedia, WikimediaError
+from tagging.common import jobs
+from tagging.common.batching import batched
+from tagging.common.locks import lock_rows
+from tagging.errors import RefusedError
+from tagging.models import ArticleLookup, JobRun, Movie, Synopsis
+from tagging.site.selectors import current_site
+from tagging.suggestions import suggesting
+
+JOB = "fetch-synopses"
+BATCH = 100
+MAX_CONTACT_LENGTH = 200
+# It goes into a header, so only printable ASCII will do.
+_CONTACT = re.compile(r"(?=[!-~]+\Z)(https?://[^/]+\.[^/]+(/.*)?|[^@]+@[^@]+\.[^@]+)")
+
+Tell = Callable[[str], None]
+
+
+@dataclass
+class Progress:
+    wanted: int
+    looked_up: int = 0
+    fetched: int = 0
+    no_article: int = 0
+
+    def __str__(self) -> str:
+        done = f"Looked up {self.looked_up:,} of {self.wanted:,} movies"
+        return f"{done}, and found a synopsis for {self.fetched:,}."
+
+
+def queue_fetch(*, contact: str, limit: int | None) -> JobRun:
+    return jobs.queue_job(JOB, {"contact": checked_contact(contact), "limit": limit})
+
+
+def fetch_queued() -> None:
+    """Serve the request of staff, if one waits, and then ask for training on what it brought."""
+    run = jobs.run_queued(JOB, lambda run: _fetch(run, **run.options))
+    if run and run.result and run.result["fetched"]:
+        with suppress(jobs.JobBusyError):
+            jobs.queue_job(suggesting.JOB)
+
+
+def fetch_now(*, contact: str, limit: int | None, tell: Tell) -> JobRun:
+    """`tell` is given each line of progress."""
+    contact = checked_contact(contact)
+
+    def fetch_until_interrupted(run: JobRun) -> dict[str, Any]:
+        try:
+            return _fetch(run, contact=contact, limit=limit, tell=tell)
+        except KeyboardInterrupt:
+            jobs.stop_job(job=JOB, actor=None)
+            raise RefusedError("Stopped. What was stored stays, and the next run goes on.") from None
+
+    return jobs.run_job(JOB, fetch_until_interrupted)
+
+
+def usual_contact() -> str:
+    return settings.TAGLENS_CONTACT or current_site().contact
+
+
+def checked_contact(contact: str) -> str:
+    if not (contact := contact.strip()):
+        raise RefusedError(
+            "Wikimedia asks every program for a way to reach whoever runs it. Give your email address "
+            "or web page with --contact, or in TAGLENS_CONTACT. The site's contact address will also do."
+        )
+    if len(contact) > MAX_CONTACT_LENGTH or not _CONTACT.fullmatch(contact):
+        raise RefusedError(
+            "The contact must be an email address or a web address, without spaces or accents, "
+            f"in at most {MAX_CONTACT_LENGTH} characters."
+        )
+    return contact
+
+
+def _fetch(run: JobRun, *, contact: str, limit: int | None, tell: Tell = lambda line: None) -> dict[str, Any]:
+    """Each batch is stored as it comes, so a run that ends early loses only the batch in hand."""
+    wanted = list(movies_to_look_up().values_list("pk", flat=True))[:limit]
+    progress = Progress(len(wanted))
+
+    def wait(seconds: float, trouble: str) -> None:
+        note = trouble and f"{trouble}. Trying again in {seconds:.0f} seconds."
+        jobs.report_progress(run, progress.looked_up / progress.wanted, f"{progress} {note}".strip())
+        if note:
+            tell(note)
+        sleep(seconds)
+        jobs.check_still_running(run)
+
+    wikimedia = Wikimedia(
+        wikidata_url=settings.TAGLENS_WIKIDATA_URL,
+        wikipedia_url=settings.TAGLENS_WIKIPEDIA_URL,
+        contact=contact,
+        wait=wait,
+    )
+    with closing(wikimedia):
+        for batch in batched(wanted, BATCH):
+            _fetch_batch(wikimedia, batch, progress)
+            tell(str(progress))
+    counts = {"looked_up": progress.looked_up, "fetched": progress.fetched, "no_article": progress.no_article}
+    return counts | {"missing": asdict(missing_synopses())}
+
+
+def _fetch_batch(wikimedia: Wikimedia, movie_ids: list[int], progress: Progress) -> None:
+    # A run takes hours, in which staff may write, import or delete.
+    imdb_ids: dict[int, Any] = dict(movies_to_look_up().filter(pk__in=movie_ids).values_list("pk", "imdb_id"))
+    try:
+        leads = wikimedia.leads(sorted(set(imdb_ids.values()))) if imdb_ids else {}
+    except WikimediaError as error:
+        kept = (
+            f" {progress} Fetch again to go on from there." if progress.looked_up else " Nothing was stored."
+        )
+        raise RefusedError(f"{error}{kept}") from error
+    lookups = _store(imdb_ids, leads)
+    progress.looked_up += len(movie_ids)
+    progress.fetched += sum(lookup.found for lookup in lookups)
+    progress.no_article += sum(not lookup.found for lookup in lookups)
+
+
+def _store(imdb_ids: Mapping[int, int], leads: Mapping[int, Lead]) -> list[ArticleLookup]:
+    """Passes over a movie that has gained a synopsis or another IMDb id since it was looked up."""
+    with jobs.storing():
+        movies = Movie.objects.filter(pk__in=lock_rows(Movie.objects.filter(pk__in=imdb_ids)), synopsis=None)
+        lookups = [
+            ArticleLookup(movie_id=movie, imdb_id=imdb_id, found=imdb_id in leads, looked_up_at=clock.now())
+            for movie, imdb_id in imdb_ids.items() & movies.values_list("pk", "imdb_id")
+        ]
+        synopses = [
+            Synopsis(movie_id=lookup.movie_id, text=lead.text, source=lead.url, licence=LICENCE)
+            for lookup in lookups
+            if (lead := leads.get(lookup.imdb_id))
+        ]
+        Synopsis.objects.bulk_create(synopses, ignore_conflicts=True)
+        ArticleLookup.objects.filter(pk__in=[lookup.pk for lookup in lookups]).delete()
+        return ArticleLookup.objects.bulk_create(lookups)

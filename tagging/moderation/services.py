@@ -1,0 +1,95 @@
+"""Reports, and what moderators do about them. Each act is logged, and all of these can be undone."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+
+from tagging import clock
+from tagging.common.locks import lock_member, lock_tag
+from tagging.common.site import lock_site
+from tagging.errors import RefusedError
+from tagging.models import Member, ModerationAct, Movie, MovieTag, Tag, TagReport
+from tagging.moderation.corrections import CORRECTIONS, apply_correction
+from tagging.moderation.merges import check_unmerged
+from tagging.moderation.merging import undo_merge
+from tagging.moderation.renaming import undo_rename
+from tagging.tags.selectors import check_on_movie
+
+Kind = ModerationAct.Kind
+_FLAG_OF = {Kind.SPOILER: "spoiler", Kind.HIDE_ON_MOVIE: "hidden", Kind.HIDE_EVERYWHERE: "hidden"}
+
+
+@transaction.atomic
+def report_tag(*, member: Member, movie: Movie, tag: Tag, reason: str) -> None:
+    """Put the tag in the queue, unless the member's report of it for that reason waits there already."""
+    lock_member(member)
+    tag = lock_tag(tag.pk)
+    if reason not in TagReport.Reason.values:
+        raise RefusedError(f"A tag is reported as {', '.join(TagReport.Reason.values)}.")
+    check_on_movie(movie, tag)
+    report = {"member": member, "movie": movie, "tag": tag, "reason": reason, "settled_by": None}
+    if not TagReport.objects.filter(**report).exists():
+        TagReport.objects.create(**report, created_at=clock.now())
+
+
+@transaction.atomic
+def moderate(
+    *, kind: str, tag: Tag, movie: Movie | None, actor: User | None, last_report: int | None = None
+) -> ModerationAct:
+    """Mark a spoiler, hide a tag, or dismiss its reports. The reports that this answers leave the queue.
+
+    A dismissal spares those after `last_report`, which its moderator has not seen.
+    """
+    lock_tag(tag.pk)
+    check_unmerged(tag := Tag.objects.get(pk=tag.pk))
+    if kind not in (*_FLAG_OF, Kind.DISMISS):
+        raise RefusedError("Choose what to do with the tag.")
+    if kind == Kind.HIDE_EVERYWHERE:
+        movie = None
+    elif not MovieTag.objects.filter(movie=movie, tag=tag).exists():
+        raise RefusedError("That tag is not on that movie.")
+
+    reports = TagReport.objects.filter(tag=tag, settled_by=None, **({"movie": movie} if movie else {}))
+    if kind == Kind.SPOILER:
+        reports = reports.filter(reason=TagReport.Reason.SPOILER)
+    elif kind == Kind.DISMISS and last_report is not None:
+        reports = reports.filter(pk__lte=last_report)
+    act = ModerationAct(kind=kind, tag=tag, movie=movie, name=tag.name, actor=actor, created_at=clock.now())
+    if not _set_flag(act, True) and not reports.exists():
+        raise RefusedError("That has been done already.")
+    act.save()
+    reports.update(settled_by=act)
+    return act
+
+
+@transaction.atomic
+def undo(*, act: ModerationAct, actor: User | None) -> None:
+    """The reports that the act settled return to the queue."""
+    lock_site()
+    act.refresh_from_db()
+    if act.kind != Kind.MERGE:  # which locks several tags, in their order
+        lock_tag(act.tag_id)
+    if act.undone_at:
+        raise RefusedError("That has been undone already.")
+    acts = ModerationAct.objects.filter(pk=act.pk)
+    if act.kind == Kind.MERGE:
+        undo_merge(act, actor)
+    elif act.kind == Kind.RENAME:
+        undo_rename(act)
+    elif _set_flag(act, False):
+        # After a merge, several acts can stand behind one flag.
+        acts = ModerationAct.objects.filter(kind=act.kind, tag=act.tag, movie=act.movie, undone_at=None)
+    TagReport.objects.filter(settled_by__in=acts).update(settled_by=None)
+    acts.update(undone_at=clock.now(), undone_by=actor)
+    if act.kind in CORRECTIONS:
+        apply_correction(act)
+
+
+def _set_flag(act: ModerationAct, value: bool) -> bool:
+    """Whether anything changed."""
+    if not (flag := _FLAG_OF.get(Kind(act.kind))):
+        return False
+    rows: QuerySet[Tag] | QuerySet[MovieTag] = Tag.objects.filter(pk=act.tag_id)
+    if act.movie_id is not None:
+        rows = MovieTag.objects.filter(movie=act.movie_id, tag=act.tag_id)
+    return bool(rows.filter(**{flag: not value}).update(**{flag: value}))

@@ -1,0 +1,114 @@
+"""95% intervals by the jackknife: leave out each member in turn, and see how far the result moves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tagging.ranking.evaluation.cutoffs import random_weights, replay_class_acc
+from tagging.ranking.evaluation.folds import FOLDS, Folds, Prediction
+from tagging.ranking.evaluation.metrics import METRICS, Marks
+from tagging.ranking.evaluation.results import Interval, IntervalKind
+from tagging.ranking.events.combinations import Combinations
+from tagging.ranking.evidence import Floats
+from tagging.ranking.ties import rounded
+
+MIN_MEMBERS = 20
+_CLASS_ACC = METRICS.index("class_acc")
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A value for each of METRICS, and how far it moves when each member (or movie) is left out."""
+
+    values: Floats
+    shifts: list[Floats]  # for each way of leaving out: a row for each metric, a column for each one left out
+    effective: Floats  # for each metric, how many members of equal weight these are worth
+    training_shifts: Floats  # by shuffle, metric and the fold left out of training
+    replays: Floats  # of class-acc: see cutoffs.py
+    is_difference: bool = False
+
+    def __sub__(self, other: "Measurement") -> "Measurement":
+        """The difference, paired: what moves both sides alike cancels."""
+        return Measurement(
+            self.values - other.values,
+            [own - others for own, others in zip(self.shifts, other.shifts, strict=True)],
+            np.minimum(self.effective, other.effective),
+            self.training_shifts - other.training_shifts,
+            self.replays - other.replays,
+            is_difference=True,
+        )
+
+    def intervals(self) -> dict[str, Interval]:
+        from scipy.special import expit, logit, stdtrit
+
+        values = self.values
+        reach = np.outer(
+            [-1, 1], stdtrit(np.maximum(self.effective - 1, 1), 0.975) * np.sqrt(self._variance())
+        )
+        if self.is_difference:
+            ends = (values + reach).clip(-1, 1)
+        else:  # on the log-odds scale, since a share near 1 has more room to be wrong below than above
+            share = values.clip(1e-12, 1 - 1e-12)
+            ends = expit(logit(share) + reach / (share * (1 - share)))
+        rows = rounded(np.column_stack([values, *ends])) + 0.0  # + 0.0: no "-0.0"
+        return {metric: Interval(*row) for metric, row in zip(METRICS, rows.tolist(), strict=True)}
+
+    def _variance(self) -> Floats:
+        variances: list[Floats] = [(1 - 1 / each.shape[1]) * (each**2).sum(axis=1) for each in self.shifts]
+        variance = variances[0]
+        if len(variances) > 1:
+            # The first two both hold the noise of one member on one movie, so the third takes it off once.
+            members, movies, overlap = variances
+            variance = np.max([movies + members - overlap, movies, members], axis=0)
+        # Other members would also have trained another model.
+        variance += (1 - 1 / FOLDS) * (self.training_shifts**2).sum(axis=2).mean(axis=0)
+        refitted, held_still = self.replays.var(axis=1)
+        variance[_CLASS_ACC] += max(refitted - held_still, 0)
+        return variance
+
+
+class Jackknife:
+    """Leaves out members. With raters pooled it leaves out movies, and members too if there are enough."""
+
+    def __init__(self, folds: Folds) -> None:
+        self.folds, self._scored = folds, folds.labels[folds.is_scored]
+        member = np.unique(self._scored.user, return_inverse=True)[1]
+        movie = np.unique(self._scored.item, return_inverse=True)[1]
+        self.kind: IntervalKind
+        if not folds.pooled:
+            self.kind, self._left_out = "members", [member]
+        elif folds.members < MIN_MEMBERS:
+            self.kind, self._left_out = "movies", [movie]
+        else:
+            self.kind = "movies and members"
+            self._left_out = [member, movie, Combinations(member, movie).of_event]
+        self._weights = random_weights(self._left_out[0].max() + 1)[self._left_out[0]]
+
+    def measure(self, predictions: Sequence[Prediction]) -> Measurement:
+        folds, marks = self.folds, self.folds.mark(predictions)
+        summed = [marks.by(left_out) for left_out in self._left_out]
+        return Measurement(
+            marks.values,
+            shifts=[_shifts(each) for each in summed],
+            effective=np.min([_effective(each) for each in summed], axis=0),
+            training_shifts=np.array([each.training_shifts for each in predictions]),
+            replays=replay_class_acc(
+                predictions[0].scores[folds.is_scored],
+                self._scored.valuable,
+                marks.possible[_CLASS_ACC],
+                folds.split(folds.seeds[0])[folds.is_scored],
+                self._weights,
+            ),
+        )
+
+
+def _shifts(marks: Marks) -> Floats:
+    """How far each metric moves when each column is left out."""
+    others = marks.possible.sum(axis=1, keepdims=True) - marks.possible
+    return np.asarray((marks.values[:, None] * marks.possible - marks.earned) / np.maximum(others, 1e-9))
+
+
+def _effective(marks: Marks) -> Floats:
+    """Kish's effective number of columns, which is low when a few busy members carry the result."""
+    return np.asarray(marks.possible.sum(axis=1) ** 2 / (marks.possible**2).sum(axis=1))

@@ -1,0 +1,201 @@
+"""The offline comparison of rankers on survey ratings."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tagging.ranking.community import Community
+from tagging.ranking.evaluation.agreement import agreement
+from tagging.ranking.evaluation.folds import Folds, Grouping, Prediction
+from tagging.ranking.evaluation.held_out import HeldOutScores
+from tagging.ranking.evaluation.intervals import Jackknife, Measurement
+from tagging.ranking.evaluation.metrics import METRICS
+from tagging.ranking.evaluation.refusals import check_enough
+from tagging.ranking.evaluation.results import Evaluation, FeatureResult, RankerResult, SelectionStep
+from tagging.ranking.evaluation.survey import ordered_survey
+from tagging.ranking.evaluation.whole_lists import MostTagged
+from tagging.ranking.events.records import Records
+from tagging.ranking.features import FEATURES, has_data
+from tagging.ranking.learning.fitting import fit, prepare_fit
+from tagging.ranking.learning.labels import Labels
+from tagging.ranking.model import LinearModel
+from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, get_ranker
+
+BASELINE = "num-item-apps"
+# With few ratings the luck of one split into folds matters, and more splits are cheap.
+_SHUFFLES, _FEW_RATINGS = 5, 20_000
+_PERSONAL = ("user-avg", "user-rating")
+
+
+def evaluate(
+    community: Community,
+    ratings: Records,
+    *,
+    group: Grouping = "member-movie",
+    min_tags: int = 4,
+    rankers: Iterable[Ranker | str] | None = None,
+    seed: int = 0,
+    shuffles: int | None = None,
+    progress: Callable[[float, str], None] | None = None,
+    details: bool = True,
+    on_scores: Callable[[HeldOutScores], None] | None = None,
+) -> Evaluation:
+    """Cross-validate the rankers (all, by default) and the baseline.
+
+    `details=False` skips the extras: starter weights, shared applications, forward selection and top tags.
+    `on_scores` is handed each rating's features and scores, which the result does not hold.
+    """
+    if group not in ("member-movie", "movie"):
+        raise ValueError(f"Group by 'member-movie' or 'movie', not {group!r}.")
+    if min_tags < 1:
+        raise ValueError(f"A group needs at least one tag, so --min-tags cannot be {min_tags}.")
+    if shuffles is not None and shuffles < 1:
+        raise ValueError(f"The folds must be dealt at least once, not {shuffles} times.")
+    chosen = {r.name: r for r in map(get_ranker, RANKERS if rankers is None else [*rankers, BASELINE])}
+    report = progress or (lambda fraction, message: None)
+    report(0.0, "Computing features")
+    ratings = list(ratings)
+    survey = ordered_survey(community, ratings)
+    labels = survey.labels
+    seeds = range(seed, seed + (shuffles or (_SHUFFLES if len(labels) <= _FEW_RATINGS else 1)))
+    folds = Folds(labels, community.priors, group, min_tags, seeds, community)
+    check_enough(folds, min_tags)
+    jackknife = Jackknife(folds)
+    shares = has_data(list(FEATURES), folds.labels[folds.rows].evidence, community.priors).mean(axis=0)
+    coverage = dict(zip(FEATURES, shares.tolist(), strict=True))
+    testable = [ranker for ranker in chosen.values() if _can_be_tested(ranker, coverage)]
+
+    def predict(folds: Folds, start: float, suffix: str) -> Iterator[tuple[str, list[Prediction]]]:
+        for done, ranker in enumerate(testable):
+            report(start + 0.35 * done / len(testable), f"Scoring {ranker.name}{suffix}")
+            yield ranker.name, folds.predict(ranker)
+
+    predicted = dict(predict(folds, 0.05, ""))
+    if on_scores:
+        values = {name: each.formula(folds.labels.evidence, folds.priors) for name, each in FEATURES.items()}
+        on_scores(HeldOutScores(survey, folds, values, predicted))
+    measured = {name: jackknife.measure(predictions) for name, predictions in predicted.items()}
+    results = {
+        name: _scored(ranker, predicted[name], measured, coverage)
+        if name in measured
+        else _no_data(ranker, group)
+        for name, ranker in chosen.items()
+    }
+    path = []
+    if details:
+        for ranker in (ranker for ranker in testable if ranker.learned):
+            gain = jackknife.measure(folds.predict(ranker, community.starter(ranker))) - measured[BASELINE]
+            results[ranker.name] = replace(results[ranker.name], starter_gain=gain.intervals()["item_top_n"])
+        # The same labels in the same order, with the evidence that first applications alone give.
+        shared = community.shared()
+        shared_folds = Folds(
+            ordered_survey(shared, ratings).labels, shared.priors, group, min_tags, seeds, shared
+        )
+        for name, predictions in predict(shared_folds, 0.4, " on shared applications"):
+            loss = measured[name] - jackknife.measure(predictions)
+            results[name] = replace(results[name], shared_loss=loss.intervals()["item_top_n"])
+        report(0.75, "Selecting features")
+        path = _forward_selection(folds, coverage)
+    report(0.95, "Counting repeats")
+    most_tagged = MostTagged(community)
+    for ranker in testable:
+        share = most_tagged.repeating(ranker, _model_of_all_labels(ranker, community, labels, seed))
+        results[ranker.name] = replace(results[ranker.name], repeats=share)
+    features = {
+        name: FeatureResult(share, _top_tags(community, name) if details and share else [])
+        for name, share in coverage.items()
+    }
+    report(1.0, "Done")
+    return Evaluation(
+        group=group,
+        min_tags=min_tags,
+        seed=seed,
+        shuffles=len(seeds),
+        groups=folds.groups,
+        ratings=len(labels),
+        valuable_share=float(labels.valuable.mean()),
+        rankers=results,
+        agreement=agreement(np.array([measurement.values for measurement in measured.values()])),
+        features=features,
+        forward_selection=path,
+        members=folds.members,
+        intervals=jackknife.kind,
+        repeats_movies=len(most_tagged),
+    )
+
+
+def _model_of_all_labels(
+    ranker: Ranker, community: Community, labels: Labels, seed: int
+) -> LinearModel | None:
+    if not isinstance(ranker, LearnedRanker):
+        return None
+    starter = community.starter(ranker)
+    start = starter if ranker.scaled_on_site else None
+    return fit(ranker, labels, community.priors, seed=seed, start=start) or starter
+
+
+def _can_be_tested(ranker: Ranker, coverage: dict[str, float]) -> bool:
+    """False if all that the ranker reads is thumbs or searches that the site lacks."""
+    return not ranker.features or _missing(ranker, coverage) != list(ranker.features)
+
+
+def _missing(ranker: Ranker, coverage: dict[str, float]) -> list[str]:
+    return [name for name in ranker.features if coverage.get(name) == 0 and _source(name) != "applications"]
+
+
+def _source(feature: str) -> str | None:
+    """None for an input that a ranker from elsewhere works out for itself."""
+    return FEATURES[feature].source if feature in FEATURES else None
+
+
+def _no_data(ranker: Ranker, group: Grouping) -> RankerResult:
+    note = f"No {_source(ranker.features[0])} bear on the rated tags."
+    if group == "movie" and all(name in _PERSONAL for name in ranker.features):
+        note = "It needs the rater's own thumbs, and raters are pooled."
+    return RankerResult("no data", note, uses_thumbs=ranker.uses_thumbs)
+
+
+def _scored(
+    ranker: Ranker,
+    predictions: list[Prediction],
+    measured: dict[str, Measurement],
+    coverage: dict[str, float],
+) -> RankerResult:
+    metrics = measured[ranker.name].intervals()
+    gains = (measured[ranker.name] - measured[BASELINE]).intervals()
+    trained = all(prediction.trained for prediction in predictions)
+    notes = [] if trained else ["Too few labels to train on, so its starter weights were scored."]
+    if missing := _missing(ranker, coverage):
+        notes.append(f"No data for {', '.join(missing)}.")
+    item_top_n, overall_top, class_acc = (metrics[metric].value for metric in METRICS)
+    return RankerResult(
+        status="scored" if trained else "untrained",
+        note=" ".join(notes),
+        item_top_n=item_top_n,
+        overall_top=overall_top,
+        class_acc=class_acc,
+        gain=gains["item_top_n"],
+        metrics=metrics,
+        gains=gains,
+        uses_thumbs=ranker.uses_thumbs,
+    )
+
+
+def _top_tags(community: Community, feature: str) -> list[str]:
+    if feature in _PERSONAL:
+        return []
+    return [ranked.tag for ranked in community.top_tags(Ranker(feature, ""))]
+
+
+def _forward_selection(folds: Folds, coverage: dict[str, float]) -> list[SelectionStep]:
+    names: Sequence[str] = [name for name in FEATURES if coverage[name] and name != "random"]
+    everything = LearnedRanker("", "", tuple((name, float(FEATURES[name].direction)) for name in names))
+    prepared = prepare_fit(everything, folds.labels, folds.priors, folds.seeds[0])
+    if prepared is None:
+        return []
+    _, _, learnable, problem = prepared
+    names = [name for name, can in zip(names, learnable, strict=True) if can]
+    path = problem.forward_selection(problem.best_c())
+    curve = folds.selection_curve(everything, len(path))
+    return [SelectionStep(names[column], area, top) for (column, area), top in zip(path, curve, strict=True)]

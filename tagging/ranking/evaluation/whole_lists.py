@@ -1,0 +1,80 @@
+"""What a visitor is shown of whole movies, for what an evaluation can't tell from rated tags alone."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from tagging.ranking.choosing.choice import FIRST_TAGS
+from tagging.ranking.community import Community
+from tagging.ranking.events.combinations import at
+from tagging.ranking.events.records import UNKNOWN, Flags
+from tagging.ranking.evidence import Evidence, Floats
+from tagging.ranking.model import LinearModel
+from tagging.ranking.rankers import ChoosingRanker, Ranker
+from tagging.ranking.ties import by_group
+
+MOST_TAGGED = 500
+_NOT_SHOWN = 10.0  # more than the whole range of a blended score
+_STEP = 1e-7
+
+
+class _Movies:
+    def __init__(self, community: Community, movies: Iterable[Hashable]) -> None:
+        self.priors, self.evidence = community.priors, community.candidates(movies)
+        self.movie = community.codes.item_codes(self.evidence.movie_id)
+
+    def ranked(self, ranker: Ranker, model: LinearModel | None) -> tuple[Floats, list[list[int]]]:
+        """Each tag's score, and each movie's rows, best first."""
+        scores = np.asarray(ranker.score(self.evidence, self.priors, model), dtype=np.float64)
+        with np.errstate(over="ignore"):  # a ranker may put a tag last with the lowest float there is
+            return scores, list(by_group(self.movie, scores, self.evidence.noise).values())
+
+
+class WholeLists(_Movies):
+    """All tags of the movies that have scored labels."""
+
+    def __init__(self, community: Community, labels: Evidence, is_scored: Flags) -> None:
+        super().__init__(community, set(labels.movie_id[is_scored]))
+        pairs = zip(self.evidence.movie_id, self.evidence.tag_text, strict=True)
+        row_of = {pair: row for row, pair in enumerate(pairs)}
+        rated = zip(labels.movie_id, labels.tag_text, strict=True)
+        self._row_of_label = np.array([row_of.get(pair, UNKNOWN) for pair in rated], dtype=np.int64)
+
+    def drops(self, ranker: ChoosingRanker, model: LinearModel | None) -> Floats:
+        """For each label, what to take off its score so that scores give the order of the list shown."""
+        scores, movies = self.ranked(ranker, model)
+        drops = np.where(ranker.may_show(self.evidence), 0.0, _NOT_SHOWN)
+        for best_first in movies:
+            choice = ranker.choose(self.evidence, best_first, FIRST_TAGS)
+            later = [row for row in best_first if row in choice.passed_over and not drops[row]]
+            # Just after the first tags, in their own order.
+            after = scores[choice.shown].min(initial=np.inf) - _STEP * np.arange(1, len(later) + 1)
+            drops[later] = (
+                np.maximum(scores[later] - after, 0) if len(choice.shown) == FIRST_TAGS else _NOT_SHOWN
+            )
+        return at(drops, self._row_of_label)
+
+
+class MostTagged(_Movies):
+    """All tags of the movies with most applications."""
+
+    def __init__(self, community: Community) -> None:
+        apps = community.counts.movie_apps
+        most = sorted(np.flatnonzero(apps), key=lambda item: (-apps[item], str(community.items[item])))
+        self.movies = [community.items[item] for item in most[:MOST_TAGGED]]
+        super().__init__(community, self.movies)
+
+    def __len__(self) -> int:
+        return len(self.movies)
+
+    def repeating(self, ranker: Ranker, model: LinearModel | None) -> float:
+        """The share of the movies on which two of the ranker's first tags say the same."""
+        evidence, repeating = self.evidence, 0
+        for first in self.ranked(ranker, model)[1]:
+            if isinstance(ranker, ChoosingRanker):
+                first = ranker.choose(evidence, first, FIRST_TAGS).shown
+            keys = set(evidence.tag_text[first[:FIRST_TAGS]])
+            repeating += any(
+                keys.intersection(each.splitlines()) for each in evidence.repeats[first[:FIRST_TAGS]]
+            )
+        return repeating / len(self)

@@ -1,0 +1,71 @@
+"""Every count behind Evidence, made from a community's events."""
+
+from typing import Any
+
+import numpy as np
+
+from tagging.ranking.events import sitewide
+from tagging.ranking.events.combinations import Combinations, at, total
+from tagging.ranking.events.records import UNKNOWN, Codes, EventColumns, Ints
+from tagging.ranking.evidence import Evidence
+from tagging.ranking.features import mean_user_avg, smoothed
+from tagging.ranking.priors import Priors
+
+
+class Counts:
+    def __init__(
+        self, codes: Codes, apps: EventColumns, thumbs: EventColumns, searches: EventColumns, priors: Priors
+    ) -> None:
+        tags, items = len(codes.tags), len(codes.items)
+        thumbs = thumbs.last_of_each(thumbs.user, thumbs.item, thumbs.tag)
+        self.applied = Combinations(apps.item, apps.tag)
+        self.thumbed = Combinations(thumbs.item, thumbs.tag)
+        self.rated = Combinations(thumbs.user, thumbs.tag)
+        self.item_ups, self.user_ups = self.thumbed.sum(thumbs.up), self.rated.sum(thumbs.up)
+        self._own = Combinations(self.thumbed.of_event, thumbs.user)
+        self._own_rating = 2 * self._own.sum(thumbs.up) - 1
+
+        user_tags, user_items = Combinations(apps.user, apps.tag), Combinations(apps.user, apps.item)
+        by_members = searches[searches.user != codes.users.get(None, UNKNOWN)]
+        user_avg = smoothed(self.user_ups, self.rated.count, priors.user_tag)
+        self.movie_apps = total(apps.item, items)
+        self.per_tag = {
+            "tag_apps": total(apps.tag, tags),
+            "tag_users": total(user_tags.right, tags),
+            "tag_items": total(self.applied.right, tags),
+            "tag_searches": total(searches.tag, tags),
+            "tag_search_users": total(Combinations(by_members.user, by_members.tag).right, tags),
+            "tag_ups": total(thumbs.tag, tags, thumbs.up),
+            "tag_thumbs": total(thumbs.tag, tags),
+            "tag_raters": total(self.rated.right, tags),
+            "user_avg_sum": total(self.rated.right, tags, user_avg),
+            "favour": sitewide.favour(self.rated, self.user_ups, tags),
+        }
+        liking = mean_user_avg(self.per_tag["user_avg_sum"], self.per_tag["tag_raters"], priors)
+        pair_apps = self.applied.count[self.applied.of_event]
+        self.taggers = taggers = sitewide.taggers(user_tags, user_items, pair_apps, liking)
+        self.avg_fraction = sitewide.avg_fraction(user_tags, taggers, tags, priors)
+        self.reputation = sitewide.reputation(user_tags, taggers, tags)
+        self.coherence = sitewide.coherence(self.applied, self.per_tag["tag_items"])
+        self.echo = sitewide.echo(apps.user, self.applied, taggers, sitewide.usual_repetition(taggers))
+
+    def evidence(self, item: Ints, tag: Ints, viewer: Ints, **uncounted: Any) -> Evidence:
+        """The counts for these codes, joined to the fields that are not counts."""
+        applied, thumbed = self.applied.find(item, tag), self.thumbed.find(item, tag)
+        rated = self.rated.find(viewer, tag)
+        per_tag: dict[str, Any] = {name: at(counts, tag) for name, counts in self.per_tag.items()}
+        return Evidence(
+            **uncounted,
+            **per_tag,
+            movie_apps=at(self.movie_apps, item),
+            item_apps=at(self.applied.count, applied),
+            item_ups=at(self.item_ups, thumbed),
+            item_thumbs=at(self.thumbed.count, thumbed),
+            user_ups=at(self.user_ups, rated),
+            user_thumbs=at(self.rated.count, rated),
+            user_rating=at(self._own_rating, self._own.find(thumbed, viewer)),
+            avg_fraction=at(self.avg_fraction, tag, np.nan),
+            reputation=at(self.reputation, tag, np.nan),
+            coherence=at(self.coherence, applied, np.nan),
+            echo=at(self.echo, applied, np.nan),
+        )

@@ -1,0 +1,180 @@
+"""The nightly job: train on survey ratings and later thumbs, then decide whether the model may go live."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tagging.ranking import ties
+from tagging.ranking.community import Community
+from tagging.ranking.evaluation.metrics import roc_areas
+from tagging.ranking.events.records import Flags, Records
+from tagging.ranking.evidence import Floats
+from tagging.ranking.features import FEATURES, FormulaError
+from tagging.ranking.learning.fitting import MIN_CONTESTED_MOVIES, MIN_LABELS, fit, learnable
+from tagging.ranking.learning.influence import (
+    MIN_PEOPLE,
+    capped,
+    comparison_weights,
+    count_people,
+    share_of_movie,
+    with_capped_thumbs,
+)
+from tagging.ranking.learning.labels import survey_labels, thumb_cutoff, thumb_labels
+from tagging.ranking.model import LinearModel
+from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, learned_ranker
+
+HELD_OUT_SHARE = 0.2
+MIN_PEOPLE_TO_CHECK = 10
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    model: LinearModel
+    cutoff: float | None  # thumbs from this instant on were labels, and only earlier ones their features
+    survey_labels: int
+    thumb_labels: int
+    reason: str
+    accepted: bool = True
+    validation: float | None = None  # mean ROC area within the held-out movies: 0.5 is chance
+    live_validation: float | None = None
+    standard_error: float | None = None  # of the difference between the two
+
+
+def train(
+    ranker_name: Ranker | str,
+    community: Community,
+    ratings: Records,
+    *,
+    live: LinearModel | None = None,
+    select_features: bool = False,
+    seed: int = 0,
+) -> TrainingResult:
+    """With no live model, the new one must hold its own against the starter."""
+    ranker = learned_ranker(ranker_name)
+    return _Trainer(community, ratings, select_features, seed).train(ranker, live)
+
+
+def train_all(
+    community: Community,
+    ratings: Records,
+    live: Mapping[str, LinearModel | None] | None = None,
+    *,
+    select_features: bool = False,
+    seed: int = 0,
+    rankers: Iterable[Ranker | str] | None = None,
+    on_failure: Callable[[FormulaError], None] | None = None,
+) -> dict[str, TrainingResult]:
+    """The learned rankers (all, by default), on labels gathered once.
+
+    With `on_failure`, a ranker whose installed feature fails is reported to it and left out.
+    """
+    if rankers is None:
+        rankers = [ranker for ranker in RANKERS.values() if ranker.learned]
+    trainer, results = _Trainer(community, ratings, select_features, seed), {}
+    for ranker in map(learned_ranker, rankers):
+        try:
+            results[ranker.name] = trainer.train(ranker, (live or {}).get(ranker.name))
+        except FormulaError as error:
+            if on_failure is None:
+                raise
+            on_failure(error)
+    return results
+
+
+def opposed_weights(model: LinearModel) -> list[str]:
+    """The features that the model reads the other way round from the paper."""
+    weights = zip(model.features, model.weights, strict=True)
+    return [name for name, weight in weights if weight * FEATURES[name].direction < 0]
+
+
+def held_out(community: Community) -> Flags:
+    """For each item code, whether it is in the fifth of the movies that is never trained on."""
+    return ties.noise(community.items, ["\0held out"] * len(community.items)) < HELD_OUT_SHARE
+
+
+class _Trainer:
+    def __init__(self, community: Community, ratings: Records, select_features: bool, seed: int) -> None:
+        self.community, self.select_features, self.seed = community, select_features, seed
+        # Or one member's burst of thumbs would push everyone else's before the cut-off.
+        self.cutoff = thumb_cutoff(with_capped_thumbs(community))
+        labels = survey_labels(community, ratings)
+        self.survey_labels = len(labels)
+        if self.cutoff is not None:
+            labels += thumb_labels(community, self.cutoff)
+        self.labels = len(labels)
+        held = held_out(community)[labels.item]
+        self.training = capped(labels[~held], comparison_weights)
+        self.validation = capped(labels[held], share_of_movie)  # the check counts each movie once
+        self.kept = len(self.training) + len(self.validation)
+
+    def train(self, ranker: LearnedRanker, live: LinearModel | None) -> TrainingResult:
+        starter = self.community.starter(ranker)
+        if self.kept < MIN_LABELS:
+            return self._untrained(starter, live, f"it has {self.kept} of the {MIN_LABELS} labels it needs")
+        priors = self.community.priors
+        start = starter if ranker.scaled_on_site else None
+        model = fit(
+            ranker, self.training, priors, select_features=self.select_features, seed=self.seed, start=start
+        )
+        if model is None:
+            return self._untrained(starter, live, f"it needs {self._lack(ranker)}")
+        return self._gate(model, self._areas(ranker, model), self._areas(ranker, live or starter))
+
+    def _untrained(self, starter: LinearModel, live: LinearModel | None, cause: str) -> TrainingResult:
+        """The starter, which never takes a trained model's place."""
+        if live is not None and live.trained:
+            stays = self._result(starter, f"Untrained: {cause}. The live model stays.")
+            return replace(stays, accepted=False)
+        return self._result(starter, f"Untrained: {cause}.")
+
+    def _lack(self, ranker: LearnedRanker) -> str:
+        free = learnable(ranker, self.training, self.community.priors)
+        if not free.any():
+            return f"thumbs that bear on {MIN_LABELS} labels"
+        if free.sum() == 1 < len(free):
+            return f"more thumbs, as only one of its features has data for {MIN_LABELS} labels"
+        return f"{MIN_CONTESTED_MOVIES} movies on which its features tell liked tags from disliked ones"
+
+    def _gate(self, model: LinearModel, new: Floats, old: Floats) -> TrainingResult:
+        if lack := self._lack_of_breadth(movies=len(new)):
+            return replace(self._result(model, f"Refused: {lack}."), accepted=False)
+        error = float(np.std(new - old, ddof=1) / np.sqrt(len(new)))
+        lead = float(new.mean() - old.mean())
+        accepted = lead >= -error
+        reason = (
+            f"{'Accepted' if accepted else 'Refused'}: it scores {new.mean():.3f} on the held-out movies, "
+            f"{abs(lead):.4f} {'below' if lead < 0 else 'above'} the live model (standard error {error:.4f})."
+        )
+        return replace(
+            self._result(model, reason),
+            accepted=accepted,
+            validation=float(new.mean()),
+            live_validation=float(old.mean()),
+            standard_error=error,
+        )
+
+    def _lack_of_breadth(self, movies: int) -> str:
+        if (people := count_people(self.training)) < MIN_PEOPLE:
+            return (
+                f"to go live by itself it must learn from {MIN_PEOPLE} people, and it learned from {people}"
+            )
+        people = count_people(self.validation)
+        if movies < MIN_CONTESTED_MOVIES or people < MIN_PEOPLE_TO_CHECK:
+            return (
+                f"it could not be checked. That needs liked and disliked tags on {MIN_CONTESTED_MOVIES} "
+                f"held-out movies (it has {movies}), from {MIN_PEOPLE_TO_CHECK} people (it has {people})"
+            )
+        return ""
+
+    def _areas(self, ranker: LearnedRanker, model: LinearModel) -> Floats:
+        labels = self.validation
+        scores = ranker.score(labels.evidence, self.community.priors, model)
+        return roc_areas(scores, labels.valuable, labels.contest, labels.item)
+
+    def _result(self, model: LinearModel, reason: str) -> TrainingResult:
+        if left_out := self.labels - self.kept:
+            reason += f" So that no person weighs much, {left_out:,} of {self.labels:,} labels were left out."
+        return TrainingResult(
+            model, self.cutoff, self.survey_labels, self.labels - self.survey_labels, reason
+        )

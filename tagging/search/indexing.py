@@ -1,0 +1,113 @@
+"""Keeping the index of titles and tag names."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import Case, Exists, F, OuterRef, QuerySet, When
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import GreaterThanOrEqual
+
+from tagging.common.batching import batched
+from tagging.common.db import execute, insert_many, large_cache, update_rows
+from tagging.common.site import lock_site
+from tagging.models import Movie, Tag, TagKey, TitleKey
+from tagging.models.search import TIERS
+from tagging.search.keys import tag_keys, title_keys
+
+BATCH = 2_000
+_COLUMNS = ("owner_id", "text", "tier")
+
+
+def index_movie(movie: Movie) -> None:
+    """Call in the transaction that saves its title, which holds the site."""
+    movie.search_keys.all().delete()
+    _store_title_keys(Movie.objects.filter(pk=movie.pk))
+
+
+def index_tags(tags: QuerySet[Tag]) -> None:
+    """Call in the transaction that gives them their keys."""
+    TagKey.objects.filter(owner__in=tags).delete()
+    _store_tag_keys(tags)
+
+
+def update_index() -> None:
+    """Index what has no keys yet, and move the rest to their present tiers. It is safe to repeat."""
+    with large_cache():
+        move_tiers(TitleKey.objects.all(), TagKey.objects.all())
+        _add_missing(Movie, TitleKey, _store_title_keys)
+        _add_missing(Tag, TagKey, _store_tag_keys)
+
+
+def move_tiers(titles: QuerySet[TitleKey], tags: QuerySet[TagKey]) -> None:
+    _move_tiers(titles, F("owner__num_apps"))
+    _move_tiers(tags, _members("owner__"))
+
+
+def reread_titles() -> None:
+    """After an upgrade, read the titles that have no keys by today's rules."""
+    for ids in batched(_without_keys(Movie, TitleKey), BATCH):
+        with _site_locked():
+            rows = []
+            for movie in Movie.objects.filter(pk__in=ids).only("listed_title"):
+                movie.set_title(movie.listed_title)
+                rows.append([movie.pk, *(getattr(movie, column) for column in Movie.READ_FROM_A_TITLE)])
+            update_rows(Movie, Movie.READ_FROM_A_TITLE, rows)
+
+
+def _store_title_keys(movies: QuerySet[Movie]) -> None:
+    titles = movies.values_list("pk", "search_text", "year", _tier(F("num_apps")))
+    rows = [(pk, key, tier) for pk, text, year, tier in titles for key in title_keys(text, year)]
+    insert_many(TitleKey._meta.db_table, _COLUMNS, rows)
+
+
+def _store_tag_keys(tags: QuerySet[Tag]) -> None:
+    names = tags.values_list("pk", "key", _tier(_members()))
+    rows = [(pk, key, tier) for pk, name, tier in names for key in tag_keys(name)]
+    insert_many(TagKey._meta.db_table, _COLUMNS, rows)
+
+
+def _add_missing(
+    model: type[Movie | Tag], index: type[TitleKey | TagKey], store: Callable[[QuerySet[Any]], None]
+) -> None:
+    unindexed = _without_keys(model, index)
+    for ids in batched(unindexed, BATCH):
+        with _site_locked():
+            store(model.objects.filter(pk__in=ids))
+    if connection.vendor == "postgresql" and len(unindexed) > BATCH:
+        execute(f"ANALYZE {index._meta.db_table}")
+
+
+def _move_tiers(keys: QuerySet[Any], uses: F | Coalesce) -> None:
+    moved = defaultdict(list)
+    stale = keys.annotate(due=_tier(uses)).exclude(tier=F("due"))
+    for owner, tier in stale.values_list("owner", "due").distinct():
+        moved[tier].append(owner)
+    for tier, owners in moved.items():
+        for ids in batched(owners, BATCH):
+            with _site_locked():
+                keys.model.objects.filter(owner__in=ids).update(tier=tier)
+
+
+def _without_keys(model: type[Movie | Tag], index: type[TitleKey | TagKey]) -> list[int]:
+    unindexed = model.objects.exclude(Exists(index.objects.filter(owner=OuterRef("pk"))))
+    return list(unindexed.order_by("pk").values_list("pk", flat=True))
+
+
+@contextmanager
+def _site_locked() -> Iterator[None]:
+    """So that no tag is renamed, nor a movie retitled, between reading its name and storing its keys."""
+    with transaction.atomic():
+        lock_site()
+        yield
+
+
+def _members(path: str = "") -> Coalesce:
+    """A former name is as well known as the tag that it leads to."""
+    return Coalesce(f"{path}merged_into__num_users", f"{path}num_users")
+
+
+def _tier(uses: F | Coalesce) -> Case:
+    return Case(*(When(GreaterThanOrEqual(uses, least), then=tier) for tier, least in enumerate(TIERS)))

@@ -1,0 +1,38 @@
+"""A movie's tags from A to Z. No ranker has a say in these lists, so they are nobody's exposure."""
+
+from collections.abc import Iterable
+
+from tagging.common.db import condition, fetch, join_by_id
+from tagging.models import Member, Movie, Thumb
+from tagging.serving.tag_lists import ShownTag, own_tags
+from tagging.tags.selectors import visible_pairs
+
+TagRow = tuple[int, str, bool]  # the tag's id and name, and whether it is a spoiler
+
+
+def tags_by_name(movie: Movie) -> list[TagRow]:
+    return fetch(
+        f"""SELECT tag.id, tag.name, pair.spoiler FROM tagging_movietag AS pair
+            {join_by_id("tagging_tag", "tag", "pair.tag_id")}
+            WHERE pair.movie_id = %s
+                AND {condition(visible_pairs, tagging_movietag="pair", tagging_tag="tag")}
+            ORDER BY tag.key""",
+        movie.pk,
+    )
+
+
+def thumbed_by(viewer: Member, movie: Movie, rows: Iterable[TagRow]) -> list[TagRow]:
+    thumbed = set(viewer.thumbs.filter(movie=movie).values_list("tag", flat=True))
+    return [row for row in rows if row[0] in thumbed]
+
+
+def as_seen_by(viewer: Member | None, movie: Movie, rows: Iterable[TagRow]) -> list[ShownTag]:
+    thumbs: dict[int, int] = {}
+    mine: set[int] = set()
+    if (rows := list(rows)) and viewer:
+        thumbs = dict(viewer.thumbs.filter(movie=movie).values_list("tag", "value"))
+        mine = {tag.id for tag in own_tags(viewer, [movie.pk])[movie.pk]}
+    return [
+        ShownTag(tag, name, thumbs.get(tag, Thumb.NONE), tag in mine, bool(spoiler))
+        for tag, name, spoiler in rows
+    ]

@@ -1,0 +1,110 @@
+"""Why this tag? In numbers for staff, and in words for members. Nothing here is logged."""
+
+from dataclasses import dataclass
+
+from tagging.models import Member, Movie
+from tagging.ranking.choosing.choice import Choice
+from tagging.ranking.ties import order, rounded
+from tagging.serving.candidates import Candidates, read_candidates
+from tagging.serving.scoring import live_rankers
+from tagging.tags.selectors import visible_pairs
+
+_PASSED_OVER = {
+    "filing": "Left out: it looks like a member’s note to themselves, not a description of the movie.",
+    "voted down": "Left out: members have clearly voted it down.",
+    "repeat": "Passed over for the first places: it says much the same as {}.",
+    "genre": "Passed over for the first places: it only names a genre that is printed beside the movie.",
+    "own thumb": "Passed over for the first places: you gave it a thumb down for this movie.",
+}
+
+
+@dataclass(frozen=True)
+class ExplainedTag:
+    name: str
+    score: float
+    terms: dict[str, float]  # they add up to the score, apart from a constant
+    places: dict[str, int | None]  # by ranker; 1 is the top, and None is for a tag that it leaves out
+    passed_over: str | None = None  # why, if it is
+
+
+@dataclass(frozen=True)
+class Comparison:
+    tags: list[ExplainedTag]
+    indifferent: list[str]  # rankers that score every tag alike, so that only the tie-break orders them
+    meanings: dict[str, str]  # of the terms
+
+
+@dataclass(frozen=True)
+class TagReasons:
+    id: int
+    name: str
+    spoiler: bool
+    reasons: list[str]
+    left_out: bool = False
+
+
+def compare_rankers(*, movie: Movie, viewer: Member | None, ranker: str) -> Comparison:
+    """The movie's tags in the order of `ranker`, each with its terms and its place under every ranker.
+
+    Another ranker that is missing is left out. If `ranker` is, this raises MissingRankerError.
+    """
+    found, live = read_candidates(visible_pairs().filter(movie=movie), viewer), live_rankers()
+    terms, scores = live.terms(ranker, found.evidence), live.scores(found.evidence)
+    orders = {name: order(score, found.evidence.noise).tolist() for name, score in scores.items()}
+    choices = {name: live.choose(name, found.evidence, rows, None) for name, rows in orders.items()}
+    places = {
+        name: {row: place for place, row in enumerate(choice.shown, 1)} for name, choice in choices.items()
+    }
+    passed_over = _passed_over(choices[ranker], found, spoilers=True)
+    tags = [
+        ExplainedTag(
+            name=found.names[row],
+            score=float(scores[ranker][row]),
+            terms={name: float(term[row]) for name, term in terms.items()},
+            places={name: place.get(row) for name, place in places.items()},
+            passed_over=passed_over.get(row),
+        )
+        for row in dict.fromkeys([*choices[ranker].shown, *orders[ranker]])
+    ]
+    alike = [name for name, score in scores.items() if len(score) > 1 and len(set(rounded(score))) == 1]
+    return Comparison(tags, alike, {name: live.rankers[ranker].term(name).description for name in terms})
+
+
+def tag_reasons(*, movie: Movie, viewer: Member | None, limit: int) -> list[TagReasons]:
+    """The tags that the site's default ranker shows, then any that it leaves out.
+
+    Their sentences hold no count or score.
+    """
+    found, live = read_candidates(visible_pairs().filter(movie=movie), viewer), live_rankers()
+
+    def explained(ranker: str) -> list[TagReasons]:
+        best_first = order(live.score(ranker, found.evidence), found.evidence.noise).tolist()
+        choice = live.choose(ranker, found.evidence, best_first, None)
+        passed_over, shown = _passed_over(choice, found, spoilers=False), choice.shown[:limit]
+        reasons = {row: live.reasons(ranker, found.evidence, row) for row in shown if row not in passed_over}
+        left_out = [row for row in passed_over if row not in choice.shown]
+        return [
+            TagReasons(
+                id=found.tag_ids[row],
+                name=found.names[row],
+                spoiler=found.spoilers[row],
+                reasons=reasons.get(row) or [passed_over[row]],
+                left_out=row in left_out,
+            )
+            for row in [*shown, *left_out[:limit]]
+        ]
+
+    return live.with_stand_ins(lambda serving: explained(serving(live.default)))
+
+
+def _passed_over(choice: Choice, found: Candidates, *, spoilers: bool) -> dict[int, str]:
+    """A sentence for each row that was passed over. It names a spoiler only if `spoilers`."""
+
+    def named(row: int | None) -> str:
+        if row is None or (found.spoilers[row] and not spoilers):
+            return "the spoiler above"
+        return f"“{found.names[row]}”"
+
+    return {
+        row: _PASSED_OVER[why.cause].format(named(why.repeats)) for row, why in choice.passed_over.items()
+    }

@@ -1,0 +1,94 @@
+"""Which rankers the site has: built in, installed with a package, or made from a file of scores."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from tagging.errors import RefusedError
+from tagging.models import TrainedModel
+from tagging.ranking.features import FEATURES
+from tagging.ranking.plugins import PLUGINS
+from tagging.ranking.rankers import DEFAULT_RANKER, RANKERS, LearnedRanker, Ranker
+from tagging.serving import score_files
+from tagging.serving.failures import recent_failures
+from tagging.site.selectors import current_site, live_models
+from tagging.training.selectors import why_unusable
+
+
+class MissingRankerError(RefusedError):
+    """The ranker is not there, its live version can't be read, or its formula failed on these tags."""
+
+    def __init__(self, ranker: str, cause: str) -> None:
+        super().__init__(f"The ranker {ranker} is missing. {cause}")
+        self.ranker = ranker
+
+
+@dataclass(frozen=True)
+class Missing:
+    name: str  # of a ranker, or of a feature or package that was left out
+    cause: str
+
+
+def site_rankers(live: Mapping[str, TrainedModel] | None = None) -> dict[str, Ranker]:
+    """Every ranker by name. `live` saves a query, for a caller who has read `live_models`."""
+    rankers = dict(RANKERS)
+    for name, version in sorted((live_models() if live is None else live).items()):
+        # A file keeps its name against a package that was installed later, but not against TagLens itself.
+        if version.score_file_id and (name not in RANKERS or name in PLUGINS.packages):
+            rankers[name] = score_files.FileRanker(name, score_files.DESCRIPTION, version.score_file_id)
+    return rankers
+
+
+def default_ranker() -> Ranker:
+    """The site's default or, while that is not there, the built-in default."""
+    return site_rankers().get(current_site().default_ranker, RANKERS[DEFAULT_RANKER])
+
+
+def learned_rankers() -> dict[str, LearnedRanker]:
+    return {name: ranker for name, ranker in site_rankers().items() if isinstance(ranker, LearnedRanker)}
+
+
+def pinned_models() -> list[TrainedModel]:
+    """The pinned versions of learned rankers. They read the site's priors, as a file of scores does not."""
+    learned = learned_rankers()
+    return [version for name, version in sorted(live_models().items()) if version.pinned and name in learned]
+
+
+def missing_rankers(wanted: Iterable[str] = ()) -> list[Missing]:
+    """Everything that is at fault, and those of the default and the `wanted` names that are not there."""
+    live = live_models()
+    rankers, failures = site_rankers(live), recent_failures()
+    causes = {
+        name: why_absent(name) for name in (current_site().default_ranker, *wanted) if name not in rankers
+    }
+    for name, ranker in rankers.items():
+        if failed := [failures[feature] for feature in ranker.features if feature in failures]:
+            causes[name] = failed[0]
+        elif name in live and is_version_of(live[name], ranker) and (cause := why_unusable(live[name])):
+            causes[name] = f"Its live version, {live[name].version}, can't be used. {cause}"
+    causes |= {feature: cause for feature, cause in failures.items() if feature not in rankers}
+    causes |= _left_out(rankers, live)
+    return [Missing(name, cause) for name, cause in sorted(causes.items())]
+
+
+def _left_out(rankers: Mapping[str, Ranker], live: Mapping[str, TrainedModel]) -> dict[str, str]:
+    """One that lost its name is listed as "another NAME", so that the holder does not look missing."""
+    causes = {
+        f"another {name}" if name in rankers or name in FEATURES else name: cause
+        for name, cause in PLUGINS.left_out.items()
+    }
+    for name in RANKERS.keys() & {name for name, version in live.items() if version.score_file_id}:
+        causes[f"another {name}"] = (
+            f"It is left out of {PLUGINS.packages[name]}, as a file of scores has that name."
+            if name in PLUGINS.packages
+            else "TagLens now has a ranker of that name. Add the file of scores under another."
+        )
+    return causes
+
+
+def why_absent(name: str) -> str:
+    return PLUGINS.left_out.get(name, "No working package adds it, and no file of scores has its name.")
+
+
+def is_version_of(version: TrainedModel, ranker: Ranker) -> bool:
+    """False for what an earlier ranker of that name, and of another kind, left behind."""
+    return isinstance(ranker, score_files.FileRanker) if version.score_file_id else ranker.learned

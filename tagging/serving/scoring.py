@@ -1,0 +1,104 @@
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from tagging.models import Site, TrainedModel
+from tagging.ranking import explain
+from tagging.ranking.choosing.choice import Choice
+from tagging.ranking.evidence import Evidence, Floats
+from tagging.ranking.features import FormulaError
+from tagging.ranking.model import LinearModel
+from tagging.ranking.priors import Priors
+from tagging.ranking.rankers import DEFAULT_RANKER, Ranker
+from tagging.serving.failures import note_failure
+from tagging.serving.rankers import MissingRankerError, is_version_of, site_rankers, why_absent
+from tagging.site.selectors import current_site, live_models, site_priors
+from tagging.training.selectors import model_of
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class LiveRankers:
+    """The rankers as the site runs them now: with its priors, and each one's live version.
+
+    Asking anything of a ranker that is missing raises MissingRankerError.
+    """
+
+    rankers: dict[str, Ranker]
+    default: str  # as staff chose it, so it may be missing
+    priors: Priors
+    versions: dict[str, TrainedModel]
+
+    def version(self, name: str) -> int:
+        return self.versions[name].version if name in self.versions else 0
+
+    def score(self, name: str, evidence: Evidence) -> Floats:
+        return self._ask(name, lambda ranker, model: ranker.score(evidence, self.priors, model))
+
+    def value(self, name: str, evidence: Evidence) -> Floats:
+        return self._ask(name, lambda ranker, model: ranker.value(evidence, self.priors, model))
+
+    def choose(self, name: str, evidence: Evidence, best_first: list[int], limit: int | None) -> Choice:
+        """Which of one movie's rows to show, by a ranker that has scored them."""
+        return self.rankers[name].choose(evidence, best_first, limit)
+
+    def terms(self, name: str, evidence: Evidence) -> dict[str, Floats]:
+        return self._ask(name, lambda ranker, model: ranker.terms(evidence, self.priors, model))
+
+    def reasons(self, name: str, evidence: Evidence, index: int) -> list[str]:
+        return self._ask(
+            name, lambda ranker, model: explain.reasons(ranker, evidence, self.priors, model, index)
+        )
+
+    def scores(self, evidence: Evidence) -> dict[str, Floats]:
+        """By every ranker that is not missing."""
+        scores = {}
+        for name in self.rankers:
+            with suppress(MissingRankerError):
+                scores[name] = self.score(name, evidence)
+        return scores
+
+    def with_stand_ins(self, work: Callable[[Callable[[str], str]], T]) -> T:
+        """Do `work`, which is handed a function from the ranker that it wants to the one that it must use.
+
+        When one turns out to be missing, the work starts again with the site's default in its place, or else
+        the built-in default.
+        """
+        missing: set[str] = set()
+
+        def serving(wanted: str) -> str:
+            return next((name for name in (wanted, self.default) if name not in missing), DEFAULT_RANKER)
+
+        while True:
+            try:
+                return work(serving)
+            except MissingRankerError as error:
+                if error.ranker in missing:
+                    raise
+                missing.add(error.ranker)
+
+    def _ask(self, name: str, question: Callable[[Ranker, LinearModel | None], T]) -> T:
+        if name not in self.rankers:
+            raise MissingRankerError(name, why_absent(name))
+        try:
+            model = model_of(self.versions[name]) if name in self.versions else None
+        except ValueError as error:
+            raise MissingRankerError(name, str(error)) from error
+        try:
+            return question(self.rankers[name], model)
+        except FormulaError as error:
+            note_failure(error)
+            raise MissingRankerError(name, str(error)) from error
+
+
+def live_rankers(site: Site | None = None) -> LiveRankers:
+    site, live = site or current_site(), live_models()
+    rankers = site_rankers(live)
+    versions = {
+        name: version
+        for name, version in live.items()
+        if name in rankers and is_version_of(version, rankers[name])
+    }
+    return LiveRankers(rankers, site.default_ranker, site_priors(site), versions)

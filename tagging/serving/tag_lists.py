@@ -1,0 +1,149 @@
+"""What a viewer is shown of a movie's tags. No count or score leaves this module."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tagging.common.db import fetch, join_by_id, one_of
+from tagging.models import Member, Movie, Thumb, TrainedModel
+from tagging.ranking.choosing.choice import Choice
+from tagging.ranking.ties import by_group, rounded
+from tagging.serving.candidates import visible_candidates
+from tagging.serving.scoring import LiveRankers, live_rankers
+from tagging.serving.shortlists import LENGTH, MANY_TAGS, Shortlisted, read_shortlists
+from tagging.tags.selectors import REMOVED
+
+TAGS_IN_A_RESULT = 3
+TAGS_ON_A_MOVIE_PAGE = 30
+
+
+@dataclass(frozen=True)
+class ShownTag:
+    id: int
+    name: str
+    thumb: int = Thumb.NONE
+    mine: bool = False
+    spoiler: bool = False
+    gone: bool = False  # removed or hidden since it was thumbed, as its `name` says
+    hidden: bool = False  # on this movie or everywhere; only those who applied it still see it
+
+
+@dataclass(frozen=True)
+class TagList:
+    movie: Movie
+    tags: list[ShownTag]
+    own: list[ShownTag]
+    model: TrainedModel | None = None
+    ranker: str | None = None  # that chose the tags: a stand-in, if the one asked for is missing
+
+
+def rank_tags(
+    *,
+    movies: Sequence[Movie],
+    viewer: Member | None,
+    limit: int,
+    rankers: Mapping[int, str] | None = None,
+    exact: bool = False,
+) -> list[TagList]:
+    """Each movie's best tags, by the ranker given for its id or else the site's default. Logs nothing.
+
+    A short list of a much-tagged movie's tags comes from its shortlist, unless `exact`.
+    """
+    live = live_rankers()
+    wanted = {movie.pk: (rankers or {}).get(movie.pk, live.default) for movie in movies}
+    return live.with_stand_ins(
+        lambda serving: _tag_lists(
+            movies, {pk: serving(name) for pk, name in wanted.items()}, live, viewer, limit, exact
+        )
+    )
+
+
+def _tag_lists(
+    movies: Sequence[Movie],
+    ranker_of: Mapping[int, str],
+    live: LiveRankers,
+    viewer: Member | None,
+    limit: int,
+    exact: bool,
+) -> list[TagList]:
+    heavy = [] if exact or limit > LENGTH else [movie.pk for movie in movies if movie.num_apps > MANY_TAGS]
+    shortlisted = read_shortlists({pk: ranker_of[pk] for pk in heavy}, live, viewer)
+    best = _best_tags(ranker_of, shortlisted, live, viewer, limit)
+    if unsure := {pk: ranker for pk, ranker in ranker_of.items() if pk not in best}:
+        best |= _best_tags(unsure, Shortlisted(), live, viewer, limit)
+    own = own_tags(viewer, list(ranker_of))
+
+    def tag_list(movie: Movie) -> TagList:
+        mine = {tag.id for tag in own[movie.pk]}
+        tags = [replace(tag, mine=True) if tag.id in mine else tag for tag in best[movie.pk]]
+        ranker = ranker_of[movie.pk]
+        return TagList(movie, tags, own[movie.pk], live.versions.get(ranker), ranker)
+
+    return [tag_list(movie) for movie in movies]
+
+
+def _best_tags(
+    ranker_of: Mapping[int, str],
+    shortlisted: Shortlisted,
+    live: LiveRankers,
+    viewer: Member | None,
+    limit: int,
+) -> dict[int, list[ShownTag]]:
+    """Leaves out a movie whose shortlist has too few tags above its floor: a tag outside may be better."""
+    floors = shortlisted.floors
+    found = visible_candidates(
+        movie_ids=ranker_of.keys() - floors.keys(), pair_ids=shortlisted.pair_ids, viewer=viewer
+    )
+    evidence, movie_ids = found.evidence, found.movie_ids.tolist()
+    scores, used = np.empty(len(movie_ids)), np.array([ranker_of[movie] for movie in movie_ids], dtype=object)
+    for ranker in set(used):
+        its_rows = np.flatnonzero(used == ranker)
+        scores[its_rows] = rounded(live.score(ranker, evidence.only(its_rows)))
+    ranked, best = by_group(found.movie_ids, scores, evidence.noise), {}
+    standing = list(zip(scores.tolist(), evidence.noise.tolist(), strict=True))
+    for movie, ranker in ranker_of.items():
+        rows, floor = ranked.get(movie, []), floors.get(movie)
+        while floor and rows and standing[rows[-1]] < floor:
+            rows.pop()
+        choice = live.choose(ranker, evidence, rows, limit) if rows else Choice([], is_final=False)
+        if choice.is_final or not floor:
+            best[movie] = [
+                ShownTag(
+                    found.tag_ids[row],
+                    found.names[row],
+                    int(evidence.user_rating[row]),
+                    spoiler=found.spoilers[row],
+                )
+                for row in choice.shown
+            ]
+    return best
+
+
+def gone_tag(tag_id: int, name: str, thumb: int, spoiler: bool) -> ShownTag:
+    """A tag that has left a movie, under its `readable_name`. A spoiler stays folded."""
+    if name == REMOVED:
+        return ShownTag(tag_id, name, thumb, gone=True)
+    return ShownTag(tag_id, f"{name} (no longer on this movie)", thumb, spoiler=spoiler, gone=True)
+
+
+def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[ShownTag]]:
+    """By movie, in the order added."""
+    own: dict[int, list[ShownTag]] = defaultdict(list)
+    if viewer:
+        rows = fetch(
+            f"""SELECT movie_id, tag_id, name, (
+                    SELECT value FROM tagging_thumb WHERE member_id = applied.member_id
+                        AND tag_id = applied.tag_id AND movie_id = applied.movie_id
+                ), tag.hidden OR EXISTS (
+                    SELECT 1 FROM tagging_movietag
+                    WHERE movie_id = applied.movie_id AND tag_id = applied.tag_id AND hidden
+                ) FROM tagging_application AS applied
+                {join_by_id("tagging_tag", "tag", "applied.tag_id")}
+                WHERE member_id = %s AND movie_id {one_of(movie_ids)} ORDER BY applied.id""",
+            viewer.pk,
+        )
+        for movie, tag, name, thumb, hidden in rows:
+            own[movie].append(ShownTag(tag, name, thumb or Thumb.NONE, mine=True, hidden=bool(hidden)))
+    return own

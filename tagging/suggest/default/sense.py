@@ -1,0 +1,130 @@
+"""Rules that keep out suggestions which score well, but which a member would find silly."""
+
+import re
+from functools import lru_cache
+from itertools import filterfalse
+from os.path import commonprefix
+
+from tagging.suggest.words import STOP_WORDS, folded_words, phrase_key, tokens, word_set
+from tagging.text.synonyms import SYNONYMS
+
+SHARED_ROOT = 5
+
+_NATIONALITIES = word_set(
+    """american british english french german italian spanish canadian australian japanese chinese korean
+    indian russian swedish danish irish mexican norwegian finnish dutch belgian polish czech hungarian
+    scottish greek turkish israeli iranian brazilian argentine thai taiwanese"""
+)
+# A tag made only of these says nothing about one movie.
+_EMPTY_WORDS = _NATIONALITIES | word_set(
+    """film films movie movies cinema picture pictures feature story stories plot storyline screenplay script
+    written writer writing directed director directing direction produced producer production starring star
+    stars cast actor actors actress acting role roles character characters released title name based original
+    life man woman men women young new year years time one two first world series classic
+    soundtrack mysterious america usa united states"""
+)
+# Any of these marks a member's own list, or an honour.
+_LIST_WORDS = word_set(
+    """seen watch watched watchlist rewatch own owned dvd dvds dvr vhs bluray netflix redbox library imdb afi
+    registry criterion oscar oscars raspberry favorite favourite favorites my"""
+)
+# Any of these marks a verdict that only a viewer can give.
+_VERDICT_WORDS = word_set(
+    """overrated underrated boring predictable disappointing stupid bad good great best worst excellent
+    amazing awful terrible poor entertaining interesting funny hilarious not too"""
+)
+_YEAR = re.compile(r"(19|20)\d\d")
+_ALSO_IN_NAMES = word_set("oscar great good bad")
+_OPENING = re.compile(r"\s*+(\S.{0,99}?),? (?:\([^)]{0,200}\),? )?is an? (?:\w+ )?(?:19|20)\d\d\b")
+_BOILERPLATE = re.compile(
+    r"""\b(?: box.office | computer(?=.(?:animat|generat)) | (?:20th|twentieth).century.fox | first.time
+    | (?:music|musical.score|songs|cinematography|photography)(?=.(?:by|was|is|score|composed|and.lyrics)\b)
+    | academy.awards? | golden.globes? | film.festival )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# "A 1969 American Western" holds no name.
+_NATIONALITY_OF_GENRE = re.compile(rf"\d{{4}} (?:\w+-)?(?i:{'|'.join(sorted(_NATIONALITIES))})(?= [A-Z])")
+_SENTENCE_END = re.compile(r"""(?:(?<=\w\w[.!?])|(?<=[)"”][.!?])|(?<=[.!?]["”]))\s+(?=[A-Z])""")
+# A sentence on where a movie was made or shown, or how it fared, names places and songs that it is not about.
+_ASIDE = re.compile(
+    r"""\b(?: (?:film|movie|it).was.(?:\w+ly.)?(?:shot|filmed) | filming.(?:began|took)
+    | premiered | (?:its|world).premiere | principal.photography | box.office | grossed | (?:from|by).critics
+    | (?:mixed|positive|negative).(?:reviews|critical) )\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SYNONYMS = {phrase_key(name): phrase_key(group[0]) for group in SYNONYMS for name in group}
+
+
+def idea(key: str) -> str:
+    """One key for all the usual names of a thing."""
+    return _SYNONYMS.get(key, key)
+
+
+def idea_of(tag: str) -> str:
+    """The same for every form of a tag: "Zombie" and "zombies", or "sci-fi" and "science fiction"."""
+    return idea(phrase_key(tag))
+
+
+@lru_cache(maxsize=2**14)
+def says_something(tag: str, *, in_text: bool, is_name: bool = False) -> bool:
+    words = folded_words(tag)
+    if in_text and phrase_key(tag) == "best friend":
+        return True
+    if is_name and len(words) > 1:
+        words = [word for word in words if word not in _ALSO_IN_NAMES]
+    telling = [word for word in words if word not in STOP_WORDS | _EMPTY_WORDS and not _YEAR.fullmatch(word)]
+    # "good versus evil" is a subject if the text speaks of it.
+    is_verdict = not _VERDICT_WORDS.isdisjoint(words) and not (in_text and len(words) > 2)
+    return bool(telling) and not is_verdict and _LIST_WORDS.isdisjoint(words)
+
+
+@lru_cache(maxsize=2**14)
+def repeats(key: str, other: str) -> bool:
+    """Whether one tag adds little to the other: "comedy" to "dark comedy", or "history" to "historical"."""
+    if idea(key) == idea(other) or key.replace(" ", "") == other.replace(" ", ""):
+        return True
+    fewer, more = sorted((key.split(), other.split()), key=len)
+    if len(more) > 2 and sorted(fewer[0]) == sorted(word[0] for word in more):
+        return True
+    return all(any(_same_root(word, longer) for longer in more) for word in fewer)
+
+
+def _same_root(stem: str, other: str) -> bool:
+    shared = len(commonprefix([stem, other]))  # noqa: RUF071
+    return stem == other or shared >= max(SHARED_ROOT, min(len(stem), len(other)) - 1)
+
+
+def has_word(text: str, word: str) -> bool:
+    """Letter for letter: "Frances" is not France."""
+    return set(folded_words(word)) <= set(folded_words(text))
+
+
+def without_boilerplate(text: str) -> str:
+    """The text less its asides and stock phrases, and less the title in "Heat is a 1995 film"."""
+    first, *others = _SENTENCE_END.split(text)
+    text = " ".join([first, *filterfalse(_ASIDE.search, others)])
+    if title := _opening_title(text):
+        text = _without(title, text)
+    return _BOILERPLATE.sub(",", _NATIONALITY_OF_GENRE.sub(r"\g<0>,", text))
+
+
+def _without(title: str, text: str) -> str:
+    """Whole words only: "Up" leaves "Upton" alone. A pattern for each title would be slow to compile."""
+    kept, *pieces = text.split(title)
+    for piece in pieces:
+        kept += (title if kept[-1:].isalnum() or piece[:1].isalnum() else ",") + piece
+    return kept
+
+
+def own_titles(text: str, title: str) -> set[str]:
+    return {phrase_key(title.partition(" (")[0]), phrase_key(_opening_title(text))}
+
+
+def _opening_title(text: str) -> str:
+    """A title has capitals: "Robots fight, and their last hope is a 1969 rocket" has none."""
+    if not (opening := _OPENING.match(text)):
+        return ""
+    lower = [
+        word.folded.isalpha() and not word.capitalised for word in tokens(opening[1]) if word and word.stem
+    ]
+    return opening[1] if 2 * sum(lower) <= len(lower) else ""

@@ -1,0 +1,110 @@
+"""Offering a movie's stored suggestions to a member, who may accept each or turn it down."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.db.models import Q
+
+from tagging import clock
+from tagging.common.locks import AccountClosedError, keep_unmerged, lock_member, lock_tag
+from tagging.common.patience import best_effort
+from tagging.errors import RefusedError
+from tagging.models import Application, Member, Movie, MovieTag, SuggestionOffer, Tag
+from tagging.suggestions.selectors import (
+    SuggestedTag,
+    latest_suggester,
+    movie_suggestions,
+    suggestible_tags,
+    turned_down_tags,
+)
+from tagging.tags.applications import apply_tag, store_turn_down
+
+NOT_SUGGESTED = "That tag is not suggested for this movie. Reload the page to see which are."
+
+
+@dataclass(frozen=True)
+class Offer:
+    tags: list[SuggestedTag] = field(default_factory=list)
+    trained: bool = True
+    turned_down: list[Tag] = field(default_factory=list)
+
+
+def offer_suggestions(*, movie: Movie, viewer: Member) -> Offer:
+    """Only a first sight is logged, so a reload writes nothing. Nor does a member who opted out."""
+    tags = movie_suggestions(movie=movie, viewer=viewer)
+    with best_effort():
+        _log_first_sights(viewer, movie, tags)
+    turned_down = turned_down_tags(movie=movie, viewer=viewer) if hasattr(movie, "synopsis") else []
+    return Offer(tags, trained=bool(tags or latest_suggester()), turned_down=turned_down)
+
+
+def accept_suggestion(*, member: Member, movie: Movie, tag: Tag) -> Tag:
+    """Make it the member's own application, provided that the site did offer it to them."""
+    was_offered = _was_offered(member, movie, tag)
+    with transaction.atomic():
+        lock_member(member)
+        tag = lock_tag(tag.pk)
+        if member.applications.filter(movie=movie, tag=tag).exists():
+            return tag
+        if not was_offered or _is_withdrawn(movie, tag):
+            raise RefusedError(NOT_SUGGESTED)
+        if not member.opted_out:
+            member.offers.filter(movie=movie, tag=tag, accepted_at=None).update(accepted_at=clock.now())
+        return apply_tag(member=member, movie=movie, name=tag.name, origin=Application.Origin.SUGGESTED)
+
+
+def turn_down_suggestion(*, member: Member, movie: Movie, tag: Tag) -> Tag:
+    """Stop offering it to the member on this movie. Doing so again changes nothing."""
+    was_offered = _was_offered(member, movie, tag)
+    with transaction.atomic():
+        lock_member(member)
+        tag = lock_tag(tag.pk)
+        if member.applications.filter(movie=movie, tag=tag).exists():
+            raise RefusedError("That is one of your tags on this movie. Remove it from your tags instead.")
+        if not was_offered or _is_withdrawn(movie, tag):
+            raise RefusedError(NOT_SUGGESTED)
+        store_turn_down(member=member, movie=movie, tag=tag)
+        return tag
+
+
+@transaction.atomic
+def undo_turn_down(*, member: Member, movie: Movie, tag: Tag) -> None:
+    lock_member(member)
+    member.turn_downs.filter(movie=movie, tag=lock_tag(tag.pk)).delete()
+
+
+def _was_offered(member: Member, movie: Movie, tag: Tag) -> bool:
+    """Whether the tag is on the member's list, or ever was. If this is a first sight, it is logged.
+
+    Call it outside the act's transaction, which may hold only one tag.
+    """
+    asked = tag.merged_into_id or tag.pk
+    # An earlier offer stands, though the night or another member has changed the list since.
+    same_tag = Q(tag=asked) | Q(tag__aliases=asked)  # It may have been merged since it was read.
+    if any(rows.filter(same_tag, movie=movie).exists() for rows in (member.offers, member.turn_downs)):
+        return True
+    listed = movie_suggestions(movie=movie, viewer=member)
+    if is_listed := asked in [one.id for one in listed]:
+        _log_first_sights(member, movie, listed)
+    return is_listed
+
+
+def _log_first_sights(member: Member, movie: Movie, tags: list[SuggestedTag]) -> None:
+    places = {tag.id: place for place, tag in enumerate(tags, 1) if not tag.offered_before}
+    if member.opted_out or not places:
+        return
+    with suppress(AccountClosedError), transaction.atomic():
+        lock_member(member)
+        unmerged = keep_unmerged(places)
+        first_sights = (
+            SuggestionOffer(member=member, movie=movie, tag_id=tag, position=place, offered_at=clock.now())
+            for tag, place in places.items()
+            if tag in unmerged
+        )
+        SuggestionOffer.objects.bulk_create(first_sights, ignore_conflicts=True)
+
+
+def _is_withdrawn(movie: Movie, tag: Tag) -> bool:
+    hidden_here = MovieTag.objects.filter(movie=movie, tag=tag, hidden=True)
+    return hidden_here.exists() or not suggestible_tags().filter(pk=tag.pk).exists()

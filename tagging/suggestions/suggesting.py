@@ -1,0 +1,155 @@
+"""The job that trains the suggester and stores each synopsis's suggestions."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import MD5
+
+from tagging import clock
+from tagging.common import jobs
+from tagging.common.batching import batched
+from tagging.models import (
+    Application,
+    JobRun,
+    MovieTag,
+    StoredSuggestion,
+    Synopsis,
+    SynopsisReading,
+    TrainedSuggester,
+)
+from tagging.search.movies import genres_of
+from tagging.suggest import FORMAT_VERSION, Document, Suggester, SuggestionError
+from tagging.suggestions import selectors
+from tagging.tags.selectors import VOTED_DOWN
+from tagging.training.selectors import lack_today
+
+JOB = "suggest"
+# The most tagged ones. This bounds the job's memory, and the time of each suggestion.
+MOST_TRAINING_MOVIES = 10_000
+WELL_DESCRIBED = 5
+BATCH = 500
+
+
+def train_suggester(run: JobRun) -> dict[str, Any]:
+    """Too little to learn from is an answer, not a failure: an earlier suggester stays."""
+    jobs.report_progress(run, 0.05, "Learning from the tagged synopses")
+    try:
+        _store_suggester(Suggester.train(_documents()))
+        refusal = ""
+    except SuggestionError as error:
+        refusal = str(error)
+    return {"refusal": refusal} | read_synopses(run)
+
+
+def read_synopses(run: JobRun) -> dict[str, Any]:
+    """Suggest for each synopsis that is new or edited, or was last read by an earlier version."""
+    orphans = SynopsisReading.objects.exclude(pk__in=Synopsis.objects.values("pk"))
+    if gone := list(orphans.values_list("pk", flat=True)):
+        with jobs.storing():
+            _forget(gone)
+    if not (trained := selectors.latest_suggester()):
+        return {"read": 0}
+    try:
+        suggester = selectors.load_suggester(trained)
+    except SuggestionError:
+        with jobs.storing():
+            trained.delete()
+        raise
+    waiting = list(selectors.unread_synopses(trained).order_by("pk").values_list("pk", flat=True))
+    for done, movie_ids in enumerate(batched(waiting, BATCH)):
+        jobs.report_progress(
+            run, 0.2 + 0.8 * done * BATCH / len(waiting), "Suggesting tags for each synopsis"
+        )
+        _read_batch(suggester, trained.pk, movie_ids)
+    return {"read": len(waiting)}
+
+
+def read_again(movie_id: int) -> None:
+    """Call in the transaction that edits its synopsis. Otherwise new suggestions wait for the night."""
+    SynopsisReading.objects.filter(pk=movie_id).update(version=0)
+
+
+def training_refusal() -> str:
+    """Why the latest training made no suggester, if it made none."""
+    last = JobRun.objects.filter(job=JOB, result__has_key="refusal").order_by("pk").last()
+    return lack_today(last, last.result["refusal"]) if last and last.result else ""
+
+
+def _documents() -> Iterator[Document]:
+    """Without accepted suggestions, so that the suggester never learns from its own echo."""
+    tagged = Synopsis.objects.filter(movie__num_apps__gt=0).order_by("-movie__num_apps", "pk")
+    unwanted = MovieTag.objects.filter(
+        Q(hidden=True) | Q(spoiler=True) | VOTED_DOWN,
+        movie=OuterRef("movie"),
+        tag=OuterRef("tag"),
+    )
+    wanted = Application.objects.filter(~Exists(unwanted)).exclude(origin=Application.Origin.SUGGESTED)
+    names = dict(selectors.suggestible_tags().values_list("pk", "name").iterator())
+    for movie_ids in batched(sorted(tagged.values_list("pk", flat=True)[:MOST_TRAINING_MOVIES]), BATCH):
+        tags: dict[int, dict[Hashable, list[str]]] = defaultdict(dict)
+        for movie, member, tag in wanted.filter(movie__in=movie_ids).values_list("movie", "member", "tag"):
+            if tag in names:
+                tags[movie].setdefault(member, []).append(names[tag])
+        genres = genres_of(movie_ids)
+        for movie, text in Synopsis.objects.filter(pk__in=movie_ids).order_by("pk").values_list("pk", "text"):
+            yield Document(text, tags[movie], genres[movie])
+
+
+def _store_suggester(suggester: Suggester) -> None:
+    payload = suggester.to_bytes()
+    with jobs.storing():
+        new = TrainedSuggester.objects.create(
+            created_at=clock.now(),
+            format=FORMAT_VERSION,
+            documents=suggester.document_count,
+            tags=suggester.tag_count,
+            payload=payload,
+        )
+        TrainedSuggester.objects.filter(pk__lt=new.pk).delete()
+
+
+def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) -> None:
+    """The writes come last and alone, so that they hold the database only briefly."""
+    applied = defaultdict(list)
+    pairs = MovieTag.objects.filter(movie__in=movie_ids, num_apps__gt=0)
+    for movie, name in pairs.values_list("movie", "tag__name"):
+        applied[movie].append(name)
+    readings, names, genres = [], {}, genres_of(movie_ids)
+    synopses = Synopsis.objects.filter(pk__in=movie_ids).values_list(
+        "pk", "text", MD5("text"), "movie__title"
+    )
+    for movie, text, digest, title in synopses:
+        readings.append(SynopsisReading(movie_id=movie, digest=digest, version=version))
+        # On a movie that members have described, a guess that none of them made is mostly wrong.
+        guess = len(applied[movie]) < WELL_DESCRIBED
+        try:
+            found = suggester.suggest(
+                text,
+                title=title,
+                genres=genres[movie],
+                exclude=applied[movie],
+                limit=selectors.STORED,
+                guess=guess,
+            )
+            names[movie] = [name for name, _ in found]
+        except SuggestionError as error:
+            readings[-1].refusal = str(error)
+    tags = selectors.tags_named({name for found in names.values() for name in found})
+    stored = [
+        StoredSuggestion(reading_id=movie, position=position, tag_id=tags[name].pk)
+        for movie, found in names.items()
+        for position, name in enumerate(found, 1)
+        if name in tags
+    ]
+    with jobs.storing():
+        _forget(movie_ids)
+        SynopsisReading.objects.bulk_create(readings)
+        StoredSuggestion.objects.bulk_create(stored)
+
+
+def _forget(movie_ids: Sequence[int]) -> None:
+    for batch in batched(movie_ids, BATCH):
+        StoredSuggestion.objects.filter(reading__in=batch).delete()
+        SynopsisReading.objects.filter(pk__in=batch).delete()

@@ -1,0 +1,80 @@
+"""MovieLens titles, as people read them and as they search for them."""
+
+import html
+import re
+from dataclasses import dataclass
+from html.entities import html5
+
+from tagging.text.spelling import Word, title_words
+from tagging.text.tags import tidy
+
+_ARTICLES = (
+    "The|A|An|Le|La|Les|L'|Un|Une|Il|Lo|I|Gli|Una|El|Los|Las|"
+    "Der|Die|Das|Ein|Eine|Den|Det|De|Het|En|Ett|O|Os|As|Az"
+)
+_TRAILING_ARTICLE = re.compile(rf"^(.+?), ({_ARTICLES})(:\s.*)?$")
+_YEAR = re.compile(r"\s*\((\d{4})(?:[-–]\d{0,4})?\)+$")
+_LAST_BRACKET = re.compile(r"^(.+?)\s+\(((?:[^()]|\([^()]*\))+)\)$")
+_ALSO_KNOWN_AS = re.compile(r"^a\.?k\.?a\.? ", re.IGNORECASE)
+_ENTITY = re.compile(r"&(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|\w+;)")
+
+
+@dataclass(frozen=True)
+class Title:
+    name: str
+    year: int | None
+    other_names: tuple[str, ...]
+
+    @property
+    def search_text(self) -> str:
+        """Each name as written and in its standard words, between bars: `| the fly ii | fly 2 |`."""
+        forms = []
+        for name in (self.name, *self.other_names):
+            words = title_words(name)
+            forms += [
+                " ".join(word.written for word in words),
+                " ".join(word.standard for word in words if not word.is_small),
+            ]
+            if Word("v", "vs", is_small=False) in words:
+                forms.append(forms[-1].replace(" vs ", " 5 "))  # as in "Star Trek V: The Final Frontier"
+        return f"| {' | '.join(dict.fromkeys(forms))} |"
+
+
+def parse_title(listed: str) -> Title:
+    """`Godfather, The (1972)` is The Godfather, of 1972. Further brackets hold other names."""
+    rest = " ".join(without_entities(listed).split())
+    year = _YEAR.search(rest)
+    if year and year.start():
+        rest = rest[: year.start()]
+    others: list[str] = []
+    while bracket := _LAST_BRACKET.match(rest):
+        rest = bracket[1]
+        others.insert(0, _natural(_ALSO_KNOWN_AS.sub("", bracket[2])))
+    name = _natural(rest)
+    return Title(
+        name,
+        int(year[1]) if year and year.start() else None,
+        tuple(other for other in dict.fromkeys(others) if other != name),
+    )
+
+
+def without_entities(text: str) -> str:
+    """`&#350;` is Ş and `&amp;` is &. Only whole entities count: html.unescape alone garbles `Cut&copy`."""
+    decoded = _ENTITY.sub(
+        lambda match: html.unescape(match[0]) if match[1][0] == "#" else html5.get(match[1], match[0]), text
+    )
+    return text if decoded == text else tidy(decoded) or text
+
+
+def forms_in(search_text: str) -> list[str]:
+    return search_text.strip("| ").split(" | ")
+
+
+def _natural(name: str) -> str:
+    if not (match := _TRAILING_ARTICLE.match(name)):
+        return name
+    rest, article, subtitle = match.groups("")
+    if re.match(rf"{article}[ ,]", rest):
+        return name  # "Die, Mommie, Die"
+    gap = "" if article == "L'" else " "
+    return f"{article}{gap}{rest}{subtitle}"

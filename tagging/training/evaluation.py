@@ -1,0 +1,141 @@
+"""The offline evaluation, on the site's own events and survey ratings."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from django.db.models import QuerySet
+
+from tagging.common import jobs
+from tagging.common.site import check_ranker
+from tagging.errors import RefusedError
+from tagging.models import JobRun
+from tagging.ranking import Evaluation, FormulaError, NotEnoughLabelsError, Ranker, evaluate
+from tagging.ranking.evaluation.folds import Grouping
+from tagging.ranking.evaluation.held_out import HeldOutScores
+from tagging.ranking.evaluation.results import FORMAT
+from tagging.ranking.plugins import without_feature
+from tagging.serving.failures import note_failure
+from tagging.serving.rankers import MissingRankerError, site_rankers
+from tagging.serving.records import read_community, read_ratings
+from tagging.serving.score_files import FileRanker
+from tagging.site.selectors import live_models, site_priors
+
+JOB = "evaluate"
+MAX_SHUFFLES = 100
+
+
+class TooFewRatingsError(RefusedError):
+    def __init__(self, lack: NotEnoughLabelsError) -> None:
+        super().__init__(str(lack))
+        self.lack = lack
+
+
+@dataclass(frozen=True)
+class Options:
+    group: Grouping = "member-movie"
+    min_tags: int = 4
+    rankers: list[str] | None = None
+    shared: bool = False
+    seed: int = 0
+    shuffles: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in self.rankers or []:
+            check_ranker(name)
+        if self.min_tags < 1:
+            raise RefusedError("--min-tags is 1 or more.")
+        if self.seed < 0:
+            raise RefusedError("--seed is 0 or more.")
+        if self.shuffles is not None and not 1 <= self.shuffles <= MAX_SHUFFLES:
+            raise RefusedError(f"--shuffles is from 1 to {MAX_SHUFFLES}.")
+
+
+def evaluate_rankers(
+    *,
+    options: Options,
+    progress: Callable[[float, str], None],
+    on_scores: Callable[[HeldOutScores], None] | None = None,
+) -> dict[str, Any]:
+    """The library's JSON, with `shared` added, and the `versions` of the files of scores."""
+    progress(0, "Reading the site's events")
+    community = read_community()
+    live = live_models()
+    known = site_rankers(live)
+
+    def compare(rankers: list[Ranker]) -> Evaluation:
+        return evaluate(
+            community.shared() if options.shared else community,
+            read_ratings(),
+            group=options.group,
+            min_tags=options.min_tags,
+            rankers=rankers,
+            seed=options.seed,
+            shuffles=options.shuffles,
+            progress=progress,
+            on_scores=on_scores,
+        )
+
+    try:
+        found = _past_failures(compare, [known[name] for name in options.rankers or known], options)
+    except NotEnoughLabelsError as error:
+        raise TooFewRatingsError(error) from error
+    if options.shared:
+        # There is nothing left to lose, which is not a measured loss of zero.
+        found = replace(found, rankers={n: replace(r, shared_loss=None) for n, r in found.rankers.items()})
+    versions = {name: live[name].version for name in found.rankers if isinstance(known[name], FileRanker)}
+    return {**found.to_json(), "shared": options.shared, "versions": versions}
+
+
+def _past_failures(
+    compare: Callable[[list[Ranker]], Evaluation], rankers: list[Ranker], options: Options
+) -> Evaluation:
+    """An installed feature that fails is left out with its rankers, unless one was asked for by name."""
+    try:
+        return compare(rankers)
+    except FormulaError as error:
+        note_failure(error)
+        failed = [ranker for ranker in rankers if error.feature in ranker.features]
+        if failed and options.rankers:
+            raise MissingRankerError(failed[0].name, str(error)) from error
+        with without_feature(error.feature):
+            return _past_failures(compare, [ranker for ranker in rankers if ranker not in failed], options)
+
+
+def latest_evaluation() -> JobRun | None:
+    """The last one of the site as it is, so none of shared applications."""
+    return _with_results().filter(result__shared=False).last()
+
+
+def latest_was_shared() -> bool:
+    return bool(_with_results().values_list("result__shared", flat=True).last())
+
+
+def _with_results() -> QuerySet[JobRun]:
+    return JobRun.objects.filter(job=JOB, state=JobRun.State.DONE, result__format=FORMAT).order_by("pk")
+
+
+def request_evaluation(*, options: Options) -> JobRun:
+    return jobs.queue_job(JOB, asdict(options))
+
+
+def evaluate_as_job(run: JobRun) -> dict[str, Any]:
+    """The result, with the priors that it tested, as they may change later."""
+    tested = {"priors": site_priors().to_json()}
+    try:
+        return tested | evaluate_rankers(
+            options=Options(**run.options),
+            progress=lambda fraction, message: jobs.report_progress(run, fraction, message),
+        )
+    except TooFewRatingsError as error:
+        run.result = {"pooling_helps": error.lack.pooling_helps}  # saved with the failure
+        raise RefusedError(error.lack.without_flags) from error
+
+
+def had_too_few_ratings(failed: JobRun) -> bool:
+    return "pooling_helps" in (failed.result or {})
+
+
+def pooling_would_help(failed: JobRun) -> bool:
+    """Whether this refused run would give a result with raters pooled."""
+    return bool(failed.result and failed.result.get("pooling_helps"))

@@ -1,0 +1,179 @@
+"""Training the learned rankers, each night or on request."""
+
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from typing import Literal
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from tagging import clock
+from tagging.common import jobs
+from tagging.common.site import audit
+from tagging.errors import RefusedError
+from tagging.models import JobRun, TrainedModel
+from tagging.ranking import (
+    PAPER,
+    FormulaError,
+    LinearModel,
+    Priors,
+    TrainingResult,
+    fit_priors,
+    starter_model,
+    train_all,
+)
+from tagging.serving.candidates import read_candidates
+from tagging.serving.failures import note_failure
+from tagging.serving.rankers import learned_rankers
+from tagging.serving.records import read_community, read_ratings
+from tagging.site.selectors import live_models, site_priors
+from tagging.tags.selectors import visible_pairs
+from tagging.training.priors import refuse_while_pinned, set_priors
+from tagging.training.selectors import unlearned_features, usable_model
+from tagging.training.versions import store_versions
+
+JOB = "train"
+ENOUGH_TO_SCALE_ON = 200  # tags on movies
+
+
+@dataclass(frozen=True)
+class Options:
+    select_features: bool = False
+    priors: Literal["refit", "paper"] | None = None  # to change them first
+
+
+@transaction.atomic
+def request_training(*, options: Options, actor: User | None, reason: str = "") -> JobRun:
+    """Queue a run for a worker."""
+    _check(options)
+    run = jobs.queue_job(JOB, asdict(options))
+    _audit_request(options, actor, reason)
+    return run
+
+
+def train_now(*, options: Options) -> JobRun:
+    """The same run, in this process."""
+    _check(options)
+
+    def work(run: JobRun) -> list[int]:
+        run.options = asdict(options)
+        run.save(update_fields=["options"])
+        _audit_request(options, None, "")
+        return train_rankers(run)
+
+    return jobs.run_job(JOB, work)
+
+
+def train_rankers(run: JobRun) -> list[int]:
+    """Store a new version of each learned ranker, all or none, and give their ids."""
+    options = Options(**run.options)
+    if options.priors:
+        jobs.report_progress(run, 0.1, "Changing the priors, and recounting what depends on them")
+        _change_priors(options.priors)
+    jobs.report_progress(run, 0.4, "Reading events and ratings")
+    cutoff = clock.now()
+    live = {name: _model_to_beat(version) for name, version in live_models().items()}
+    community, ratings = read_community(), read_ratings()
+    jobs.report_progress(run, 0.6, "Training, and checking on the held-out movies")
+    results = train_all(
+        community,
+        ratings,
+        live=live,
+        select_features=options.select_features,
+        rankers=learned_rankers().values(),
+        on_failure=note_failure,
+    )
+    return store_versions(
+        [_version(name, result, community.priors, cutoff, options) for name, result in results.items()]
+    )
+
+
+def rescale_starters() -> None:
+    """After an import: z-score each ranker that is still untrained on the tags that the site now has."""
+    live = live_models()
+    _store_starters([name for name in learned_rankers() if not (name in live and live[name].trained)])
+
+
+def scale_new_starters() -> None:
+    """The same for `concise` on a site that it has no version on yet, as after an upgrade."""
+    live = live_models()
+    new = [name for name, ranker in learned_rankers().items() if ranker.scaled_on_site and name not in live]
+    if new and visible_pairs()[ENOUGH_TO_SCALE_ON:].exists():
+        _store_starters(new)
+
+
+def _store_starters(untrained: list[str]) -> None:
+    if not untrained:
+        return
+    live, priors = live_models(), site_priors()
+    evidence = read_candidates(visible_pairs()).evidence
+    models = {}
+    for name in untrained:
+        try:
+            models[name] = starter_model(name, evidence, priors)
+        except FormulaError as error:
+            note_failure(error)
+    starters = [
+        TrainedModel(
+            ranker=name,
+            payload=model.to_json(),
+            priors=priors.to_json(),
+            trained=False,
+            cutoff=clock.now(),
+            accepted=True,
+            verdict="A starter model, scaled to the site's tags.",
+        )
+        for name, model in models.items()
+    ]
+    store_versions(
+        [new for new in starters if new.ranker not in live or new.payload != live[new.ranker].payload]
+    )
+
+
+def _check(options: Options) -> None:
+    if options.priors == "refit" or (options.priors == "paper" and site_priors() != PAPER):
+        refuse_while_pinned()
+
+
+def _model_to_beat(version: TrainedModel) -> LinearModel | None:
+    """Release 0.1.0 could store a starter as trained, and such a one must not hold its place."""
+    model = usable_model(version)
+    if model and len(unlearned_features(version)) == len(model.features):
+        return replace(model, trained=False)
+    return model
+
+
+def _change_priors(wanted: str) -> None:
+    priors = fit_priors(read_community()) if wanted == "refit" else PAPER
+    if wanted == "refit" and priors == PAPER:
+        raise RefusedError("There are too few tags and thumbs to refit any prior, so nothing was changed.")
+    set_priors(priors=priors)
+
+
+def _version(
+    ranker: str, result: TrainingResult, priors: Priors, cutoff: datetime, options: Options
+) -> TrainedModel:
+    selected = options.select_features and result.model.trained
+    return TrainedModel(
+        ranker=ranker,
+        payload=result.model.to_json(),
+        priors=priors.to_json(),
+        trained=result.model.trained,
+        cutoff=cutoff,
+        thumb_cutoff=None if result.cutoff is None else datetime.fromtimestamp(result.cutoff, UTC),
+        survey_labels=result.survey_labels,
+        thumb_labels=result.thumb_labels,
+        validation=result.validation,
+        accepted=result.accepted,
+        verdict=result.reason + " Forward selection chose its features." * selected,
+    )
+
+
+def _audit_request(options: Options, actor: User | None, reason: str) -> None:
+    if options.priors:
+        change = "refit the priors to the site" if options.priors == "refit" else "restore the paper's priors"
+        audit(actor=actor, subject="ranker:priors", action=f"Asked to {change}, and retrain", reason=reason)
+        return
+    how = " with forward selection" * options.select_features
+    for name in learned_rankers():
+        audit(actor=actor, subject=f"ranker:{name}", action=f"Asked to train {name}{how}", reason=reason)

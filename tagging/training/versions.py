@@ -1,0 +1,96 @@
+"""Which version of a learned ranker, or of a file of scores, is live."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Max
+
+from tagging import clock
+from tagging.common.jobs import storing
+from tagging.common.site import audit, lock_site
+from tagging.errors import RefusedError
+from tagging.models import TrainedModel
+from tagging.training.selectors import rollback_target, why_unusable
+
+
+@storing()
+def store_versions(versions: list[TrainedModel]) -> list[int]:
+    """Number and keep them, all or none. Each goes live if it was accepted and no version is pinned."""
+    for new in versions:
+        earlier = TrainedModel.objects.filter(ranker=new.ranker)
+        new.version = (earlier.aggregate(last=Max("version"))["last"] or 0) + 1
+        new.created_at = clock.now()
+        pinned = earlier.filter(live=True, pinned=True).first()
+        if new.accepted and pinned:
+            new.verdict += f" It did not go live, because version {pinned.version} was pinned."
+        elif new.accepted:
+            earlier.filter(live=True).update(live=False)
+            new.live, new.live_order = True, _next_live_order(new.ranker)
+        new.save()
+    return [version.pk for version in versions]
+
+
+@transaction.atomic
+def pin_version(
+    *, ranker: str, version: int, actor: User | None, seen: int | None = None, reason: str = ""
+) -> TrainedModel:
+    """Make any version live, even one that the gate refused, and keep it so until it is unpinned."""
+    lock_site()
+    if not (chosen := TrainedModel.objects.filter(ranker=ranker, version=version).first()):
+        raise RefusedError(f"{ranker} has no version {version}.")
+    if not chosen.pinned:
+        require_live(ranker, seen)
+        _pin(chosen)
+        audit(actor=actor, subject=f"ranker:{ranker}", action=f"Pinned {chosen}", reason=reason)
+    return chosen
+
+
+@transaction.atomic
+def unpin_version(
+    *, ranker: str, actor: User | None, seen: int | None = None, reason: str = ""
+) -> TrainedModel:
+    """The version stays live until training gives one that passes the gate."""
+    lock_site()
+    if not (live := require_live(ranker, seen)):
+        raise RefusedError(f"No version of {ranker} is pinned.")
+    if live.pinned:
+        live.pinned = False
+        live.save(update_fields=["pinned"])
+        audit(actor=actor, subject=f"ranker:{ranker}", action=f"Unpinned {live}", reason=reason)
+    return live
+
+
+@transaction.atomic
+def roll_back(*, ranker: str, from_version: int, actor: User | None, reason: str = "") -> TrainedModel:
+    """Go back one model and pin it, since the next night would otherwise train the same fault again."""
+    lock_site()
+    if not (live := require_live(ranker, from_version)):
+        raise RefusedError(f"No version of {ranker} is live.")
+    if not (target := rollback_target(live)):
+        raise RefusedError(f"No other model of {ranker} was live before version {live.version}.")
+    # Staff turned away from these, so no later rollback may land on one.
+    TrainedModel.objects.filter(ranker=ranker, live_order__gt=target.live_order).update(live_order=0)
+    _pin(target)
+    action = f"Rolled {ranker} back from v{live.version} to v{target.version}, and pinned it"
+    audit(actor=actor, subject=f"ranker:{ranker}", action=action, reason=reason)
+    return target
+
+
+def require_live(ranker: str, seen: int | None) -> TrainedModel | None:
+    """The live version. Refuses if a page showed another: `seen` is that one's number, or 0 for none."""
+    live = TrainedModel.objects.filter(ranker=ranker, live=True).first()
+    if seen is not None and seen != (live.version if live else 0):
+        now = f"{live} is live now" if live else f"No version of {ranker} is live now"
+        raise RefusedError(f"{now}, which the page did not show. Nothing more was changed.")
+    return live
+
+
+def _pin(chosen: TrainedModel) -> None:
+    if cause := why_unusable(chosen):
+        raise RefusedError(f"{chosen} cannot go live. {cause}")
+    TrainedModel.objects.filter(ranker=chosen.ranker, live=True).update(live=False, pinned=False)
+    chosen.live, chosen.pinned, chosen.live_order = True, True, _next_live_order(chosen.ranker)
+    chosen.save(update_fields=["live", "pinned", "live_order"])
+
+
+def _next_live_order(ranker: str) -> int:
+    return (TrainedModel.objects.filter(ranker=ranker).aggregate(last=Max("live_order"))["last"] or 0) + 1

@@ -1,0 +1,69 @@
+"""Whether the files' user ids can go into the default source, when no --source says what they mean."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tagging.datasets.records import ApplicationRecord, Records
+from tagging.errors import RefusedError
+from tagging.models import Application, SurveyRating, Tag, Thumb
+from tagging.text.tags import tag_key
+from tagging.transfer.importing.identities import survivors
+
+Event = tuple[str, int, int | None]  # a user id, a movie, and a tag if the site has it
+
+
+def refuse_own_export(records: Records, source: str) -> None:
+    """An export's user ids are the site's member ids, so its rows would be stored again under new members."""
+    kinds: dict[Any, Sequence[Any]] = {
+        Application: records.applications,
+        Thumb: records.thumbs,
+        SurveyRating: records.ratings,
+    }
+    for model, events in kinds.items():
+        if not events or not model.objects.exists():
+            continue
+        new = dict(zip(_events(events), (event.time for event in events), strict=True))
+        imported = model.objects.filter(member__source=source)
+        for event in imported.values_list("member__external_id", "movie", "tag").iterator(20_000):
+            new.pop(event, None)
+        stored = model.objects.values_list(
+            "member", "movie", "tag", "set_at" if model is Thumb else "created_at"
+        )
+        doubled = sum(
+            ((str(member), movie, tag), time) in new.items()
+            for member, movie, tag, time in stored.iterator(20_000)
+        )
+        if doubled * 2 > len(new):
+            raise RefusedError(
+                "These files look like an export of this site, whose rows would count twice. Import them "
+                "into another site, or add them as other people with --source NAME.\nNothing was imported."
+            )
+
+
+def refuse_other_people(applications: Sequence[ApplicationRecord], source: str) -> None:
+    """The same file, or a longer one, repeats some of each user's tags. Another edition does not."""
+    stored = Application.objects.filter(member__source=source)
+    if not applications or not stored.exists():
+        return
+    in_files = set(_events(applications))
+    users = {user for user, _, _ in in_files}
+    repeated: Counter[str] = Counter()
+    for event in stored.values_list("member__external_id", "movie", "tag").iterator(20_000):
+        if event[0] in users:
+            repeated[event[0]] += event in in_files
+    strangers = sum(not count for count in repeated.values())
+    if strangers * 2 > len(repeated):
+        raise RefusedError(
+            f"These user ids may mean other people, as in another edition of MovieLens: {strangers:,} of the "
+            f"{len(repeated):,} that the site has too share no tag with its member of that id. "
+            f"For other people, add --source with a new name. For the same people, add --source {source}.\n"
+            "Nothing was imported."
+        )
+
+
+def _events(records: Sequence[Any]) -> Iterator[Event]:
+    survivor = survivors()
+    by_key = {key: survivor(pk) for key, pk in Tag.objects.values_list("key", "pk")}
+    tags = {name: by_key.get(tag_key(name)) for name in {record.tag for record in records}}
+    return ((record.user_id, record.movie_id, tags[record.tag]) for record in records)

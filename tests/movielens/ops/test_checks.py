@@ -1,0 +1,80 @@
+import sqlite3
+import sys
+from unittest import mock
+
+import pytest
+from django.core.management import call_command
+from django.core.management.base import SystemCheckError
+from django.db import NotSupportedError, connection
+
+from movielens.ops import checks
+
+COMMANDS = [["up"], ["migrate"], ["rank"], ["import_data", "folder"], ["experiment", "list"]]
+
+
+def refusal(*words):
+    """As from a shell: `call_command` skips the checks unless told."""
+    with pytest.raises(SystemCheckError) as refused:
+        call_command(*words, skip_checks=False)
+    return str(refused.value)
+
+
+@pytest.fixture
+def old_postgresql(monkeypatch):
+    """Django refuses it on connecting."""
+    monkeypatch.setattr(connection, "vendor", "postgresql")
+    monkeypatch.setattr(connection, "ensure_connection", mock.Mock(side_effect=NotSupportedError))
+    monkeypatch.setattr(connection, "get_database_version", lambda: (13, 23))
+
+
+@pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
+def test_an_old_sqlite_stops_a_command_with_advice(words, monkeypatch):
+    monkeypatch.setattr(connection, "vendor", "sqlite")
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 32, 3))
+    message = refusal(*words)
+    assert "needs SQLite 3.33 or newer, and this is 3.32.3" in message
+    assert "set DATABASE_URL" in message
+
+
+@pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
+def test_an_old_postgresql_stops_a_command_with_advice(words, old_postgresql):
+    message = refusal(*words)
+    assert "needs PostgreSQL 14 or newer, and this is 13.23" in message
+    assert "Upgrade the server" in message
+
+
+def test_an_old_python_and_another_kind_of_database_are_refused(monkeypatch):
+    monkeypatch.setattr(checks, "sys", mock.Mock(sys, version_info=(3, 10, 12)))
+    monkeypatch.setattr(connection, "vendor", "mysql")
+    message = refusal("rank")
+    assert "needs Python 3.11 or newer, and this is 3.10.12" in message
+    assert "runs on SQLite or PostgreSQL" in message
+
+
+def test_a_sqlite_without_json_is_refused(monkeypatch):
+    monkeypatch.setattr(connection, "vendor", "sqlite")
+    database = mock.Mock(**{"execute.side_effect": sqlite3.OperationalError("no such function: json_valid")})
+    monkeypatch.setattr(sqlite3, "connect", lambda name: database)
+    assert "built without them" in refusal("rank")
+
+
+@pytest.mark.parametrize(("vendor", "version"), [("sqlite", (3, 33, 0)), ("postgresql", (3, 7, 17))])
+def test_the_oldest_sqlite_passes_and_an_older_one_does_not_matter_on_postgresql(
+    vendor, version, monkeypatch
+):
+    monkeypatch.setattr(connection, "vendor", vendor)
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", version)
+    assert checks.check_versions() == []
+
+
+def test_a_command_that_uses_no_database_does_not_connect(old_postgresql, tmp_path):
+    dump = tmp_path / "dump.xml"
+    page = (
+        "<page><title>Cat</title><ns>0</ns><id>1</id><revision><id>1</id><text>Pet</text></revision></page>"
+    )
+    dump.write_text(
+        f'<mediawiki><siteinfo><namespaces><namespace key="0" /></namespaces></siteinfo>{page}</mediawiki>'
+    )
+    call_command("build_wikipedia_index", dump, tmp_path / "index", skip_checks=False)
+    assert (tmp_path / "index").exists()
+    connection.ensure_connection.assert_not_called()

@@ -1,0 +1,202 @@
+import random
+
+import pytest
+from django.db.models import F
+
+from tagging.models import Application, Member, MovieTag, Shortlist, Tag, Thumb
+from tagging.moderation.merging import merge_tags
+from tagging.moderation.renaming import rename_tag
+from tagging.moderation.services import undo
+from tagging.ranking import RANKERS
+from tagging.serving import refresh, shortlists, tag_lists
+from tagging.serving import shortlist_building as building
+from tagging.serving.tag_lists import rank_tags
+from tagging.tags.applications import apply_tag
+from tagging.tags.counters import rebuild_counters
+from tagging.tags.searches import record_search
+from tagging.tags.thumbs import store_thumb
+from tagging.training.services import rescale_starters
+from tests.factories import make_movie
+
+pytestmark = pytest.mark.django_db
+TAGS = shortlists.MANY_TAGS + 1
+
+
+@pytest.fixture
+def members():
+    return Member.objects.bulk_create(Member() for _ in range(6))
+
+
+@pytest.fixture
+def movies(members):
+    """Two with shortlists, and one without."""
+    rng = random.Random(0)
+    tags = Tag.objects.bulk_create(Tag(key=f"tag {n}", name=f"tag {n}") for n in range(TAGS))
+    made = {make_movie(id=1): tags, make_movie(id=2): tags, make_movie(id=3): tags[:5]}
+    pairs = [{"movie": movie, "tag": tag} for movie, own in made.items() for tag in own]
+    Application.objects.bulk_create(
+        Application(member=member, **pair)
+        for pair in pairs
+        for member in rng.sample(members, rng.randint(1, 3))
+    )
+    Thumb.objects.bulk_create(
+        Thumb(member=rng.choice(members), value=rng.choice([1, -1]), **pair) for pair in rng.sample(pairs, 60)
+    )
+    rebuild_counters()
+    rescale_starters()
+    refresh.refresh_if_stale()
+    for movie in made:
+        movie.refresh_from_db()
+    return list(made)
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    """How many candidates each reading of them found."""
+    sizes, read = [], tag_lists.visible_candidates
+
+    def counting(**asked):
+        found = read(**asked)
+        sizes.append(len(found.tag_ids))
+        return found
+
+    monkeypatch.setattr(tag_lists, "visible_candidates", counting)
+    return sizes
+
+
+def shown(movie, ranker, viewer=None, limit=3, exact=False):
+    (listed,) = rank_tags(movies=[movie], viewer=viewer, limit=limit, rankers={movie.pk: ranker}, exact=exact)
+    return [tag.id for tag in listed.tags]
+
+
+def last_by(ranker, movie):
+    return Tag.objects.get(pk=shown(movie, ranker, limit=TAGS)[-1])
+
+
+def test_every_ranker_shows_every_viewer_what_exact_scoring_would(movies, members):
+    assert Shortlist.objects.count() == 2 * len(RANKERS)
+    for ranker in RANKERS:
+        rankers = {movies[0].pk: ranker, movies[1].pk: "extended", movies[2].pk: ranker}
+        for viewer in [None, *members[:2]]:
+            asked = {"movies": movies, "viewer": viewer, "limit": 3, "rankers": rankers}
+            assert rank_tags(**asked) == rank_tags(**asked, exact=True), ranker
+
+
+def test_a_search_page_scores_only_the_shortlist_and_a_movie_page_every_tag(movies, scored):
+    shown(movies[0], "extended")
+    shown(movies[0], "extended", limit=30)
+    assert scored == [shortlists.LENGTH, TAGS]
+
+
+def test_a_members_thumb_counts_at_once_here_and_on_other_movies(movies):
+    viewer, tag = Member.objects.create(), last_by("user-avg", movies[0])
+    store_thumb(member=viewer, movie=movies[1], tag=tag, value=Thumb.UP)
+    assert shown(movies[0], "user-avg", viewer)[0] == shown(movies[1], "extended", viewer)[0] == tag.pk
+
+
+def test_a_member_who_thumbs_down_a_whole_shortlist_sees_the_next_best(movies):
+    viewer, movie = Member.objects.create(), movies[0]
+    ranked = shown(movie, "user-rating", limit=TAGS)
+    for tag in ranked[: shortlists.LENGTH]:
+        store_thumb(member=viewer, movie=movie, tag=Tag(pk=tag), value=Thumb.DOWN)
+    store_thumb(member=viewer, movie=movies[1], tag=Tag(pk=ranked[-1]), value=Thumb.UP)
+    assert shown(movie, "user-rating", viewer) == ranked[shortlists.LENGTH :][:3]
+
+
+def test_new_tags_and_other_members_thumbs_count_at_once(movies, members):
+    movie, liked = movies[0], last_by("global-app-avg", movies[0])
+    new = apply_tag(member=members[0], movie=movie, name="the longest tag of all")
+    for _ in range(6):
+        store_thumb(member=Member.objects.create(), movie=movie, tag=liked, value=Thumb.UP)
+    for _ in range(2):
+        assert (shown(movie, "tag-length")[0], shown(movie, "global-app-avg")[0]) == (new.pk, liked.pk)
+        refresh.refresh_if_stale()
+    assert not MovieTag.objects.filter(unseen_changes__gt=0).exists()
+
+
+def test_a_little_rated_tag_that_is_thumbed_on_another_movie_counts_at_once(movies):
+    tag = last_by("global-avg", movies[0])
+    for _ in range(8):
+        store_thumb(member=Member.objects.create(), movie=movies[1], tag=tag, value=Thumb.UP)
+    assert shown(movies[0], "global-avg")[0] == tag.pk
+    refresh.refresh_if_stale()
+    assert not Tag.objects.filter(unseen_changes__gt=0).exists()
+
+
+def test_a_pair_that_moves_while_shortlists_are_built_stays_marked(movies, members, monkeypatch):
+    tag = apply_tag(member=members[0], movie=movies[0], name="new")
+    move = lambda *_, **__: MovieTag.objects.filter(tag=tag).update(unseen_changes=F("unseen_changes") + 1)  # noqa: E731
+    monkeypatch.setattr(building, "insert", move)
+    refresh.refresh_if_stale()
+    assert MovieTag.objects.get(unseen_changes__gt=0).tag == tag
+
+
+def test_hiding_restoring_and_merging_count_at_once(movies):
+    movie = movies[0]
+    best = shown(movie, "random")
+    Tag.objects.filter(pk=best[0]).update(hidden=True)
+    assert shown(movie, "random")[:2] == best[1:]
+    building.build_shortlists()
+    Tag.objects.update(hidden=False)
+    assert shown(movie, "random") == best
+
+    *_, source, target = (Tag.objects.get(pk=pk) for pk in shown(movie, "num-item-apps", limit=TAGS))
+    Application.objects.bulk_create(
+        Application(member=Member.objects.create(), movie=movie, tag=source) for _ in range(4)
+    )
+    merge_tags(source=source, target=target, actor=None)
+    assert shown(movie, "num-item-apps")[0] == target.pk
+
+
+def test_a_renaming_and_its_undoing_count_at_once_and_are_refreshed(movies):
+    movie = movies[0]
+    last = Tag.objects.get(pk=shown(movie, "tag-length", limit=TAGS)[-1])
+    act = rename_tag(tag=last, name="a much longer name", actor=None)
+    assert shown(movie, "tag-length")[0] == last.pk
+    refresh.refresh_if_stale()
+    assert not MovieTag.objects.filter(movie=movie, unseen_changes__gt=0)
+    assert shown(movie, "tag-length")[0] == last.pk
+    undo(act=act, actor=None)
+    assert MovieTag.objects.get(movie=movie, unseen_changes__gt=0).tag == last
+
+
+def test_a_new_model_is_scored_exactly_until_the_refresh_lists_by_it(movies, members, scored, monkeypatch):
+    Shortlist.objects.filter(ranker="extended").update(version=F("version") + 1)
+    shown(movies[0], "extended")
+    record_search(member=None, tag=(searched := last_by("num-searches", movies[0])))
+    monkeypatch.setattr(refresh, "read_community", None)  # shortlists need no reading of the events
+    refresh.refresh_if_stale()
+    shown(movies[0], "extended")
+    assert (scored[0], scored[-1]) == (TAGS, shortlists.LENGTH)
+    assert shown(movies[0], "num-searches")[0] == searched.pk
+
+
+def test_a_refresh_puts_off_only_slight_changes(movies, monkeypatch):
+    right = dict(MovieTag.objects.values_list("pk", "echo"))
+    first, second, *_ = right
+    MovieTag.objects.update(echo=F("echo") + refresh.SLIGHT / 10)
+    MovieTag.objects.filter(pk=first).update(echo=F("echo") + refresh.SLIGHT / 10)
+    MovieTag.objects.filter(pk=second).update(echo=F("echo") + refresh.SLIGHT)
+    monkeypatch.setattr(refresh, "SLIGHT_CHANGES_A_RUN", 1)
+    refresh.refresh_features()
+    assert {pk for pk, echo in MovieTag.objects.values_list("pk", "echo") if echo == right[pk]} == {
+        first,
+        second,
+    }
+
+
+@pytest.mark.parametrize("step", ["read_community", "build_shortlists"])
+def test_features_marked_stale_during_a_refresh_are_refreshed_again(movies, monkeypatch, step):
+    real, calls = getattr(refresh, step), []
+
+    def interrupted():
+        calls.append(step)
+        if len(calls) == 1:
+            refresh.mark_features_stale()
+        return real()
+
+    monkeypatch.setattr(refresh, step, interrupted)
+    refresh.mark_features_stale()
+    for _ in range(3):
+        refresh.refresh_if_stale()
+    assert len(calls) == 2
