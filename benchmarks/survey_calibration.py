@@ -18,11 +18,11 @@ from benchmarks.harness import print_table
 from tagging.ranking import RANKERS, Community, Rating
 from tagging.ranking.evaluation.folds import Folds, Grouping
 from tagging.ranking.evaluation.intervals import MIN_MEMBERS, Jackknife
-from tagging.ranking.evaluation.metrics import METRICS, Marks
 from tagging.ranking.evaluation.run import BASELINE
 from tagging.ranking.evaluation.survey import ordered_survey
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import inputs
+from tagging.ranking.metrics import METRICS, Marks
 
 MOVIES_EACH, TAGS_ASKED, MIN_TAGS = 5, 20, 4
 # The average member's log-odds of liking a tag: near the paper's 38% valuable, and the Tag Genome's 88%.

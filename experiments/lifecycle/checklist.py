@@ -10,10 +10,9 @@ from experiments.studies.selectors import check_dates_are_free, dates_at_launch
 from tagging.errors import RefusedError
 from tagging.models import TrainedModel
 from tagging.ranking.learning.training import opposed_weights
-from tagging.serving.rankers import learned_rankers, site_rankers
+from tagging.serving.rankers import learned_rankers, site_rankers, usable_model
 from tagging.site.selectors import live_models
 from tagging.tags.community import totals
-from tagging.training.selectors import usable_model
 
 FEW_RATED = 0.1
 SELDOM_DIFFERENT = 0.2

@@ -13,9 +13,10 @@ from experiments.models import Exclusion, Experiment, Participant
 from experiments.studies.live import has_consented
 from experiments.studies.selectors import pseudonym
 from tagging import clock
-from tagging.common.site import audit, set_default_ranker
+from tagging.common.site import audit
 from tagging.errors import RefusedError
 from tagging.models import Member, Suspension
+from tagging.training.versions import set_default_ranker
 
 # Not the moderator's own reason, which may name someone: this one goes into the export.
 SUSPENDED = "A moderator suspended this member."

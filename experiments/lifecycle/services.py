@@ -29,9 +29,10 @@ from experiments.studies.selectors import (
 )
 from tagging import clock
 from tagging.common.locks import close_gate
-from tagging.common.site import audit, check_ranker, lock_site
+from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
 from tagging.models import Site
+from tagging.serving.rankers import check_ranker
 
 PAPER_ARMS = ("num-item-apps", "all-implicit", "all-implicit-explicit")
 PLANNED_RATERS = 600

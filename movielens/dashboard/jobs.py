@@ -10,12 +10,12 @@ from movielens.ops.backup import nightly as backup
 from movielens.ops.nightly import last_nightly_success, punctuality
 from movielens.tasks import NIGHTLY
 from tagging.catalogue import fetching
+from tagging.common.runs import lack_today, runs_of
 from tagging.models import JobRun, TrainedModel
 from tagging.serving import refresh
 from tagging.suggestions import suggesting
 from tagging.training import evaluation
 from tagging.training import services as training
-from tagging.training.selectors import lack_today, runs_of
 
 State = JobRun.State
 UNDER_WAY = (State.QUEUED, State.RUNNING)

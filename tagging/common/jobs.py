@@ -19,10 +19,10 @@ from django.utils import timezone
 from tagging import clock
 from tagging.common.outages import explain_outage
 from tagging.common.patience import best_effort
+from tagging.common.runs import count_inputs
 from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
 from tagging.models import JobRun
-from tagging.training.selectors import count_inputs
 
 HEARTBEAT = timedelta(seconds=10)
 PRESUMED_DEAD = timedelta(seconds=90)

@@ -17,7 +17,7 @@ from tagging.ranking.choosing.findings import disliked
 from tagging.ranking.choosing.wording import words_of
 from tagging.ranking.events import sitewide
 from tagging.ranking.events.combinations import Combinations, coded, total
-from tagging.ranking.features import mean_user_avg
+from tagging.ranking.formulas import mean_user_avg
 from tagging.serving.corrections import read_corrections
 from tagging.site.selectors import site_priors
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from tagging.errors import RefusedError
 from tagging.models import TrainedModel
 from tagging.ranking.features import FEATURES
+from tagging.ranking.model import LinearModel
 from tagging.ranking.plugins import PLUGINS
+from tagging.ranking.priors import check_format
 from tagging.ranking.rankers import DEFAULT_RANKER, RANKERS, LearnedRanker, Ranker
 from tagging.serving import score_files
 from tagging.serving.failures import recent_failures
 from tagging.site.selectors import current_site, live_models
-from tagging.training.selectors import why_unusable
 
 
 class MissingRankerError(RefusedError):
@@ -92,3 +93,29 @@ def why_absent(name: str) -> str:
 def is_version_of(version: TrainedModel, ranker: Ranker) -> bool:
     """False for what an earlier ranker of that name, and of another kind, left behind."""
     return isinstance(ranker, score_files.FileRanker) if version.score_file_id else ranker.learned
+
+
+def check_ranker(name: str) -> None:
+    if name not in (rankers := site_rankers()):
+        advice = PLUGINS.left_out.get(name, f"Choose from: {', '.join(rankers)}.")
+        raise RefusedError(f"There is no ranker “{name}”. {advice}")
+
+
+def model_of(version: TrainedModel) -> LinearModel | None:
+    """None for a file of scores. Raises ValueError if the format or a feature is unknown."""
+    if not version.score_file_id:
+        return LinearModel.from_json(version.payload)
+    check_format(version.payload, score_files.FORMAT, "files of scores")
+    return None
+
+
+def why_unusable(version: TrainedModel) -> str | None:
+    try:
+        model_of(version)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def usable_model(version: TrainedModel | None) -> LinearModel | None:
+    return model_of(version) if version and not why_unusable(version) else None

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tagging.common.db import fetch, one_of
 from tagging.models import Member
-from tagging.ranking.features import smoothed
+from tagging.ranking.formulas import smoothed
 from tagging.ranking.priors import Priors
 from tagging.ranking.reach import FULL_LIKING
 from tagging.serving.scoring import LiveRankers

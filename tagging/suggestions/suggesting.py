@@ -10,6 +10,7 @@ from django.db.models.functions import MD5
 from tagging import clock
 from tagging.common import jobs
 from tagging.common.batching import batched
+from tagging.common.runs import lack_today
 from tagging.models import (
     Application,
     JobRun,
@@ -23,7 +24,6 @@ from tagging.search.movies import genres_of
 from tagging.suggest import FORMAT_VERSION, Document, Suggester, SuggestionError
 from tagging.suggestions import selectors
 from tagging.tags.selectors import VOTED_DOWN
-from tagging.training.selectors import lack_today
 
 JOB = "suggest"
 # The most tagged ones. This bounds the job's memory, and the time of each suggestion.

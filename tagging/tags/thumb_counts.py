@@ -10,7 +10,7 @@ from tagging.common.batching import batched
 from tagging.common.db import insert_many
 from tagging.common.locks import lock_rows
 from tagging.models import Tag, Thumb, ThumbCount
-from tagging.ranking.features import smoothed
+from tagging.ranking.formulas import smoothed
 from tagging.ranking.priors import Prior
 
 # A much-used tag has thousands of raters, and members wait while it is recounted.

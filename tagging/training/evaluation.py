@@ -7,7 +7,6 @@ from typing import Any
 from django.db.models import QuerySet
 
 from tagging.common import jobs
-from tagging.common.site import check_ranker
 from tagging.errors import RefusedError
 from tagging.models import JobRun
 from tagging.ranking import Evaluation, FormulaError, NotEnoughLabelsError, Ranker, evaluate
@@ -16,7 +15,7 @@ from tagging.ranking.evaluation.held_out import HeldOutScores
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.plugins import without_feature
 from tagging.serving.failures import note_failure
-from tagging.serving.rankers import MissingRankerError, site_rankers
+from tagging.serving.rankers import MissingRankerError, check_ranker, site_rankers
 from tagging.serving.records import read_community, read_ratings
 from tagging.serving.score_files import FileRanker
 from tagging.site.selectors import live_models, site_priors

@@ -5,18 +5,11 @@ from math import isclose
 
 from django.db.models import QuerySet
 
-from tagging.models import AuditEntry, JobRun, SurveyRating, Synopsis, Thumb, TrainedModel
-from tagging.ranking import RANKERS, LinearModel, opposed_weights
+from tagging.models import AuditEntry, TrainedModel
+from tagging.ranking import RANKERS, opposed_weights
 from tagging.ranking.features import FEATURES
-from tagging.ranking.priors import Priors, check_format
-from tagging.serving import score_files
-
-MORE_DATA_NOW = "It had too little data then. The site has more now, so run it again."
-_INPUTS: dict[str, list[type[SurveyRating | Thumb | Synopsis]]] = {
-    "train": [SurveyRating, Thumb],
-    "evaluate": [SurveyRating],
-    "suggest": [Synopsis],
-}
+from tagging.ranking.priors import Priors
+from tagging.serving.rankers import usable_model
 
 
 @dataclass(frozen=True)
@@ -30,26 +23,6 @@ class Weight:
 
 def versions_of(ranker: str) -> QuerySet[TrainedModel]:
     return TrainedModel.objects.filter(ranker=ranker).order_by("-version")
-
-
-def model_of(version: TrainedModel) -> LinearModel | None:
-    """None for a file of scores. Raises ValueError if the format or a feature is unknown."""
-    if not version.score_file_id:
-        return LinearModel.from_json(version.payload)
-    check_format(version.payload, score_files.FORMAT, "files of scores")
-    return None
-
-
-def why_unusable(version: TrainedModel) -> str | None:
-    try:
-        model_of(version)
-    except ValueError as error:
-        return str(error)
-    return None
-
-
-def usable_model(version: TrainedModel | None) -> LinearModel | None:
-    return model_of(version) if version and not why_unusable(version) else None
 
 
 def weights_of(version: TrainedModel) -> list[Weight]:
@@ -84,20 +57,6 @@ def rollback_target(live: TrainedModel) -> TrainedModel | None:
     """The model that was live before. Quiet nights repeat a model, so copies are passed over."""
     earlier = versions_of(live.ranker).filter(live=False, live_order__gt=0).order_by("-live_order")
     return next((version for version in earlier if version.payload != live.payload), None)
-
-
-def runs_of(job: str) -> QuerySet[JobRun]:
-    return JobRun.objects.filter(job=job).defer("result").order_by("-pk")
-
-
-def count_inputs(job: str) -> int:
-    """What a job that learns has to read, on movies with tags."""
-    return sum(model.objects.filter(movie__num_apps__gt=0).count() for model in _INPUTS.get(job, ()))
-
-
-def lack_today(run: JobRun, lack: str) -> str:
-    """What a run said that it lacked, unless the site has gained data since."""
-    return MORE_DATA_NOW if lack and count_inputs(run.job) > (run.inputs or 0) else lack
 
 
 def acts_on(ranker: str | None = None) -> QuerySet[AuditEntry]:

@@ -24,12 +24,12 @@ from tagging.ranking import (
 )
 from tagging.serving.candidates import read_candidates
 from tagging.serving.failures import note_failure
-from tagging.serving.rankers import learned_rankers
+from tagging.serving.rankers import learned_rankers, usable_model
 from tagging.serving.records import read_community, read_ratings
 from tagging.site.selectors import live_models, site_priors
 from tagging.tags.selectors import visible_pairs
 from tagging.training.priors import refuse_while_pinned, set_priors
-from tagging.training.selectors import unlearned_features, usable_model
+from tagging.training.selectors import unlearned_features
 from tagging.training.versions import store_versions
 
 JOB = "train"

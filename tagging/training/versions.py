@@ -6,10 +6,11 @@ from django.db.models import Max
 
 from tagging import clock
 from tagging.common.jobs import storing
-from tagging.common.site import audit, lock_site
+from tagging.common.site import audit, lock_site, update_site
 from tagging.errors import RefusedError
 from tagging.models import TrainedModel
-from tagging.training.selectors import rollback_target, why_unusable
+from tagging.serving.rankers import check_ranker, why_unusable
+from tagging.training.selectors import rollback_target
 
 
 @storing()
@@ -94,3 +95,18 @@ def _pin(chosen: TrainedModel) -> None:
 
 def _next_live_order(ranker: str) -> int:
     return (TrainedModel.objects.filter(ranker=ranker).aggregate(last=Max("live_order"))["last"] or 0) + 1
+
+
+@transaction.atomic
+def set_default_ranker(*, ranker: str, actor: User | None, was: str = "", reason: str = "") -> None:
+    """`was` is the default that the page showed."""
+    site = lock_site()
+    check_ranker(ranker)
+    if site.default_ranker == ranker and site.default_chosen:
+        return
+    if was and was != site.default_ranker:
+        raise RefusedError(
+            f"Someone has made {site.default_ranker} the default meanwhile, so nothing was changed."
+        )
+    update_site(default_ranker=ranker, default_chosen=True)
+    audit(actor=actor, subject=f"ranker:{ranker}", action=f"Made {ranker} the site's default", reason=reason)

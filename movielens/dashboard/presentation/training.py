@@ -2,13 +2,14 @@
 
 from experiments.presentation.records import acts_table
 from experiments.presentation.table import Column, Marked, Table, minute, score
+from tagging.common.runs import runs_of
 from tagging.models import JobRun, TrainedModel
 from tagging.ranking import PAPER, Priors
 from tagging.serving.previews import Preview
 from tagging.serving.rankers import site_rankers
 from tagging.serving.score_files import FileRanker
 from tagging.training import services as training
-from tagging.training.selectors import acts_on, runs_of, versions_of
+from tagging.training.selectors import acts_on, versions_of
 
 RECENT_RUNS, RECENT_ACTS, EXAMPLES = 7, 50, 5
 _SMOOTHS = {

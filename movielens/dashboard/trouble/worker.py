@@ -19,11 +19,11 @@ from movielens.ops.watch.broker import broker_answers
 from tagging import clock
 from tagging.catalogue import fetching
 from tagging.common import jobs
+from tagging.common.runs import MORE_DATA_NOW
 from tagging.models import JobRun, Synopsis
 from tagging.suggestions import suggesting
 from tagging.training import evaluation
 from tagging.training import services as training
-from tagging.training.selectors import MORE_DATA_NOW
 
 START_WORKER = (
     "Check that a worker and beat are running. `taglens up` starts both; "

@@ -15,12 +15,12 @@ from movielens.dashboard.presentation.evaluation_words import answer, basis
 from movielens.dashboard.views.runs import run_status
 from tagging.common import jobs
 from tagging.common.access import researchers_only
+from tagging.common.runs import runs_of
 from tagging.models import JobRun, SurveyRating
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.priors import check_format
 from tagging.tasks import evaluate_rankers
 from tagging.training.evaluation import JOB, Options, pooling_would_help, request_evaluation
-from tagging.training.selectors import runs_of
 
 EARLIER_RUNS = 10
 

@@ -23,13 +23,12 @@ from movielens.dashboard.upload import ScoresForm
 from movielens.dashboard.views.runs import run_status
 from tagging.common import jobs
 from tagging.common.access import researchers_only
-from tagging.common.site import check_ranker, set_default_ranker
 from tagging.errors import OddFormError
 from tagging.models import TrainedModel
 from tagging.ranking import PAPER
 from tagging.ranking.rankers import DEFAULT_RANKER
 from tagging.serving.previews import preview_default, share_by_chance
-from tagging.serving.rankers import pinned_models, site_rankers
+from tagging.serving.rankers import check_ranker, pinned_models, site_rankers
 from tagging.serving.score_files import FileRanker
 from tagging.serving.scoring import live_rankers
 from tagging.site.selectors import current_site, live_models
@@ -37,7 +36,7 @@ from tagging.tasks import refresh_features, train_models
 from tagging.training import services as training
 from tagging.training.evaluation import latest_evaluation, latest_was_shared
 from tagging.training.selectors import has_other_priors, rollback_target, versions_of, weights_of
-from tagging.training.versions import pin_version, roll_back, unpin_version
+from tagging.training.versions import pin_version, roll_back, set_default_ranker, unpin_version
 
 VERSIONS_ON_A_PAGE = 10
 _TRAINING = {

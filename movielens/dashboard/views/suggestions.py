@@ -16,11 +16,11 @@ from tagging.catalogue import fetching
 from tagging.catalogue.synopses import missing_synopses
 from tagging.common import jobs
 from tagging.common.access import form_of, researchers_only
+from tagging.common.runs import runs_of
 from tagging.suggestions import statistics as log
 from tagging.suggestions import suggesting
 from tagging.suggestions.selectors import latest_suggester
 from tagging.tasks import fetch_synopses, update_suggestions
-from tagging.training.selectors import runs_of
 
 
 @researchers_only

@@ -3,11 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from tagging.common.site import check_ranker
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 from tagging.models import Movie
-from tagging.serving.rankers import default_ranker
+from tagging.serving.rankers import check_ranker, default_ranker
 from tagging.serving.rankings import scored_tags
 
 TOP_TAGS = 20

@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
-from tagging.ranking.evaluation.metrics import METRICS
 from tagging.ranking.evaluation.results import Agreement
 from tagging.ranking.evidence import Floats
+from tagging.ranking.metrics import METRICS
 from tagging.ranking.ties import rounded
 
 

@@ -7,9 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from tagging.ranking import metrics
 from tagging.ranking.community import Community
-from tagging.ranking.evaluation import metrics
-from tagging.ranking.evaluation.metrics import Marks
 from tagging.ranking.evaluation.whole_lists import WholeLists
 from tagging.ranking.events.combinations import Combinations, total
 from tagging.ranking.events.records import Flags, Ints
@@ -18,6 +17,7 @@ from tagging.ranking.features import inputs
 from tagging.ranking.learning.fitting import fit, prepare_fit
 from tagging.ranking.learning.labels import Labels
 from tagging.ranking.learning.svm import calibrate
+from tagging.ranking.metrics import Marks
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
 from tagging.ranking.rankers import ChoosingRanker, LearnedRanker, Ranker, starter_model

@@ -7,10 +7,10 @@ import numpy as np
 
 from tagging.ranking.evaluation.cutoffs import random_weights, replay_class_acc
 from tagging.ranking.evaluation.folds import FOLDS, Folds, Prediction
-from tagging.ranking.evaluation.metrics import METRICS, Marks
 from tagging.ranking.evaluation.results import Interval, IntervalKind
 from tagging.ranking.events.combinations import Combinations
 from tagging.ranking.evidence import Floats
+from tagging.ranking.metrics import METRICS, Marks
 from tagging.ranking.ties import rounded
 
 MIN_MEMBERS = 20

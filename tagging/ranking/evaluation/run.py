@@ -10,7 +10,6 @@ from tagging.ranking.evaluation.agreement import agreement
 from tagging.ranking.evaluation.folds import Folds, Grouping, Prediction
 from tagging.ranking.evaluation.held_out import HeldOutScores
 from tagging.ranking.evaluation.intervals import Jackknife, Measurement
-from tagging.ranking.evaluation.metrics import METRICS
 from tagging.ranking.evaluation.refusals import check_enough
 from tagging.ranking.evaluation.results import Evaluation, FeatureResult, RankerResult, SelectionStep
 from tagging.ranking.evaluation.survey import ordered_survey
@@ -19,6 +18,7 @@ from tagging.ranking.events.records import Records
 from tagging.ranking.features import FEATURES, has_data
 from tagging.ranking.learning.fitting import fit, prepare_fit
 from tagging.ranking.learning.labels import Labels
+from tagging.ranking.metrics import METRICS
 from tagging.ranking.model import LinearModel
 from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, get_ranker
 

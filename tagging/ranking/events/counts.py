@@ -8,7 +8,7 @@ from tagging.ranking.events import sitewide
 from tagging.ranking.events.combinations import Combinations, at, total
 from tagging.ranking.events.records import UNKNOWN, Codes, EventColumns, Ints
 from tagging.ranking.evidence import Evidence
-from tagging.ranking.features import mean_user_avg, smoothed
+from tagging.ranking.formulas import mean_user_avg, smoothed
 from tagging.ranking.priors import Priors
 
 

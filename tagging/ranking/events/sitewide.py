@@ -10,7 +10,7 @@ import numpy as np
 from tagging.ranking.events.combinations import Combinations, mean, total
 from tagging.ranking.events.records import Flags, Ints
 from tagging.ranking.evidence import Floats
-from tagging.ranking.features import smoothed
+from tagging.ranking.formulas import smoothed
 from tagging.ranking.priors import Priors
 
 # A member's record counts for half once it has this many applications.

@@ -7,7 +7,6 @@ import numpy as np
 
 from tagging.ranking import ties
 from tagging.ranking.community import Community
-from tagging.ranking.evaluation.metrics import roc_areas
 from tagging.ranking.events.records import Flags, Records
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES, FormulaError
@@ -21,6 +20,7 @@ from tagging.ranking.learning.influence import (
     with_capped_thumbs,
 )
 from tagging.ranking.learning.labels import survey_labels, thumb_cutoff, thumb_labels
+from tagging.ranking.metrics import roc_areas
 from tagging.ranking.model import LinearModel
 from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, learned_ranker
 

@@ -13,7 +13,6 @@ from experiments.models import Exposure
 from experiments.serving.services import show_tags
 from experiments.studies.missing import missing_for_studies
 from movielens.ops.backup import back_up, restore
-from tagging.common.site import set_default_ranker
 from tagging.errors import RefusedError
 from tagging.models import Movie, MovieTag, Shortlist, SurveyRating, Tag, TagScore, TrainedModel
 from tagging.moderation.merging import merge_tags
@@ -25,7 +24,7 @@ from tagging.serving.tag_lists import rank_tags
 from tagging.site.selectors import live_models
 from tagging.tags.applications import apply_tag
 from tagging.training import services as training
-from tagging.training.versions import pin_version, roll_back
+from tagging.training.versions import pin_version, roll_back, set_default_ranker
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.labelled import make_labelled_site
 from tests.plugins import pip_install_example, started_with, write_package

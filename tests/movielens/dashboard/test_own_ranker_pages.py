@@ -15,7 +15,6 @@ from experiments.models import Exposure
 from experiments.serving.services import show_tags
 from tagging.common import jobs
 from tagging.common.access import MODERATORS, RESEARCHERS
-from tagging.common.site import set_default_ranker
 from tagging.models import AuditEntry, MovieTag, ScoreFile, Thumb, TrainedModel
 from tagging.ranking import Prior, Priors
 from tagging.serving.rankers import site_rankers
@@ -26,6 +25,7 @@ from tagging.tasks import evaluate_rankers
 from tagging.training import evaluation
 from tagging.training import services as training
 from tagging.training.priors import set_priors
+from tagging.training.versions import set_default_ranker
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.labelled import make_labelled_site
 from tests.plugins import started_with, write_package

@@ -6,8 +6,9 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from tagging.common.site import set_default_ranker, update_site
+from tagging.common.site import update_site
 from tagging.models import Application, Movie, MovieTag, Site, Synopsis, Tag, TagSearch, Thumb
+from tagging.training.versions import set_default_ranker
 from tests.factories import PAPER_ARMS, make_movie, make_running_experiment
 from tests.tagging.test_text import CASES
 

@@ -7,9 +7,9 @@ from django.test import Client
 
 from experiments.models import Experiment, Exposure, Pause
 from tagging import clock
-from tagging.common.site import set_default_ranker
 from tagging.models import MovieTag, Tag
 from tagging.ranking import RANKERS
+from tagging.training.versions import set_default_ranker
 from tests.factories import make_movie, make_running_experiment
 
 pytestmark = pytest.mark.django_db

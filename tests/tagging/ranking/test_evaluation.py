@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 from tagging.ranking import PAPER, Community, NotEnoughLabelsError, Ranker, evaluate
 from tagging.ranking.evaluation.folds import Folds
-from tagging.ranking.evaluation.metrics import Marks, item_top_n, roc_areas, successes, weights
 from tagging.ranking.learning.labels import survey_labels
+from tagging.ranking.metrics import Marks, item_top_n, roc_areas, successes, weights
 
 
 def test_ties_count_at_their_mean_over_every_order():

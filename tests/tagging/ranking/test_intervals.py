@@ -10,8 +10,8 @@ from benchmarks import survey_calibration, thumb_features
 from tagging.ranking import PAPER, RANKERS, Application, NotEnoughLabelsError, Rating, evaluate
 from tagging.ranking.evaluation.folds import Folds
 from tagging.ranking.evaluation.intervals import MIN_MEMBERS, Jackknife
-from tagging.ranking.evaluation.metrics import item_top_n
 from tagging.ranking.evaluation.survey import ordered_survey
+from tagging.ranking.metrics import item_top_n
 
 
 @pytest.fixture(scope="module")

@@ -10,9 +10,9 @@ from benchmarks import first_day
 from benchmarks.concise_weights import learn_weights
 from tagging.ranking import PAPER, RANKERS, Community, evaluate, train
 from tagging.ranking.evaluation.folds import Folds
-from tagging.ranking.evaluation.metrics import chance_of_top
 from tagging.ranking.events.combinations import total
 from tagging.ranking.learning.labels import survey_labels
+from tagging.ranking.metrics import chance_of_top
 from tests.needs import shared_data
 
 pytestmark = pytest.mark.slow
