@@ -18,7 +18,7 @@ from experiments.lifecycle import interventions
 from experiments.lifecycle import services as lifecycle
 from experiments.lifecycle.waves import start_next_wave
 from experiments.models import Experiment
-from experiments.panel import roster
+from experiments.panel.participants import panel_of
 from experiments.presentation import records, result_words
 from tagging.common.access import form_of, researchers_only
 from tagging.errors import RefusedError
@@ -37,7 +37,7 @@ def _stop(*, sure: bool, **rest: Any) -> None:
 
 
 def _erase_ids(*, experiment: Experiment, sure: bool, actor: User) -> None:
-    roster.erase_ids(panel=roster.panel_of(experiment), actor=actor)
+    results.erase_ids(panel=panel_of(experiment), actor=actor)
 
 
 ACTS = {

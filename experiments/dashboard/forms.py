@@ -11,7 +11,6 @@ from experiments.lifecycle.services import MAX_ARMS, MAX_RATERS, MAX_WEIGHT, PAP
 from experiments.models import Experiment
 from experiments.panel import texts
 from experiments.panel.choices import MAX_TEXT_LENGTH, PANEL_ARMS, PARTICIPANTS, PanelChoices
-from experiments.stats.panel import DISAGREEMENT, NOISE
 from experiments.studies.selectors import PAPER_LENGTH
 from tagging import clock
 from tagging.common.edit_forms import EditForm
@@ -19,9 +18,6 @@ from tagging.errors import RefusedError
 from tagging.search.movies import MAX_QUERY_LENGTH
 from tagging.serving.rankers import site_rankers
 from tagging.site.selectors import current_site
-
-PLANNER_DEFAULTS = {"gain": 7, "days": 28}
-PANEL_PLANNER_DEFAULTS = {"gain": 2, "disagreement": 100 * DISAGREEMENT, "noise": NOISE}
 
 _STORED_AS_IS = ("name", "starts_at", "ends_at", "planned_raters", "opt_in", "information", "contact")
 
@@ -180,29 +176,6 @@ def movie_ids(typed: str) -> list[int]:
     if odd := [word for word in words if not (word.isascii() and word.isdecimal() and len(word) < 19)]:
         raise ValueError(f"“{odd[0][:30]}” is not a movie’s id.")
     return list(map(int, words))
-
-
-class PanelPlannerForm(forms.Form):
-    gain = forms.FloatField(label="Gain to find, in points", min_value=0.1, max_value=50)
-    disagreement = forms.FloatField(label="Disagreement, in points", min_value=0, max_value=50)
-    noise = forms.FloatField(label="Noise of one answer", min_value=0.01, max_value=0.5)
-
-
-class PlannerForm(forms.Form):
-    gain = forms.FloatField(label="Gain, in points", min_value=0.1, max_value=50)
-    days = forms.IntegerField(label="Days of traffic", min_value=1, max_value=365)
-    raters_per_week = forms.FloatField(
-        label="Or assume: new raters a week", required=False, min_value=0.1, max_value=1_000_000
-    )
-    thumbs_per_rater = forms.FloatField(
-        label="and thumbs from each", required=False, min_value=1, max_value=10_000
-    )
-
-    def clean(self) -> None:
-        given = [self.cleaned_data.get(name) for name in ("raters_per_week", "thumbs_per_rater")]
-        if any(given) and not all(given) and not self.errors:
-            missing = "thumbs_per_rater" if given[0] else "raters_per_week"
-            self.add_error(missing, "To plan from assumptions, state this too.")
 
 
 class MovieField(forms.CharField):

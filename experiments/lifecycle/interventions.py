@@ -11,6 +11,7 @@ from experiments.lifecycle.naming import find_member, name_of
 from experiments.lifecycle.services import OPEN, State, require_reason, require_state
 from experiments.models import Exclusion, Experiment, Participant
 from experiments.studies.live import has_consented
+from experiments.studies.revisions import revise
 from experiments.studies.selectors import pseudonym
 from tagging import clock
 from tagging.common.site import audit
@@ -80,7 +81,7 @@ def note_suspension(*, suspension: Suspension) -> None:
                 member=suspension.member, suspension=suspension, reason=SUSPENDED, created_at=clock.now()
             )
             excluded = f"Excluded {_describe(exclusion)}"
-            results.revise(experiment, action=excluded, reason=SUSPENDED, actor=suspension.actor)
+            revise(experiment, action=excluded, reason=SUSPENDED, actor=suspension.actor)
 
 
 def note_undone_suspension(*, suspension: Suspension, actor: User | None) -> None:
@@ -120,9 +121,7 @@ def _exclude(experiment: Experiment, reason: str, actor: User | None, **what: ob
         exclusion = experiment.exclusions.create(
             reason=require_reason(reason), created_at=clock.now(), **what
         )
-        results.revise(
-            experiment, action=f"Excluded {_describe(exclusion)}", reason=exclusion.reason, actor=actor
-        )
+        revise(experiment, action=f"Excluded {_describe(exclusion)}", reason=exclusion.reason, actor=actor)
     results.relog_if_small(experiment)
     return exclusion
 
@@ -131,7 +130,7 @@ def _lift(exclusion: Exclusion, reason: str, actor: User | None) -> None:
     exclusion.lifted_at = clock.now()
     exclusion.save(update_fields=["lifted_at"])
     action = f"Lifted the exclusion of {_describe(exclusion)}"
-    results.revise(exclusion.experiment, action=action, reason=reason, actor=actor)
+    revise(exclusion.experiment, action=action, reason=reason, actor=actor)
 
 
 def _open_studies() -> list[Experiment]:

@@ -6,5 +6,5 @@ planning            what a panel of a given size can find
 checklist           what recruiting adds to the launch checklist
 preregistration     the design as it was locked
 joining, tasks      what a participant does
-roster              who took part, and the recruiters' ids
+participants        who took part
 """

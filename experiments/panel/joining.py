@@ -7,13 +7,12 @@ from hashlib import sha256
 from django.db import transaction
 from django.db.models import Q
 
-from experiments import results
 from experiments.models import Experiment, Panel, Participant
 from experiments.panel.choices import random_code
 from experiments.panel.participants import free_places, was_erased
 from experiments.panel.pool import build_pool, store_pool
 from experiments.panel.tasks import offer_movie
-from experiments.serving.consent import record_consent
+from experiments.studies.revisions import has_begun_to_freeze, remove_participant
 from tagging import clock
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
@@ -110,7 +109,9 @@ def join(
         return earlier
     check_place(panel, recruiter_id=recruiter_id, keys=keys)
     member = Member.objects.create(source=SOURCE, external_id=secrets.token_hex(8), joined_at=clock.now())
-    record_consent(experiment=panel.experiment, member=member)
+    panel.experiment.consents.create(
+        member=member, version=panel.experiment.consent_version, given_at=clock.now()
+    )
     # Without an id they get one, to hand in for credit and to come back with.
     return _start(panel, member, recruiter_id or f"{Participant.GUEST}{random_code()}", key)
 
@@ -134,12 +135,12 @@ def withdraw(*, participant: Participant) -> None:
     if participant.withdrawn_at:
         return
     if participant.member:
-        if results.has_begun_to_freeze(experiment):
+        if has_begun_to_freeze(experiment):
             raise RefusedError(
                 "The study has closed and its result is stored, so answers can no longer be taken out of it. "
                 "The result holds no ids."
             )
-        results.remove_participant(experiment=experiment, member=participant.member)
+        remove_participant(experiment=experiment, member=participant.member)
         participant.member.consents.update(withdrawn_at=clock.now())
     participant.tasks.all().delete()
     participant.withdrawn_at, participant.failed_checks = clock.now(), 0

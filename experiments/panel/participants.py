@@ -5,8 +5,15 @@ from statistics import median
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.crypto import salted_hmac
 
-from experiments.models import Panel, Participant, Task
+from experiments.models import Experiment, Panel, Participant, Task
 from tagging import clock
+from tagging.errors import RefusedError
+
+
+def panel_of(experiment: Experiment) -> Panel:
+    if not experiment.is_panel:
+        raise RefusedError(f"“{experiment.slug}” is a browsing study, and only a panel has participants.")
+    return experiment.panel
 
 
 def recruited(panel: Panel) -> QuerySet[Participant]:

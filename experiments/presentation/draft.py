@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.forms import Form
+from django import forms
 
-from experiments.dashboard import forms
 from experiments.lifecycle.checklist import launch_checklist
 from experiments.lifecycle.planning import overlaps
 from experiments.models import Experiment
@@ -14,14 +13,41 @@ from experiments.panel.checklist import opt_in_checks, panel_checks
 from experiments.panel.pool import build_pool
 from experiments.presentation import panel_plans, plans
 from experiments.presentation.table import Table
+from experiments.stats.panel import DISAGREEMENT, NOISE
 from experiments.studies.checks import Check, Status
 from experiments.studies.missing import why_arms_are_missing
+
+PLANNER_DEFAULTS = {"gain": 7, "days": 28}
+PANEL_PLANNER_DEFAULTS = {"gain": 2, "disagreement": 100 * DISAGREEMENT, "noise": NOISE}
+
+
+class PanelPlannerForm(forms.Form):
+    gain = forms.FloatField(label="Gain to find, in points", min_value=0.1, max_value=50)
+    disagreement = forms.FloatField(label="Disagreement, in points", min_value=0, max_value=50)
+    noise = forms.FloatField(label="Noise of one answer", min_value=0.01, max_value=0.5)
+
+
+class PlannerForm(forms.Form):
+    gain = forms.FloatField(label="Gain, in points", min_value=0.1, max_value=50)
+    days = forms.IntegerField(label="Days of traffic", min_value=1, max_value=365)
+    raters_per_week = forms.FloatField(
+        label="Or assume: new raters a week", required=False, min_value=0.1, max_value=1_000_000
+    )
+    thumbs_per_rater = forms.FloatField(
+        label="and thumbs from each", required=False, min_value=1, max_value=10_000
+    )
+
+    def clean(self) -> None:
+        given = [self.cleaned_data.get(name) for name in ("raters_per_week", "thumbs_per_rater")]
+        if any(given) and not all(given) and not self.errors:
+            missing = "thumbs_per_rater" if given[0] else "raters_per_week"
+            self.add_error(missing, "To plan from assumptions, state this too.")
 
 
 @dataclass(frozen=True)
 class DraftReview:
     checks: list[Check]
-    planner: Form  # if it is not valid, the plan is for its defaults
+    planner: forms.Form  # if it is not valid, the plan is for its defaults
     plan: str
     tables: list[Table]
 
@@ -39,10 +65,8 @@ def review_draft(experiment: Experiment, asked: Mapping[str, Any]) -> DraftRevie
     arms = list(experiment.arms.all())
     differences = overlaps(arms)
     checks, tables = launch_checklist(experiment, differences), [plans.arms_table(arms)]
-    defaults: Mapping[str, Any] = (
-        forms.PANEL_PLANNER_DEFAULTS if experiment.is_panel else forms.PLANNER_DEFAULTS
-    )
-    planner = (forms.PanelPlannerForm if experiment.is_panel else forms.PlannerForm)({**defaults, **asked})
+    defaults: Mapping[str, Any] = PANEL_PLANNER_DEFAULTS if experiment.is_panel else PLANNER_DEFAULTS
+    planner = (PanelPlannerForm if experiment.is_panel else PlannerForm)({**defaults, **asked})
     wanted = planner.cleaned_data if planner.is_valid() else defaults
     if experiment.is_panel:
         pool = [] if why_arms_are_missing(experiment) else build_pool(experiment.panel)

@@ -18,16 +18,14 @@ from experiments.results.changing import (
     note_undone_merge,
     prepare_for_merge,
     remove_credited_thumbs,
-    remove_participant,
-    revise,
 )
 from experiments.results.daily import JOB as DAILY_JOB
 from experiments.results.daily import log_precision, relog_if_small
-from experiments.results.freezing import freeze_ended, has_begun_to_freeze
+from experiments.results.freezing import freeze_ended
 from experiments.results.health import alarms
 from experiments.results.panel_rows import judgement_rows, participant_rows
 from experiments.results.reading import read_report, read_rows
-from experiments.results.recruiter_ids import erase_ids_in_reasons
+from experiments.results.recruiter_ids import erase_ids
 from experiments.results.rows import ThumbRow, stamp
 from experiments.results.summary import busiest_raters, refresh_summaries
 from experiments.results.thumb_log import is_large
@@ -38,9 +36,8 @@ __all__ = [
     "alarms",
     "before_change",
     "busiest_raters",
-    "erase_ids_in_reasons",
+    "erase_ids",
     "freeze_ended",
-    "has_begun_to_freeze",
     "is_large",
     "judgement_rows",
     "log_precision",
@@ -53,7 +50,5 @@ __all__ = [
     "refresh_summaries",
     "relog_if_small",
     "remove_credited_thumbs",
-    "remove_participant",
-    "revise",
     "stamp",
 ]

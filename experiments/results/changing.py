@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from experiments.models import CreditedThumb, Experiment, ExposureCount
+from experiments.models import CreditedThumb, Experiment
 from experiments.results.freezing import freeze_ended
-from tagging.common.site import audit, lock_site
+from experiments.studies.revisions import revise
+from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Tag
 
@@ -31,13 +32,6 @@ def before_change() -> Iterator[None]:
             if not any(experiment.is_over for experiment in Experiment.objects.unfrozen()):
                 yield
                 return
-
-
-def revise(experiment: Experiment, *, action: str, reason: str = "", actor: User | None = None) -> None:
-    """Have the counts and the daily log worked out anew. Call it while holding the site's lock."""
-    _outdate_daily_log(experiment)
-    ExposureCount.objects.filter(arm__experiment=experiment).delete()
-    audit(actor=actor, subject=experiment.subject, action=action, reason=reason)
 
 
 def prepare_for_merge(*, source: Tag, target: Tag, actor: User | None) -> None:
@@ -65,25 +59,10 @@ def note_removal(*, member: Member) -> None:
     """
     theirs = CreditedThumb.objects.filter(member=member)
     for experiment in Experiment.objects.unfrozen().filter(pk__in=theirs.values("experiment")):
-        _outdate_daily_log(experiment)
-        audit(
-            actor=None, subject=experiment.subject, action="A member left the site and removed their thumbs"
-        )
+        revise(experiment, action="A member left the site and removed their thumbs")
 
 
 def remove_credited_thumbs(*, member: Member, limit: int) -> int:
     """Erase up to `limit` of them, and say how many. A frozen result keeps its pseudonymous copy."""
     first = CreditedThumb.objects.filter(member=member)[:limit]
     return CreditedThumb.objects.filter(pk__in=first).delete()[0]
-
-
-def remove_participant(*, experiment: Experiment, member: Member) -> None:
-    """Take all that a participant was shown and answered out of an unfrozen study. Hold the site's lock."""
-    experiment.credited_thumbs.filter(member=member).delete()
-    experiment.exposures.filter(member=member).delete()
-    revise(experiment, action="A participant withdrew")
-
-
-def _outdate_daily_log(experiment: Experiment) -> None:
-    experiment.revision += 1
-    experiment.save(update_fields=["revision"])

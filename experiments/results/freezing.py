@@ -48,11 +48,6 @@ def freeze_if_over(experiment: Experiment, *, seconds: float) -> bool:
     return _freeze(experiment, until=math.inf if experiment.is_panel else time.monotonic() + seconds)
 
 
-def has_begun_to_freeze(experiment: Experiment) -> bool:
-    """From then on, nothing may be taken out of its logs. Ask while holding the site's lock."""
-    return bool(experiment.finished_at or _copied_through(experiment))
-
-
 def frozen_report(experiment: Experiment) -> Report:
     stored = loads(FrozenReport.objects.get(experiment=experiment).text)
     return with_design(cast(Report, stored), experiment)

@@ -5,12 +5,17 @@ import re
 from collections.abc import Callable
 from typing import cast
 
+from django.contrib.auth.models import User
+
 from experiments.models import Exclusion, Experiment, FrozenReport, Panel
-from experiments.panel.participants import recruited, was_erased
+from experiments.panel.participants import id_digest, recruited, was_erased
+from experiments.results.changing import before_change
 from experiments.results.report import Report
 from experiments.results.rows import loads
 from experiments.results.summary import forget_summary
 from experiments.studies.selectors import audit_trail
+from tagging.common.site import audit
+from tagging.errors import RefusedError
 from tagging.models import AuditEntry
 
 HIDDEN = "[participant]"
@@ -28,7 +33,23 @@ def without_ids(report: Report, experiment: Experiment) -> Report:
     }
 
 
-def erase_ids_in_reasons(panel: Panel) -> None:
+def erase_ids(*, panel: Panel, actor: User | None = None) -> None:
+    """Erase them for good. Digests stay, tied to no answer, by which a later wave turns these people away."""
+    with before_change():
+        panel.refresh_from_db()
+        experiment = panel.experiment
+        if not experiment.is_over:
+            raise RefusedError("Participants return by their ids, so erase them once the panel has closed.")
+        _erase_ids_in_reasons(panel)
+        if panel.erased_ids is None:
+            ids = recruited(panel).values_list("recruiter_id", flat=True)
+            panel.erased_ids = sorted(id_digest(panel, recruiter_id) for recruiter_id in ids)
+            panel.save(update_fields=["erased_ids"])
+            recruited(panel).update(recruiter_id="")
+            audit(actor=actor, subject=experiment.subject, action="Erased the recruiters’ ids")
+
+
+def _erase_ids_in_reasons(panel: Panel) -> None:
     """In every wave of the panel. Call it inside `before_change`, so that no freeze stores an id later."""
     hide = _id_hider(panel)
     for wave in panel.all_waves:

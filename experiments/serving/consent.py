@@ -2,20 +2,13 @@
 
 from django.db import transaction
 
-from experiments import results
 from experiments.models import Consent, Decline, Experiment
 from experiments.studies.live import has_consented, opt_in_study, takes_part
+from experiments.studies.revisions import remove_participant
 from tagging import clock
 from tagging.common.locks import close_gate, lock_member
 from tagging.errors import RefusedError
 from tagging.models import Member
-
-
-def record_consent(*, experiment: Experiment, member: Member) -> None:
-    """Store the version of the text and the time, in either design."""
-    Consent.objects.create(
-        experiment=experiment, member=member, version=experiment.consent_version, given_at=clock.now()
-    )
 
 
 @transaction.atomic
@@ -26,7 +19,7 @@ def consent(*, member: Member, study_id: int) -> None:
     if not takes_part(member):
         raise RefusedError("Staff, and members who have opted out of all studies, can’t take part.")
     if not has_consented(experiment, member):
-        record_consent(experiment=experiment, member=member)
+        experiment.consents.create(member=member, version=experiment.consent_version, given_at=clock.now())
 
 
 @transaction.atomic
@@ -51,7 +44,7 @@ def withdraw(*, member: Member, study_id: int) -> None:
             "The study has ended, so your thumbs can no longer be taken out of its result. "
             "They are stored without your name."
         )
-    results.remove_participant(experiment=experiment, member=member)
+    remove_participant(experiment=experiment, member=member)
     experiment.consents.filter(member=member, withdrawn_at=None).update(withdrawn_at=clock.now())
     Decline.objects.get_or_create(experiment=experiment, member=member)
 

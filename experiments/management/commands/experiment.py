@@ -15,7 +15,7 @@ from experiments.lifecycle.waves import start_next_wave
 from experiments.management import drafting
 from experiments.management.drafting import instant
 from experiments.models import Experiment
-from experiments.panel import roster
+from experiments.panel.participants import panel_of
 from experiments.panel.preregistration import digest, read_preregistration
 from experiments.presentation import participants, result_tables, result_words
 from experiments.presentation.draft import review_draft
@@ -115,7 +115,7 @@ class Command(TableCommand):
             case "next-wave":
                 experiment = start_next_wave(experiment=experiment, launch=not options["draft"])
             case "erase-ids":
-                roster.erase_ids(panel=roster.panel_of(experiment))
+                results.erase_ids(panel=panel_of(experiment))
             case "extend":
                 lifecycle.extend(experiment=experiment, ends_at=options["ends"], reason=options["reason"])
             case "launch":
@@ -195,13 +195,13 @@ def _check(experiment: Experiment, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _preregistration(experiment: Experiment) -> dict[str, Any]:
-    if not (text := roster.panel_of(experiment).preregistration):
+    if not (text := panel_of(experiment).preregistration):
         raise RefusedError(f"“{experiment.slug}” is a draft. The launch fixes its preregistration.")
     return {"sha256": digest(text), "content": read_preregistration(text)}
 
 
 def _participants(experiment: Experiment, options: dict[str, Any]) -> list[dict[str, Any]]:
-    panel = roster.panel_of(experiment)
+    panel = panel_of(experiment)
     for path, make in (
         (options["to_pay"], participants.payments_table),
         (options["key"], participants.key_table),

@@ -11,7 +11,7 @@ from experiments.lifecycle import services as lifecycle
 from experiments.lifecycle.planning import recent_traffic
 from experiments.lifecycle.waves import start_next_wave
 from experiments.models import Experiment, Judgement, Participant, Task
-from experiments.panel import joining, roster, tasks
+from experiments.panel import joining, tasks
 from experiments.panel.participants import free_places
 from experiments.panel.preregistration import digest
 from experiments.results import freezing, panel_thumbs
@@ -258,7 +258,7 @@ def test_a_second_wave_has_the_first_ones_thumbs_and_none_of_its_people(erased):
         take_part(first, name, answer=lambda each: "up" if each.name.startswith("q") else "down")
     first.refresh_from_db()
     if erased:
-        roster.erase_ids(panel=first.panel)
+        results.erase_ids(panel=first.panel)
         assert set(first.panel.participants.values_list("recruiter_id", flat=True)) == {""}
     second = start_next_wave(experiment=first)
     liked = set(Tag.objects.filter(key__startswith="q").values_list("pk", flat=True))

@@ -10,7 +10,6 @@ from experiments.export.files import export_study
 from experiments.lifecycle import interventions
 from experiments.lifecycle import services as lifecycle
 from experiments.models import Exclusion, FrozenReport
-from experiments.panel import roster
 from experiments.results.summary import SUMMARY_KEY
 from movielens.ops.backup import back_up
 from tests.experiments.panels import launched_panel, tagged_movies, take_part
@@ -45,7 +44,7 @@ def test_no_report_or_export_holds_it(study, tmp_path, admin_client):
 @pytest.mark.django_db(transaction=True)
 def test_no_table_holds_it_once_the_ids_are_erased(study, tmp_path):
     lifecycle.stop(experiment=study, reason=f"{ID} complained")
-    roster.erase_ids(panel=study.panel)
+    results.erase_ids(panel=study.panel)
     back_up(path=tmp_path / "site.zip")
     with ZipFile(tmp_path / "site.zip") as backup:
         stored = "".join(backup.read(name).decode() for name in backup.namelist()).lower()
@@ -55,10 +54,10 @@ def test_no_table_holds_it_once_the_ids_are_erased(study, tmp_path):
 
 def test_one_that_an_earlier_release_left_is_hidden_and_can_be_erased(study, tmp_path):
     lifecycle.stop(experiment=study, reason="Enough")
-    roster.erase_ids(panel=study.panel)
+    results.erase_ids(panel=study.panel)
     Exclusion.objects.update(reason=f"It was {ID}.")
     FrozenReport.objects.update(text=FrozenReport.objects.get().text.replace("Enough", ID))
     assert ID not in published(study, tmp_path)
-    roster.erase_ids(panel=study.panel)
+    results.erase_ids(panel=study.panel)
     assert Exclusion.objects.get().reason == "It was [participant]."
     assert ID not in FrozenReport.objects.get().text

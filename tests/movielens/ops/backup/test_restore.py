@@ -11,8 +11,8 @@ from django.db import connection
 from django.utils import timezone
 from rest_framework.authtoken.models import Token
 
+from experiments import results
 from experiments.lifecycle.waves import start_next_wave
-from experiments.panel import roster
 from experiments.panel.joining import NoPlaceError
 from experiments.results import freeze_ended
 from experiments.serving import consent
@@ -55,7 +55,7 @@ def check_round_trip(tmp_path, move):
     panels.tagged_movies()
     first_wave = panels.finished_panel()
     first_wave.refresh_from_db()
-    roster.erase_ids(panel=first_wave.panel)
+    results.erase_ids(panel=first_wave.panel)
     second_wave = start_next_wave(experiment=first_wave)
     halfway = panels.take_part(second_wave, "halfway", movies=2)
     freeze_ended()
