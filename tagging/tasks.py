@@ -44,7 +44,6 @@ def fetch_synopses() -> None:
 def refresh_features() -> None:
     with suppress(jobs.JobBusyError, jobs.RunKilledError):
         refresh.refresh_if_stale()
-        training.scale_new_starters()
 
 
 @shared_task

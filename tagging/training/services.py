@@ -1,6 +1,6 @@
 """Training the learned rankers, each night or on request."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -15,7 +15,6 @@ from tagging.models import JobRun, TrainedModel
 from tagging.ranking import (
     PAPER,
     FormulaError,
-    LinearModel,
     Priors,
     TrainingResult,
     fit_priors,
@@ -29,11 +28,9 @@ from tagging.serving.records import read_community, read_ratings
 from tagging.site.selectors import live_models, site_priors
 from tagging.tags.selectors import visible_pairs
 from tagging.training.priors import refuse_while_pinned, set_priors
-from tagging.training.selectors import unlearned_features
 from tagging.training.versions import store_versions
 
 JOB = "train"
-ENOUGH_TO_SCALE_ON = 200  # tags on movies
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ def train_rankers(run: JobRun) -> list[int]:
         _change_priors(options.priors)
     jobs.report_progress(run, 0.4, "Reading events and ratings")
     cutoff = clock.now()
-    live = {name: _model_to_beat(version) for name, version in live_models().items()}
+    live = {name: usable_model(version) for name, version in live_models().items()}
     community, ratings = read_community(), read_ratings()
     jobs.report_progress(run, 0.6, "Training, and checking on the held-out movies")
     results = train_all(
@@ -89,23 +86,11 @@ def train_rankers(run: JobRun) -> list[int]:
 
 
 def rescale_starters() -> None:
-    """After an import: z-score each ranker that is still untrained on the tags that the site now has."""
-    live = live_models()
-    _store_starters([name for name in learned_rankers() if not (name in live and live[name].trained)])
-
-
-def scale_new_starters() -> None:
-    """The same for `concise` on a site that it has no version on yet, as after an upgrade."""
-    live = live_models()
-    new = [name for name, ranker in learned_rankers().items() if ranker.scaled_on_site and name not in live]
-    if new and visible_pairs()[ENOUGH_TO_SCALE_ON:].exists():
-        _store_starters(new)
-
-
-def _store_starters(untrained: list[str]) -> None:
+    """After an import, scale each ranker that is still untrained to the tags that the site has."""
+    live, priors = live_models(), site_priors()
+    untrained = [name for name in learned_rankers() if not (name in live and live[name].trained)]
     if not untrained:
         return
-    live, priors = live_models(), site_priors()
     evidence = read_candidates(visible_pairs()).evidence
     models = {}
     for name in untrained:
@@ -133,14 +118,6 @@ def _store_starters(untrained: list[str]) -> None:
 def _check(options: Options) -> None:
     if options.priors == "refit" or (options.priors == "paper" and site_priors() != PAPER):
         refuse_while_pinned()
-
-
-def _model_to_beat(version: TrainedModel) -> LinearModel | None:
-    """Release 0.1.0 could store a starter as trained, and such a one must not hold its place."""
-    model = usable_model(version)
-    if model and len(unlearned_features(version)) == len(model.features):
-        return replace(model, trained=False)
-    return model
 
 
 def _change_priors(wanted: str) -> None:

@@ -32,7 +32,7 @@ from tagging.serving.rankers import check_ranker, pinned_models, site_rankers
 from tagging.serving.score_files import FileRanker
 from tagging.serving.scoring import live_rankers
 from tagging.site.selectors import current_site, live_models
-from tagging.tasks import refresh_features, train_models
+from tagging.tasks import train_models
 from tagging.training import services as training
 from tagging.training.evaluation import latest_evaluation, latest_was_shared
 from tagging.training.selectors import has_other_priors, rollback_target, versions_of, weights_of
@@ -176,7 +176,6 @@ def _act(
         return ""
     if act == "default":
         set_default_ranker(ranker=ranker, was=was, actor=actor, reason=reason)
-        jobs.wake_worker(refresh_features)  # just after an upgrade, `concise` has nothing to go on yet
         return f"{ranker} is now the site’s default."
     if act == "remove":
         remove_ranker(name=ranker, seen=seen, actor=actor, reason=reason)

@@ -69,9 +69,9 @@ class Evaluation:
     agreement: list[Agreement]
     features: dict[str, FeatureResult]
     forward_selection: list[SelectionStep]
-    members: int | None = None
-    intervals: IntervalKind = "groups"
-    repeats_movies: int = 0
+    members: int
+    intervals: IntervalKind
+    repeats_movies: int
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from movielens.moderation.services import merge, rename
 from tagging import tasks
 from tagging.common.site import update_site
-from tagging.models import Application, Member, ModerationAct, Shortlist, Tag, TrainedModel
+from tagging.models import Application, Member, ModerationAct, Shortlist, Tag
 from tagging.moderation.corrections import mark_filing_label, mark_repeats
 from tagging.moderation.services import moderate
 from tagging.serving import refresh
@@ -162,11 +162,9 @@ def test_a_refresh_that_read_before_a_mark_does_not_undo_it(movie, monkeypatch):
     assert "mall" not in shown(movie)
 
 
-def test_a_shortlist_full_of_filing_labels_gives_way_to_the_other_tags_and_an_upgrade_scales_the_starter():
+def test_a_shortlist_full_of_filing_labels_gives_way_to_the_other_tags():
     movie, members = make_movie(id=1), Member.objects.bulk_create(Member() for _ in range(6))
-    users = {f"seen {n}": 6 for n in range(15)} | {
-        f"topic {n}": 2 for n in range(training.ENOUGH_TO_SCALE_ON)
-    }
+    users = {f"seen {n}": 6 for n in range(15)} | {f"topic {n}": 2 for n in range(200)}
     tags = Tag.objects.bulk_create(Tag(key=name, name=name) for name in users)
     Application.objects.bulk_create(
         Application(member=member, movie=movie, tag=tag)
@@ -175,9 +173,8 @@ def test_a_shortlist_full_of_filing_labels_gives_way_to_the_other_tags_and_an_up
     )
     rebuild_counters()
     movie.refresh_from_db()
-    for _ in range(2):
-        tasks.refresh_features()
-    assert [(version.ranker, version.live) for version in TrainedModel.objects.all()] == [("concise", True)]
+    training.rescale_starters()
+    tasks.refresh_features()
     assert Shortlist.objects.filter(ranker="concise", version=1).exists()
     first = shown(movie, rankers={1: "concise"})
     assert len(first) == 3 and first == shown(movie, rankers={1: "concise"}, exact=True)

@@ -222,16 +222,6 @@ def test_a_site_that_falls_under_200_labels_keeps_its_trained_model():
     assert new["verdict"] == "Untrained: it has 0 of the 200 labels it needs. The live model stays."
 
 
-def test_starter_weights_that_were_stored_as_trained_give_way_to_an_untrained_version():
-    train()
-    stored = live_models()["all-explicit"]
-    weights = [1 - 1e-16, *stored.payload["weights"][1:]]
-    payload = stored.payload | {"trained": True, "weights": weights}
-    TrainedModel.objects.filter(pk=stored.pk).update(trained=True, payload=payload)
-    train()
-    assert not live_models()["all-explicit"].trained
-
-
 def pinned_lists():
     movies = list(Movie.objects.all())
     lists = rank_tags(movies=movies, viewer=None, limit=3, rankers={movie.pk: BOTH for movie in movies})
