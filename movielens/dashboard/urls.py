@@ -1,15 +1,18 @@
 from django.urls import include, path
 
-from movielens.dashboard.views import evaluation, overview, rankers, runs, site, suggestions, survey, why
+from movielens.dashboard import runs, site, suggestions, survey, why
+from movielens.dashboard.evaluation.views import evaluation
+from movielens.dashboard.rankers.views import ranker, rankers
+from movielens.dashboard.views import overview
 
 app_name = "dashboard"
 urlpatterns = [
     path("", overview.overview, name="overview"),
-    path("rankers/", rankers.rankers, name="rankers"),
-    path("rankers/<slug:name>/", rankers.ranker, name="ranker"),
+    path("rankers/", rankers, name="rankers"),
+    path("rankers/<slug:name>/", ranker, name="ranker"),
     path("survey/", survey.survey, name="survey"),
-    path("evaluation/", evaluation.evaluation, name="evaluation"),
-    path("evaluation/<int:run_id>/", evaluation.evaluation, name="evaluation"),
+    path("evaluation/", evaluation, name="evaluation"),
+    path("evaluation/<int:run_id>/", evaluation, name="evaluation"),
     path("suggestions/", suggestions.suggestions, name="suggestions"),
     path("suggestions/fetch/", suggestions.fetch, name="fetch-synopses"),
     path("suggestions/fetch/stop/", suggestions.stop_fetching, name="stop-fetching"),

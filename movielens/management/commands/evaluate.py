@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 from experiments.presentation.figure import Style
-from movielens.dashboard.presentation.evaluation_figures import evaluation_figures
-from movielens.dashboard.presentation.evaluation_tables import evaluation_tables
-from movielens.dashboard.presentation.evaluation_words import about_repeats, answer, basis
+from movielens.dashboard.evaluation.figures import evaluation_figures
+from movielens.dashboard.evaluation.summary import about_repeats, answer, basis
+from movielens.dashboard.evaluation.tables import evaluation_tables
 from tagging.datasets.spreadsheet import write_csv
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand

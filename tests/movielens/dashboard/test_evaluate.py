@@ -13,7 +13,7 @@ from django.core.management import CommandError, call_command
 from django.db.models import Min
 from django.utils import timezone
 
-from movielens.dashboard.presentation.evaluation_words import answer
+from movielens.dashboard.evaluation.summary import answer
 from tagging.common import jobs
 from tagging.common.access import RESEARCHERS
 from tagging.models import JobRun, Member, SurveyRating

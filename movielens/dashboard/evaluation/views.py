@@ -2,17 +2,17 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from experiments.dashboard.downloadable import render_downloadable
 from movielens.common.refusals import refusal_as_message
-from movielens.dashboard.forms import EvaluationForm
-from movielens.dashboard.presentation.evaluation_figures import evaluation_figures
-from movielens.dashboard.presentation.evaluation_tables import evaluation_tables, summary_table
-from movielens.dashboard.presentation.evaluation_words import answer, basis
-from movielens.dashboard.views.runs import run_status
+from movielens.dashboard.evaluation.figures import evaluation_figures
+from movielens.dashboard.evaluation.summary import answer, basis
+from movielens.dashboard.evaluation.tables import evaluation_tables, summary_table
+from movielens.dashboard.runs import run_status
 from tagging.common import jobs
 from tagging.common.access import researchers_only
 from tagging.common.runs import runs_of
@@ -20,9 +20,25 @@ from tagging.models import JobRun, SurveyRating
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.priors import check_format
 from tagging.tasks import evaluate_rankers
-from tagging.training.evaluation import JOB, Options, pooling_would_help, request_evaluation
+from tagging.training.evaluation import JOB, MAX_SHUFFLES, Options, pooling_would_help, request_evaluation
 
 EARLIER_RUNS = 10
+
+
+class EvaluationForm(forms.Form):
+    group = forms.ChoiceField(
+        label="Groups",
+        choices=[("member-movie", "Each member and movie"), ("movie", "Each movie, raters pooled")],
+    )
+    min_tags = forms.IntegerField(label="Rated tags a group needs", min_value=1, max_value=1_000)
+    seed = forms.IntegerField(min_value=0, max_value=2**32)
+    shuffles = forms.IntegerField(
+        min_value=1,
+        max_value=MAX_SHUFFLES,
+        required=False,
+        widget=forms.NumberInput({"placeholder": "Automatic"}),
+    )
+    shared = forms.BooleanField(label="Count only the first application of a tag to a movie", required=False)
 
 
 @researchers_only

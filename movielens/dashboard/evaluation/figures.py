@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from experiments.presentation.figure import Figure, Style
 from experiments.presentation.table import score, signed
-from movielens.dashboard.presentation.evaluation_tables import metric_table
-from movielens.dashboard.presentation.evaluation_words import Result, best_first, named
+from movielens.dashboard.evaluation.summary import Result, best_first, named
+from movielens.dashboard.evaluation.tables import metric_table
 from tagging.ranking import RANKERS
 from tagging.ranking.evaluation.run import BASELINE
 

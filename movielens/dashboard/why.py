@@ -1,21 +1,98 @@
-"""What each feature adds to the scores of a movie's tags, and all rankers side by side."""
+"""The staff page "Why this tag?". It logs no exposure and no search, so it never affects a study."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from django import forms
+from django.http import HttpRequest, HttpResponse
 from django.utils.text import Truncator
+from django.views.decorators.http import require_safe
 
+from experiments.dashboard.downloadable import render_downloadable
+from experiments.dashboard.forms import MovieField
+from experiments.lifecycle.naming import MEMBER_HELP, find_member, most_tagged_movies, name_of
 from experiments.presentation.figure import SERIES, Figure, Style
 from experiments.presentation.table import Column, Marked, Table, score, signed
-from tagging.serving.explanations import Comparison, ExplainedTag
+from experiments.serving.seen import ranker_seen, why_outside_study
+from experiments.studies.live import live_study
+from movielens.common.refusals import refusal_as_form_error
+from tagging.common.access import researchers_only
+from tagging.models import Member
+from tagging.search.movies import MAX_QUERY_LENGTH
+from tagging.serving.explanations import Comparison, ExplainedTag, compare_rankers
+from tagging.serving.rankers import MissingRankerError, site_rankers
+from tagging.site.selectors import live_models
+from tagging.tags.selectors import visible_pairs
 
+TEMPLATE = "dashboard/why.html"
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-
 TOP = 3
 TAGS_DRAWN = 10
+
+
+class WhyForm(forms.Form):
+    movie = MovieField()
+    member = forms.CharField(
+        label="As seen by",
+        required=False,
+        max_length=MAX_QUERY_LENGTH,
+        help_text=MEMBER_HELP,
+        widget=forms.TextInput({"placeholder": "A visitor"}),
+    )
+    ranker = forms.ChoiceField(
+        required=False, choices=lambda: [("", "The one they get"), *((name, name) for name in site_rankers())]
+    )
+
+    def clean_member(self) -> Member | None:
+        with refusal_as_form_error():
+            return find_member(typed) if (typed := self.cleaned_data["member"]) else None
+
+
+@researchers_only
+@require_safe
+def why(request: HttpRequest) -> HttpResponse:
+    form = WhyForm(request.GET)
+    context: dict[str, Any] = {"section": "why", "form": form}
+    if not form.is_valid():
+        return render_downloadable(request, TEMPLATE, context)
+    if not (match := form.cleaned_data["movie"]):
+        return render_downloadable(request, TEMPLATE, context | {"others": most_tagged_movies()})
+    movie, member = match.movie, form.cleaned_data["member"]
+    context |= {"match": match, "movie": movie, "others": match.others}
+    if not visible_pairs().filter(movie=movie).exists():
+        return render_downloadable(request, TEMPLATE, context)
+
+    seen = ranker_seen(movie=movie, viewer=member)
+    ranker = form.cleaned_data["ranker"] or seen.ranker
+    try:
+        found = compare_rankers(movie=movie, viewer=member, ranker=ranker)
+    except MissingRankerError as error:
+        form.add_error("ranker", str(error))
+        return render_downloadable(request, TEMPLATE, context)
+    context |= {
+        "has_no_login": member and not member.user,
+        "viewer": name_of(member) if member else "a visitor",
+        "seen": seen,
+        "why_outside": why_outside_study(member),
+        "study": live_study(),
+        "ranker": site_rankers()[ranker],
+        "model": live_models().get(ranker),
+        "found": found.tags,
+        "top": first_tags(found, ranker),
+    }
+    if not found.tags:
+        return render_downloadable(request, TEMPLATE, context)
+    context["meanings"] = found.meanings
+    tables, figures = (
+        [top_three(found), places(found), passed_over(found, ranker)],
+        [contributions(found, ranker)],
+    )
+    return render_downloadable(
+        request, TEMPLATE, context, tables=tables, figures=figures, prefix=f"why-{movie.pk}"
+    )
 
 
 def contributions(found: Comparison, ranker: str) -> Figure:

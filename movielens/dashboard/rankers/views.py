@@ -17,10 +17,10 @@ from experiments.presentation.table import percent
 from experiments.studies.live import live_study
 from experiments.studies.missing import missing_for_studies
 from movielens.common.refusals import refusal_as_message
-from movielens.dashboard.presentation import training as training_tables
-from movielens.dashboard.presentation.rankers import ranker_rows
-from movielens.dashboard.upload import ScoresForm
-from movielens.dashboard.views.runs import run_status
+from movielens.dashboard.rankers import tables as training_tables
+from movielens.dashboard.rankers.rows import ranker_rows
+from movielens.dashboard.rankers.upload import ScoresForm
+from movielens.dashboard.runs import run_status
 from tagging.common import jobs
 from tagging.common.access import researchers_only
 from tagging.errors import OddFormError

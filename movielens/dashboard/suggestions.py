@@ -1,18 +1,21 @@
-"""The Suggestions page."""
+"""The Suggestions page: how members answer suggested tags, and fetching synopses."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
 
+from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from experiments.dashboard.common import actor
 from experiments.dashboard.downloadable import render_downloadable
-from experiments.presentation.table import percent
-from movielens.common.refusals import refusal_as_message
-from movielens.dashboard.forms import FetchForm
-from movielens.dashboard.presentation.suggestions import suggestion_tables
-from movielens.dashboard.views.runs import run_status
+from experiments.presentation.table import Column, Marked, Table, count, percent
+from movielens.common.refusals import refusal_as_form_error, refusal_as_message
+from movielens.dashboard.runs import run_status
+from tagging import clock
 from tagging.catalogue import fetching
+from tagging.catalogue.fetching import checked_contact
 from tagging.catalogue.synopses import missing_synopses
 from tagging.common import jobs
 from tagging.common.access import form_of, researchers_only
@@ -21,6 +24,28 @@ from tagging.suggestions import statistics as log
 from tagging.suggestions import suggesting
 from tagging.suggestions.selectors import latest_suggester
 from tagging.tasks import fetch_synopses, update_suggestions
+
+WEEKS = timedelta(weeks=12)
+TAGS_SHOWN = 15
+REFUSALS_SHOWN = 50
+
+
+class FetchForm(forms.Form):
+    contact = forms.CharField(
+        label="Your email address or web page",
+        help_text="Sent with each request, since Wikimedia asks for a way to reach whoever runs a program.",
+    )
+    limit = forms.IntegerField(
+        label="Movies to look up",
+        min_value=1,
+        max_value=10**9,
+        required=False,
+        widget=forms.NumberInput({"placeholder": "All"}),
+    )
+
+    def clean_contact(self) -> str:
+        with refusal_as_form_error():
+            return checked_contact(self.cleaned_data["contact"])
 
 
 @researchers_only
@@ -74,3 +99,31 @@ def _page(request: HttpRequest, fetch_form: FetchForm | None = None) -> HttpResp
     return render_downloadable(
         request, "dashboard/suggestions.html", context, tables=tables, prefix="suggestions"
     )
+
+
+def suggestion_tables() -> list[Table]:
+    return [
+        _rates("weeks", "By week", "Week of", log.rates_by_week(since=clock.now().date() - WEEKS)),
+        _rates("places", "By place in the box", "Place", log.rates_by_position()),
+        _rates("tags", "The tags offered most", "Tag", log.rates_by_tag(TAGS_SHOWN)),
+        _refusals(),
+    ]
+
+
+def _rates(name: str, title: str, heading: str, rates: Sequence[log.Rate]) -> Table:
+    columns = [Column(heading), Column("Offered", count), Column("Accepted", count), Column("Rate", percent)]
+    columns += [Column("Turned down", count), Column("Turn-down rate", percent)]
+    rows = [
+        [group, offered, accepted, accepted / offered, turned_down, turned_down / offered]
+        for group, offered, accepted, turned_down in rates
+    ]
+    return Table(name, title, columns, rows, empty="Nothing was offered.")
+
+
+def _refusals() -> Table:
+    rows = [
+        [Marked(str(reading.movie), url=reading.movie.get_absolute_url()), reading.refusal]
+        for reading in log.refused_readings(REFUSALS_SHOWN)
+    ]
+    note = f"Only the first {REFUSALS_SHOWN} are listed." * (len(rows) == REFUSALS_SHOWN)
+    return Table("refusals", "Synopses that can't be read", [Column("Movie"), Column("Cause")], rows, note)
