@@ -165,10 +165,11 @@ def main():
     options = parser.parse_args()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "movielens.settings")
     django.setup()
-    from tagging.models import SurveyRating, Synopsis
-    from tagging.tags.selectors import visible_pairs
+    from tagging.models import MovieTag, SurveyRating, Synopsis
 
-    pairs = {(pair.movie_id, pair.tag_id): pair for pair in visible_pairs().select_related("movie")}
+    pairs = {
+        (pair.movie_id, pair.tag_id): pair for pair in MovieTag.objects.visible().select_related("movie")
+    }
     ratings = list(SurveyRating.objects.values_list("member", "movie", "tag", "stars"))
     if ratings:
         compare_orders(ratings, pairs, options.fewest)

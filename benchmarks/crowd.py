@@ -71,14 +71,16 @@ def main():
     parser.add_argument("--port", type=int, default=8120)
     options = parser.parse_args()
     harness.open_site(options.home)
-    from tagging.models import Movie
+    from tagging.models import Movie, MovieTag
     from tagging.tags.counters import find_differences
-    from tagging.tags.selectors import visible_pairs
     from tagging.text.tags import quote_tag
 
     top = list(Movie.objects.order_by("-num_apps")[:20])
     best = (
-        visible_pairs().filter(movie__in=top).order_by("-num_apps").values_list("movie", "tag", "tag__name")
+        MovieTag.objects.visible()
+        .filter(movie__in=top)
+        .order_by("-num_apps")
+        .values_list("movie", "tag", "tag__name")
     )
     pairs = [(movie, tag, quote_tag(name)) for movie, tag, name in best[:200]]
     rows = []

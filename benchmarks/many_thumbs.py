@@ -72,13 +72,12 @@ def main():
     parser.add_argument("--port", type=int, default=8120)
     options = parser.parse_args()
     harness.open_site(options.home)
-    from tagging.models import Member, Tag
+    from tagging.models import Member, MovieTag, Tag
     from tagging.serving.tag_lists import TAGS_ON_A_MOVIE_PAGE
-    from tagging.tags.selectors import visible_pairs
 
     tag = Tag.objects.order_by("-num_items", "pk").first()
     # On these the movie's page shows the tag, so a thumb is credited to an arm.
-    showing = visible_pairs().filter(tag=tag, movie__num_apps__lte=TAGS_ON_A_MOVIE_PAGE)
+    showing = MovieTag.objects.visible().filter(tag=tag, movie__num_apps__lte=TAGS_ON_A_MOVIE_PAGE)
     movies = showing.order_by("-movie__num_apps", "movie").values_list("movie", flat=True)
     busy, newcomer = Member.objects.create(), Member.objects.create()
     sessions = [harness.sign_in(member) for member in (newcomer, busy)]

@@ -27,8 +27,7 @@ def draw_visits(number, seed=0):
     """`number` visits of each kind, by members drawn at random from those who have thumbed."""
     from django.db.models import Count
 
-    from tagging.models import Member, Movie, Tag, Thumb
-    from tagging.tags.selectors import visible_pairs
+    from tagging.models import Member, Movie, MovieTag, Tag, Thumb
 
     rng = random.Random(seed)
     by_thumbs = Thumb.objects.values_list("member").annotate(n=Count("*")).order_by("-n", "member")
@@ -51,7 +50,7 @@ def draw_visits(number, seed=0):
 
     def thumb():
         movie = rng.choices(ids, weights)[0]
-        pairs = visible_pairs().filter(movie=movie).order_by("-num_apps", "tag")
+        pairs = MovieTag.objects.visible().filter(movie=movie).order_by("-num_apps", "tag")
         shown = list(pairs.values_list("tag", flat=True)[:3])
         act = f"{rng.choice(['up', 'down'])}:{rng.choice(shown)}"
         return visit(f"/movies/{movie}/tags/", form={"act": act})

@@ -6,18 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import transaction
 
 from tagging.common.db import fetch
-from tagging.common.locks import enter_gate, wait_for_members
+from tagging.common.locks import share_study_lock, wait_for_members
 
 for _ in range(3):
     assert fetch("SHOW TIME ZONE") == [("UTC",)]
 
-GATE = "SELECT granted FROM pg_locks WHERE locktype = 'advisory' ORDER BY granted"
+STUDY_LOCK = "SELECT granted FROM pg_locks WHERE locktype = 'advisory' ORDER BY granted"
 with ThreadPoolExecutor(1) as pool:
     with transaction.atomic():
-        enter_gate()
+        share_study_lock()
         closing = pool.submit(wait_for_members)
-        while fetch(GATE) != [(False,), (True,)]:
-            assert not closing.done(), "The gate closed on a member who was inside."
+        while fetch(STUDY_LOCK) != [(False,), (True,)]:
+            assert not closing.done(), "The study lock was taken while a member shared it."
             time.sleep(0.05)
     closing.result()
-assert fetch(GATE) == []
+assert fetch(STUDY_LOCK) == []

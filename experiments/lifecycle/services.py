@@ -28,7 +28,7 @@ from experiments.studies.selectors import (
     overlapping,
 )
 from tagging import clock
-from tagging.common.locks import close_gate
+from tagging.common.locks import take_study_lock
 from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
 from tagging.models import Site
@@ -166,7 +166,7 @@ def pause_if_an_arm_is_missing() -> None:
 
 @transaction.atomic
 def _pause(experiment: Experiment, action: str, reason: str, actor: User | None) -> None:
-    close_gate()
+    take_study_lock()
     require_state(experiment, "paused", State.RUNNING)
     Pause.objects.create(experiment=experiment, started_at=clock.now())
     audit(actor=actor, subject=experiment.subject, action=action, reason=require_reason(reason))
@@ -174,7 +174,7 @@ def _pause(experiment: Experiment, action: str, reason: str, actor: User | None)
 
 @transaction.atomic
 def resume(*, experiment: Experiment, reason: str = "", actor: User | None = None) -> None:
-    close_gate()
+    take_study_lock()
     require_state(experiment, "resumed", State.PAUSED)
     if cause := why_arms_are_missing(experiment):
         raise RefusedError(f"“{experiment.slug}” can't be resumed. {cause} Mend it, or stop the study.")
@@ -185,7 +185,7 @@ def resume(*, experiment: Experiment, reason: str = "", actor: User | None = Non
 @transaction.atomic
 def extend(*, experiment: Experiment, ends_at: datetime, reason: str, actor: User | None = None) -> None:
     """Move the end later. A look at the result may be why, so a browsing study loses its final test."""
-    close_gate()
+    take_study_lock()
     require_state(experiment, "extended", *OPEN)
     earlier = experiment.ends_at
     if ends_at <= earlier:
@@ -202,7 +202,7 @@ def extend(*, experiment: Experiment, ends_at: datetime, reason: str, actor: Use
 @transaction.atomic
 def stop(*, experiment: Experiment, reason: str, actor: User | None = None) -> None:
     """End it now, for good. The worker, or whoever next reads its result, freezes it."""
-    close_gate()
+    take_study_lock()
     require_state(experiment, "stopped", *OPEN)
     experiment.stopped_at = clock.now()
     experiment.save(update_fields=["stopped_at"])

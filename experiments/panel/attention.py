@@ -10,9 +10,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
-from tagging.models import Movie, MovieTag
+from tagging.models import Movie, MovieTag, Tag
 from tagging.search.movies import best_known_movies, load_genres
-from tagging.tags.selectors import visible_pairs, visible_tags
 from tagging.text.tags import tag_key
 
 # Whoever has seen a movie knows whether it is one of these. War and Crime are as plain, but their tags
@@ -102,9 +101,9 @@ def _strangers(movie: Movie, own: list[Spread], spreads: list[Spread]) -> list[S
 
 def _read_spreads() -> list[Spread]:
     """The tags of most members first."""
-    tags = list(visible_tags().order_by("-num_users", "key").only("key", "num_users")[:TAGS_READ])
+    tags = list(Tag.objects.visible().order_by("-num_users", "key").only("key", "num_users")[:TAGS_READ])
     movie_ids = list(best_known_movies().values_list("pk", flat=True)[:MOVIES_READ])
-    pairs = visible_pairs().filter(tag__in=tags, movie__in=movie_ids, spoiler=False)
+    pairs = MovieTag.objects.visible().filter(tag__in=tags, movie__in=movie_ids, spoiler=False)
     movies = dict(pairs.values_list("tag").annotate(Count("pk")))
     genres: dict[int, Counter[str]] = defaultdict(Counter)
     for tag_id, genre, count in pairs.values_list("tag", "movie__genres__name").annotate(Count("pk")):

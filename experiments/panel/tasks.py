@@ -11,8 +11,8 @@ from experiments.panel.participants import finishers
 from tagging import clock
 from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
-from tagging.models import Thumb
-from tagging.tags.selectors import surviving_ids, visible_pairs, visible_tags
+from tagging.models import MovieTag, Tag, Thumb
+from tagging.tags.selectors import surviving_ids
 
 Answer = Judgement.Answer
 THUMBS: dict[str, int] = {Answer.UP: Thumb.UP, Answer.DOWN: Thumb.DOWN}
@@ -88,14 +88,14 @@ def _draw_tags(task: Task) -> bool:
     """Store the union of the arms' tags in random order, less any that is gone. False if none is left."""
     participant, drawn = task.participant, task.pool_movie
     today = surviving_ids([*drawn.check_ids, *(tag for tags in drawn.lists for tag in tags)])
-    pairs = visible_pairs().filter(movie=drawn.movie_id, tag__in=today.values(), spoiler=False)
+    pairs = MovieTag.objects.visible().filter(movie=drawn.movie_id, tag__in=today.values(), spoiler=False)
     names = dict(pairs.values_list("tag", "tag__name"))
     lists = [list(dict.fromkeys(today[tag] for tag in tags if today[tag] in names)) for tags in drawn.lists]
     if not (asked := sorted(set().union(*lists))):
         return False
     chance = _chance(participant, drawn.movie_id, "tags")
     if _has_check(participant):
-        usable = visible_tags().filter(pk__in=drawn.check_ids).exclude(pk__in=asked).order_by("pk")
+        usable = Tag.objects.visible().filter(pk__in=drawn.check_ids).exclude(pk__in=asked).order_by("pk")
         if checks := list(usable.values_list("pk", "name")):
             check, names[check] = chance.choice(checks)
             asked.append(check)

@@ -6,7 +6,7 @@ from experiments.models import Consent, Decline, Experiment
 from experiments.studies.live import has_consented, opt_in_study, takes_part
 from experiments.studies.revisions import remove_participant
 from tagging import clock
-from tagging.common.locks import close_gate, lock_member
+from tagging.common.locks import lock_member, take_study_lock
 from tagging.errors import RefusedError
 from tagging.models import Member
 
@@ -35,7 +35,7 @@ def decline(*, member: Member, study_id: int) -> None:
 @transaction.atomic
 def withdraw(*, member: Member, study_id: int) -> None:
     """Take what the member was shown and thumbed out of the study. Their thumbs stay on the site."""
-    close_gate()
+    take_study_lock()
     if not Consent.objects.filter(experiment=study_id, member=member, withdrawn_at=None).exists():
         return
     experiment = Experiment.objects.get(pk=study_id)

@@ -11,7 +11,7 @@ from experiments.models import Arm, CreditedThumb, Exposure
 from experiments.studies.live import LiveStudy, live_study, study_shown_to, takes_part
 from tagging import clock
 from tagging.common.db import insert
-from tagging.common.locks import enter_gate
+from tagging.common.locks import share_study_lock
 from tagging.common.patience import best_effort
 from tagging.models import Member, Movie, Tag, Thumb
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TAGS_ON_A_MOVIE_PAGE, TagList, rank_tags
@@ -81,7 +81,7 @@ def _exposures(
 @transaction.atomic(savepoint=False)
 def _log_exposures(study: LiveStudy, viewer: Member, exposures: list[dict[str, Any]]) -> None:
     """Log them, unless the study was paused or closed, or the viewer withdrew, while the tags were ranked."""
-    enter_gate()
+    share_study_lock()
     with clock.at(now := clock.now()):
         is_still_on = study_shown_to(viewer) == study
     if is_still_on:

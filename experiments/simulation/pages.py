@@ -5,9 +5,8 @@ from itertools import accumulate
 from random import Random
 
 from experiments.models import Exposure
-from tagging.models import Genre, Movie, Tag
+from tagging.models import Genre, Movie, MovieTag, Tag
 from tagging.search.movies import search_movies
-from tagging.tags.selectors import visible_pairs
 
 PAGE_SIZE = 20
 LAST_PAGE = 10
@@ -26,7 +25,7 @@ class Catalogue:
     """The tagged movies as they stood at the start. Much-tagged movies and tags draw more visits."""
 
     def __init__(self) -> None:
-        pairs = visible_pairs().order_by("movie", "tag__key")
+        pairs = MovieTag.objects.visible().order_by("movie", "tag__key")
         rows = list(pairs.values_list("movie", "tag", "tag__name", "num_apps"))
         self._pairs = [(movie, tag, name) for movie, tag, name, _ in rows]
         self._weights = list(accumulate(applications for *_, applications in rows))

@@ -24,8 +24,7 @@ from experiments.studies.selectors import overlapping
 from tagging import clock
 from tagging.common.site import audit, lock_site, update_site
 from tagging.errors import RefusedError
-from tagging.models import Application, Site, Thumb
-from tagging.tags.selectors import visible_pairs
+from tagging.models import Application, MovieTag, Site, Thumb
 
 WARM_UP = timedelta(days=3)
 # Longer than a simulated participant takes over the consent or a movie, however many arms there are.
@@ -86,7 +85,7 @@ def simulate_panel(
     """One transaction, from the draft to the frozen result. `report` hears of finishers so far and in all."""
     _claim_site()
     if movies is None:
-        movies = min(PanelChoices.movies, visible_pairs().values("movie").distinct().count())
+        movies = min(PanelChoices.movies, MovieTag.objects.visible().values("movie").distinct().count())
     choices = PanelChoices(movies=movies, checks=min(PanelChoices.checks, movies))
     # The draft refuses sizes beyond these, and says why.
     steps = min(max(participants * (movies + 1), 0), 2 * MAX_TASKS)
@@ -118,7 +117,7 @@ def _claim_site() -> None:
             "  TAGLENS_HOME=rehearsal taglens import_data copy\n"
             "  TAGLENS_HOME=rehearsal taglens simulate --slug rehearsal"
         )
-    if not visible_pairs().exists():
+    if not MovieTag.objects.visible().exists():
         raise RefusedError(
             "This site has no tagged movies for members to look at. Load some with `taglens import_data`."
         )

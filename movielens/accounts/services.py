@@ -12,7 +12,7 @@ from experiments import results
 from experiments.serving.consents import consent_history
 from movielens.accounts.sweeps import start_sweep
 from movielens.common.limits import count_against_limit
-from tagging.common.locks import hold_member, lock_login
+from tagging.common.locks import lock_login, lock_member_row
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Sweep
@@ -85,7 +85,7 @@ def _refuse_last_administrator(user: User) -> None:
 
 def _close(member: Member, remove_contributions: bool) -> None:
     """From here the member's other requests wait, and then find the account gone."""
-    hold_member(member.pk)
+    lock_member_row(member.pk)
     member.declines.all().delete()
     member.suspensions.update(reason="")
     erases = Sweep.Erases.EVERYTHING if remove_contributions else Sweep.Erases.PRIVATE

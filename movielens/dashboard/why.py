@@ -18,12 +18,11 @@ from experiments.serving.seen import ranker_seen, why_outside_study
 from experiments.studies.live import live_study
 from movielens.common.refusals import refusal_as_form_error
 from tagging.common.access import researchers_only
-from tagging.models import Member
+from tagging.models import Member, MovieTag
 from tagging.search.movies import MAX_QUERY_LENGTH
 from tagging.serving.explanations import Comparison, ExplainedTag, compare_rankers
 from tagging.serving.rankers import MissingRankerError, site_rankers
 from tagging.site.selectors import live_models
-from tagging.tags.selectors import visible_pairs
 
 TEMPLATE = "dashboard/why.html"
 if TYPE_CHECKING:
@@ -62,7 +61,7 @@ def why(request: HttpRequest) -> HttpResponse:
         return render_downloadable(request, TEMPLATE, context | {"others": most_tagged_movies()})
     movie, member = match.movie, form.cleaned_data["member"]
     context |= {"match": match, "movie": movie, "others": match.others}
-    if not visible_pairs().filter(movie=movie).exists():
+    if not MovieTag.objects.visible().filter(movie=movie).exists():
         return render_downloadable(request, TEMPLATE, context)
 
     seen = ranker_seen(movie=movie, viewer=member)

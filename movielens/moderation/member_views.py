@@ -16,7 +16,6 @@ from tagging.common.access import form_of, moderators_only
 from tagging.models import Member, Movie, Suspension, Sweep, Tag
 from tagging.moderation import member_records as suspensions
 from tagging.moderation.suspensions import MAX_REASON_LENGTH
-from tagging.tags.selectors import applied_tags
 
 
 class SuspensionForm(forms.Form):
@@ -43,7 +42,7 @@ def members(request: HttpRequest) -> HttpResponse:
 @require_safe
 def authors(request: HttpRequest, tag_id: int, movie_id: int | None = None) -> HttpResponse:
     named = get_object_or_404(Tag, pk=tag_id)
-    if not (tag := applied_tags().filter(pk=named.merged_into_id or named.pk).first()):
+    if not (tag := Tag.objects.applied().filter(pk=named.merged_into_id or named.pk).first()):
         return redirect("moderation-tag", tag_id)
     movie = None if movie_id is None else get_object_or_404(Movie, pk=movie_id)
     page = page_of(request, suspensions.authors_of(tag, movie_id), ROWS)

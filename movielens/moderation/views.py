@@ -22,7 +22,7 @@ from tagging.moderation.selectors import likely_duplicates, moderation_log, open
 from tagging.moderation.services import moderate
 from tagging.search.tag_names import near_tags, tags_containing
 from tagging.serving.corrections import FILING_ACTS, REPEAT_ACTS, RepeatVerdicts, filing_verdicts
-from tagging.tags.selectors import applied_tags, find_tag
+from tagging.tags.selectors import find_tag
 from tagging.text.tags import MAX_TAG_LENGTH, tidy
 
 ROWS = 50
@@ -55,7 +55,7 @@ def log(request: HttpRequest) -> HttpResponse:
 def tags(request: HttpRequest) -> HttpResponse:
     if query := typed_query(request):
         page = page_of(request, tags_containing(query), ROWS)
-        near = [] if page.rows or page.number > 1 else near_tags(query, applied_tags())
+        near = [] if page.rows or page.number > 1 else near_tags(query, Tag.objects.applied())
         return render(request, "moderation/tags.html", {"q": query, "page": page, "near_tags": near})
     return render(request, "moderation/tags.html", {"duplicates": likely_duplicates(ROWS)})
 
@@ -175,7 +175,7 @@ def typed_query(request: HttpRequest) -> str:
 
 
 def _is_applied(tag: Tag) -> bool:
-    return applied_tags().filter(pk=tag.merged_into_id or tag.pk).exists()
+    return Tag.objects.applied().filter(pk=tag.merged_into_id or tag.pk).exists()
 
 
 def _require_as_shown(request: HttpRequest, tag: Tag) -> None:

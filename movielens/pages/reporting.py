@@ -8,9 +8,8 @@ from movielens.accounts.views import signed_in_member
 from movielens.common.limits import count_against_limit
 from movielens.common.refusals import refusal_as_message
 from tagging.errors import RefusedError
-from tagging.models import Movie, Tag, TagReport
+from tagging.models import Movie, MovieTag, Tag, TagReport
 from tagging.moderation.services import report_tag
-from tagging.tags.selectors import visible_pairs
 
 
 class ReportForm(forms.Form):
@@ -32,7 +31,10 @@ def report(request: HttpRequest, movie_id: int) -> HttpResponse:
             return redirect(movie)
     # By name: this list is no ranking, so it is the same in every arm.
     pairs = (
-        visible_pairs().filter(movie=movie).order_by("tag__key").values_list("tag", "tag__name", "spoiler")
+        MovieTag.objects.visible()
+        .filter(movie=movie)
+        .order_by("tag__key")
+        .values_list("tag", "tag__name", "spoiler")
     )
     context = {
         "movie": movie,

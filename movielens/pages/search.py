@@ -20,7 +20,6 @@ from tagging.search.tag_names import near_tags, unspoiling_tags
 from tagging.search.titles import TitleSearch
 from tagging.serving.tag_lists import TagList
 from tagging.tags.searches import record_search
-from tagging.tags.selectors import visible_tags
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Results:
 def visible_tag_or_404(tag_id: int) -> Tag:
     """The tag, or the one that it was merged into."""
     tag = get_object_or_404(Tag, pk=tag_id)
-    return get_object_or_404(visible_tags(), pk=tag.merged_into_id or tag.pk)
+    return get_object_or_404(Tag.objects.visible(), pk=tag.merged_into_id or tag.pk)
 
 
 def run_search(

@@ -1,10 +1,14 @@
-"""The locks that writers take, each until its transaction ends. They can't deadlock, as all keep one order:
+"""The locks that writers take. Each is held until the transaction ends.
 
-    the site, a login, the gate, a member, merged tags, other tags, movies, pairs
+Writers can't deadlock, because they all take their locks in this order:
 
-Rows of one kind go by id. Whoever locks several of a kind holds the site (`lock_site`), so that no tag is
-merged or renamed meanwhile. A thumb, tag or search locks one of each at most, and never the site. A tag's
-lock covers the events on it. On SQLite a transaction has the whole database, and these functions only read.
+    the site, a login, the study lock, a member, merged tags, other tags, movies, movie tags
+
+Rows of one kind are locked in order of id. A writer that locks several rows of a kind first locks the site
+(`lock_site`), so that no tag is merged or renamed meanwhile. A thumb, an application or a search locks at
+most one row of each kind, and never the site. A tag's lock also protects the events on that tag.
+
+On SQLite a transaction locks the whole database, so these functions only read.
 """
 
 from collections.abc import Collection
@@ -14,64 +18,62 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 
-from tagging.common.db import execute, fetch, one_of
+from tagging.common.db import execute, fetch
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
-from tagging.models import Member, Movie, Tag
+from tagging.models import Member, Movie, Suspension, Tag
 
-# An advisory lock, which members' acts and logged page views share. Unlike a shared row, it writes nothing.
-_GATE = int.from_bytes(b"taglens")
-_ENTER_GATE = f"pg_advisory_xact_lock_shared({_GATE})"
+# The key of a PostgreSQL advisory lock. Unlike a shared lock on a row, taking it writes nothing.
+_STUDY_LOCK = int.from_bytes(b"taglens")
 
 
 class AccountClosedError(RefusedError):
-    """The account was deleted or suspended after its request was let in, so that stores nothing."""
+    """The account was deleted or suspended while its request was in progress."""
 
 
 def lock_login(user: User) -> None:
-    """Make changes to one account's address, token or existence take turns."""
+    """Serialize changes to one account, such as a new address, a new token or its deletion."""
     User.objects.select_for_update(no_key=True).filter(pk=user.pk).first()
 
 
-def enter_gate() -> None:
-    """Make `close_gate` wait for this transaction. Any number can be inside at once."""
+def share_study_lock() -> None:
+    """Make `take_study_lock` wait for this transaction. Any number of transactions can share the lock."""
     if connection.vendor == "postgresql":
-        execute(f"SELECT {_ENTER_GATE}")
+        execute("SELECT pg_advisory_xact_lock_shared(%s)", _STUDY_LOCK)
 
 
-def close_gate() -> None:
-    """Wait for the members' acts and page views that are being stored, and hold back new ones."""
+def take_study_lock() -> None:
+    """Wait for the events and exposures that are being stored, and block new ones."""
     lock_site()
     if connection.vendor == "postgresql":
-        execute(f"SELECT pg_advisory_xact_lock({_GATE})")
+        execute("SELECT pg_advisory_xact_lock(%s)", _STUDY_LOCK)
 
 
 @transaction.atomic
 def wait_for_members() -> None:
-    """Afterwards, every act and exposure that was stamped before the call can be read."""
-    close_gate()
+    """Return once every event and exposure with an earlier timestamp has been committed."""
+    take_study_lock()
 
 
 def lock_member(member: Member) -> None:
-    """Enter the gate and take the member's turn. Refuses if their account was closed since it was read."""
-    if not hold_member(member.pk) and member.user_id:
+    """Lock a member who is about to act. Refuse if their account was closed since it was loaded."""
+    has_login = lock_member_row(member.pk)
+    if member.user_id and not has_login:
         raise AccountClosedError("This account has been deleted.")
-    # A statement of its own, which sees a suspension that the one before has waited for.
-    if fetch("SELECT 1 FROM tagging_suspension WHERE member_id = %s AND undone_at IS NULL", member.pk):
+    # This must be a separate query, so that it sees a suspension that committed while we waited.
+    if Suspension.objects.filter(member=member, undone_at=None).exists():
         raise AccountClosedError("This account has been suspended.")
 
 
-def hold_member(member_id: int) -> bool:
-    """The same locks, whatever has become of the account. Says whether it has a login."""
-    login = "SELECT user_id FROM tagging_member WHERE id = %s"
-    if connection.vendor == "postgresql":
-        login = f"SELECT user_id, {_ENTER_GATE} FROM tagging_member WHERE id = %s FOR NO KEY UPDATE"
-    [(user_id, *_)] = fetch(login, member_id)
-    return user_id is not None
+def lock_member_row(member_id: int) -> bool:
+    """Share the study lock and lock the member, even a suspended one. Return whether they have a login."""
+    share_study_lock()
+    members = Member.objects.select_for_update(no_key=True)
+    return members.values_list("user", flat=True).get(pk=member_id) is not None
 
 
 def lock_tag(tag_id: int) -> Tag:
-    """The tag, or what it has been merged into, even while this writer waited."""
+    """Lock and return the tag. If it has been merged, even while we waited, lock the tag that it became."""
     tags = Tag.objects.filter(pk=tag_id)
     for tag in tags.filter(merged_into=None).select_for_update(no_key=True):
         return tag
@@ -85,25 +87,29 @@ def lock_movie(movie_id: int) -> Movie:
 
 
 def lock_rows(rows: QuerySet[Any]) -> list[int]:
-    """Lock the site and then these tags, movies or pairs, and give their ids."""
+    """Lock the site and then these tags, movies or movie tags. Return their ids."""
     lock_site()
-    # A writer who waited out a merge still holds the merged tag while asking for the other.
+    # A writer that waited for a merge still holds the merged tag when it asks for the surviving one.
     merged_first = [F("merged_into").asc(nulls_last=True)] if rows.model is Tag else []
     return list(
         rows.select_for_update(no_key=True).order_by(*merged_first, "pk").values_list("pk", flat=True)
     )
 
 
-def seize_tags(*tag_ids: int) -> dict[int, Tag]:
-    """Lock the site, these tags and their aliases, to merge or rename. It shuts out `keep_unmerged` too."""
+def lock_tags_exclusively(*tag_ids: int) -> dict[int, Tag]:
+    """Lock the site, these tags and their aliases, for a merge or a renaming."""
     tags = Tag.objects.filter(pk__in=tag_ids)
     lock_rows(Tag.objects.filter(Q(pk__in=tag_ids) | Q(merged_into__in=tag_ids)).exclude(merged_into=None))
+    # Only a full FOR UPDATE conflicts with `lock_against_merges`.
     list(tags.filter(merged_into=None).select_for_update().order_by("pk").values_list("pk"))
     return tags.in_bulk()
 
 
-def keep_unmerged(tag_ids: Collection[int]) -> set[int]:
-    """Those not merged away, which then stay so. For page views: it waits only for a merge or a renaming."""
-    share = "FOR KEY SHARE" if connection.vendor == "postgresql" else ""
-    unmerged = f"SELECT id FROM tagging_tag WHERE id {one_of(tag_ids)} AND merged_into_id IS NULL"
-    return {pk for (pk,) in fetch(f"{unmerged} ORDER BY id {share}")}
+def lock_against_merges(tag_ids: Collection[int]) -> set[int]:
+    """Return the ids of those tags that are not merged, and keep them so. It doesn't wait for thumbs."""
+    unmerged = Tag.objects.filter(pk__in=tag_ids, merged_into=None).order_by("pk").values_list("pk")
+    if tag_ids and connection.vendor == "postgresql":
+        # The ORM has no way to ask for this lock.
+        sql, params = unmerged.query.sql_with_params()
+        return {pk for (pk,) in fetch(f"{sql} FOR KEY SHARE", *params)}
+    return {pk for (pk,) in unmerged}

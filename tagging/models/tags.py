@@ -1,5 +1,7 @@
 """Tags, and the counters that pages rank them by. Every counter can be rebuilt from the events."""
 
+from typing import Self
+
 from django.db import models
 
 from tagging.models.catalogue import Movie
@@ -8,6 +10,23 @@ from tagging.text.tags import MAX_TAG_LENGTH
 
 def counter() -> models.PositiveIntegerField[int, int]:
     return models.PositiveIntegerField(default=0, db_default=0, editable=False)
+
+
+class TagQuerySet(models.QuerySet["Tag"]):
+    def visible(self) -> Self:
+        """Tags that show on at least one movie. Only these have a page and can be searched for."""
+        shown = MovieTag.objects.filter(tag=models.OuterRef("pk"), num_apps__gt=0, hidden=False)
+        return self.filter(models.Exists(shown), hidden=False)
+
+    def applied(self) -> Self:
+        """Tags that someone has applied, even if they are hidden. Moderators can read these."""
+        return self.filter(num_apps__gt=0)
+
+
+class MovieTagQuerySet(models.QuerySet["MovieTag"]):
+    def visible(self) -> Self:
+        """Applied by someone and not hidden. Every ranker chooses among these."""
+        return self.filter(num_apps__gt=0, hidden=False, tag__hidden=False)
 
 
 class Tag(models.Model):
@@ -48,6 +67,8 @@ class Tag(models.Model):
     # few raters. The refresh clears the marks on tags and pairs, and follows nothing else but searches.
     unseen_changes = counter()
     renamed = models.BooleanField(default=False, db_default=False, editable=False)
+
+    objects = TagQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -90,6 +111,8 @@ class MovieTag(models.Model):
     unseen_changes = counter()
     # Whether one of them was to its applications, on which the features of the movie's other tags depend.
     retagged = models.BooleanField(default=False, db_default=False, editable=False)
+
+    objects = MovieTagQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["movie", "tag"], name="one_pair")]

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from tagging.errors import RefusedError
 from tagging.models import Application, Movie, MovieTag, SuggestionOffer, SurveyRating, Tag, Thumb, TurnDown
 from tagging.serving.corrections import is_filing_label
-from tagging.tags.selectors import applied_tags, find_tag, visible_pairs
+from tagging.tags.selectors import find_tag
 from tagging.text.tags import tag_key
 
 LONG_AGO = datetime(1, 1, 2, tzinfo=UTC)  # stands for no time
@@ -59,14 +59,14 @@ def find_merge_target(typed: str) -> Tag:
         raise RefusedError(
             "There is no tag of that name to merge into. To give this one a new name, rename it."
         )
-    if target.key != tag_key(typed) and not applied_tags().filter(pk=target.pk).exists():
+    if target.key != tag_key(typed) and not Tag.objects.applied().filter(pk=target.pk).exists():
         raise RefusedError("That is a former name of a tag that has been removed. Choose another name.")
     return target
 
 
 def preview_merge(*, source: Tag, target: Tag) -> MergePreview:
     check_merge(source, target)
-    pairs, shown = source.pairs.all(), visible_pairs().filter(tag=source)
+    pairs, shown = source.pairs.all(), MovieTag.objects.visible().filter(tag=source)
     target_movies = target.pairs.filter(num_apps__gt=0).values("movie")
     return MergePreview(
         applications=source.num_apps,

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from tagging import clock
-from tagging.common.locks import seize_tags
+from tagging.common.locks import lock_tags_exclusively
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import (
@@ -51,7 +51,7 @@ _FLAGS = {"hidden": Kind.HIDE_ON_MOVIE, "spoiler": Kind.SPOILER}
 @transaction.atomic
 def merge_tags(*, source: Tag, target: Tag, actor: User | None) -> ModerationAct:
     """Moderators go through movielens.moderation, which first freezes any study that has ended."""
-    locked = seize_tags(source.pk, target.pk)
+    locked = lock_tags_exclusively(source.pk, target.pk)
     source, target = locked[source.pk], locked[target.pk]
     check_merge(source, target)
     if (source.filing_rule or is_filing_label(source)) and not is_filing_label(target):
@@ -130,7 +130,7 @@ def _seize_with_survivor(tag_id: int) -> tuple[Tag, Tag]:
     source = target = Tag.objects.get(pk=tag_id)
     while target.merged_into:
         target = target.merged_into
-    seize_tags(source.pk, target.pk)
+    lock_tags_exclusively(source.pk, target.pk)
     return source, target
 
 

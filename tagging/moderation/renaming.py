@@ -5,7 +5,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import ProtectedError
 
 from tagging import clock
-from tagging.common.locks import seize_tags
+from tagging.common.locks import lock_tags_exclusively
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, Tag
 from tagging.moderation.merges import check_unmerged
@@ -49,7 +49,7 @@ def undo_rename(act: ModerationAct) -> None:
 
 
 def _seize(tag_id: int) -> Tag:
-    if not (tag := seize_tags(tag_id).get(tag_id)):
+    if not (tag := lock_tags_exclusively(tag_id).get(tag_id)):
         raise RefusedError("That tag no longer exists.")
     check_unmerged(tag)
     return tag

@@ -7,7 +7,6 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from tagging.models import ModerationAct, MovieTag, Tag, TagReport
-from tagging.tags.selectors import applied_tags
 
 _JOINING_MARKS = str.maketrans("", "", " -_'")
 
@@ -46,13 +45,15 @@ def moderation_log(tag: Tag | None = None) -> QuerySet[ModerationAct]:
 
 
 def _is_applied(field: str) -> Q:
-    return Q(Exists(applied_tags().filter(pk=Coalesce(OuterRef(f"{field}__merged_into"), OuterRef(field)))))
+    return Q(
+        Exists(Tag.objects.applied().filter(pk=Coalesce(OuterRef(f"{field}__merged_into"), OuterRef(field))))
+    )
 
 
 def likely_duplicates(limit: int) -> list[tuple[Tag, Tag]]:
     """(rarer, commonest) among tags that differ only in spaces, hyphens and apostrophes."""
     groups: dict[str, list[int]] = defaultdict(list)
-    applied = applied_tags().filter(hidden=False).order_by("-num_apps", "pk")
+    applied = Tag.objects.applied().filter(hidden=False).order_by("-num_apps", "pk")
     for pk, key in applied.values_list("pk", "key"):
         groups[key.translate(_JOINING_MARKS) or key].append(pk)
     pairs = [(rarer, ids[0]) for ids in groups.values() for rarer in ids[1:]][:limit]

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from tagging import clock
-from tagging.common.locks import hold_member, lock_login
+from tagging.common.locks import lock_login, lock_member_row
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Suspension
@@ -59,5 +59,5 @@ def _hold(member_id: int, actor: User | None) -> User | None:
         raise RefusedError("Your own account has been suspended.")
     if login := User.objects.filter(member=member_id).first():
         lock_login(login)
-    hold_member(member_id)
+    lock_member_row(member_id)
     return login

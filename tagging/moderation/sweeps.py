@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from tagging.common.locks import hold_member, lock_rows
+from tagging.common.locks import lock_member_row, lock_rows
 from tagging.models import (
     Application,
     MergedEvent,
@@ -53,7 +53,7 @@ def ask_for_sweep(*, member_id: int, erases: int = Sweep.Erases.NOTHING) -> None
 
 def sweep_events(sweep: Sweep, *, limit: int) -> int:
     """Move up to `limit` events of one kind, and say how many: 0 once it is done. Hold the site."""
-    hold_member(sweep.member_id)
+    lock_member_row(sweep.member_id)
     return next(filter(None, _moves(sweep, limit)), 0)
 
 

@@ -8,7 +8,6 @@ from django.db.models import F, QuerySet
 from tagging.common.db import among, condition, fetch, first, join_by_id, one_of
 from tagging.models import Member, MovieTag
 from tagging.ranking.choosing.repeats import CROWD
-from tagging.tags.selectors import visible_pairs
 
 
 class Pair(NamedTuple):
@@ -25,7 +24,7 @@ class Pair(NamedTuple):
 
 def telling_pairs() -> QuerySet[MovieTag]:
     """Visible, and neither a spoiler, a filing label nor voted down."""
-    return visible_pairs().filter(
+    return MovieTag.objects.visible().filter(
         spoiler=False, tag__filing=False, tag__disliked=False, thumbs__lte=F("num_apps") + 2 * F("ups")
     )
 

@@ -8,7 +8,6 @@ from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 from tagging.common.db import fetch, one_of
 from tagging.models import Genre, Movie, MovieTag, Tag
 from tagging.tags.fit import fit_of
-from tagging.tags.selectors import visible_pairs
 from tagging.text.genres import names_genre
 
 MAX_QUERY_LENGTH = 300
@@ -63,7 +62,7 @@ def best_known_movies() -> QuerySet[Movie]:
 
 
 def spoil_a_movie(tags: Sequence[Tag]) -> bool:
-    return visible_pairs().filter(tag__in=tags, spoiler=True).exists()
+    return MovieTag.objects.visible().filter(tag__in=tags, spoiler=True).exists()
 
 
 def genres_of(movies: QuerySet[Movie] | Sequence[int]) -> dict[int, list[str]]:

@@ -7,10 +7,9 @@ from math import log1p
 
 from django.db.models import Count, F
 
-from tagging.models import Member, Movie
+from tagging.models import Member, Movie, Tag
 from tagging.search.best_fits import best_tags_of
 from tagging.search.similar import MOVIES_SHOWN, Pick, best_matches, tag_weight
-from tagging.tags.selectors import visible_tags
 
 FAVOURITE_TAGS = 100
 WELL_KNOWN_MOVIES, TAGS_TO_THUMB = 100, 5
@@ -33,7 +32,7 @@ def _from_own_tags(member: Member) -> list[Pick]:
     liking = Counter(dict(member.applications.values_list("tag").annotate(Count("pk"))))
     liking.update(dict(member.thumb_counts.values_list("tag", 2 * F("ups") - F("thumbs"))))
     liked = nlargest(FAVOURITE_TAGS, sorted(+liking), key=liking.__getitem__)
-    tags = visible_tags().filter(pk__in=liked, filing=False, disliked=False, num_items__gt=1)
+    tags = Tag.objects.visible().filter(pk__in=liked, filing=False, disliked=False, num_items__gt=1)
     weights = {
         pk: log1p(liking[pk]) * tag_weight(num_items, num_users)
         for pk, num_items, num_users in tags.values_list("pk", "num_items", "num_users")

@@ -10,7 +10,6 @@ from tagging.common.db import join_by_id
 from tagging.models import MovieTag, Tag, TagKey
 from tagging.search.keys import Span, starting_with, whole_name
 from tagging.search.lookup import any_of, owners, starts_near
-from tagging.tags.selectors import applied_tags, visible_pairs, visible_tags
 from tagging.text.spelling import tag_words
 from tagging.text.tags import tag_key
 
@@ -22,7 +21,7 @@ NEAR_ENOUGH = 75  # of 100
 
 def complete_tag(typed: str, movie_id: int | None = None) -> list[Tag]:
     """None that is hidden or a spoiler on the movie."""
-    tags = visible_tags()
+    tags = Tag.objects.visible()
     if movie_id:
         withheld = MovieTag.objects.filter(Q(hidden=True) | Q(spoiler=True), movie=movie_id)
         tags = tags.exclude(pk__in=withheld.values("tag"))
@@ -31,7 +30,7 @@ def complete_tag(typed: str, movie_id: int | None = None) -> list[Tag]:
 
 def unspoiling_tags() -> QuerySet[Tag]:
     """Those that show unfolded on some movie, and so may be offered to someone who asked for no tag."""
-    return Tag.objects.filter(Exists(visible_pairs().filter(tag=OuterRef("pk"), spoiler=False)))
+    return Tag.objects.filter(Exists(MovieTag.objects.visible().filter(tag=OuterRef("pk"), spoiler=False)))
 
 
 def completions(typed: str, among: QuerySet[Tag], limit: int) -> list[Tag]:
@@ -58,7 +57,7 @@ def meant_tag(typed: str) -> Tag | None:
     names = _names([whole_name(words)])
     named = [pk for pk, name in names if name == key]
     alike = [pk for pk, name in names if _has_the_letters(words, tag_words(name))]
-    if named and (tag := visible_tags().filter(pk__in=named).first()):
+    if named and (tag := Tag.objects.visible().filter(pk__in=named).first()):
         return tag
     return unspoiling_tags().filter(pk__in=alike).order_by("-num_users", "pk").first() if alike else None
 
@@ -90,7 +89,9 @@ def tags_containing(text: str) -> QuerySet[Tag]:
         ),
         default=2,
     )
-    return applied_tags().filter(pk__in=named.values(to=leads_to)).order_by(exactness, "-num_apps", "key")
+    return (
+        Tag.objects.applied().filter(pk__in=named.values(to=leads_to)).order_by(exactness, "-num_apps", "key")
+    )
 
 
 def _fit(typed: list[str], name: list[str]) -> int:

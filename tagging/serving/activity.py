@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from tagging.models import Member, Movie, MovieTag, Thumb
 from tagging.serving.tag_lists import ShownTag, TagList, gone_tag, own_tags
-from tagging.tags.selectors import readable_name, visible_pairs
+from tagging.tags.selectors import readable_name
 
 HISTORY_COLUMNS = ("kind", "movieId", "title", "tag", "value", "time")
 
@@ -25,7 +25,7 @@ def thumbed_and_own(member: Member, movies: Sequence[Movie]) -> list[TagList]:
     thumbs = (
         member.thumbs.filter(movie__in=movies)
         .annotate(
-            gone=~Exists(visible_pairs().filter(**pair)),
+            gone=~Exists(MovieTag.objects.visible().filter(**pair)),
             spoiler=Exists(MovieTag.objects.filter(**pair, spoiler=True)),
         )
         .order_by("gone", "tag__key")

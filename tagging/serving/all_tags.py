@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from tagging.common.db import condition, fetch, join_by_id
-from tagging.models import Member, Movie, Thumb
+from tagging.models import Member, Movie, MovieTag, Thumb
 from tagging.serving.tag_lists import ShownTag, own_tags
-from tagging.tags.selectors import visible_pairs
 
 TagRow = tuple[int, str, bool]  # the tag's id and name, and whether it is a spoiler
 
@@ -15,7 +14,7 @@ def tags_by_name(movie: Movie) -> list[TagRow]:
         f"""SELECT tag.id, tag.name, pair.spoiler FROM tagging_movietag AS pair
             {join_by_id("tagging_tag", "tag", "pair.tag_id")}
             WHERE pair.movie_id = %s
-                AND {condition(visible_pairs, tagging_movietag="pair", tagging_tag="tag")}
+                AND {condition(MovieTag.objects.visible, tagging_movietag="pair", tagging_tag="tag")}
             ORDER BY tag.key""",
         movie.pk,
     )

@@ -13,7 +13,6 @@ from tagging.common.db import condition, fetch, join_by_id, one_of
 from tagging.models import Member, MovieTag
 from tagging.ranking.evidence import Evidence, objects, text_columns
 from tagging.ranking.ties import noise
-from tagging.tags.selectors import visible_pairs
 
 # Each field of Evidence that is stored, and its column.
 _COLUMNS = {
@@ -64,13 +63,13 @@ def read_candidates(pairs: QuerySet[MovieTag], viewer: Member | None = None) -> 
 def visible_candidates(
     *, movie_ids: Collection[int], pair_ids: Collection[int] = (), viewer: Member | None
 ) -> Candidates:
-    """Of `visible_pairs`, all on those movies and these others too. For pages, so in plain SQL."""
+    """Of the visible movie tags, all on those movies and these others too."""
     rows = fetch(
         f"""SELECT {_SELECTED} FROM tagging_movietag AS pair
             {join_by_id("tagging_movie", "movie", "pair.movie_id")}
             {join_by_id("tagging_tag", "tag", "pair.tag_id")}
             WHERE (pair.movie_id {one_of(movie_ids)} OR pair.id {one_of(pair_ids)})
-                AND {condition(visible_pairs, tagging_movietag="pair", tagging_tag="tag")}"""
+                AND {condition(MovieTag.objects.visible, tagging_movietag="pair", tagging_tag="tag")}"""
     )
     return _candidates(rows, viewer)
 

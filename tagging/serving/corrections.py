@@ -7,7 +7,6 @@ from django.db.models import F, Q, QuerySet
 from tagging.models import ModerationAct, Repeat, Tag
 from tagging.ranking.choosing import filing, repeats
 from tagging.ranking.choosing.findings import Corrections
-from tagging.tags.selectors import applied_tags
 from tagging.text.tags import tag_key
 
 Kind = ModerationAct.Kind
@@ -58,7 +57,7 @@ def are_repeats(tag: Tag, other: Tag) -> bool:
 def filing_verdicts(*, text: str = "", tag: Tag | None = None) -> list[Verdict]:
     """Of all tags, of those that hold the text, or of one. Those on most movies come first."""
     marks = dict(_standing(FILING_ACTS).values_list("tag", "kind"))
-    tags = applied_tags().filter(~Q(filing_rule="") | Q(pk__in=marks), key__contains=tag_key(text))
+    tags = Tag.objects.applied().filter(~Q(filing_rule="") | Q(pk__in=marks), key__contains=tag_key(text))
     return [
         Verdict(
             each,

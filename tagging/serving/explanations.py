@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from tagging.models import Member, Movie
+from tagging.models import Member, Movie, MovieTag
 from tagging.ranking.choosing.choice import Choice
 from tagging.ranking.ties import order, rounded
 from tagging.serving.candidates import Candidates, read_candidates
 from tagging.serving.scoring import live_rankers
-from tagging.tags.selectors import visible_pairs
 
 _PASSED_OVER = {
     "filing": "Left out: it looks like a member’s note to themselves, not a description of the movie.",
@@ -48,7 +47,7 @@ def compare_rankers(*, movie: Movie, viewer: Member | None, ranker: str) -> Comp
 
     Another ranker that is missing is left out. If `ranker` is, this raises MissingRankerError.
     """
-    found, live = read_candidates(visible_pairs().filter(movie=movie), viewer), live_rankers()
+    found, live = read_candidates(MovieTag.objects.visible().filter(movie=movie), viewer), live_rankers()
     terms, scores = live.terms(ranker, found.evidence), live.scores(found.evidence)
     orders = {name: order(score, found.evidence.noise).tolist() for name, score in scores.items()}
     choices = {name: live.choose(name, found.evidence, rows, None) for name, rows in orders.items()}
@@ -75,7 +74,7 @@ def tag_reasons(*, movie: Movie, viewer: Member | None, limit: int) -> list[TagR
 
     Their sentences hold no count or score.
     """
-    found, live = read_candidates(visible_pairs().filter(movie=movie), viewer), live_rankers()
+    found, live = read_candidates(MovieTag.objects.visible().filter(movie=movie), viewer), live_rankers()
 
     def explained(ranker: str) -> list[TagReasons]:
         best_first = order(live.score(ranker, found.evidence), found.evidence.noise).tolist()

@@ -3,12 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from tagging.models import Movie
+from tagging.models import Movie, MovieTag
 from tagging.ranking.ties import order
 from tagging.serving.candidates import read_candidates
 from tagging.serving.records import read_community
 from tagging.serving.scoring import live_rankers
-from tagging.tags.selectors import visible_pairs
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,9 @@ def scored_tags(
 
     With `shared`, only the first application of a tag to a movie counts.
     """
-    found = read_candidates(visible_pairs().filter(movie=movie) if movie else visible_pairs())
+    found = read_candidates(
+        MovieTag.objects.visible().filter(movie=movie) if movie else MovieTag.objects.visible()
+    )
     evidence = found.evidence
     if shared:
         evidence = read_community().shared().evidence(found.movie_ids.tolist(), found.names)

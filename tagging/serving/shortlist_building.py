@@ -18,7 +18,6 @@ from tagging.serving.candidates import Candidates, read_candidates, visible_cand
 from tagging.serving.reach import store_reach
 from tagging.serving.scoring import LiveRankers, live_rankers
 from tagging.serving.shortlists import LENGTH, MANY_TAGS
-from tagging.tags.selectors import visible_pairs
 
 MOVIES_AT_ONCE = 40
 _OR_REPLACE = """ON CONFLICT (movie_id, ranker) DO UPDATE SET version = excluded.version,
@@ -69,7 +68,7 @@ def admit(pairs: QuerySet[MovieTag]) -> None:
 
 def _build(movies: QuerySet[Movie]) -> None:
     live = live_rankers()
-    much_applied = visible_pairs().filter(movie__in=movies.filter(num_apps__gt=MANY_TAGS))
+    much_applied = MovieTag.objects.visible().filter(movie__in=movies.filter(num_apps__gt=MANY_TAGS))
     counted = much_applied.values("movie").annotate(tags=Count("*")).filter(tags__gt=MANY_TAGS)
     movie_ids = sorted(counted.values_list("movie", flat=True))
     listed = set(Shortlist.objects.filter(movie__in=movies).values_list("movie", flat=True).distinct())

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from tagging import clock
-from tagging.common.locks import AccountClosedError, keep_unmerged, lock_member, lock_tag
+from tagging.common.locks import AccountClosedError, lock_against_merges, lock_member, lock_tag
 from tagging.common.patience import best_effort
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, Movie, MovieTag, SuggestionOffer, Tag
@@ -96,7 +96,7 @@ def _log_first_sights(member: Member, movie: Movie, tags: list[SuggestedTag]) ->
         return
     with suppress(AccountClosedError), transaction.atomic():
         lock_member(member)
-        unmerged = keep_unmerged(places)
+        unmerged = lock_against_merges(places)
         first_sights = (
             SuggestionOffer(member=member, movie=movie, tag_id=tag, position=place, offered_at=clock.now())
             for tag, place in places.items()

@@ -11,7 +11,7 @@ from tagging.common.db import condition, fetch, join_by_id
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, Synopsis, SynopsisReading, Tag, TrainedSuggester
 from tagging.suggest import READABLE_FORMATS, Suggester, check_text, idea_of
-from tagging.tags.selectors import VOTED_DOWN, visible_tags
+from tagging.tags.selectors import VOTED_DOWN
 from tagging.text.tags import tag_key
 
 OFFERED = 5
@@ -73,13 +73,13 @@ def turned_down_tags(*, movie: Movie, viewer: Member) -> list[Tag]:
     own = viewer.turn_downs.filter(movie=movie).select_related("tag").order_by("pk")
     if not (tags := [turn_down.tag for turn_down in own]):
         return []
-    shown = visible_tags().filter(pk__in=[tag.pk for tag in tags]).exclude(pk__in=ruled_out).in_bulk()
+    shown = Tag.objects.visible().filter(pk__in=[tag.pk for tag in tags]).exclude(pk__in=ruled_out).in_bulk()
     return [tag for tag in tags if tag.pk in shown]
 
 
 def suggestible_tags() -> QuerySet[Tag]:
     """Visible, and not voted down across the site."""
-    return visible_tags().exclude(VOTED_DOWN, num_raters__gte=RATERS_TO_VOTE_DOWN)
+    return Tag.objects.visible().exclude(VOTED_DOWN, num_raters__gte=RATERS_TO_VOTE_DOWN)
 
 
 def tags_named(names: Collection[str]) -> dict[str, Tag]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from tagging.models import Member, Movie, MovieTag, SurveyInvitation, SurveyRating, SurveySheet
-from tagging.tags.selectors import surviving_ids, visible_pairs
+from tagging.tags.selectors import surviving_ids
 
 MOVIES_ASKED = 5
 MIN_TAGS, MAX_TAGS = 4, 20
@@ -49,7 +49,7 @@ class Response:
 
 
 def askable_pairs() -> QuerySet[MovieTag]:
-    return visible_pairs().filter(spoiler=False)
+    return MovieTag.objects.visible().filter(spoiler=False)
 
 
 def well_known_movie_ids() -> list[int]:

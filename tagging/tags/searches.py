@@ -5,7 +5,7 @@ from django.db.models import Exists, F, IntegerField
 from django.db.models.functions import Cast
 
 from tagging import clock
-from tagging.common.locks import AccountClosedError, enter_gate, lock_member, lock_tag
+from tagging.common.locks import AccountClosedError, lock_member, lock_tag, share_study_lock
 from tagging.models import Member, Tag, TagSearch
 
 
@@ -15,7 +15,7 @@ def record_search(*, member: Member | None, tag: Tag) -> None:
         if member:
             lock_member(member)
         else:
-            enter_gate()  # so that the refresh can wait for it
+            share_study_lock()  # so that the refresh can wait for it
         tag = lock_tag(tag.pk)
         is_first = ~Exists(TagSearch.objects.filter(member=member, tag=tag))
         Tag.objects.filter(pk=tag.pk).update(

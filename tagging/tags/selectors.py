@@ -8,39 +8,22 @@ from tagging.text.tags import tag_key
 
 REMOVED = "Removed tag"  # in place of a name that may no longer be read
 VOTED_DOWN = Q(thumbs__gt=2 * F("ups"))  # of a tag or a pair: most of its thumbs are down
-_SHOWS = Q(num_apps__gt=0, hidden=False)  # of a pair, whatever its tag
-
-
-def visible_pairs() -> QuerySet[MovieTag]:
-    """The candidates of every ranker: applied by someone, and not hidden."""
-    return MovieTag.objects.filter(_SHOWS, tag__hidden=False)
 
 
 def check_on_movie(movie: Movie, tag: Tag) -> None:
-    if not visible_pairs().filter(movie=movie, tag=tag).exists():
+    if not MovieTag.objects.visible().filter(movie=movie, tag=tag).exists():
         raise RefusedError("This movie does not have that tag, or no longer does.")
-
-
-def visible_tags() -> QuerySet[Tag]:
-    """Those that show on some movie. Only these have a page, and can be found or read by anyone."""
-    on_a_movie = MovieTag.objects.filter(_SHOWS, tag=OuterRef("pk"))
-    return Tag.objects.filter(Exists(on_a_movie), hidden=False)
 
 
 def readable_tags(member: Member) -> QuerySet[Tag]:
     """The visible ones, and the member's own."""
-    return visible_tags() | Tag.objects.filter(pk__in=member.applications.values("tag"))
+    return Tag.objects.visible() | Tag.objects.filter(pk__in=member.applications.values("tag"))
 
 
 def readable_name(member: Member) -> Case:
     """The name of a row's tag, unless it is another member's text that has been hidden or removed."""
     is_readable = Exists(readable_tags(member).filter(pk=OuterRef("tag")))
     return Case(When(is_readable, then="tag__name"), default=Value(REMOVED))
-
-
-def applied_tags() -> QuerySet[Tag]:
-    """What moderators can read: hidden tags too, but none that all its members have taken back."""
-    return Tag.objects.filter(num_apps__gt=0)
 
 
 def merged_tags() -> dict[int, int]:
@@ -63,10 +46,10 @@ def find_tag(name: str) -> Tag | None:
 
 def find_visible_tag(name: str) -> Tag | None:
     tag = find_tag(name)
-    return tag if tag and visible_tags().filter(pk=tag.pk).exists() else None
+    return tag if tag and Tag.objects.visible().filter(pk=tag.pk).exists() else None
 
 
 def popular_tags(limit: int) -> list[Tag]:
     """The tags of most members, by name, so that their order hints at no count."""
-    tags = visible_tags().order_by("-num_users", "key").only("name", "key")[:limit]
+    tags = Tag.objects.visible().order_by("-num_users", "key").only("name", "key")[:limit]
     return sorted(tags, key=lambda tag: tag.key)

@@ -17,11 +17,10 @@ from tagging.datasets.errors import excerpt
 from tagging.datasets.files import DataFile
 from tagging.datasets.scores import Scores, read_scores
 from tagging.errors import RefusedError
-from tagging.models import ScoreFile, TagScore, TrainedModel
+from tagging.models import MovieTag, ScoreFile, TagScore, TrainedModel
 from tagging.ranking.rankers import check_new_name
 from tagging.serving.rankers import site_rankers
 from tagging.serving.score_files import FORMAT, FileRanker, earlier_keys
-from tagging.tags.selectors import visible_pairs
 from tagging.training.selectors import versions_of
 from tagging.training.versions import store_versions
 
@@ -148,7 +147,7 @@ def _check_coverage_holds(name: str, covered: int, site_tags: int) -> None:
 def _coverage(scores: Container[tuple[int, str]]) -> tuple[int, int, int]:
     """The tags on movies that the site shows, those with a score, and the scores that they use."""
     earlier = earlier_keys()
-    shown = visible_pairs().values_list("movie", "tag__key").iterator(20_000)
+    shown = MovieTag.objects.visible().values_list("movie", "tag__key").iterator(20_000)
     matches = [sum((movie, each) in scores for each in (key, *earlier.get(key, ()))) for movie, key in shown]
     return len(matches), sum(map(bool, matches)), sum(matches)
 

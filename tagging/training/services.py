@@ -11,7 +11,7 @@ from tagging import clock
 from tagging.common import jobs
 from tagging.common.site import audit
 from tagging.errors import RefusedError
-from tagging.models import JobRun, TrainedModel
+from tagging.models import JobRun, MovieTag, TrainedModel
 from tagging.ranking import (
     PAPER,
     FormulaError,
@@ -26,7 +26,6 @@ from tagging.serving.failures import note_failure
 from tagging.serving.rankers import learned_rankers, usable_model
 from tagging.serving.records import read_community, read_ratings
 from tagging.site.selectors import live_models, site_priors
-from tagging.tags.selectors import visible_pairs
 from tagging.training.priors import refuse_while_pinned, set_priors
 from tagging.training.versions import store_versions
 
@@ -91,7 +90,7 @@ def rescale_starters() -> None:
     untrained = [name for name in learned_rankers() if not (name in live and live[name].trained)]
     if not untrained:
         return
-    evidence = read_candidates(visible_pairs()).evidence
+    evidence = read_candidates(MovieTag.objects.visible()).evidence
     models = {}
     for name in untrained:
         try:

@@ -16,7 +16,6 @@ from tagging.serving.scoring import live_rankers
 from tagging.tags.applications import apply_tag, remove_tag
 from tagging.tags.counters import find_differences
 from tagging.tags.searches import record_search
-from tagging.tags.selectors import visible_pairs
 from tagging.tags.thumbs import store_thumb
 from tagging.training.services import rescale_starters
 from tests.factories import make_member, make_movie
@@ -27,7 +26,7 @@ NAMES = ["noir", "Noir", "heist", "time travel", "dvd", "slow, but good", "Âè∞ÁÅ
 
 def act_at_random(rng, members, movies):
     member, movie, name = rng.choice(members), rng.choice(movies), rng.choice(NAMES)
-    pairs = list(visible_pairs().filter(movie=movie).order_by("pk"))
+    pairs = list(MovieTag.objects.visible().filter(movie=movie).order_by("pk"))
     choice = rng.random()
     if choice < 0.35 or not pairs:
         apply_tag(member=member, movie=movie, name=name)
@@ -55,7 +54,7 @@ def test_live_scores_equal_offline_scores_after_any_events(seed):
     assert list(find_differences()) == []
     live, community = live_rankers(), read_community()
     for viewer in [None, *members]:
-        found = read_candidates(visible_pairs(), viewer)
+        found = read_candidates(MovieTag.objects.visible(), viewer)
         viewers = [viewer and viewer.pk] * len(found.names)
         offline = community.evidence(found.movie_ids.tolist(), found.names, viewers)
         for ranker in RANKERS:

@@ -20,7 +20,6 @@ from tagging.serving.refresh import refresh_features
 from tagging.site.selectors import current_site
 from tagging.tags.applications import apply_tag
 from tagging.tags.searches import record_search
-from tagging.tags.selectors import visible_pairs
 from tagging.tags.thumbs import store_thumb
 from tagging.transfer.exporting import export_data
 from tests.factories import make_member, make_movie
@@ -84,7 +83,7 @@ def described():
         ),
         "synopses": list(Synopsis.objects.values_list()),
         "pairs": list(pairs.values_list("movie", "tag__name", "hidden", "spoiler", "tag__hidden")),
-        "visible": set(visible_pairs().values_list("movie", "tag__name")),
+        "visible": set(MovieTag.objects.visible().values_list("movie", "tag__name")),
         "merged": set(Tag.objects.exclude(merged_into=None).values_list("key", "merged_into__key")),
         "ratings": list(SurveyRating.objects.values_list("movie", "tag__name", "stars")),
     }

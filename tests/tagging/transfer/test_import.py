@@ -11,6 +11,7 @@ from tagging.models import (
     Member,
     ModerationAct,
     Movie,
+    MovieTag,
     Site,
     SurveyRating,
     Tag,
@@ -20,7 +21,6 @@ from tagging.models import (
 from tagging.moderation.services import undo
 from tagging.serving.refresh import refresh_if_stale
 from tagging.tags.counters import find_differences
-from tagging.tags.selectors import visible_pairs
 from tagging.transfer.importing.progress import Bars
 from tagging.transfer.importing.writer import Writer
 from tests.factories import make_movie
@@ -118,7 +118,7 @@ def test_rows_are_updated_in_the_order_in_which_other_writers_lock_them():
 def test_imported_moderation_can_be_undone_and_stays_undone(run_import, write):
     movie = make_movie(id=1, tags={"rude": 1, "spam": 1, "he dies": 1})
     rows = "tag,decision,movieId,target\nrude,hide,,\nspam,hide,1,\nhe dies,spoiler,1,"
-    plain = visible_pairs().filter(movie=movie, spoiler=False)
+    plain = MovieTag.objects.visible().filter(movie=movie, spoiler=False)
     run_import(write("moderation.csv", rows))
     assert plain.count() == 0
     for act in ModerationAct.objects.all():
