@@ -13,8 +13,8 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.evaluate import SimulatedSite
 from benchmarks.harness import print_table
+from benchmarks.simulated_site import SimulatedSite
 from tagging.ranking import RANKERS, Community, Rating
 from tagging.ranking.evaluation.folds import Folds, Grouping
 from tagging.ranking.evaluation.intervals import MIN_MEMBERS, Jackknife

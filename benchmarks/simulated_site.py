@@ -1,23 +1,14 @@
-"""Times the offline evaluation at the paper's size, on a simulated community.
+"""A simulated community in memory, for the calibration of evaluations and for tests."""
 
-python -m benchmarks.evaluate          the paper's 21 rankers, beside the baseline alone
-python -m benchmarks.evaluate --large  site-wide features and training at 2 million applications
-"""
-
-import argparse
-import resource
-import time
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from tagging.ranking import RANKERS, Community, evaluate, train_all
 from tagging.ranking.events.records import Flags, Ints
 from tagging.ranking.evidence import Floats
 from tagging.ranking.ties import mix
 
-T = TypeVar("T")
 Rows = Iterator[tuple[Any, ...]]
 
 
@@ -77,35 +68,3 @@ def _rows(user: Ints, movie: Ints, tag: Ints, *rest: Any) -> Rows:
         yield from (
             (u, m, f"tag {t}" + " too" * (t % 3 == 2), *more) for u, m, t, *more in zip(*columns, strict=True)
         )
-
-
-def timed(what: str, work: Callable[[], T]) -> T:
-    start = time.process_time()
-    result = work()
-    print(f"{what:<52}{time.process_time() - start:6.1f} CPU s")
-    return result
-
-
-def paper_size() -> None:
-    site = SimulatedSite(users=3_500, movies=7_000, tags=13_000, applications=84_000)
-    events = list(site.applications()), list(site.thumbs(150_000)), list(site.searches(50_000))
-    ratings = list(site.ratings(75_000))
-    papers = [name for name in RANKERS if name not in ("extended", "concise")]
-    timed("num-item-apps alone", lambda: evaluate(Community(*events), ratings, rankers=[], details=False))
-    timed("21 rankers", lambda: evaluate(Community(*events), ratings, rankers=papers, details=False))
-    timed("21 rankers, with every detail", lambda: evaluate(Community(*events), ratings, rankers=papers))
-
-
-def large() -> None:
-    site = SimulatedSite(users=25_000, movies=87_000, tags=140_000, applications=2_000_000)
-    community = timed("Reading events", lambda: Community(site.applications(), site.thumbs(1_000_000)))
-    pairs = timed("Site-wide features", lambda: len(community.site_wide().pairs))
-    timed("Training four rankers", lambda: train_all(community, []))
-    print(f"{pairs:,} pairs; the busiest movie has {np.bincount(community.counts.applied.left).max():,} tags")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--large", action="store_true")
-    (large if parser.parse_args().large else paper_size)()
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB")
