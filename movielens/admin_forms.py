@@ -14,7 +14,8 @@ from tagging.text.titles import parse_title
 
 
 class EditModelForm(EditForm, forms.ModelForm[Any]):
-    pass
+    def is_new(self) -> bool:
+        return bool(self.instance._state.adding)
 
 
 class SynopsisForm(EditModelForm):

@@ -19,6 +19,8 @@ from tagging.errors import RefusedError
 from tagging.models import AuditEntry
 
 HIDDEN = "[participant]"
+# A shorter id, such as "2", can't be told from an ordinary number or word.
+MIN_ID_LENGTH = 3
 _WORD = re.compile(r"\w+(?:[-.@+]\w+)*")
 
 
@@ -66,12 +68,14 @@ def _erase_ids_in_reasons(panel: Panel) -> None:
 
 def _id_hider(panel: Panel) -> Callable[[str], str]:
     waves = panel.all_waves
-    ids = {each for wave in waves for each in recruited(wave).values_list("recruiter_id", flat=True) if each}
+    ids = {each for wave in waves for each in recruited(wave).values_list("recruiter_id", flat=True)}
+    ids = {each for each in ids if each and len(each) >= MIN_ID_LENGTH}
     # The longest first, so that "ann lee" is not hidden as "ann".
     any_id = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
 
     def hide_if_erased(word: re.Match[str]) -> str:
-        return HIDDEN if any(was_erased(wave, word[0]) for wave in waves) else word[0]
+        is_id = len(word[0]) >= MIN_ID_LENGTH and any(was_erased(wave, word[0]) for wave in waves)
+        return HIDDEN if is_id else word[0]
 
     def hide(reason: str) -> str:
         if ids and reason:

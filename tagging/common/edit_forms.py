@@ -28,12 +28,16 @@ class EditForm(forms.Form):
         stored = {
             name: _as_sent(field, field.prepare_value(self.get_initial_for_field(field, name)))
             for name, field in self.fields.items()
-            if name != "seen" and not field.disabled
+            if name != "seen" and not field.disabled and not self.is_new()
         }
         self.initial["seen"] = urlencode({name: _digest(value) for name, value in stored.items()})
         self.conflicts: list[str] = []
         if self.is_bound:
             self._merge(stored, QueryDict(self.data.get(self.add_prefix("seen")) or self.initial["seen"]))
+
+    def is_new(self) -> bool:
+        """A form that adds a row has no stored values to keep."""
+        return False
 
     def _merge(self, stored: dict[str, list[str]], seen: QueryDict) -> None:
         data = QueryDict(mutable=True)

@@ -93,7 +93,8 @@ def test_a_double_click_adds_one_movie(admin_client):
 def test_staff_can_write_a_synopsis_but_not_read_the_logs(client, db, group):
     movie = make_movie()
     client.force_login(make_member(group=group).user)
-    saved = client.post(address(Synopsis, "add"), {"movie": movie.pk, "text": "A lamp is lit."})
+    page = f"{address(Synopsis, 'add')}?movie={movie.pk}"
+    saved = client.post(page, form_with("seen", client.get(page)) | {"text": "A lamp is lit."})
     assert saved.url == movie.get_absolute_url()
     assert Synopsis.objects.get(movie=movie).text == "A lamp is lit."
     assert client.get(address(Exposure, "changelist")).status_code == 403
