@@ -4,21 +4,22 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NoReturn
 
 import ftfy
 
 from tagging.datasets.cells import whole_number
-from tagging.datasets.errors import DataError, RowError
-from tagging.datasets.files import MAX_FILE_BYTES, MAX_LINE_BYTES, DataFile
+from tagging.datasets.errors import DataError, RowError, excerpt
+from tagging.datasets.files import MAX_FILE_BYTES, DataFile
 from tagging.datasets.layout import DAT, Layout, column_name, find_layout
 from tagging.datasets.manifest import ENCODING
 
 MAX_CELL_LENGTH = 2**17
 _HEAD_BYTES = 64_000
 _HEAD_LINES = 1_000
-# Any bytes at all pass for these.
+# ftfy falls back on these when a file is not Unicode, and they decode any bytes at all.
 _UNSURE_GUESSES = {"sloppy-windows-1252": "Windows-1252", "macroman": "Mac Roman"}
+# What other alphabets look like in those encodings: control codes, florin signs, or four accents in a row.
+_NOT_WESTERN = re.compile(r"[\x80-\x9fƒ]|[^\x00-\xa0]{4}")
 # A line of a synopsis may well begin "1984, London" or "2,000 ships".
 _PUNCTUATION = re.compile(r"[,;](?= )|(?<=\d),(?=\d)")
 
@@ -92,20 +93,10 @@ class Table:
 
     def _split_csv(self) -> Iterator[Row]:
         at = self.layout.first_row
-
-        def lines_from(start: int) -> Iterator[str]:
-            length = 0
-            for index in range(start, len(self.lines)):
-                length = len(self.lines[index]) + (length + 1 if index > at else 0)
-                if length > MAX_LINE_BYTES and not self.exported:
-                    self._refuse_long_row(range(at, index + 1))
-                yield self.lines[index] + "\n"
-
         while at < len(self.lines):
             start = at
-            reader = csv.reader(
-                lines_from(start), delimiter=self.layout.delimiter, skipinitialspace=True, strict=True
-            )
+            lines = (self.lines[index] + "\n" for index in range(start, len(self.lines)))
+            reader = csv.reader(lines, delimiter=self.layout.delimiter, skipinitialspace=True, strict=True)
             try:
                 for cells in reader:
                     end = start + reader.line_num
@@ -117,17 +108,6 @@ class Table:
                 # A stray quote costs its own line, not those that it would swallow.
                 yield at + 1, self._split_unquoted(self.lines[at])
                 at += 1
-
-    def _refuse_long_row(self, span: range) -> NoReturn:
-        """Raise csv.Error if a stray quote has joined these lines. Otherwise refuse the file."""
-        first = csv.reader(
-            [self.lines[span[0]] + "\n"], delimiter=self.layout.delimiter, skipinitialspace=True
-        )
-        self._check_one_row(next(first), span)
-        raise DataError(
-            f"{self.file.name}, line {span[0] + 1}: the quoted text that starts here is over the limit of "
-            f"{MAX_LINE_BYTES // 10**6} MB."
-        )
 
     def _check_one_row(self, cells: list[str], span: range) -> None:
         """Raise csv.Error if these lines are several rows that two stray quotes have joined."""
@@ -179,8 +159,17 @@ def read_lines(file: DataFile, encoding: str | None) -> tuple[list[str], list[st
         raise DataError(f"There is no encoding “{encoding}”. Try utf-8, utf-16 or cp1252.") from None
     except UnicodeError as error:
         raise DataError(f"{file.name}: {error}. Name its encoding with --encoding.") from error
-    name = _UNSURE_GUESSES.get(guess)
-    return _lines(text), [f"read as {name}. For another alphabet, name its --encoding"] if name else []
+    lines = _lines(text)
+    if not (name := _UNSURE_GUESSES.get(guess)):
+        return lines, []
+    for number, line in enumerate(lines, 1):
+        if garbled := _NOT_WESTERN.search(line):
+            raise DataError(
+                f"{file.name} is not in UTF-8, and in {name} line {number} would have "
+                f"{excerpt(line[garbled.start() :])}. Save it as UTF-8, or name its encoding with "
+                "--encoding, such as shift_jis, gbk, euc_kr, cp1251 or cp1252."
+            )
+    return lines, [f"read as {name}. For another alphabet, name its --encoding"]
 
 
 def _lines(text: str) -> list[str]:

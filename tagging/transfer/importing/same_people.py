@@ -55,8 +55,9 @@ def refuse_other_people(applications: Sequence[ApplicationRecord], source: str) 
     strangers = sum(not count for count in repeated.values())
     if strangers * 2 > len(repeated):
         raise RefusedError(
-            f"These user ids may mean other people, as in another edition of MovieLens: {strangers:,} of the "
-            f"{len(repeated):,} that the site has too share no tag with its member of that id. "
+            "These user ids may mean other people, as in another edition of MovieLens. The site already has "
+            f"{len(repeated):,} of the ids, and for {strangers:,} of those the files repeat none of that "
+            "member's tags. "
             f"For other people, add --source with a new name. For the same people, add --source {source}.\n"
             "Nothing was imported."
         )

@@ -104,11 +104,25 @@ def test_short_utf_8_that_could_pass_for_windows_1252_stays_itself(read, text):
     ]
 
 
-@pytest.mark.parametrize(("tag", "encoding"), [("Брат фильм", "cp1251"), ("七人の侍", "shift_jis")])
-def test_another_alphabet_is_read_by_name_and_otherwise_noted(read, tag, encoding):
-    content = f"{HEADER}1,1,{tag},\n".encode(encoding)
-    assert read(content, encoding=encoding).records.applications[0].tag == tag
-    assert "read as Windows-1252" in read(content).notes[0]
+@pytest.mark.parametrize(
+    ("tag", "encoding"),
+    [
+        *[(tag, "shift_jis") for tag in ("宮崎駿", "アニメ", "ドラマ", "七人の侍")],
+        *[("Брат", "cp1251"), ("动画", "gbk"), ("공포", "euc_kr"), ("κωμωδία", "cp1253")],
+    ],
+)
+def test_another_alphabet_is_refused_until_its_encoding_is_named(read, tag, encoding):
+    content = f"{HEADER}1,1,plain,\n1,1,{tag},\n".encode(encoding)
+    with pytest.raises(DataError, match=r"line 3 .* --encoding"):
+        read(content)
+    assert read(content, encoding=encoding).records.applications[1].tag == tag
+
+
+@pytest.mark.parametrize("tag", ["Hääyö", "Küçük", "«été»", "€5", "Größe™", "déjà vu…"])
+def test_windows_1252_is_read_with_a_note(read, tag):
+    dataset = read(f"{HEADER}1,1,{tag},\n".encode("cp1252"))
+    assert dataset.records.applications[0].tag == tag
+    assert "read as Windows-1252" in dataset.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -85,10 +85,13 @@ def test_a_line_over_the_limit_is_not_read_to_its_end():
     assert content.tell() < 2 * files.MAX_LINE_BYTES
 
 
-def test_quoted_text_over_the_limit_refuses_the_file_unless_its_lines_are_rows(read):
+def test_a_megabyte_of_quoted_lines_is_one_refused_row_unless_the_lines_are_rows(read):
     prose = "A keeper tends a light. " * 1_000 + "\n"
-    with pytest.raises(DataError, match="line 3: the quoted text that starts here is over the limit of 1 MB"):
-        read(f'movieId,synopsis\n3,Short.\n1,"{prose * 50}"')
+    dataset = read(f'movieId,synopsis\n1,"{prose * 50}"\n3,Short.')
+    assert dataset.records.synopses == [(3, "Short.", "", "")]
+    assert [row[1:] for row in dataset.rejections] == [
+        (2, "Its synopsis has 1,200,050 characters, over the limit of 131,072.")
+    ]
     dataset = read('movieId,synopsis\n1,"Open\n' + f"2,{prose}" * 50)
     assert (len(dataset.records.synopses), [row.line for row in dataset.rejections]) == (50, [2])
 

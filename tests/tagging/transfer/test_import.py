@@ -171,7 +171,9 @@ def test_a_second_edition_is_refused_until_a_source_says_who_its_users_are(
     run_import(MOVIES, TAGS)
     before = every_row()
     edition = write("m.csv", "movieId,title\n4,Up"), write("t.csv", "userId,movieId,tag\n1,4,sad\n2,1,café")
-    with pytest.raises(CommandError, match=r"other people.*2 of the 2.*--source movielens"):
+    with pytest.raises(
+        CommandError, match=r"other people.*has 2 of the ids, and for 2 of those.*--source movielens"
+    ):
         run_import(*edition)
     assert every_row() == before
     assert counts(run_import(*edition, "--source", source)) == {"movies": 1, "applications": 2}
