@@ -1,16 +1,16 @@
 """Fetching an edition of MovieLens from GroupLens."""
 
+import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import is_zipfile
 
-import pooch
+import requests
 
 from tagging.datasets.errors import DataError
-from tagging.datasets.network import cause_of
 
-# As GroupLens publishes them. The "latest" editions have none, since they are replaced in place.
+# The checksums that GroupLens publishes. The "latest" editions have none, because they keep changing.
 MD5 = {
     "ml-10m": "ce571fd55effeba0271552578f2648bd",
     "ml-25m": "6b51fb2759a8657d3bfcbfc42b592ada",
@@ -26,25 +26,8 @@ The README in the zip has the full terms of this edition."""
 _TIMEOUT_SECONDS = 30
 
 
-class _Bar:
-    """The part of tqdm that pooch drives."""
-
-    def __init__(self, report: Callable[[int, int], None]) -> None:
-        self.total, self._done, self._report = 0, 0, report
-
-    def update(self, size: int) -> None:
-        self._done += size
-        self._report(self._done, self.total)
-
-    def reset(self) -> None:
-        self._done = 0
-
-    def close(self) -> None:
-        pass
-
-
 def download_edition(edition: str, base_url: str, folder: Path, report: Callable[[int, int], None]) -> Path:
-    """The edition's zip, fetched unless the folder has it. `report` gets the bytes done and in all."""
+    """Download the edition's zip unless the folder has it. `report` gets the bytes so far and the total."""
     url, path = f"{base_url.rstrip('/')}/{edition}.zip", folder / f"{edition}.zip"
     if is_zipfile(path):
         return path
@@ -55,18 +38,26 @@ def download_edition(edition: str, base_url: str, folder: Path, report: Callable
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder) as unfinished:
             fetched = Path(unfinished, path.name)
-            fetch = pooch.HTTPDownloader(progressbar=_Bar(report), chunk_size=2**18, timeout=_TIMEOUT_SECONDS)
-            fetch(url, fetched, None)
-            if fault := _fault_of(fetched, edition):
-                raise DataError(f"What came for {edition} {fault}. {by_hand}")
+            _download(url, fetched, report)
+            if problem := _problem_with(fetched, edition):
+                raise DataError(f"The download of {edition} {problem}. {by_hand}")
             return fetched.replace(path)
     except OSError as error:
-        raise DataError(f"Could not download {edition}: {cause_of(error)}. {by_hand}") from error
+        raise DataError(f"Could not download {edition}: {error}\n{by_hand}") from error
 
 
-def _fault_of(fetched: Path, edition: str) -> str | None:
-    if not is_zipfile(fetched):
-        return "is not a zip, perhaps a network's sign-in page"
-    if edition in MD5 and (found := pooch.file_hash(str(fetched), "md5")) != MD5[edition]:
-        return f"is damaged or another file: its MD5 is {found}"
+def _download(url: str, path: Path, report: Callable[[int, int], None]) -> None:
+    with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response, path.open("wb") as file:
+        response.raise_for_status()
+        for chunk in response.iter_content(2**18):
+            file.write(chunk)
+            report(file.tell(), int(response.headers.get("Content-Length", 0)))
+
+
+def _problem_with(path: Path, edition: str) -> str | None:
+    if not is_zipfile(path):
+        return "is not a zip. It may be a network's sign-in page"
+    with path.open("rb") as file:
+        if edition in MD5 and (found := hashlib.file_digest(file, "md5").hexdigest()) != MD5[edition]:
+            return f"is damaged or is another file: its MD5 is {found}"
     return None
