@@ -1,4 +1,4 @@
-"""A stand-in for Wikidata's query service and Wikipedia's API, on loopback, written from their documents."""
+"""A fake of Wikidata's query service and Wikipedia's API on loopback, written from their documentation."""
 
 import json
 import re
@@ -26,7 +26,7 @@ def api_error(code, retry_after=None):
     return Fault(200, json.dumps({"error": {"code": code, "info": f"About {code}."}}), headers)
 
 
-class StandIn(ThreadingHTTPServer):
+class FakeWikimedia(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -118,7 +118,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving_wikimedia():
-    with StandIn() as server:
+    with FakeWikimedia() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

@@ -90,11 +90,8 @@ def _fetch(run: JobRun, *, contact: str, limit: int | None, tell: Tell = lambda 
     wanted = list(movies_to_look_up().values_list("pk", flat=True))[:limit]
     progress = Progress(len(wanted))
 
-    def wait(seconds: float, trouble: str) -> None:
-        note = trouble and f"{trouble}. Trying again in {seconds:.0f} seconds."
-        jobs.report_progress(run, progress.looked_up / progress.wanted, f"{progress} {note}".strip())
-        if note:
-            tell(note)
+    def wait(seconds: float) -> None:
+        jobs.report_progress(run, progress.looked_up / progress.wanted, str(progress))
         sleep(seconds)
         jobs.check_still_running(run)
 

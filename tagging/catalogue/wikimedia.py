@@ -1,25 +1,24 @@
-"""A client for Wikidata and English Wikipedia that finds a movie's lead by its IMDb id.
+"""A client for Wikidata and English Wikipedia that finds the lead of a movie's article by its IMDb id.
 
-It keeps Wikimedia's rules for robots: a User-Agent with the operator's contact, batches, one request at a
-time with a pause between, `maxlag`, and as long a wait as a server asks for.
+It follows Wikimedia's rules for robots. It names the operator in its User-Agent, asks in batches, pauses
+between requests, sends `maxlag`, and honours Retry-After.
 """
 
-import math
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any, NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import requests
-from urllib3.exceptions import InvalidHeader, ReadTimeoutError
+from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
 from tagging.common.batching import batched
 from tagging.errors import RefusedError
 
 LICENCE = "CC BY-SA 4.0"
-# The most leads that Wikipedia gives in one answer.
+# Wikipedia returns at most this many leads in one response.
 TITLES_AT_ONCE = 20
 MAXLAG = 5
 
@@ -27,9 +26,9 @@ MAXLAG = 5
 CONNECT_TIMEOUT, READ_TIMEOUT = 10, 30.0
 PAUSE = 1
 SLOW_ANSWER, PAUSE_AFTER_SLOW_ANSWER = 1, 5
-RETRY_WAITS = (5, 15, 45)
-WAIT_WHEN_LIMITED = 60
-LONGEST_WAIT = 300
+
+# A 429 is retried too if it has a Retry-After. A missing network or a bad certificate fails at once.
+RETRY = Retry(3, connect=0, other=0, backoff_factor=10, status_forcelist=(500, 502, 503, 504))
 
 # P345 is the IMDb id.
 _ARTICLES = """PREFIX schema: <http://schema.org/>
@@ -52,13 +51,10 @@ _LEADS = {
     "exlimit": str(TITLES_AT_ONCE),
 }
 _ACCEPT = {"Wikidata": "application/sparql-results+json", "Wikipedia": "application/json"}
-_PASSING_ERRORS = re.compile("maxlag|ratelimited|readonly|concurrency-limit|internal_api_error")
-# Plain text leaves out pronunciations, but not their brackets and separators.
+# Wikipedia's plain text drops pronunciations, but leaves their brackets and separators behind.
 _LEFTOVERS = re.compile(r" ?\([ ;,]*\)|(?<=\()[ ;,]+")
 
 Json = dict[str, Any]
-Wait = Callable[[float, str], None]
-"""Waits that many seconds before a request. The text is the trouble that caused the wait, if any did."""
 
 
 class WikimediaError(RefusedError):
@@ -78,16 +74,15 @@ class _Article(NamedTuple):
     title: str
 
 
-class _PassingError(Exception):
-    def __init__(self, trouble: str, wait: float = 0) -> None:
-        super().__init__(trouble)
-        self.wait = wait
-
-
 class Wikimedia:
-    def __init__(self, *, wikidata_url: str, wikipedia_url: str, contact: str, wait: Wait) -> None:
+    def __init__(
+        self, *, wikidata_url: str, wikipedia_url: str, contact: str, wait: Callable[[float], None]
+    ) -> None:
+        """`wait` is called before each request with the seconds to sleep. It may raise to stop the client."""
         self._urls, self._wait = {"Wikidata": wikidata_url, "Wikipedia": wikipedia_url}, wait
         self._session = requests.Session()
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(max_retries=RETRY))
         library = requests.utils.default_user_agent()
         self._session.headers["User-Agent"] = f"TagLensBot/{version('taglens')} ({contact}) {library}"
         self._pause = 0
@@ -96,19 +91,19 @@ class Wikimedia:
         self._session.close()
 
     def leads(self, imdb_ids: Collection[int]) -> dict[int, Lead]:
-        """The lead of each movie that has an English article of its own. Any failure raises."""
+        """Return the lead of each movie that has its own English article, or raise WikimediaError."""
         try:
             articles = self._articles(imdb_ids)
             found = [one for batch in batched(articles, TITLES_AT_ONCE) for one in self._read(batch)]
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise WikimediaError(f"Wikimedia's answer is not in the expected form: {error!r}.") from error
-        # A novel or a series may carry its film's IMDb id too. The last one stays: a film, and the oldest.
+        # A novel or series may share its film's IMDb id. dict() keeps the last, so put the oldest film last.
         found.reverse()
         found.sort(key=lambda one: "film" in one[1].text.partition("\n")[0])
         return dict(found)
 
     def _articles(self, imdb_ids: Collection[int]) -> list[_Article]:
-        """Oldest item first."""
+        """Return the articles with these IMDb ids, the oldest Wikidata item first."""
         ids = {f"tt{imdb_id:07d}": imdb_id for imdb_id in imdb_ids}
         query = _ARTICLES % " ".join(f'"{name}"' for name in ids)
         rows = self._get("Wikidata", {"query": query})["results"]["bindings"]
@@ -134,7 +129,7 @@ class Wikimedia:
                 yield imdb_id, Lead(text, f"https://en.wikipedia.org/wiki/{path}")
 
     def _pages(self, titles: Collection[str]) -> tuple[dict[str, Json], dict[str, str], dict[str, str]]:
-        """Pages by title, and where titles were normalised and redirected to, from all parts of an answer."""
+        """Return the pages by title, the normalised titles and the redirects, following continuations."""
         pages: dict[str, Json] = {}
         normalised, redirects, rest = dict[str, str](), dict[str, str](), dict[str, str]()
         for _ in range(2 * len(titles)):
@@ -146,82 +141,39 @@ class Wikimedia:
                 pages.setdefault(page["title"], {}).update(page)
             if not (rest := answer.get("continue", {})):
                 return pages, normalised, redirects
-        raise WikimediaError("Wikipedia's answer keeps being continued, and does not end.")
+        raise WikimediaError("Wikipedia's answer comes in parts and does not end.")
 
     def _get(self, service: str, parameters: Mapping[str, str]) -> Json:
-        waits = iter(RETRY_WAITS)
-        self._wait(self._pause, "")
-        while True:
-            try:
-                return self._ask(service, parameters)
-            except _PassingError as error:
-                if error.wait > LONGEST_WAIT:
-                    minutes = math.ceil(error.wait / 60)
-                    raise WikimediaError(f"{error}, and asks for a pause of {minutes:,} minutes.") from error
-                if (usual := next(waits, None)) is None:
-                    raise WikimediaError(f"{error}. It was tried {len(RETRY_WAITS) + 1} times.") from error
-                self._wait(max(usual, error.wait), str(error))
-
-    def _ask(self, service: str, parameters: Mapping[str, str]) -> Json:
-        response = self._send(service, parameters)
-        self._pause = PAUSE_AFTER_SLOW_ANSWER if response.elapsed.total_seconds() > SLOW_ANSWER else PAUSE
-        status, wait = response.status_code, _asked_wait(response)
-        if status == 429:
-            raise _PassingError(f"{service} is limiting requests", wait or WAIT_WHEN_LIMITED)
-        if status >= 500:
-            raise _PassingError(f"{service} has a fault (HTTP {status})", wait)
-        if status != 200:
-            raise WikimediaError(f"{service}, or a proxy on the way, refused the request (HTTP {status}).")
+        self._wait(self._pause)
         try:
+            response = self._session.get(
+                self._urls[service],
+                params=parameters,
+                headers={"Accept": _ACCEPT[service]},
+                timeout=(CONNECT_TIMEOUT, READ_TIMEOUT),
+            )
+            response.raise_for_status()
             answer: Json = response.json()
         except requests.JSONDecodeError as error:
-            # A query that runs out of time is cut off midway, and a guest network sends its sign-in page.
-            raise _PassingError(f"{service}'s answer is cut short, or is some other page") from error
-        if not (refusal := answer.get("error")):
-            return answer
-        if _PASSING_ERRORS.match(refusal["code"]):
-            raise _PassingError(f"{service} is busy ({refusal['code']})", wait)
-        raise WikimediaError(f"{service} refused the request: {refusal.get('info', refusal['code'])}")
-
-    def _send(self, service: str, parameters: Mapping[str, str]) -> requests.Response:
-        url, headers = self._urls[service], {"Accept": _ACCEPT[service]}
-        try:
-            return self._session.get(
-                url, params=parameters, headers=headers, timeout=(CONNECT_TIMEOUT, READ_TIMEOUT)
-            )
-        except requests.exceptions.SSLError as error:
-            raise WikimediaError(
-                f"No secure connection to {service} could be made. Check this machine's clock, "
-                "certificates and proxy."
-            ) from error
-        except ValueError as error:
-            raise WikimediaError(f"The address set for {service}, “{url}”, is no web address.") from error
+            raise WikimediaError(f"{service}'s answer is cut short, or is some other page.") from error
         except requests.RequestException as error:
-            # Silence halfway through an answer comes as a ConnectionError, so the cause tells more.
-            if isinstance(error.__context__, ReadTimeoutError):
-                raise _PassingError(f"{service} did not answer in {READ_TIMEOUT:g} seconds") from error
-            trouble = f"{service} can't be reached at {urlsplit(url).hostname}"
-            # Without a network the very first request fails, and is not worth a minute of waiting.
-            if self._pause or not isinstance(error, requests.ConnectionError):
-                raise _PassingError(trouble) from error
-            raise WikimediaError(f"{trouble}. Check this machine's network connection.") from error
-
-
-def _asked_wait(response: requests.Response) -> float:
-    """Retry-After holds seconds or a date."""
-    try:
-        return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    except InvalidHeader:
-        return 0
+            # The error quotes the whole query string, which runs to thousands of characters.
+            cause = re.sub(r"\?\S+", "", str(error))
+            raise WikimediaError(f"The request to {service} failed: {cause}.") from error
+        # The API reports its own errors, such as maxlag, with status 200.
+        if refusal := answer.get("error"):
+            raise WikimediaError(f"{service} refused the request: {refusal.get('info', refusal['code'])}")
+        self._pause = PAUSE_AFTER_SLOW_ANSWER if response.elapsed.total_seconds() > SLOW_ANSWER else PAUSE
+        return answer
 
 
 def _followed(title: str, redirects: Mapping[str, str]) -> str:
-    for _ in redirects:  # no more steps than there are redirects, so that a loop ends
+    for _ in redirects:  # Bounded, because redirects can form a loop.
         title = redirects.get(title, title)
     return title
 
 
 def _tidied(extract: str) -> str:
-    """With a blank line between paragraphs, as in a synopsis that staff write."""
+    """Put a blank line between paragraphs, as in a synopsis that staff write."""
     lines = (" ".join(line.split()) for line in extract.replace("\0", "").splitlines())
     return "\n\n".join(_LEFTOVERS.sub("", line) for line in lines if line)

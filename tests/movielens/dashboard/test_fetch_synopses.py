@@ -1,10 +1,10 @@
-"""Fetching synopses, from a stand-in for Wikimedia. Waits are recorded instead of slept."""
+"""Fetching synopses, from a fake Wikimedia server. Waits are recorded instead of slept."""
 
 import json
 import re
 from datetime import timedelta
-from email.utils import format_datetime
 from io import StringIO
+from types import SimpleNamespace
 
 import pytest
 import time_machine
@@ -28,6 +28,7 @@ PAGE, FETCH = "/dashboard/suggestions/", "/dashboard/suggestions/fetch/"
 def waits(monkeypatch):
     waited = []
     monkeypatch.setattr(fetching, "sleep", waited.append)
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=waited.append))
     monkeypatch.setattr(client_module, "SLOW_ANSWER", 1_000)
     return waited
 
@@ -186,45 +187,32 @@ def test_nothing_that_staff_do_before_or_meanwhile_is_overwritten(wikimedia, mon
     assert texts() == {1: "Ours.", 2: "Just written.", 5: "Film 5 is a film."}
 
 
-PASSING = {
-    "429": (Fault(429, "Slow down", (("Retry-After", "37"),)), 37),
-    "429 without a time": (Fault(429), 60),
-    "429 with a wrong time": (Fault(429, headers=(("Retry-After", "soon"),)), 60),
-    "maxlag": (api_error("maxlag", "8"), 8),
-    "ratelimited": (api_error("ratelimited"), 5),
-    "503": (Fault(503, "<html>"), 5),
-    "cut short": (Fault(200, '{"query": {"pa'), 5),
-    "dropped": (Fault(drops=True), 5),
-    "silent": (Fault(hangs=True), 5),
-    "silent halfway": (Fault(200, '{"query"', hangs=True), 5),
+TEMPORARY = {
+    "429": ([Fault(429, "Slow down", (("Retry-After", "37"),))], [37]),
+    "503": ([Fault(503, "<html>")] * 3, [20, 40]),
+    "dropped": ([Fault(drops=True)], []),
+    "silent": ([Fault(hangs=True)], []),
 }
 
 
-@pytest.mark.parametrize(("fault", "wait"), PASSING.values(), ids=PASSING)
-def test_a_passing_fault_is_waited_out(wikimedia, waits, monkeypatch, fault, wait):
-    if fault.hangs:
+@pytest.mark.parametrize(("faults", "backoff"), TEMPORARY.values(), ids=TEMPORARY)
+def test_a_temporary_fault_is_retried(wikimedia, waits, monkeypatch, faults, backoff):
+    if faults[0].hangs:
         monkeypatch.setattr(client_module, "READ_TIMEOUT", 0.5)
     films(wikimedia, 1)
-    wikimedia.faults += [None, fault]
+    wikimedia.faults += [None, *faults]
     assert fetch()["fetched"] == 1
-    assert wait in waits[2:]
-
-
-def test_a_wait_may_be_given_as_a_date(wikimedia, waits):
-    films(wikimedia, 1)
-    with time_machine.travel(1_800_000_000, tick=False):
-        until = format_datetime(timezone.now() + timedelta(seconds=100), usegmt=True)
-        wikimedia.faults.append(Fault(503, headers=(("Retry-After", until),)))
-        fetch()
-    assert waits == [0, 100, 1]
+    assert waits == [0, 1, *backoff]
 
 
 LASTING = {
-    r"Wikipedia has a fault \(HTTP 500\). It was tried 4 times": [Fault(500)] * 4,
-    "asks for a pause of 60 minutes": [Fault(429, headers=(("Retry-After", "3600"),))],
-    r"refused the request \(HTTP 403\)": [Fault(403)],
+    "too many 500 error responses": [Fault(500)] * 4,
+    "429 Client Error": [Fault(429)],
+    "refused the request: About maxlag": [api_error("maxlag", "8")],
+    "is cut short": [Fault(200, '{"query": {"pa')],
+    "403 Client Error": [Fault(403)],
     "refused the request: About badvalue": [api_error("badvalue")],
-    "is some other page": [Fault(200, "<html>Sign in to the guest network")] * 4,
+    "is some other page": [Fault(200, "<html>Sign in to the guest network")],
     "not in the expected form: KeyError": [Fault(200, '{"query": {"pages": [{"title": "Film 3"}]}}')],
     "not in the expected form: AttributeError": [Fault(200, "[]")],
     "does not end": [Fault(200, '{"continue": {"excontinue": 0}, "query": {}}')] * 2,
@@ -247,17 +235,15 @@ def test_a_server_that_never_answers_is_given_up(wikimedia, monkeypatch, waits):
     monkeypatch.setattr(client_module, "READ_TIMEOUT", 0.05)
     listed(1)
     wikimedia.faults += [Fault(hangs=True)] * 4
-    with pytest.raises(CommandError, match=r"Wikidata did not answer in 0\.05 seconds.*Nothing was stored"):
+    with pytest.raises(CommandError, match=r"Wikidata failed: .{,250}timed out.*Nothing was stored"):
         fetch()
-    assert waits == [0, 5, 15, 45]
+    assert waits == [0, 20, 40]
 
 
 def test_without_a_network_it_says_so_at_once(settings, waits):
     listed(1)
     point_at(closed_address(), settings)
-    with pytest.raises(
-        CommandError, match=r"can't be reached at 127\.0\.0\.1\. Check this machine's network"
-    ):
+    with pytest.raises(CommandError, match=r"Wikidata failed.*Connection refused"):
         fetch()
     assert (waits, ArticleLookup.objects.count()) == ([0], 0)
 
@@ -316,7 +302,7 @@ def test_a_lost_message_is_made_up_and_a_failure_shows_on_the_page(client, resea
     point_at(closed_address(), settings)
     client.post(FETCH, {"contact": CONTACT})
     catch_up()
-    assert "Check this machine&#x27;s network connection" in client.get(PAGE).text
+    assert "Connection refused" in client.get(PAGE).text
     assert "Fetching synopses: the job failed" not in client.get("/dashboard/").text
 
 
@@ -325,11 +311,10 @@ def test_staff_see_progress_and_can_stop_it_and_no_second_fetch_starts(
 ):
     monkeypatch.setattr(fetching, "BATCH", 1)
     films(wikimedia, 2)
-    wikimedia.faults += [None, None, Fault(429)]
     run, seen = fetching.queue_fetch(contact=CONTACT, limit=None), []
 
     def look_and_stop(seconds):
-        if seconds == 60:
+        if Synopsis.objects.exists():
             seen.append(client.get(f"/dashboard/runs/{run.pk}/progress/").json())
             with pytest.raises(CommandError, match="already running"):
                 fetch()
@@ -338,10 +323,9 @@ def test_staff_see_progress_and_can_stop_it_and_no_second_fetch_starts(
     monkeypatch.setattr(fetching, "sleep", look_and_stop)
     with pytest.raises(jobs.RunKilledError):
         fetching.fetch_queued()
-    message = "Looked up 1 of 2 movies, and found a synopsis for 1. Wikidata is limiting requests."
-    message += " Trying again in 60 seconds."
+    message = "Looked up 1 of 2 movies, and found a synopsis for 1."
     assert seen == [{"queued": False, "ended": False, "progress": 0.5, "message": message}]
-    assert (len(wikimedia.requests), list(texts())) == (3, [1])
+    assert (len(wikimedia.requests), list(texts())) == (2, [1])
     assert "The last fetch was stopped" in client.get(PAGE).text
 
 
