@@ -66,5 +66,5 @@ def test_one_that_an_earlier_release_left_is_hidden_and_can_be_erased(study, tmp
 def test_a_very_short_id_does_not_spoil_the_numbers_in_a_reason(study):
     take_part(study, "2", movies=1)
     lifecycle.stop(experiment=study, reason="2 of 3 failed, in under 2.5 s")
-    roster.erase_ids(panel=study.panel)
+    results.erase_ids(panel=study.panel)
     assert "2 of 3 failed, in under 2.5 s" in [act["reason"] for act in results.read_report(study)["audit"]]
