@@ -28,7 +28,7 @@ if _address.scheme not in ("http", "https") or not _address.hostname or _address
 ALLOWED_HOSTS = [_address.hostname, "127.0.0.1", "localhost", "[::1]"]
 ALLOWED_HOSTS += env.list("TAGLENS_ALLOWED_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [TAGLENS_URL]
-CSRF_FAILURE_VIEW = "movielens.pages.stale_form.stale_form"
+CSRF_FAILURE_VIEW = "movielens.common.error_pages.csrf_failure"
 
 # How many proxies stand in front. Only their part of X-Forwarded-For is believed.
 ALLAUTH_TRUSTED_PROXY_COUNT = whole_number("TAGLENS_PROXIES", 0)
@@ -65,7 +65,6 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "movielens.common.limits.refuse_large_bodies",
-    "movielens.common.unavailable.limit_waiting",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -116,13 +115,12 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that all processes share it.
 CACHES = {
     "default": {
-        "BACKEND": "movielens.common.cache.DatabaseCache",
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "taglens_cache",
         "OPTIONS": {"MAX_ENTRIES": 20_000},
     }
 }
 
-SESSION_ENGINE = "movielens.common.sessions"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}

@@ -21,7 +21,8 @@ from movielens.pages import (
     why,
 )
 
-handler500 = "movielens.common.unavailable.server_error"
+handler400 = "movielens.common.error_pages.bad_request"
+handler500 = "movielens.common.error_pages.server_error"
 
 account_patterns: list[URLPattern | URLResolver] = [
     # This hides allauth's view at the same address.

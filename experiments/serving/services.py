@@ -12,7 +12,7 @@ from experiments.studies.live import LiveStudy, live_study, study_shown_to, take
 from tagging import clock
 from tagging.common.db import insert
 from tagging.common.locks import share_study_lock
-from tagging.common.patience import best_effort
+from tagging.common.outages import best_effort
 from tagging.models import Member, Movie, Tag, Thumb
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TAGS_ON_A_MOVIE_PAGE, TagList, rank_tags
 from tagging.tags.thumbs import ThumbChange, store_thumb
@@ -38,12 +38,13 @@ def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.
     lists = rank_tags(
         movies=movies, viewer=viewer, limit=limit, rankers={pk: arm.ranker for pk, arm in arms.items()}
     )
-    with best_effort():
+    with best_effort() as attempt:
         if any(shown.ranker != arms[shown.movie.pk].ranker for shown in lists):
             # Tags that a stand-in chose say nothing of the arm.
             pause_if_an_arm_is_missing()
         elif exposures := _exposures(study, arms, viewer, page, lists):
             _log_exposures(study, viewer, exposures)
+    if not attempt.failed:
         return lists
     return [UnloggedList(**vars(shown)) for shown in rank_tags(movies=movies, viewer=viewer, limit=limit)]
 

@@ -10,6 +10,7 @@ from drf_spectacular.openapi import AutoSchema
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 
+from movielens.common.error_pages import api_error
 from movielens.common.limits import TooOftenError
 from tagging.common.outages import outage_in
 from tagging.errors import RefusedError
@@ -41,29 +42,24 @@ class SchemaWithErrors(AutoSchema):
         }
 
 
-def answer_error(error: Exception, context: dict[str, Any]) -> Response:
+def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
     from rest_framework.views import exception_handler
 
+    if outage_in(error):
+        return None  # DRF raises it again, and Django's handler answers 503
     known = _as_api_error(error)
     response = exception_handler(known, context)
     assert response is not None
     fields = dict(_flattened(known.detail)) if isinstance(known, exceptions.ValidationError) else {}
     message = " ".join(f"{name}: {' '.join(faults)}" for name, faults in fields.items()) or str(known.detail)
-    response.data = shaped(known.default_code, message, fields)
+    response.data = api_error(known.default_code, message, fields)
     return response
 
 
 @csrf_exempt
 def unknown_route(request: HttpRequest) -> JsonResponse:
     message = "There is no such route. Each one ends in a slash; /api/v1/docs/ lists them."
-    return JsonResponse(shaped("not_found", message, {}), status=404)
-
-
-class Unavailable(exceptions.APIException):
-    status_code = 503
-    default_code = "unavailable"
-    default_detail = "The site can’t do that just now. Try again in a minute."
-    wait = 60  # for Retry-After
+    return JsonResponse(api_error("not_found", message), status=404)
 
 
 class _Refused(exceptions.APIException):
@@ -88,7 +84,7 @@ def _as_api_error(error: Exception) -> exceptions.APIException:
         case PermissionDenied():
             return exceptions.PermissionDenied()
     logger.error("The API failed", exc_info=error)
-    return Unavailable() if outage_in(error) else exceptions.APIException()
+    return exceptions.APIException()
 
 
 def _flattened(detail: Any, name: str = "") -> list[tuple[str, list[str]]]:
@@ -98,7 +94,3 @@ def _flattened(detail: Any, name: str = "") -> list[tuple[str, list[str]]]:
         return [(name or "body", faults)] if faults else []
     parts = detail.items() if isinstance(detail, dict) else enumerate(detail)
     return [pair for part, inner in parts for pair in _flattened(inner, f"{name}.{part}".lstrip("."))]
-
-
-def shaped(code: str, message: str, fields: dict[str, list[str]]) -> dict[str, Any]:
-    return {"error": {"code": code, "message": message, "fields": fields}}

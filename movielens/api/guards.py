@@ -8,7 +8,7 @@ from rest_framework.throttling import BaseThrottle
 
 from movielens.common.limits import client_of, count_against_limit
 from tagging.common.access import RESEARCHERS, may_act_as
-from tagging.common.patience import best_effort
+from tagging.common.outages import best_effort
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView  # which imports this module as it is defined
@@ -32,7 +32,7 @@ class StrictTokenAuthentication(TokenAuthentication):
 
 class HourlyThrottle(BaseThrottle):
     def allow_request(self, request: Request, view: "APIView") -> bool:
-        with best_effort(unless_acting=True):
+        with best_effort():
             count_against_limit("API requests", client_of(request))
         return True
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from rest_framework.throttling import BaseThrottle
 
+from movielens.common.error_pages import api_error
 from tagging.errors import RefusedError
 from tagging.models import RateCount
 from tagging.site.selectors import current_site
@@ -116,9 +117,7 @@ def refuse_large_bodies(
         if len(length) < 20 and int(length) <= limit:
             return respond(request)
         if request.path.startswith("/api/"):
-            return JsonResponse(
-                {"error": {"code": "too_large", "message": message, "fields": {}}}, status=413
-            )
+            return JsonResponse(api_error("too_large", message), status=413)
         return HttpResponse(message, status=413, content_type="text/plain")
 
     return middleware

@@ -11,7 +11,7 @@ from experiments.serving.services import show_tags
 from movielens.common.limits import TooOftenError, client_of, count_against_limit
 from movielens.common.paging import PAGE_SIZE, Page, page_of
 from movielens.pages.tag_filter import TagFilter
-from tagging.common.patience import best_effort
+from tagging.common.outages import best_effort
 from tagging.models import Genre, Member, Movie, Tag
 from tagging.search.best_fits import Pair
 from tagging.search.movies import find_genre, load_genres, search_movies
@@ -65,8 +65,8 @@ def run_search(
     # Paging, and coming back from a thumb or from signing in, all name a page.
     if "page" not in request.GET and request.method == "GET":
         # Past the limit the search still works, but no longer sways the rankers that count searches.
-        with suppress(TooOftenError), best_effort():
-            for tag in tags.known:
+        for tag in tags.known:
+            with suppress(TooOftenError), best_effort():
                 count_against_limit("counted searches", client_of(request))
                 record_search(member=viewer, tag=tag)
     load_genres(page.rows)

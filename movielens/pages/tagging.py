@@ -18,7 +18,7 @@ from movielens.templatetags.chips import chips
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie
 from tagging.serving.tag_lists import own_tags
-from tagging.site.members import viewer_of
+from tagging.site.members import member_of
 
 OVERTAKEN_SECONDS = 120
 
@@ -28,7 +28,7 @@ def change_tags(request: HttpRequest, movie_id: int) -> HttpResponse:
     in_place = request.headers.get("X-Requested-With") == "fetch"
     came_from, anchor = urldefrag(_came_from(request, movie))
     place = f"{came_from}#{anchor or f'movie-{movie.pk}'}"
-    member = viewer_of(request.user)
+    member = member_of(request.user) if request.user.is_authenticated else None
     if request.method != "POST":
         return HttpResponseRedirect(place) if member else redirect_to_login(place)
     if not member:

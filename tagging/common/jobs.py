@@ -17,8 +17,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from tagging import clock
-from tagging.common.outages import explain_outage
-from tagging.common.patience import best_effort
+from tagging.common.outages import best_effort, explain_outage
 from tagging.common.runs import count_inputs
 from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError

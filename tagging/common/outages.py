@@ -1,12 +1,21 @@
-"""Failures that pass by themselves, or once there is room: a full disk, a locked or unreachable database."""
+"""Outages are failures that are not bugs: a full disk, or a locked, read-only or unreachable database."""
 
 import errno
+import logging
 import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
-from django import db
-from django.contrib.sessions.backends.base import UpdateError
-from django.db.migrations.exceptions import MigrationSchemaMissing
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+LOCK_TIMEOUT_MS = 20_000
+BEST_EFFORT_TIMEOUT_MS = 1_000
+
+logger = logging.getLogger(__name__)
 
 
 class Outage(Enum):
@@ -17,16 +26,16 @@ class Outage(Enum):
     UNREACHABLE = "The database can’t be reached"
 
 
-_OF_SYSTEM = {errno.ENOSPC: Outage.FULL, errno.EDQUOT: Outage.FULL, errno.EROFS: Outage.READ_ONLY}
-_OF_SQLITE = {
+_BY_ERRNO = {errno.ENOSPC: Outage.FULL, errno.EDQUOT: Outage.FULL, errno.EROFS: Outage.READ_ONLY}
+_BY_SQLITE_CODE = {
     sqlite3.SQLITE_FULL: Outage.FULL,
     sqlite3.SQLITE_IOERR: Outage.FAULTY,
     sqlite3.SQLITE_CANTOPEN: Outage.FAULTY,
     sqlite3.SQLITE_BUSY: Outage.LOCKED,
     sqlite3.SQLITE_READONLY: Outage.READ_ONLY,
 }
-# By the start of the SQLSTATE. A deadlock or a slow statement is our own fault, so neither is here.
-_OF_POSTGRESQL = {
+# Each key is the start of a SQLSTATE. Deadlocks and slow statements are our bugs, so they are not here.
+_BY_SQLSTATE = {
     "53100": Outage.FULL,
     "58030": Outage.FAULTY,
     "55P03": Outage.LOCKED,
@@ -38,33 +47,67 @@ _OF_POSTGRESQL = {
 
 
 def outage_in(error: BaseException | None) -> Outage | None:
-    """None for any other error, which trying again would not mend."""
-    if isinstance(error, OSError):
-        return _OF_SYSTEM.get(error.errno or 0)
-    if isinstance(error, UpdateError | MigrationSchemaMissing):
-        return outage_in(error.__context__)
-    if isinstance(error, db.Error):
-        # An outage may end the transaction, and then Django's rolling back fails in its turn.
-        return _of_database(error) or outage_in((error.__cause__ or error).__context__)
-    return None
+    """The outage behind an exception, if any. Django often wraps it, as when the rollback fails too."""
+    if error is None:
+        return None
+    return _classify(error) or outage_in(error.__cause__ or error.__context__)
 
 
 def explain_outage(error: BaseException) -> str | None:
-    """One line for whoever runs the site."""
+    """One line for whoever runs the site, or None if the error is not an outage."""
     if not (outage := outage_in(error)):
         return None
     detail = str(error).strip().partition("\n")[0]
     return f"{outage.value} ({detail})." if detail else f"{outage.value}."
 
 
-def _of_database(error: db.Error) -> Outage | None:
-    cause = error.__cause__
-    if isinstance(cause, sqlite3.Error):
-        code = getattr(cause, "sqlite_errorcode", 0)
-        # That one comes of writing in a transaction that was begun for reading.
-        return None if code == sqlite3.SQLITE_BUSY_SNAPSHOT else _OF_SQLITE.get(code & 0xFF)
-    if state := getattr(cause, "pgcode", None):
-        return next((outage for start, outage in _OF_POSTGRESQL.items() if state.startswith(start)), None)
-    # No server gave this error, so none answered.
-    is_silence = isinstance(error, db.OperationalError) or "connection" in str(error)
-    return Outage.UNREACHABLE if hasattr(cause, "pgcode") and is_silence else None
+@dataclass
+class Attempt:
+    failed: bool = False
+
+
+@contextmanager
+def best_effort() -> Iterator[Attempt]:
+    """For writes that a page can do without. They wait only briefly for a lock, and an outage skips them."""
+    attempt = Attempt()
+    if connection.in_atomic_block:
+        # An outage may abort the outer transaction, so its owner must see the error.
+        yield attempt
+        return
+    with ExitStack() as stack, connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute(f"PRAGMA busy_timeout = {BEST_EFFORT_TIMEOUT_MS}")
+            stack.callback(set_lock_timeout, connection)
+        else:
+            # Behind PgBouncer, a plain SET would reach other clients.
+            stack.enter_context(transaction.atomic())
+            cursor.execute(f"SET LOCAL lock_timeout = {BEST_EFFORT_TIMEOUT_MS}")
+        short_timeout = stack.pop_all()
+    try:
+        with short_timeout:
+            yield attempt
+    except Exception as error:
+        if not (explanation := explain_outage(error)):
+            raise
+        attempt.failed = True
+        logger.warning("Skipped an optional write. %s", explanation)
+
+
+def set_lock_timeout(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
+    """A receiver of `connection_created`. By default PostgreSQL waits for a lock for ever."""
+    setting = "PRAGMA busy_timeout" if connection.vendor == "sqlite" else "SET lock_timeout"
+    with connection.cursor() as cursor:
+        cursor.execute(f"{setting} = {LOCK_TIMEOUT_MS}")
+
+
+def _classify(error: BaseException) -> Outage | None:
+    if isinstance(error, OSError):
+        return _BY_ERRNO.get(error.errno or 0)
+    if code := getattr(error, "sqlite_errorcode", 0):
+        # BUSY_SNAPSHOT is a bug: a write in a transaction that was begun for reading.
+        return None if code == sqlite3.SQLITE_BUSY_SNAPSHOT else _BY_SQLITE_CODE.get(code & 0xFF)
+    if state := getattr(error, "pgcode", None):
+        return next((outage for start, outage in _BY_SQLSTATE.items() if state.startswith(start)), None)
+    # psycopg2 gives no SQLSTATE when no server answered.
+    no_answer = getattr(error.__cause__, "pgcode", "") is None
+    return Outage.UNREACHABLE if no_answer and isinstance(error, OperationalError | InterfaceError) else None

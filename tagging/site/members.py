@@ -3,7 +3,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError
 
 from tagging import clock
-from tagging.common.patience import best_effort
+from tagging.common.outages import best_effort
 from tagging.models import Member
 
 
@@ -19,10 +19,15 @@ def member_of(user: User) -> Member:
 
 
 def viewer_of(user: User | AnonymousUser) -> Member | None:
-    """A login that has no member yet reads as a visitor while none can be stored."""
-    with best_effort(unless_acting=True):
-        return member_of(user) if user.is_authenticated else None
-    return None
+    """The member who is reading a page. A new login reads as a visitor if its member can't be stored."""
+    if not user.is_authenticated:
+        return None
+    if not (member := Member.objects.filter(user=user).first()):
+        with best_effort() as attempt:
+            member = member_of(user)
+        return None if attempt.failed else member
+    member.user = user
+    return member
 
 
 def set_opted_out(*, member: Member, opted_out: bool) -> None:

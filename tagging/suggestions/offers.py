@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from tagging import clock
 from tagging.common.locks import AccountClosedError, lock_against_merges, lock_member, lock_tag
-from tagging.common.patience import best_effort
+from tagging.common.outages import best_effort
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, Movie, MovieTag, SuggestionOffer, Tag
 from tagging.suggestions.selectors import (
@@ -33,8 +33,9 @@ class Offer:
 def offer_suggestions(*, movie: Movie, viewer: Member) -> Offer:
     """Only a first sight is logged, so a reload writes nothing. Nor does a member who opted out."""
     tags = movie_suggestions(movie=movie, viewer=viewer)
-    with best_effort():
-        _log_first_sights(viewer, movie, tags)
+    if not all(tag.offered_before for tag in tags):
+        with best_effort():
+            _log_first_sights(viewer, movie, tags)
     turned_down = turned_down_tags(movie=movie, viewer=viewer) if hasattr(movie, "synopsis") else []
     return Offer(tags, trained=bool(tags or latest_suggester()), turned_down=turned_down)
 

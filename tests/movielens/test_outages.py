@@ -1,37 +1,38 @@
 """Pages, the API and commands while the database takes no writes. The faults are real ones."""
 
+import errno
 import re
 import sys
 from contextlib import closing, contextmanager
-from html import unescape
-from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
 from django.contrib.auth.models import User
-from django.core.cache import cache
+from django.contrib.sessions.models import Session
+from django.core import signing
 from django.core.management import call_command
-from django.db import ConnectionHandler, Error, connection, connections
+from django.db import ConnectionHandler, Error, connection, connections, transaction
 from django.test import Client
 
 from experiments.models import CreditedThumb, Exposure
 from movielens import cli
 from movielens.accounts.services import replace_token
 from movielens.management.commands import up
-from movielens.ops.watch import ledger, web
-from movielens.ops.watch.errors import catch
 from movielens.pages import browse
-from tagging.common import patience
-from tagging.common.db import execute, fetch
+from tagging.common import outages
 from tagging.common.outages import Outage, outage_in
 from tagging.common.site import update_site
 from tagging.models import Application, SuggestionOffer, TagSearch, Thumb
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.live import free_port
 from tests.movielens.suggested import IN_PLACE, offered, post, suggested_movie, tag, tag_elsewhere
-from tests.watching import forget_this_process, raising
 
 pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def execute(sql):
+    with connection.cursor() as cursor:
+        cursor.execute(sql)
 
 
 @contextmanager
@@ -58,10 +59,12 @@ either_outage = pytest.mark.parametrize("outage", [locked, read_only])
 
 
 @pytest.fixture(autouse=True)
-def short_waits(monkeypatch):
-    monkeypatch.setattr(patience, "_process", patience._Process())
-    monkeypatch.setattr(patience, "ACT_WAITS", (0.02, 0.002))
-    monkeypatch.setattr(patience, "PAGE_WAITS", (0.01, 0.001))
+def short_timeouts(monkeypatch):
+    monkeypatch.setattr(outages, "LOCK_TIMEOUT_MS", 20)
+    monkeypatch.setattr(outages, "BEST_EFFORT_TIMEOUT_MS", 10)
+    connection.close()  # A new connection takes the new timeout.
+    yield
+    connection.close()
 
 
 @pytest.fixture
@@ -89,9 +92,6 @@ def test_everyone_can_still_read(outage, client, member, movie, caplog):
     make_running_experiment()
     without_member = Client()
     without_member.force_login(User.objects.create_user("new"))
-    session = client.session
-    session["show_key"] = True  # which its page takes out again
-    session.save()
     pages = ["/movies/?tag=noir", f"/tags/{tag('noir').pk}/", f"/movies/{movie.pk}/"]
     pages += ["/api/v1/movies/?tag=noir", f"/api/v1/movies/{movie.pk}/"]
     with outage():
@@ -101,8 +101,7 @@ def test_everyone_can_still_read(outage, client, member, movie, caplog):
                 assert (page.status_code, "noir" in page.text) == (200, True), address
         assert client.get("/me/settings/").status_code == 200
     assert (TagSearch.objects.count(), Exposure.objects.count()) == (0, 0)
-    [logged] = errors(caplog)
-    assert logged.message.startswith("Pages are served without their writes. The database")
+    assert "Skipped an optional write. The database" in caplog.text and not errors(caplog)
 
     client.get(pages[0])
     assert (TagSearch.objects.count(), Exposure.objects.count()) == (1, 1)
@@ -114,12 +113,6 @@ def test_suggestions_are_shown_though_that_is_not_logged(client, member, monkeyp
     with read_only():
         assert offered(client, movie)
     assert not SuggestionOffer.objects.exists()
-
-
-def test_reading_an_expired_cache_entry_needs_no_write():
-    cache.set("old", 1, -5)
-    with read_only(), patience.serving_request(only_reads=True):
-        assert cache.get("old") is None
 
 
 def test_a_page_that_logs_no_exposure_shows_no_arm_and_its_thumbs_credit_none(client, member, movie):
@@ -137,7 +130,7 @@ def test_a_page_that_logs_no_exposure_shows_no_arm_and_its_thumbs_credit_none(cl
 
 
 @either_outage
-def test_every_way_to_act_is_told_to_try_again_and_that_works(outage, client, member, movie, caplog):
+def test_saving_answers_503_and_a_retry_works(outage, client, member, movie, caplog):
     fields = hidden_fields(client.get(movie.get_absolute_url())) | {"tags": "my <own> words"}
     token = {"Authorization": f"Token {replace_token(user=member.user)}"}
     address, as_form = f"/movies/{movie.pk}/tags/", "application/x-www-form-urlencoded"
@@ -151,70 +144,41 @@ def test_every_way_to_act_is_told_to_try_again_and_that_works(outage, client, me
     assert api.json()["error"]["code"] == "unavailable"
     assert sum(bool(record.exc_info) for record in errors(caplog)) == 3
 
-    kept = {name: unescape(value) for name, value in hidden_fields(page).items()}
-    assert kept == fields
-    assert client.post(address, kept).status_code == 302
+    assert "reload it in a minute" in page.text
+    assert not Application.objects.filter(member=member).exists()
+    assert client.post(address, fields).status_code == 302
     assert Application.objects.get(member=member).tag.name == "my <own> words"
 
 
-@pytest.mark.parametrize(
-    ("fields", "origin"), [({"password": "secret"}, "http://testserver"), ({}, "https://elsewhere.example")]
-)
-def test_the_page_keeps_no_password_and_no_form_of_another_site(client, fields, origin):
-    body = urlencode({"login": "ann", **fields})
-    with read_only():
-        page = client.post("/accounts/login/", body, "application/x-www-form-urlencoded", HTTP_ORIGIN=origin)
-    assert (page.status_code, hidden_fields(page)) == (503, {})
-    assert "Go back, and try again" in page.text
-
-
-def test_a_form_that_cannot_be_kept_in_the_session_is_not_taken_for_a_bad_request(client, movie):
+def test_a_session_that_cannot_be_saved_answers_503(client, movie):
     post(client, movie, headers={}, tags="first")
     with read_only():
         assert post(client, movie, headers={}, tags="second").status_code == 503
 
 
-def wait_in_ms():
+def lock_timeout_ms():
     setting = "SELECT setting FROM pg_settings WHERE name = 'lock_timeout'"
-    return int(fetch("PRAGMA busy_timeout" if connection.vendor == "sqlite" else setting)[0][0])
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA busy_timeout" if connection.vendor == "sqlite" else setting)
+        return int(cursor.fetchone()[0])
 
 
-def wait_of_an_act():
-    with patience.serving_request(only_reads=False):
-        return wait_in_ms()
+def test_a_write_that_fails_at_its_commit_counts_as_failed():
+    with outages.best_effort() as attempt, transaction.atomic():
+        transaction.on_commit(fill_the_disk)
+    assert attempt.failed
 
 
-def test_waits_are_short_from_a_vain_one_until_the_next_write(client, movie, monkeypatch):
-    monkeypatch.setattr(patience, "ACT_WAITS", (7, 2))
-    client.force_login(make_member().user)
-    of_a_job = wait_in_ms()
-    assert wait_of_an_act() == 7_000
-    with locked():
-        client.get("/movies/?tag=noir")
-    assert (wait_of_an_act(), wait_in_ms()) == (2_000, of_a_job)
-    client.get("/movies/?tag=noir")
-    assert wait_of_an_act() == 7_000
+def fill_the_disk():
+    raise OSError(errno.ENOSPC, "No space left on device")
 
 
-def test_a_database_that_is_only_busy_does_not_shorten_the_waits(movie, monkeypatch):
-    monkeypatch.setattr(patience, "ACT_WAITS", (7, 2))
-
-    def let_others_go_first(run, sql, *rest):
-        if "DELETE" not in sql:
-            return run(sql, *rest)
-        execute("UPDATE tagging_movie SET title = 'Written meanwhile'")
-        with locked():
-            return run(sql, *rest)
-
-    with (
-        patience.serving_request(only_reads=True),
-        connection.execute_wrapper(let_others_go_first),
-        patience.best_effort(),
-    ):
-        execute("DELETE FROM tagging_application")
-    movie.refresh_from_db()
-    assert (movie.title, Application.objects.count()) == ("Written meanwhile", 3)
-    assert wait_of_an_act() == 7_000
+def test_only_optional_writes_give_up_early():
+    with outages.best_effort():
+        assert lock_timeout_ms() == 10
+    with locked(), outages.best_effort():
+        make_member()
+    assert (lock_timeout_ms(), User.objects.count()) == (20, 0)
 
 
 @pytest.mark.parametrize("bug", ["SELECT * FROM no_such_table", "INSERT INTO tagging_tag (id) VALUES (1)"])
@@ -237,7 +201,7 @@ def test_a_full_database_is_an_outage(tmp_path):
     assert outage_in(error_of(config, "PRAGMA max_page_count = 1", "CREATE TABLE t (a)")) is Outage.FULL
 
 
-def test_a_page_is_drawn_without_any_database(
+def test_a_page_is_rendered_without_any_database(
     client, movie, monkeypatch, django_assert_num_queries, tmp_path
 ):
     # A folder of our own, in which no server has its socket.
@@ -271,13 +235,9 @@ def test_up_serves_a_site_that_it_cannot_write_but_not_one_that_is_yet_to_be_bui
     assert len(served) == 1 and "Pages can be read, but nothing is saved" in capsys.readouterr().err
 
 
-def test_a_lock_does_not_hold_up_the_watch(monkeypatch, settings, tmp_path, mailoutbox):
-    settings.TAGLENS_HOME, settings.TAGLENS_ADMINS = tmp_path, ["ann@example.org"]
-    monkeypatch.setattr(web, "time", SimpleNamespace(sleep=raising(SystemExit())))
-    ledger.folder().mkdir()
-    catch(KeyError(), "A request")
-    with locked(), pytest.raises(SystemExit):
-        web._keep_watch()
-    forget_this_process()
-    assert patience._process.found_locked
-    assert [each.subject.partition("] ")[2] for each in mailoutbox] == ["An unexpected error"]
+def test_a_session_stored_by_an_earlier_release_is_still_read(client):
+    """Sessions are signed with the name of their store's class, which was `SessionStore` then too."""
+    client.force_login(make_member().user)
+    data = signing.dumps(dict(client.session), salt="django.contrib.sessions.SessionStore", compress=True)
+    Session.objects.update(session_data=data)
+    assert client.get("/me/").status_code == 200

@@ -12,7 +12,6 @@ from django.db import close_old_connections
 
 from movielens.ops.watch import errors, notes
 from movielens.ops.watch.rounds import make_round
-from tagging.common.patience import serving_request
 
 logger = logging.getLogger(__name__)
 _starting = threading.Lock()
@@ -47,9 +46,7 @@ def _keep_watch() -> None:
     while True:
         try:
             close_old_connections()
-            # With a request's limit on waiting, or a lock on PostgreSQL would silence the watch.
-            with serving_request(only_reads=False):
-                make_round(count_studies=False)
+            make_round(count_studies=False)
         except Exception:
             logger.exception("The watch failed")
         time.sleep(notes.between_rounds().total_seconds())

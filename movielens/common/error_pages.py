@@ -1,0 +1,64 @@
+"""The views that Django calls when a request fails: during an outage, or with a stale CSRF token."""
+
+import sys
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views import defaults
+
+from tagging.common.outages import outage_in
+
+RETRY_SECONDS = 60
+
+
+def api_error(code: str, message: str, fields: dict[str, list[str]] | None = None) -> dict[str, object]:
+    """The body of every error that the API returns."""
+    return {"error": {"code": code, "message": message, "fields": fields or {}}}
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return unavailable(request) if outage_in(sys.exception()) else defaults.server_error(request)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django answers 400 whenever it can't save a session, even if an outage is the cause."""
+    return unavailable(request) if outage_in(exception) else defaults.bad_request(request, exception)
+
+
+def unavailable(request: HttpRequest) -> HttpResponse:
+    headers = {"Retry-After": str(RETRY_SECONDS), "Cache-Control": "no-store"}
+    if request.path.startswith("/api/"):
+        body = api_error("unavailable", "The site can’t do that just now. Try again in a minute.")
+        return JsonResponse(body, status=503, headers=headers)
+    if "X-Requested-With" in request.headers:
+        message = "The site can’t save anything just now. Try again in a minute."
+        return HttpResponse(message, "text/plain; charset=utf-8", status=503, headers=headers)
+    # Rendered without the request, because the context processors read the database.
+    context = {"in_panel": request.path.startswith("/join/"), "is_form": request.method == "POST"}
+    return HttpResponse(render_to_string("503.html", context), status=503, headers=headers)
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Signing in makes the token of every open page stale, so offer to send such a form again."""
+    fields = [(name, value) for name, values in request.POST.lists() for value in values]
+    context = {
+        "fields": [(name, value) for name, value in fields if name != "csrfmiddlewaretoken"],
+        "button": request.POST.get("pressed"),
+        "may_resend": _may_resend(request),
+    }
+    return render(request, "403_csrf.html", context, status=403)
+
+
+def _may_resend(request: HttpRequest) -> bool:
+    our_origins = (f"{request.scheme}://{request.get_host()}", settings.TAGLENS_URL)
+    return (
+        request.method == "POST"
+        and request.headers.get("Origin") in our_origins
+        and request.user.is_authenticated
+        and request.POST.get("owner", "") in ("", str(request.user.pk))
+        # A page must not hold a password, and can't hold a file.
+        and not any("password" in name for name in request.POST)
+        and not request.FILES
+    )
