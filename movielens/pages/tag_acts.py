@@ -54,8 +54,10 @@ def perform(fields: Mapping[str, str], member: Member, movie: Movie, session: Se
         set_thumb(member=member, movie=movie, tag=tag, value=THUMBS[verb], counts="unlogged" not in fields)
     elif verb == "remove":
         _remove(member, movie, tag, session)
-    elif verb in ("adopt", "undo"):
-        tag = _adopt_or_undo(member, movie, tag, session)
+    elif verb == "undo":
+        tag = _undo_removal(member, movie, tag, session)
+    elif verb == "adopt":
+        tag = adopt_tag(member=member, movie=movie, tag=tag)
     elif verb == "accept":
         accept_suggestion(member=member, movie=movie, tag=tag)
     elif verb == "turn-down":
@@ -84,13 +86,16 @@ def _remove(member: Member, movie: Movie, tag: Tag, session: SessionBase) -> Non
         remove_tag(member=member, movie=movie, tag=tag)
 
 
-def _adopt_or_undo(member: Member, movie: Movie, tag: Tag, session: SessionBase) -> Tag:
-    if removal := session.get(_REMOVALS, {}).get(_key(movie, tag)):
-        name, origin, time = removal
-        return apply_tag(
-            member=member, movie=movie, name=name, origin=origin, created_at=parse_datetime(time)
-        )
-    return adopt_tag(member=member, movie=movie, tag=tag)
+def _undo_removal(member: Member, movie: Movie, tag: Tag, session: SessionBase) -> Tag:
+    removals = dict(session.get(_REMOVALS, {}))
+    if not (removal := removals.pop(_key(movie, tag), None)):
+        # Either the form was sent twice, or the session has forgotten the removal.
+        is_back = member.applications.filter(movie=movie, tag=tag).exists()
+        return tag if is_back else adopt_tag(member=member, movie=movie, tag=tag)
+    name, origin, time = removal
+    tag = apply_tag(member=member, movie=movie, name=name, origin=origin, created_at=parse_datetime(time))
+    session[_REMOVALS] = removals
+    return tag
 
 
 def _key(movie: Movie, tag: Tag) -> str:

@@ -15,6 +15,7 @@ const [failure, retry, dismiss, progress, saved] = ["failure", "retry", "dismiss
   document.getElementById(id),
 );
 
+const removed = new Set(); // the subjects that were removed on this page
 let unsaved = []; // oldest first
 let failed = []; // until they are sent again or dismissed
 let destination = null; // the link or button that waits for the unsaved acts
@@ -63,7 +64,10 @@ function typedAct(form) {
 function buttonAct(form, button) {
   const kind = button.classList[0];
   const looksDone = button.dataset.asked ? button.dataset.asked === "true" : !button.value.startsWith(kind);
-  const verb = looksDone ? OPPOSITE[kind] : kind;
+  let verb = looksDone ? OPPOSITE[kind] : kind;
+  // The plus undoes a removal made on this page, since that may have left nothing to adopt.
+  if (verb === "remove") removed.add(subjectOf(button));
+  if (verb === "adopt" && removed.has(subjectOf(button))) verb = "undo";
   const body = new URLSearchParams([...new FormData(form), ["act", `${verb}:${tagOf(button)}`]]);
   return { url: form.action, body, subject: subjectOf(button), verb, name: nameOf(button) };
 }

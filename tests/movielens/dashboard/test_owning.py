@@ -160,7 +160,6 @@ def test_the_privacy_text_has_headings_and_links_and_no_other_markup(client):
 def test_a_page_reads_the_site_once_and_nothing_else(client, address):
     with CaptureQueriesContext(connection) as queries:
         assert client.get(address).status_code == 200
-    # On PostgreSQL a request's first statement also sets how long it waits for a lock.
     asked = [query["sql"] for query in queries]
     assert asked == ["SELECT * FROM tagging_site WHERE id = 1"]
 

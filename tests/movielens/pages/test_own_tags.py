@@ -1,5 +1,7 @@
 """Adding a member's own tags, removing them and undoing that, and their limits."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from tagging.models import Application, RateCount, Tag, Thumb
@@ -39,6 +41,20 @@ def test_undo_puts_a_tag_back_as_it_was_though_each_form_is_sent_twice(client, m
     for _ in range(2):
         assert post(client, movie, act=f"undo:{tag.pk}").url.endswith(f"#own-{movie.pk}-{tag.pk}")
         assert (stored(member), member.turn_downs.count()) == (before, 0)
+
+
+def test_adopting_a_tag_that_one_removed_earlier_is_no_undo(client, member):
+    movie, long_ago = make_movie(tags={"noir": 1}), datetime(2020, 1, 1, tzinfo=UTC)
+    shared, own = (
+        apply_tag(member=member, movie=movie, name=n, created_at=long_ago) for n in ("noir", "own")
+    )
+    for tag, status in ((shared, 200), (own, 400)):
+        post(client, movie, act=f"remove:{tag.pk}")
+        assert post(client, movie, IN_PLACE, act=f"adopt:{tag.pk}").status_code == status
+    adopted = member.applications.get()
+    assert adopted.origin == "adopted" and adopted.created_at > long_ago
+    post(client, movie, act=f"undo:{own.pk}")
+    assert f"{movie.pk}:{own.pk}" not in client.session["removed tags"]
 
 
 @pytest.mark.parametrize(("verb", "thumbs", "own"), [("up", [1], 0), ("down", [-1], 0), ("adopt", [], 1)])
