@@ -72,7 +72,7 @@ def merge_tags(*, source: Tag, target: Tag, actor: User | None) -> ModerationAct
     )
 
 
-def undo_merge(act: ModerationAct, actor: User | None) -> None:
+def undo_merge(act: ModerationAct, actor: User | None) -> tuple[Tag, Tag]:
     """Take the merged tag out of whatever it is part of by now, with the tags that were merged into it."""
     if not act.merged_from_id:
         raise RefusedError("That name is in use again.")
@@ -102,6 +102,7 @@ def undo_merge(act: ModerationAct, actor: User | None) -> None:
     _return_decisions(source, target, freed, actor)
     _recount(source, target)
     mark_features_stale()
+    return source, target
 
 
 def repair_counters() -> None:

@@ -1,8 +1,10 @@
 """Reports, and what moderators do about them. Each act is logged, and all of these can be undone."""
 
+from contextlib import suppress
+
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from tagging import clock
 from tagging.common.locks import lock_member, lock_tag
@@ -73,7 +75,8 @@ def undo(*, act: ModerationAct, actor: User | None) -> None:
         raise RefusedError("That has been undone already.")
     acts = ModerationAct.objects.filter(pk=act.pk)
     if act.kind == Kind.MERGE:
-        undo_merge(act, actor)
+        freed, survivor = undo_merge(act, actor)
+        _copy_later_flags(act, freed, survivor, actor)
     elif act.kind == Kind.RENAME:
         undo_rename(act)
     elif _set_flag(act, False):
@@ -83,6 +86,15 @@ def undo(*, act: ModerationAct, actor: User | None) -> None:
     acts.update(undone_at=clock.now(), undone_by=actor)
     if act.kind in CORRECTIONS:
         apply_correction(act)
+
+
+def _copy_later_flags(merge: ModerationAct, freed: Tag, survivor: Tag, actor: User | None) -> None:
+    """A hiding or spoiler made while two tags were merged covered both, so an undo must not lift it."""
+    on_survivor = Q(tag=survivor) | Q(tag__merged_into=survivor)
+    later = ModerationAct.objects.filter(on_survivor, kind__in=_FLAG_OF, undone_at=None, pk__gt=merge.pk)
+    for act in later.order_by("pk"):
+        with suppress(RefusedError):  # the freed tag is not on that movie, or has the flag already
+            moderate(kind=act.kind, tag=freed, movie=act.movie, actor=actor)
 
 
 def _set_flag(act: ModerationAct, value: bool) -> bool:

@@ -158,13 +158,21 @@ def test_what_members_did_after_the_merge_holds():
         undo(act)
 
 
-def test_a_hiding_after_the_merge_stays_with_the_tag_that_it_named():
-    movie = make_movie(tags={"a": 1, "b": 1})
-    report_tag(member=make_member(), movie=movie, tag=find_tag("a"), reason="spam")
+@pytest.mark.parametrize("tags", [{"a": 1}, {"a": 1, "b": 1}])
+@pytest.mark.parametrize("kind", [Kind.HIDE_ON_MOVIE, Kind.HIDE_EVERYWHERE, Kind.SPOILER])
+def test_a_hiding_or_spoiler_made_while_tags_were_merged_holds_for_both(kind, tags):
+    movie, other = make_movie(tags=tags), make_movie(tags={"b": 1})
+    report_tag(member=make_member(), movie=movie, tag=find_tag("a"), reason="spoiler")
     act = merge("a", "b")
-    moderate(kind=Kind.HIDE_ON_MOVIE, tag=find_tag("b"), movie=movie, actor=None)
+    for each in (movie, other) if kind != Kind.HIDE_EVERYWHERE else (None,):
+        moderate(kind=kind, tag=find_tag("b"), movie=each, actor=None)
     undo(act)
-    assert (names(movie), [row["tag__name"] for row in open_reports()]) == ({"a"}, ["a"])
+    folded = {(name, True) for name in tags if kind == Kind.SPOILER}
+    assert {(tag.name, tag.spoiler) for tag in shown(movie)} == folded
+    assert not open_reports()
+
+    undo(ModerationAct.objects.get(kind=kind, tag=find_tag("a")))
+    assert ("a", False) in {(tag.name, tag.spoiler) for tag in shown(movie)}
 
 
 def test_a_tag_gets_back_its_own_former_names_and_merged_tags():
