@@ -29,7 +29,7 @@ from tagging.models import Genre, Member, Movie, Synopsis, Tag, TrainedSuggester
 from tagging.models.search import SearchKey
 from tagging.moderation.member_records import suspensions_in_force
 from tagging.search.indexing import index_movie
-from tagging.search.movies import MAX_QUERY_LENGTH
+from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.search.titles import TitleSearch
 from tagging.tags.marks import mark_changed
 

@@ -15,7 +15,7 @@ from experiments.studies.selectors import PAPER_LENGTH
 from tagging import clock
 from tagging.common.edit_forms import EditForm
 from tagging.errors import RefusedError
-from tagging.search.movies import MAX_QUERY_LENGTH
+from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.serving.rankers import site_rankers
 from tagging.site.selectors import current_site
 

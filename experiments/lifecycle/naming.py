@@ -10,7 +10,7 @@ from experiments.models import Experiment, Participant
 from experiments.studies.selectors import pseudonym
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie
-from tagging.search.movies import search_movies
+from tagging.search.selectors import search_movies
 from tagging.search.titles import TitleSearch
 
 MOVIE_HELP = "A title, or an id such as “id 296”."

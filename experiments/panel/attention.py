@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from tagging.models import Movie, MovieTag, Tag
-from tagging.search.movies import best_known_movies, load_genres
+from tagging.search.selectors import best_known_movies, load_genres
 from tagging.text.tags import tag_key
 
 # Whoever has seen a movie knows whether it is one of these. War and Crime are as plain, but their tags

@@ -8,7 +8,7 @@ from experiments.panel.attention import misfits
 from tagging.common.batching import batched
 from tagging.errors import RefusedError
 from tagging.models import Movie
-from tagging.search.movies import best_known_movies
+from tagging.search.selectors import best_known_movies
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TagList, rank_tags
 
 MOVIES_AT_ONCE = 100

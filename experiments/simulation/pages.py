@@ -6,7 +6,7 @@ from random import Random
 
 from experiments.models import Exposure
 from tagging.models import Genre, Movie, MovieTag, Tag
-from tagging.search.movies import search_movies
+from tagging.search.selectors import search_movies
 
 PAGE_SIZE = 20
 LAST_PAGE = 10

@@ -22,8 +22,8 @@ from tagging.common.downloads import csv_download
 from tagging.datasets.spreadsheet import write_csv
 from tagging.models import Member
 from tagging.moderation.member_records import sweep_of
-from tagging.search.movies import load_genres
-from tagging.search.picks import picks_for
+from tagging.search.recommendations import picks_for
+from tagging.search.selectors import load_genres
 from tagging.serving.activity import HISTORY_COLUMNS, movies_touched, thumbed_and_own
 from tagging.site.members import member_of, set_opted_out
 

@@ -14,7 +14,7 @@ from movielens.api.serializers import MovieDetailSerializer, MovieSerializer, Ta
 from movielens.pages.search import run_search, visible_tag_or_404
 from movielens.pages.tag_filter import MAX_TAGS, TOO_MANY_TAGS, TagFilter
 from tagging.models import Genre, Movie
-from tagging.search.movies import MAX_QUERY_LENGTH
+from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.search.tag_names import complete_tag
 
 

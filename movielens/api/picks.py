@@ -9,8 +9,7 @@ from rest_framework.response import Response
 from movielens.api.base import MemberView, PublicView, Serializer
 from movielens.api.serializers import TagSerializer
 from tagging.models import Movie
-from tagging.search.picks import picks_for
-from tagging.search.similar import more_like
+from tagging.search.recommendations import more_like, picks_for
 
 
 class PickSerializer(Serializer):

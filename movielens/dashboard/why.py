@@ -19,7 +19,7 @@ from experiments.studies.live import live_study
 from movielens.common.refusals import refusal_as_form_error
 from tagging.common.access import researchers_only
 from tagging.models import Member, MovieTag
-from tagging.search.movies import MAX_QUERY_LENGTH
+from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.serving.explanations import Comparison, ExplainedTag, compare_rankers
 from tagging.serving.rankers import MissingRankerError, site_rankers
 from tagging.site.selectors import live_models

@@ -18,8 +18,8 @@ from movielens.pages.search import run_search, visible_tag_or_404
 from movielens.pages.tag_filter import TagFilter
 from tagging.common.reading_once import for_one_page
 from tagging.models import Genre, Member, Movie, Site, Tag
-from tagging.search.movies import find_genre, spoil_a_movie
-from tagging.search.similar import more_like
+from tagging.search.recommendations import more_like
+from tagging.search.selectors import find_genre, spoil_a_movie
 from tagging.search.tag_names import meant_tag, tags_starting, unspoiling_tags
 from tagging.serving.all_tags import TagRow, as_seen_by, tags_by_name, thumbed_by
 from tagging.serving.tag_lists import TagList

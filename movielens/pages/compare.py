@@ -9,7 +9,7 @@ from experiments.serving.comparison import compare_tags, is_comparison_open
 from movielens.common.paging import page_of
 from movielens.pages.forms import SearchForm
 from tagging.models import Movie
-from tagging.search.movies import load_genres, search_movies
+from tagging.search.selectors import load_genres, search_movies
 from tagging.search.titles import TitleSearch
 
 

@@ -2,7 +2,7 @@ from django import forms
 
 from movielens.common.paging import MAX_PAGE
 from movielens.pages.tag_filter import MAX_TAGS, TOO_MANY_TAGS
-from tagging.search.movies import MAX_QUERY_LENGTH
+from tagging.search.selectors import MAX_QUERY_LENGTH
 
 
 class TagNames(forms.Field):

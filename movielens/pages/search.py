@@ -13,9 +13,9 @@ from movielens.common.paging import PAGE_SIZE, Page, page_of
 from movielens.pages.tag_filter import TagFilter
 from tagging.common.outages import best_effort
 from tagging.models import Genre, Member, Movie, Tag
-from tagging.search.best_fits import Pair
-from tagging.search.movies import find_genre, load_genres, search_movies
-from tagging.search.related import related_tags
+from tagging.search.best_fits import TagOnMovie
+from tagging.search.recommendations import related_tags
+from tagging.search.selectors import find_genre, load_genres, search_movies
 from tagging.search.tag_names import near_tags, unspoiling_tags
 from tagging.search.titles import TitleSearch
 from tagging.serving.tag_lists import TagList
@@ -27,7 +27,7 @@ class Results:
     page: Page
     lists: list[TagList]
     genre: Genre | None
-    related_tags: list[Pair]
+    related_tags: list[TagOnMovie]
     near_titles: list[Movie]
     near_tags: list[Tag]
 

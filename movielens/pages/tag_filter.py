@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from django.urls import reverse
 
 from tagging.models import Tag
-from tagging.search.best_fits import Pair
+from tagging.search.best_fits import TagOnMovie
 from tagging.tags.selectors import find_visible_tag
 
 MAX_TAGS = 6  # to ask for, and as many to exclude
@@ -46,7 +46,7 @@ class TagFilter:
             for gone in self.chosen
         ]
 
-    def narrowings(self, related: Sequence[Pair], others: dict[str, str]) -> list[tuple[str, str, str]]:
+    def narrowings(self, related: Sequence[TagOnMovie], others: dict[str, str]) -> list[tuple[str, str, str]]:
         """Each related tag's name, the search that asks for it too, and the one that excludes it."""
 
         def adding(name: str, *, excluded: bool) -> str:

@@ -78,16 +78,6 @@ def join_by_id(table: str, alias: str, key: str) -> str:
     return f"JOIN {table} AS {alias} ON {alias}.id = {key}"
 
 
-def first(rows: int) -> str:
-    """A limit that PostgreSQL's planner can't see. Expecting fewer rows, it would read and sort them all."""
-    return f"LIMIT (SELECT {rows:d})"
-
-
-def among(ids: str) -> str:
-    """What follows a key, to look up the ids that a query gives for each outer row."""
-    return f"= ANY(ARRAY({ids}))" if connection.vendor == "postgresql" else f"IN ({ids})"
-
-
 @contextmanager
 def large_cache() -> Iterator[None]:
     """SQLite's own 2 MB can't hold the indexes of a bulk write, so each row would cost more than the last."""

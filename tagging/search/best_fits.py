@@ -1,38 +1,42 @@
-"""The pairs that may lead from one movie or tag to another, read a few at a time by their stored fit."""
+"""The candidates for recommendations: each movie's best-fitting tags, and each tag's best-fitting movies.
 
-from collections.abc import Collection, Iterable
+These queries are SQL because the ORM can limit the rows of each group only with a window function, which
+reads every row of the group. These read a few rows from the indexes on `MovieTag.fit`.
+"""
+
+from collections.abc import Collection
 from typing import NamedTuple
 
-from django.db.models import F, QuerySet
+from django.db import connection
 
-from tagging.common.db import among, condition, fetch, first, join_by_id, one_of
-from tagging.models import Member, MovieTag
-from tagging.ranking.choosing.repeats import CROWD
+from tagging.common.db import fetch, join_by_id, one_of
+from tagging.models import Member
+
+_JOIN_TAG = join_by_id("tagging_tag", "tag", "movie_tag.tag_id")
+# Visible, and not a spoiler, a filing label, or voted down across the site or on this movie.
+_USABLE = """movie_tag.num_apps > 0 AND NOT movie_tag.hidden AND NOT tag.hidden
+    AND NOT movie_tag.spoiler AND NOT tag.filing AND NOT tag.disliked
+    AND movie_tag.thumbs <= movie_tag.num_apps + 2 * movie_tag.ups"""
 
 
-class Pair(NamedTuple):
-    movie: int
-    id: int  # the tag's, as are the next four
+class TagOnMovie(NamedTuple):
+    # Of the tag.
+    id: int
     key: str
     name: str
     num_items: int
     num_users: int
+    # Of the movie tag.
+    movie: int
     fit: float
     thumbs: int
     repeats: str
 
 
-def telling_pairs() -> QuerySet[MovieTag]:
-    """Visible, and neither a spoiler, a filing label nor voted down."""
-    return MovieTag.objects.visible().filter(
-        spoiler=False, tag__filing=False, tag__disliked=False, thumbs__lte=F("num_apps") + 2 * F("ups")
-    )
-
-
-def best_tags_of(movie_ids: Collection[int], each: int) -> list[Pair]:
-    best = f"{_ids()} AND pair.movie_id = movie.id ORDER BY pair.fit DESC, pair.tag_id {first(each)}"
-    return _pairs(
-        f"tagging_movie AS movie JOIN tagging_movietag AS pair ON pair.id {among(best)}",
+def best_tags_of(movie_ids: Collection[int], each: int) -> list[TagOnMovie]:
+    best = _best("movie_tag.movie_id = movie.id", "movie_tag.tag_id", each)
+    return _tags_on_movies(
+        f"tagging_movie AS movie JOIN tagging_movietag AS movie_tag ON movie_tag.id {best}",
         f"movie.id {one_of(movie_ids)}",
     )
 
@@ -40,53 +44,38 @@ def best_tags_of(movie_ids: Collection[int], each: int) -> list[Pair]:
 def best_movies_of(
     tag_ids: Collection[int], each: int, new_to: Member | None
 ) -> list[tuple[int, int, float]]:
-    """Each pair's movie, tag and fit. None is of a movie that `new_to` has tagged or thumbed."""
-    unseen = "".join(
-        f"AND pair.movie_id NOT IN (SELECT movie_id FROM {events} WHERE member_id = {new_to.pk:d})"
-        for events in ("tagging_application", "tagging_thumb")
-        if new_to
-    )
-    best = f"{_ids()} AND pair.tag_id = asked.id {unseen} ORDER BY pair.fit DESC, pair.movie_id {first(each)}"
+    """Return (movie id, tag id, fit) rows, without the movies that `new_to` has tagged or thumbed."""
+    where = "movie_tag.tag_id = asked.id"
+    if new_to:
+        for table in ("tagging_application", "tagging_thumb"):
+            seen = f"SELECT movie_id FROM {table} WHERE member_id = {new_to.pk:d}"
+            where += f" AND movie_tag.movie_id NOT IN ({seen})"
     return fetch(
         f"""SELECT movie_id, tag_id, fit FROM tagging_tag AS asked
-            JOIN tagging_movietag AS found ON found.id {among(best)} WHERE asked.id {one_of(tag_ids)}"""
+            JOIN tagging_movietag AS found ON found.id {_best(where, "movie_tag.movie_id", each)}
+            WHERE asked.id {one_of(tag_ids)}"""
     )
 
 
-def pairs_between(movie_ids: Collection[int], tag_ids: Collection[int]) -> list[Pair]:
-    return _pairs(
-        "tagging_movietag AS pair",
-        f"pair.movie_id {one_of(movie_ids)} AND pair.tag_id {one_of(tag_ids)} AND {_is_telling()}",
+def tags_on_movies(movie_ids: Collection[int], tag_ids: Collection[int]) -> list[TagOnMovie]:
+    return _tags_on_movies(
+        "tagging_movietag AS movie_tag",
+        f"movie_tag.movie_id {one_of(movie_ids)} AND movie_tag.tag_id {one_of(tag_ids)} AND {_USABLE}",
     )
 
 
-def without_repeats(best_first: Iterable[Pair]) -> list[Pair]:
-    """Of tags that say the same, the first."""
-    kept, said = [], set[str]()
-    for pair in best_first:
-        repeated = pair.repeats.splitlines()
-        if said.isdisjoint([pair.key, *(line for line in repeated if line.startswith(CROWD))]):
-            kept.append(pair)
-            said.update(repeated)
-    return kept
-
-
-def _pairs(tables: str, where: str) -> list[Pair]:
+def _tags_on_movies(tables: str, where: str) -> list[TagOnMovie]:
     rows = fetch(
-        f"""SELECT pair.movie_id, tag.id, tag.key, tag.name, tag.num_items, tag.num_users,
-                pair.fit, pair.thumbs, pair.repeats
-            FROM {tables} {_tag()} WHERE {where}"""
+        f"""SELECT tag.id, tag.key, tag.name, tag.num_items, tag.num_users,
+                movie_tag.movie_id, movie_tag.fit, movie_tag.thumbs, movie_tag.repeats
+            FROM {tables} {_JOIN_TAG} WHERE {where}"""
     )
-    return list(map(Pair._make, rows))
+    return list(map(TagOnMovie._make, rows))
 
 
-def _ids() -> str:
-    return f"SELECT pair.id FROM tagging_movietag AS pair {_tag()} WHERE {_is_telling()}"
-
-
-def _tag() -> str:
-    return join_by_id("tagging_tag", "tag", "pair.tag_id")
-
-
-def _is_telling() -> str:
-    return condition(telling_pairs, tagging_movietag="pair", tagging_tag="tag")
+def _best(where: str, tie_break: str, limit: int) -> str:
+    """An IN clause for the ids of the best-fitting usable movie tags that match `where`."""
+    # The subquery hides the limit from PostgreSQL's planner, which would otherwise sort all matching rows.
+    ids = f"""SELECT movie_tag.id FROM tagging_movietag AS movie_tag {_JOIN_TAG} WHERE {where} AND {_USABLE}
+              ORDER BY movie_tag.fit DESC, {tie_break} LIMIT (SELECT {limit:d})"""
+    return f"= ANY(ARRAY({ids}))" if connection.vendor == "postgresql" else f"IN ({ids})"

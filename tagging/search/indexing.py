@@ -1,4 +1,4 @@
-"""Keeping the index of titles and tag names."""
+"""Keeping the search keys of titles and tag names up to date."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThanOrEqual
 
 from tagging.common.batching import batched
-from tagging.common.db import execute, insert_many, large_cache, update_rows
+from tagging.common.db import execute, insert_many, large_cache
 from tagging.common.site import lock_site
 from tagging.models import Movie, Tag, TagKey, TitleKey
 from tagging.models.search import TIERS
@@ -22,19 +22,19 @@ _COLUMNS = ("owner_id", "text", "tier")
 
 
 def index_movie(movie: Movie) -> None:
-    """Call in the transaction that saves its title, which holds the site."""
+    """Call this in the transaction that saves the title, with the site locked."""
     movie.search_keys.all().delete()
     _store_title_keys(Movie.objects.filter(pk=movie.pk))
 
 
 def index_tags(tags: QuerySet[Tag]) -> None:
-    """Call in the transaction that gives them their keys."""
+    """Call this in the transaction that creates or renames the tags."""
     TagKey.objects.filter(owner__in=tags).delete()
     _store_tag_keys(tags)
 
 
 def update_index() -> None:
-    """Index what has no keys yet, and move the rest to their present tiers. It is safe to repeat."""
+    """Index the movies and tags that have no keys, and update the tiers of the rest. Safe to repeat."""
     with large_cache():
         move_tiers(TitleKey.objects.all(), TagKey.objects.all())
         _add_missing(Movie, TitleKey, _store_title_keys)
@@ -44,17 +44,6 @@ def update_index() -> None:
 def move_tiers(titles: QuerySet[TitleKey], tags: QuerySet[TagKey]) -> None:
     _move_tiers(titles, F("owner__num_apps"))
     _move_tiers(tags, _members("owner__"))
-
-
-def reread_titles() -> None:
-    """After an upgrade, read the titles that have no keys by today's rules."""
-    for ids in batched(_without_keys(Movie, TitleKey), BATCH):
-        with _site_locked():
-            rows = []
-            for movie in Movie.objects.filter(pk__in=ids).only("listed_title"):
-                movie.set_title(movie.listed_title)
-                rows.append([movie.pk, *(getattr(movie, column) for column in Movie.READ_FROM_A_TITLE)])
-            update_rows(Movie, Movie.READ_FROM_A_TITLE, rows)
 
 
 def _store_title_keys(movies: QuerySet[Movie]) -> None:
@@ -98,14 +87,14 @@ def _without_keys(model: type[Movie | Tag], index: type[TitleKey | TagKey]) -> l
 
 @contextmanager
 def _site_locked() -> Iterator[None]:
-    """So that no tag is renamed, nor a movie retitled, between reading its name and storing its keys."""
+    """Stop anyone from changing a name between our reading it and storing its keys."""
     with transaction.atomic():
         lock_site()
         yield
 
 
 def _members(path: str = "") -> Coalesce:
-    """A former name is as well known as the tag that it leads to."""
+    """How many members use a tag. For a merged tag, count the tag that it became."""
     return Coalesce(f"{path}merged_into__num_users", f"{path}num_users")
 
 

@@ -1,9 +1,11 @@
-"""The keys under which a title or a tag is indexed, and the spans of keys that typed text asks for.
+"""The keys under which titles and tags are indexed, and the ranges of keys that a search looks up.
 
-A key is a name from one of its words onwards, without spaces: `faceoff` and `off`. So one span finds
-the start of a word, a phrase, and words that were split or joined another way. After changing these
-rules or those of tagging.text.spelling, add a migration that deletes the stored keys.
-`migrate` makes them anew.
+A key is a name from one of its words onwards, without spaces. Face/Off has the keys `faceoff ` and `off`.
+So one range of keys finds the start of a word, a phrase, and words that were split or joined differently.
+The key of a whole name ends with a space, and the key of a number starts with one.
+
+After changing these rules, add a migration that deletes the stored keys, and `migrate` will rebuild them.
+After changing tagging.text.spelling, that migration must also update `Movie.search_text`.
 """
 
 from collections.abc import Sequence
@@ -41,7 +43,7 @@ def whole_name(words: Sequence[str]) -> Span:
 
 
 def whole_number(digits: str) -> Span:
-    """In a title, or as its year."""
+    """Matches the number as a word of a title, or as a movie's year."""
     return _number_key(digits), _number_key(digits)
 
 

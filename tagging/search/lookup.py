@@ -1,4 +1,7 @@
-"""Reading the index of titles or of tag names, the best known first, so that a search can stop early."""
+"""SQL for reading the search keys. It reads the best-known movies or tags first, so a search can stop early.
+
+This is SQL because a search is a union of limited queries, which the ORM refuses to build for SQLite.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,13 +11,15 @@ from tagging.common.db import fetch
 from tagging.models.search import TIERS, SearchKey
 from tagging.search.keys import Span
 
-# Naming every tier lets the index seek to the span in each.
+# The index starts with the tier. Listing every tier lets the database seek to the span within each one.
 _IN_SPAN = f"tier IN ({', '.join(map(str, range(len(TIERS))))}) AND text BETWEEN %s AND %s"
 _COUNTED_UP_TO = 1_000
 
 
 @dataclass(frozen=True)
 class Sql:
+    """A piece of SQL with its parameters."""
+
     text: str
     params: Sequence[Any] = ()
 
@@ -31,7 +36,7 @@ def joined(between: str, parts: Iterable[Sql]) -> Sql:
 
 
 def owners(index: type[SearchKey], span: Span, limit: int | None, only_if: Iterable[Sql] = ()) -> Sql:
-    """The ids with a key in the span. A condition names the id `found.owner_id`."""
+    """Select the ids that have a key in the span. A condition in `only_if` can use `found.owner_id`."""
     where = joined(" AND ", [Sql(_IN_SPAN, span), *only_if])
     first = f"ORDER BY tier, text, owner_id LIMIT {limit}" if limit else ""
     return where.inside(
@@ -44,14 +49,15 @@ def any_of(selects: Iterable[Sql]) -> Sql:
 
 
 def has_key(index: type[SearchKey], spans: Sequence[Span]) -> Sql:
-    """1 if the found owner has a key in any span, or 0. With EXISTS, PostgreSQL may read a whole span."""
+    """1 if `found.owner_id` has a key in any of the spans, and otherwise 0."""
+    # With EXISTS, PostgreSQL may read the whole span.
     in_a_span = joined(" OR ", (Sql("text BETWEEN %s AND %s", span) for span in spans))
     keys = f"SELECT 1 FROM {index._meta.db_table} WHERE owner_id = found.owner_id AND ({{}})"
     return in_a_span.inside(f"COALESCE(({keys} LIMIT 1), 0)")
 
 
 def count_keys(index: type[SearchKey], spans: Sequence[Span]) -> list[int]:
-    """Far enough to tell a rare word from a common one."""
+    """Count the keys in each span, but only far enough to tell a rare word from a common one."""
     counts = (
         owners(index, span, _COUNTED_UP_TO).inside("(SELECT COUNT(*) FROM ({}) AS few)") for span in spans
     )
@@ -59,7 +65,7 @@ def count_keys(index: type[SearchKey], spans: Sequence[Span]) -> list[int]:
 
 
 def starts_near(words: Sequence[str]) -> list[str]:
-    """Starts under which to look for a misspelt name. A slip seldom spoils them all."""
+    """Prefixes under which to look for a misspelt name. One typo rarely affects all of them."""
     phrase, longest = "".join(words), sorted(words, key=len)[-2:]
     word = longest[-1]
     swapped = word[:1] + word[2:3] + word[1:2] + word[3:4]

@@ -10,35 +10,34 @@ from rapidfuzz import fuzz, process
 from tagging.text.spelling import Word, title_words
 from tagging.text.titles import forms_in, parse_title
 
-# The least likeness, of 100, to what was meant: of one word, a whole name, and the start of a name.
+# The minimum similarity, out of 100, for a misspelt word, a whole name, and the start of a name.
 MISSPELT, NEAR_NAME, NEAR_START = 75, 68, 80
 
 
-class Closeness(IntEnum):
-    """The best first."""
+class MatchLevel(IntEnum):
+    """From best to worst. Each example is a search that finds The Lion King II at that level."""
 
-    NAME = auto()
-    NAME_BUT_FOR_SMALL_WORDS = auto()
-    PHRASE = auto()
-    WORDS = auto()
-    STARTS = auto()
-    STARTS_RUN_TOGETHER = auto()
-    # In the rest, one typed word is astray.
-    MISSPELT_WORD = auto()
-    NAME_AND_A_STRAY = auto()
-    WORDS_AND_A_STRAY = auto()
+    NAME = auto()  # the lion king ii
+    NAME_BUT_FOR_SMALL_WORDS = auto()  # a lion king 2
+    PHRASE = auto()  # lion king
+    WORDS = auto()  # king lion
+    STARTS = auto()  # lion ki
+    STARTS_RUN_TOGETHER = auto()  # lionki
+    MISSPELT_WORD = auto()  # lion kingg
+    NAME_AND_EXTRA_WORD = auto()  # lion king 2 dvd
+    WORDS_AND_EXTRA_WORD = auto()  # lion king dvd
 
     @property
     def has_every_word(self) -> bool:
-        return self < Closeness.MISSPELT_WORD
+        return self < MatchLevel.MISSPELT_WORD
 
 
 class Reading(NamedTuple):
-    """A way to read all that was typed."""
+    """One interpretation of the typed text: as written or in standard words, and with or without a year."""
 
     phrase: str
-    year: str  # that the movie must have, if the last word is taken for it
-    as_a_name: Closeness
+    year: str  # the year that the movie must have, or empty
+    name_level: MatchLevel  # the level if the phrase is the movie's whole name
 
 
 class TypedTitle:
@@ -50,45 +49,46 @@ class TypedTitle:
         standard = [word.standard for word in self.words]
         has_year = len(standard) > 1 and len(standard[-1]) == 4 and self.written[-1].isdecimal()
         self.without_year = " ".join(self.written[:-1] if has_year else self.written)
-        as_standard = Closeness.NAME if self.words == every_word else Closeness.NAME_BUT_FOR_SMALL_WORDS
+        as_standard = MatchLevel.NAME if self.words == every_word else MatchLevel.NAME_BUT_FOR_SMALL_WORDS
         readings = []
-        for words, as_a_name in ((self.written, Closeness.NAME), (standard, as_standard)):
-            readings.append(Reading(" ".join(words), "", as_a_name))
+        for words, name_level in ((self.written, MatchLevel.NAME), (standard, as_standard)):
+            readings.append(Reading(" ".join(words), "", name_level))
             if has_year:
-                readings.append(Reading(" ".join(words[:-1]), words[-1], as_a_name))
+                readings.append(Reading(" ".join(words[:-1]), words[-1], name_level))
         self.readings = list(dict.fromkeys(readings))
-        self.names_but_for_a_word = _each_left_out(standard)
+        self.names_without_a_word = _each_left_out(standard)
         if has_year:
             # The year alone is no name: "matrix 1984" does not mean the film 1984.
-            self.names_but_for_a_word |= _each_left_out(standard[:-1])
-            self.names_but_for_a_word.discard(standard[-1])
+            self.names_without_a_word |= _each_left_out(standard[:-1])
+            self.names_without_a_word.discard(standard[-1])
 
-    def closeness(self, search_text: str, year: int | None) -> Closeness | None:
+    def match_level(self, search_text: str, year: int | None) -> MatchLevel | None:
+        """How well the text matches a movie, given its `Title.search_text`. None means no match."""
         joined, its_year = search_text.replace(" ", ""), str(year)
         readings = [reading for reading in self.readings if reading.year in ("", its_year)]
         for reading in readings:
             if f"|{reading.phrase.replace(' ', '')}|" in joined:
-                return reading.as_a_name
-        as_phrases = [_fit(reading.phrase, search_text, joined) for reading in readings]
-        if Closeness.WORDS in as_phrases:
-            return Closeness.PHRASE
-        fits = {word: _word_fit(word, search_text, joined, its_year) for word in self.words}
-        missing = [word for word, fit in fits.items() if not fit]
+                return reading.name_level
+        as_phrases = [_phrase_level(reading.phrase, search_text, joined) for reading in readings]
+        if MatchLevel.WORDS in as_phrases:
+            return MatchLevel.PHRASE
+        levels = {word: _word_level(word, search_text, joined, its_year) for word in self.words}
+        missing = [word for word, level in levels.items() if not level]
         if not missing:
-            return max(filter(None, fits.values()))
+            return max(filter(None, levels.values()))
         if as_phrases[0]:
             return as_phrases[0]
-        is_one_astray = len(missing) == 1 < len(fits)
-        if is_one_astray and self._is_misspelt(missing[0].written, search_text):
-            return Closeness.MISSPELT_WORD
-        if any(f"|{name}|" in joined for name in self.names_but_for_a_word):
-            return Closeness.NAME_AND_A_STRAY
-        if is_one_astray and _tell_a_title(word for word in fits if fits[word]):
-            return Closeness.WORDS_AND_A_STRAY
+        one_is_missing = len(missing) == 1 < len(levels)
+        if one_is_missing and self._is_misspelt(missing[0].written, search_text):
+            return MatchLevel.MISSPELT_WORD
+        if any(f"|{name}|" in joined for name in self.names_without_a_word):
+            return MatchLevel.NAME_AND_EXTRA_WORD
+        if one_is_missing and _identify_a_title(word for word in levels if levels[word]):
+            return MatchLevel.WORDS_AND_EXTRA_WORD
         return None
 
-    def likeness(self, search_text: str) -> float:
-        """Up to 100, letter by letter, to a name of the movie or to its start. 0 unless it is near."""
+    def similarity(self, search_text: str) -> float:
+        """How similar the spelling is to one of the movie's names or its start, up to 100. 0 if not close."""
         phrase, names = self.without_year, forms_in(search_text)
         length = phrase.count(" ") + 1
         starts = [" ".join(name.split()[:length]) for name in names]
@@ -97,7 +97,7 @@ class TypedTitle:
         return max(whole[1] if whole else 0, start[1] - (NEAR_START - NEAR_NAME) if start else 0)
 
     def _is_misspelt(self, word: str, search_text: str) -> bool:
-        """Whether it reads like a word of the title that was not typed as well."""
+        """Whether the word is spelt like a word of the title that was not typed."""
         untyped = set(search_text.split()).difference(self.written)
         meant = process.extractOne(word, untyped, scorer=fuzz.ratio, score_cutoff=MISSPELT)
         return bool(meant) and not word.isdecimal()
@@ -108,27 +108,27 @@ def _each_left_out(words: list[str]) -> set[str]:
     return {name for name in names if len(name) > 1}
 
 
-def _tell_a_title(words: Iterable[Word]) -> bool:
-    """Whether they say enough without another word. A number or a letter alone does not."""
+def _identify_a_title(words: Iterable[Word]) -> bool:
+    """Whether these words are enough to go by. A number or a single letter is not."""
     return sum(len(word.standard) for word in words if not word.standard.isdecimal()) >= 3
 
 
-def _word_fit(word: Word, search_text: str, joined: str, year: str) -> Closeness | None:
+def _word_level(word: Word, search_text: str, joined: str, year: str) -> MatchLevel | None:
     if word.standard == year or f" {word.standard} " in search_text:
-        return Closeness.WORDS
-    return _fit(word.written, search_text, joined)
+        return MatchLevel.WORDS
+    return _phrase_level(word.written, search_text, joined)
 
 
-def _fit(phrase: str, search_text: str, joined: str) -> Closeness | None:
-    """Whether the phrase is whole words of the title or starts at one, wherever either has its spaces."""
+def _phrase_level(phrase: str, search_text: str, joined: str) -> MatchLevel | None:
+    """Whether the phrase matches whole words of the title or the start of some, ignoring spaces."""
     if f" {phrase} " in search_text:
-        return Closeness.WORDS
+        return MatchLevel.WORDS
     if (letters := phrase.replace(" ", "")) not in joined:
         return None
     edges = set(accumulate(map(len, search_text.split())))
     starts = [edge for edge in edges if joined.startswith(letters, edge)]
     if any(start + len(letters) in edges for start in starts):
-        return Closeness.WORDS
+        return MatchLevel.WORDS
     if f" {phrase}" in search_text:
-        return Closeness.STARTS
-    return Closeness.STARTS_RUN_TOGETHER if starts else None
+        return MatchLevel.STARTS
+    return MatchLevel.STARTS_RUN_TOGETHER if starts else None

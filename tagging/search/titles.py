@@ -1,4 +1,4 @@
-"""Finding movies by what someone typed of their title."""
+"""Finding movies by title."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -13,17 +13,17 @@ from tagging.common.db import join_by_id
 from tagging.models import Movie, TitleKey
 from tagging.search.keys import Span, starting_with, whole_name, whole_number
 from tagging.search.lookup import Sql, any_of, count_keys, has_key, joined, owners, starts_near
-from tagging.search.title_matching import Closeness, TypedTitle
+from tagging.search.title_matching import MatchLevel, TypedTitle
 from tagging.text.spelling import Word
 
-RANKED = 40  # the best-known movies of each span, which are ordered by closeness
+RANKED = 40  # how many movies are read from each span of keys and ranked
 LOOKED_UP_WORDS = 4
 NEAR_TITLES = 3
-NEARLY_AS_NEAR = 8  # points of likeness behind the nearest title
+NEAR_MARGIN = 8  # a near title may be this many points less similar than the nearest
 
 
 class _Found(NamedTuple):
-    select: int  # its place among those that were read
+    select: int  # the index of the query that found it
     pk: int
     search_text: str
     year: int | None
@@ -31,18 +31,18 @@ class _Found(NamedTuple):
 
 
 class Match(NamedTuple):
-    """They sort the best first."""
+    """Sorting puts the best match first."""
 
-    closeness: Closeness
-    obscurity: int  # minus its applications
+    level: MatchLevel
+    minus_apps: int  # negated, so that the most tagged movie sorts first
     movie_id: int
 
 
 class TitleSearch:
-    """The movies that match, to be sliced: the closest first, and then the most tagged.
+    """The movies that match a typed title. Slice it like a list.
 
-    Only the best-known matches are ranked, so that a page costs the same in any catalogue. The others that
-    have every word follow them.
+    Only the best-known matches are ranked by match level, so the first page costs the same in a catalogue
+    of any size. Any other movies that have every word follow them, with the most tagged first.
     """
 
     def __init__(self, typed: str, among: QuerySet[Movie] | None = None) -> None:
@@ -63,61 +63,60 @@ class TitleSearch:
 
     @property
     def is_weak(self) -> bool:
-        """No title has every word, or only one that nobody has tagged, and as the start of longer words."""
+        """Whether the best match is doubtful. Matching the starts of words is enough for a tagged movie."""
         if not self.matches:
             return True
         best = self.matches[0]
-        return best.closeness > (Closeness.STARTS if best.obscurity else Closeness.WORDS)
+        return best.level > (MatchLevel.STARTS if best.minus_apps else MatchLevel.WORDS)
 
     def with_every_word(self, limit: int) -> list[Movie]:
-        return _in_order([match.movie_id for match in self.matches if match.closeness.has_every_word][:limit])
+        return _in_order([match.movie_id for match in self.matches if match.level.has_every_word][:limit])
 
     def completions(self, limit: int) -> list[Movie]:
-        """For a title that is still being typed: the best match, and then the most tagged."""
+        """Autocomplete the title: the best match, and then the most tagged matches."""
         if not self.matches:
             return self.near_titles()[:limit]
         best, rest = self.matches[:1], self.matches[1:]
-        rest.sort(key=lambda match: (max(match.closeness, Closeness.STARTS), match.obscurity))
+        rest.sort(key=lambda match: (max(match.level, MatchLevel.STARTS), match.minus_apps))
         return _in_order([match.movie_id for match in best + rest][:limit])
 
     def near_titles(self) -> list[Movie]:
-        """If the matches are weak, well-known movies whose title reads much like the text."""
+        """If the matches are weak, well-known movies with a similar spelling, for "Did you mean"."""
         if not (self.is_weak and self._typed.words):
             return []
         starts = starts_near([word.written for word in self._typed.words])
         found = _each_once(_read(self._owners(starting_with([start])) for start in starts))
-        # Between two that read about as alike, the better known is the likelier.
-        likeness = {
+        # Of two titles that are about equally similar, the better known is more likely to be meant.
+        similarity = {
             movie.pk: alike + movie.num_apps.bit_length()
             for movie in found
-            if (alike := self._typed.likeness(movie.search_text))
+            if (alike := self._typed.similarity(movie.search_text))
         }
-        best = sorted(likeness, key=lambda pk: (-likeness[pk], pk))[:NEAR_TITLES]
-        return _in_order([pk for pk in best if likeness[pk] >= likeness[best[0]] - NEARLY_AS_NEAR])
+        best = sorted(similarity, key=lambda pk: (-similarity[pk], pk))[:NEAR_TITLES]
+        return _in_order([pk for pk in best if similarity[pk] >= similarity[best[0]] - NEAR_MARGIN])
 
     def _best_matches(self) -> list[Match]:
-        names = {reading.phrase for reading in self._typed.readings} | self._typed.names_but_for_a_word
+        names = {reading.phrase for reading in self._typed.readings} | self._typed.names_without_a_word
         spans = sorted({whole_name([name]) for name in names}, key=lambda span: (-len(span[0]), span))
         every_word = self._with_every_word(RANKED)
         rows = _read([*every_word, *map(self._owners, spans[: 3 * LOOKED_UP_WORDS])])
         sizes = Counter(row.select for row in rows)
         self._has_more = any(sizes[place] == RANKED for place in range(len(every_word)))
         matches = self._ranked(rows)
-        # Words that lie apart in only a few titles may have met by chance, so one may still be a stray.
-        close_enough = Closeness.STARTS if self._has_more else Closeness.PHRASE
-        if not matches or matches[0].closeness > close_enough:
+        # If few titles have every word and none has them as a phrase, one word may not be part of the title.
+        if not self._has_more and (not matches or matches[0].level > MatchLevel.PHRASE):
             matches = self._ranked(rows + _read(self._with_all_but_one_word()))
-        if matches and matches[0].closeness <= Closeness.STARTS:
-            # Beside a title with every word, one that lacks a word is noise unless it is as well known.
-            best = matches[0].obscurity
-            return [match for match in matches if match.closeness.has_every_word or match.obscurity <= best]
+        if matches and matches[0].level <= MatchLevel.STARTS:
+            # A title that lacks a word is only listed if it is at least as well known as the best match.
+            best = matches[0].minus_apps
+            return [match for match in matches if match.level.has_every_word or match.minus_apps <= best]
         return matches
 
     def _ranked(self, rows: list[_Found]) -> list[Match]:
         return sorted(
-            Match(closeness, -movie.num_apps, movie.pk)
+            Match(level, -movie.num_apps, movie.pk)
             for movie in _each_once(rows)
-            if (closeness := self._typed.closeness(movie.search_text, movie.year))
+            if (level := self._typed.match_level(movie.search_text, movie.year))
         )
 
     def _with_every_word(self, limit: int | None) -> list[Sql]:
@@ -129,7 +128,7 @@ class TitleSearch:
         return selects
 
     def _with_all_but_one_word(self) -> list[Sql]:
-        """Any such title has one of the two rarest words."""
+        """A title that lacks only one word must have one of the two rarest, so only those are looked up."""
         words = self._rarest_first
         selects = []
         for place, word in enumerate(words[:2] if len(words) > 1 else []):
@@ -143,9 +142,8 @@ class TitleSearch:
 
     @cached_property
     def _rarest_first(self) -> list[Word]:
-        words = sorted(dict.fromkeys(self._typed.words), key=lambda word: -len(word.written))[
-            :LOOKED_UP_WORDS
-        ]
+        longest_first = sorted(dict.fromkeys(self._typed.words), key=lambda word: -len(word.written))
+        words = longest_first[:LOOKED_UP_WORDS]
         if len(words) == 1:
             return words
         counts = iter(count_keys(TitleKey, [span for word in words for span in _spans(word)]))
@@ -182,6 +180,7 @@ def _spans(word: Word) -> list[Span]:
 
 
 def _as_conditions(among: QuerySet[Movie]) -> list[Sql]:
+    """The queryset's filter as a condition for `owners`, so that it applies before the limit."""
     if not among.query.has_filters():
         return []
     one = among.filter(pk=RawSQL("found.owner_id", ())).order_by().values("pk")[:1]

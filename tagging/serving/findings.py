@@ -14,7 +14,7 @@ from tagging.ranking.choosing.repeats import TwoTags
 from tagging.ranking.choosing.wording import words_of
 from tagging.ranking.community import Community
 from tagging.ranking.events.combinations import Combinations, coded
-from tagging.search.movies import genres_of
+from tagging.search.selectors import genres_of
 from tagging.serving.corrections import read_corrections
 
 _OF_A_TAG = ("favour", "disliked", "filing", "filing_rule")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagging.ranking.ties import by_group, rounded
-from tagging.search.movies import best_known_movies
+from tagging.search.selectors import best_known_movies
 from tagging.serving.candidates import visible_candidates
 from tagging.serving.scoring import live_rankers
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TagList, rank_tags

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from tagging.common.reading_once import read_once
 from tagging.models import Application, Movie, SurveyRating, Tag, TagSearch, Thumb
 from tagging.ranking.community import Community, Rating
-from tagging.search.movies import genres_of
+from tagging.search.selectors import genres_of
 from tagging.serving.corrections import read_corrections
 from tagging.site.selectors import site_priors
 

@@ -20,7 +20,7 @@ from tagging.models import (
     SynopsisReading,
     TrainedSuggester,
 )
-from tagging.search.movies import genres_of
+from tagging.search.selectors import genres_of
 from tagging.suggest import FORMAT_VERSION, Document, Suggester, SuggestionError
 from tagging.suggestions import selectors
 from tagging.tags.selectors import VOTED_DOWN

@@ -14,7 +14,7 @@ from tagging.datasets.parsers import NO_GENRES
 from tagging.datasets.spreadsheet import write_csv
 from tagging.errors import RefusedError
 from tagging.models import Application, Movie, MovieTag, SurveyRating, Synopsis, Tag, TagSearch, Thumb
-from tagging.search.movies import genres_of
+from tagging.search.selectors import genres_of
 from tagging.serving.corrections import standing_corrections
 from tagging.site.selectors import current_site
 from tagging.text.tags import tag_key

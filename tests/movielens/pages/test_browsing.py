@@ -17,7 +17,6 @@ from tagging import clock
 from tagging.common.db import execute
 from tagging.models import Member, MovieTag, Tag
 from tagging.moderation.services import moderate
-from tagging.search import movies
 from tagging.serving.refresh import refresh_features
 from tagging.tags.applications import apply_tag
 from tagging.tags.selectors import find_tag
@@ -69,12 +68,7 @@ def link(page, label):
     return html.unescape(re.search(f'href="([^"]*)"[^>]*aria-label="{label}"', page.text)[1])
 
 
-@pytest.fixture(params=[0, 99], ids=["stored fits", "fresh fits"])
-def either_way(request, monkeypatch):
-    monkeypatch.setattr(movies, "COMMON_TAG_MOVIES", request.param)
-
-
-def test_a_tag_leads_with_the_movies_it_fits_and_of_those_the_well_known(client, either_way):
+def test_a_tag_leads_with_the_movies_it_fits_and_of_those_the_well_known(client):
     film("Blockbuster", "romance", space=20)
     film("Obscure", "romance", "letters")
     film("Famous", romance=5, ship=5)
@@ -82,7 +76,7 @@ def test_a_tag_leads_with_the_movies_it_fits_and_of_those_the_well_known(client,
     assert found(client, "tag=romance") == ["Famous", "Obscure", "Blockbuster"]
 
 
-def test_a_thumb_moves_a_movie_at_once(client, either_way):
+def test_a_thumb_moves_a_movie_at_once(client):
     first, _, third = (film(title, "noir") for title in "ABC")
     thumb(third, "noir", 1)
     thumb(first, "noir", -1)
@@ -125,7 +119,7 @@ def shelf():
         ("tag=space&tag=lonely&without=horror&q=moon", {"Moon"}),
     ],
 )
-def test_tags_combine_and_exclude(client, shelf, either_way, query, expected):
+def test_tags_combine_and_exclude(client, shelf, query, expected):
     assert set(found(client, query)) == expected
 
 

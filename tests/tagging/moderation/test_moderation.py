@@ -12,7 +12,7 @@ from tagging.moderation.renaming import rename_tag
 from tagging.moderation.selectors import likely_duplicates, open_reports
 from tagging.moderation.services import moderate, report_tag, undo
 from tagging.ranking.rankers import RANKERS
-from tagging.search.movies import search_movies
+from tagging.search.selectors import search_movies
 from tagging.search.tag_names import complete_tag
 from tagging.serving.tag_lists import rank_tags
 from tagging.tags.applications import apply_tag

@@ -1,9 +1,13 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 
 from tagging.models import Genre, Movie, Tag, TitleKey
 from tagging.search import titles
-from tagging.search.movies import search_movies
+from tagging.search.selectors import search_movies
+from tagging.search.title_matching import MatchLevel, TypedTitle
 from tagging.search.titles import TitleSearch
 from tagging.serving.refresh import refresh_features
 from tagging.text.spelling import title_words
@@ -12,6 +16,10 @@ from tagging.transfer.importing import import_data
 from tests.factories import make_movie
 from tests.needs import ROOT
 from tests.tagging.test_text import CASES
+
+
+def reread_titles():
+    import_module("tagging.migrations.0027_reread_titles").reread_titles(apps, None)
 
 
 def found(typed, among=None):
@@ -82,6 +90,15 @@ def test_the_best_title_match_comes_first(db, typed, first):
     assert found(typed)[0] == first
 
 
+def test_each_match_level_is_reached_by_its_example():
+    examples = [
+        "the lion king ii", "a lion king 2", "lion king", "king lion", "lion ki", "lionki", "lion kingg",
+        "lion king 2 dvd", "lion king dvd",
+    ]  # fmt: skip
+    title = parse_title("Lion King II, The").search_text
+    assert [TypedTitle(typed).match_level(title, None) for typed in examples] == list(MatchLevel)
+
+
 def test_wildcards_in_a_search_are_text(db):
     make_movie("Heat (1995)")
     assert found("%") == found("_") == found("|") == found("{}") == found("\0") == found("") == []
@@ -127,7 +144,7 @@ def test_a_number_is_found_however_it_is_written_and_is_not_the_start_of_a_year(
         ("?", []),
     ],
 )
-def test_a_slip_gets_near_titles(db, typed, near):
+def test_a_typo_gets_near_titles(db, typed, near):
     for title in ("Godfather, The (1972)", "When Harry Met Sally... (1989)", "Matrix, The (1999)"):
         make_movie(title)
     assert [movie.title for movie in TitleSearch(typed).near_titles()] == near
@@ -225,6 +242,7 @@ def test_migrate_rereads_and_indexes_the_titles_of_an_older_site(db):
     Movie.objects.create(
         id=1, listed_title="Die, Granny, Die (2003)", title="Die Die, Granny", search_text="|"
     )
+    reread_titles()
     call_command("migrate", verbosity=0)
     assert [str(movie) for movie in TitleSearch("granny")[:5]] == ["Die, Granny, Die (2003)"]
     Movie.objects.all().delete()
