@@ -49,8 +49,10 @@ def describe():
 
 
 @contextmanager
-def served(home, port, application="movielens.wsgi", threads=4):
-    """Gunicorn, by default with the workers and threads of `taglens up`."""
+def served(home, port, application="movielens.wsgi", threads=4, checkout=None):
+    """Gunicorn, by default with the workers and threads of `taglens up`. Another checkout needs a .venv."""
+    python = checkout / ".venv/bin/python" if checkout else sys.executable
+    checkout = checkout or HERE.parent
     with socket.create_server((HOST, port)) as listener:
         # A client that connects while gunicorn starts would otherwise wait 40 ms for every answer.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -61,10 +63,10 @@ def served(home, port, application="movielens.wsgi", threads=4):
             "--no-control-socket",
             "--keep-alive=600",
         ]
-        options += [f"--bind=fd://{listener.fileno()}", f"--pythonpath={HERE.parent},{HERE}"]
+        options += [f"--bind=fd://{listener.fileno()}", f"--pythonpath={checkout},{HERE}"]
         server = subprocess.Popen(
             [
-                sys.executable,
+                python,
                 "-m",
                 "gunicorn",
                 application,
@@ -73,6 +75,7 @@ def served(home, port, application="movielens.wsgi", threads=4):
                 *options,
             ],
             env=os.environ | environment(home),
+            cwd=checkout,
             pass_fds=[listener.fileno()],
         )
     try:
@@ -102,8 +105,8 @@ class Browser:
         self.connection = http.client.HTTPConnection(HOST, port, timeout=120)
         self.session = session
 
-    def get(self, path, headers=None):
-        return self._send("GET", path, None, headers or {})
+    def get(self, path):
+        return self._send("GET", path, None, {})
 
     def post(self, path, **fields):
         as_the_script_does = {
@@ -120,6 +123,7 @@ class Browser:
         response = self.connection.getresponse()
         page = response.read()
         milliseconds = 1000 * (time.perf_counter() - start)
+        self.last_headers = response.headers
         if response.status != 200:
             raise http.client.HTTPException(f"{method} {path} gave {response.status}: {page[:200]}")
         return milliseconds, page.decode()

@@ -63,7 +63,7 @@ def measure_job(home, name, browser, visits):
     with ProcessPoolExecutor(1, get_context("spawn")) as apart:
         job = apart.submit(run_task, home, name)
         while not job.done():
-            for times, kind in ((pages, "Search, 20 random tagged movies"), (thumbs, "Thumb")):
+            for times, kind in ((pages, "Search, one of the first 50 pages"), (thumbs, "Thumb")):
                 times.append(next(visits[kind]).send(browser)[0])
                 time.sleep(PAUSE)
     seconds, gigabytes = job.result()
@@ -100,7 +100,7 @@ def main():
     print(harness.describe(), "\n")
     make_jobs_due()
     visits = {kind: cycle(drawn) for kind, drawn in draw_visits(200, seed=time.time_ns()).items()}
-    with harness.served(options.home, options.port, "baseline"):
+    with harness.served(options.home, options.port):
         browser = harness.Browser(options.port)
         next(visits["Search, the 20 most tagged"]).send(browser)
         harness.print_table(

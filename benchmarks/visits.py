@@ -1,7 +1,7 @@
 """Seeded requests of each kind that a member makes, drawn from a site's own data."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import harness
@@ -11,16 +11,16 @@ MEMBERS = 40
 
 @dataclass(frozen=True)
 class Visit:
+    member: int
     session: str
     path: str
-    headers: dict = field(default_factory=dict)
     form: dict | None = None
 
-    def send(self, browser, baseline=None):
+    def send(self, browser):
         browser.session = self.session
         if self.form:
             return browser.post(self.path, **self.form)
-        return browser.get(self.path, self.headers | {"X-Baseline": baseline or ""})
+        return browser.get(self.path)
 
 
 def draw_visits(number, seed=0):
@@ -32,8 +32,8 @@ def draw_visits(number, seed=0):
     rng = random.Random(seed)
     by_thumbs = Thumb.objects.values_list("member").annotate(n=Count("*")).order_by("-n", "member")
     raters = [member for member, _ in by_thumbs]
-    busiest, *sessions = (
-        harness.sign_in(Member.objects.get(pk=pk)) for pk in [raters[0], *rng.sample(raters, MEMBERS)]
+    busiest, *members = (
+        (pk, harness.sign_in(Member.objects.get(pk=pk))) for pk in [raters[0], *rng.sample(raters, MEMBERS)]
     )
     tagged = Movie.objects.filter(num_apps__gt=0).order_by("-num_apps", "id")
     ids, titles, weights = zip(*tagged.values_list("pk", "title", "num_apps"), strict=True)
@@ -42,7 +42,7 @@ def draw_visits(number, seed=0):
     commonest = list(Tag.objects.order_by("-num_items", "pk").values_list("key", flat=True)[:10])
 
     def visit(path, **more):
-        return Visit(rng.choice(sessions), path, **more)
+        return Visit(*rng.choice(members), path, **more)
 
     def typed(letters):
         start = rng.choices(keys, uses)[0][:letters]
@@ -56,11 +56,9 @@ def draw_visits(number, seed=0):
         return visit(f"/movies/{movie}/tags/", form={"act": act})
 
     kinds = {
-        "Search, 20 random tagged movies": lambda: visit(
-            "/movies/", headers={"X-Movies": ",".join(map(str, rng.sample(ids, 20)))}
-        ),
+        "Search, one of the first 50 pages": lambda: visit(f"/movies/?page={rng.randint(2, 50)}"),
         "Search, the 20 most tagged": lambda: visit("/movies/"),
-        "The same, for the busiest rater": lambda: Visit(busiest, "/movies/"),
+        "Search, the 20 most tagged, by the busiest rater": lambda: Visit(*busiest, "/movies/"),
         "Search by a word of a title": lambda: visit(
             f"/movies/?{urlencode({'q': max(rng.choice(titles).split(), key=len)})}"
         ),
