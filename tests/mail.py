@@ -19,7 +19,7 @@ class MailServer:
     def __init__(self, authority_file, context):
         self.port, self.password = free_port(), "secret"
         self.context, self.controller, self.logins = context, None, 0
-        self.messages, self.raw, self.replies, self.tried = [], [], {}, []
+        self.messages, self.raw, self.replies = [], [], {}
         # For a site that runs as a process of its own.
         self.environment = {
             "EMAIL_URL": f"smtp+tls://taglens:secret@127.0.0.1:{self.port}",
@@ -66,7 +66,6 @@ class MailServer:
         return "250 OK"
 
     async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
-        self.tried.append(address)
         if refusal := self.replies.get(("RCPT", address)):
             return refusal
         envelope.rcpt_tos.append(address)

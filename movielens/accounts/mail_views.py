@@ -12,8 +12,7 @@ from django.views.decorators.csrf import csrf_exempt
 from movielens.accounts.views import signed_in_member, signed_in_user
 from tagging.common.access import form_of
 from tagging.common.locks import lock_login
-from tagging.survey.invitations import set_unsubscribed
-from tagging.survey.recipients import member_to_unsubscribe
+from tagging.survey.invitations import member_to_unsubscribe, set_unsubscribed
 
 
 @login_required

@@ -15,8 +15,7 @@ from tagging.common.access import researchers_only
 from tagging.errors import OddFormError
 from tagging.ranking.learning.labels import VALUABLE_STARS
 from tagging.survey import selectors
-from tagging.survey.invitations import invite_members
-from tagging.survey.recipients import invitation_problems, users_to_invite
+from tagging.survey.invitations import invitation_problems, invite_members, users_to_invite
 from tagging.survey.selectors import Response
 from tagging.survey.services import set_survey_open
 from tagging.tasks import send_invitations

@@ -39,7 +39,7 @@ class SurveyInvitation(models.Model):
         WAITING = "waiting"
         UNCONFIRMED = "unconfirmed"  # it may have gone out, so it is never sent again
         SENT = "sent"
-        REFUSED = "refused"
+        REFUSED = "refused"  # it did not go out, so the next round of invitations retries it
 
     member = models.OneToOneField(Member, models.PROTECT, related_name="invitation")
     state = models.CharField(max_length=12, choices=State, default=State.WAITING)

@@ -1,15 +1,14 @@
 """Invitations to the survey. Each waits in the database until a worker has handed it to the mail server."""
 
-from contextlib import suppress
-from enum import Enum, auto
-from smtplib import SMTPAuthenticationError, SMTPDataError, SMTPRecipientsRefused, SMTPResponseException
+from smtplib import SMTPRecipientsRefused, SMTPResponseException
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.mail import EmailMessage, get_connection
-from django.core.mail.message import sanitize_address
+from django.core.mail.backends.base import BaseEmailBackend
+from django.core.signing import BadSignature, Signer
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.template.loader import render_to_string
 from django.urls import reverse
 
@@ -17,29 +16,39 @@ from tagging import clock
 from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Site, SurveyInvitation
+from tagging.site.addresses import confirmed_users
 from tagging.site.mail_files import account_header, has_mail_server
 from tagging.site.mail_headers import sender, subject_line
 from tagging.site.selectors import current_site
-from tagging.survey.recipients import invitable_users, unsubscribe_token, users_to_invite
 from tagging.survey.selectors import MAX_TAGS
 
 SUBJECT = "Which tags are worth showing?"
-# A server that puts off this many in a row is throttling the site, and is left alone until the next round.
-MAX_DEFERRALS = 10
-_LOGIN_REQUIRED = 530
+_UNSUBSCRIBE_SALT = "unsubscribe from invitations"
 
 State = SurveyInvitation.State
 
 
-class _Attempt(Enum):
-    ANSWERED = auto()
-    DEFERRED = auto()
-    SERVER_FAILED = auto()
+def invitable_users() -> QuerySet[User]:
+    """Users rather than members, because a user who has never opened a page has no member yet."""
+    reachable = confirmed_users().filter(is_active=True)
+    return reachable.exclude(member__opted_out=True).exclude(member__unsubscribed=True)
+
+
+def users_to_invite() -> QuerySet[User]:
+    """Those who were never invited, and those whose invitation was refused."""
+    invited = SurveyInvitation.objects.exclude(state=State.REFUSED)
+    return invitable_users().filter(~Exists(invited.filter(member__user=OuterRef("pk"))))
+
+
+def invitation_problems(limit: int) -> list[SurveyInvitation]:
+    """If a worker was killed while sending, the invitation is unconfirmed but has no `problem`."""
+    failed = SurveyInvitation.objects.filter(~Q(problem="") | Q(state=State.UNCONFIRMED))
+    return list(failed.select_related("member__user").order_by("pk")[:limit])
 
 
 @transaction.atomic
 def invite_members(*, actor: User | None) -> int:
-    """Queue an invitation for everyone who can get one and has not, and give their number."""
+    """Queue an invitation for everyone who can get one and has not, and return how many."""
     if not lock_site().survey_open:
         raise RefusedError("Open the survey before you invite anyone to it.")
     if not has_mail_server():
@@ -70,22 +79,46 @@ def invitations_wait() -> bool:
 
 
 def send_invitations() -> None:
-    """Send all that wait. Those tried last go last, so that none can hold up the others for ever."""
+    """Send all that wait. If the mail server can't be used, the rest wait for the next call."""
     if not has_mail_server():
         return
     waiting = SurveyInvitation.objects.filter(state=State.WAITING)
-    in_turn = waiting.order_by(F("tried_at").asc(nulls_first=True), "pk")
-    deferrals = 0
-    for pk, member_id in list(in_turn.values_list("pk", "member")):
+    for pk, member_id in list(waiting.order_by("pk").values_list("pk", "member")):
         if not (site := current_site()).survey_open:
             return
         if not (user := invitable_users().filter(member=member_id).first()):
             waiting.filter(pk=pk).delete()
             continue
-        attempt = _send(SurveyInvitation.objects.filter(pk=pk), _message(site, user, member_id))
-        deferrals = deferrals + 1 if attempt is _Attempt.DEFERRED else 0
-        if attempt is _Attempt.SERVER_FAILED or deferrals == MAX_DEFERRALS:
+        try:
+            with get_connection() as server:
+                _send(pk, _message(site, user, member_id), server)
+        except OSError as error:
+            unsent = SurveyInvitation.objects.filter(pk=pk, state__in=[State.WAITING, State.UNCONFIRMED])
+            unsent.update(problem=f"The mail server can’t be used: {error}")
             return
+
+
+def _send(pk: int, message: EmailMessage, server: BaseEmailBackend) -> None:
+    invitation = SurveyInvitation.objects.filter(pk=pk)
+    # Claim it first, so that neither a second worker nor a retry after a crash can send another copy.
+    if not invitation.filter(state=State.WAITING).update(state=State.UNCONFIRMED, tried_at=clock.now()):
+        return
+    try:
+        server.send_messages([message])
+    except (SMTPRecipientsRefused, SMTPResponseException, ValueError) as error:
+        invitation.update(state=State.REFUSED, problem=_why_refused(error))
+    else:
+        invitation.update(state=State.SENT, problem="", sent_at=clock.now())
+
+
+def _why_refused(error: SMTPRecipientsRefused | SMTPResponseException | ValueError) -> str:
+    """Keep only the server's code, because its text may contain the member's address."""
+    if isinstance(error, SMTPRecipientsRefused):
+        ((code, _),) = error.recipients.values()
+        return f"The mail server refused the address (code {code})."
+    if isinstance(error, SMTPResponseException):
+        return f"The mail server refused the sender or the message (code {error.smtp_code})."
+    return "The member’s address or TAGLENS_FROM_EMAIL is not valid."
 
 
 def _message(site: Site, user: User, member_id: int) -> EmailMessage:
@@ -98,57 +131,13 @@ def _message(site: Site, user: User, member_id: int) -> EmailMessage:
     return EmailMessage(subject_line(site, SUBJECT), body, sender(site), to=[user.email], headers=headers)
 
 
-def _send(invitation: QuerySet[SurveyInvitation], message: EmailMessage) -> _Attempt:
-    """A connection each, so that an outage shows before anything is sent."""
-    waiting = invitation.filter(state=State.WAITING)
+def unsubscribe_token(member_id: int) -> str:
+    """It never expires, and can do nothing but stop this member's invitations."""
+    return Signer(salt=_UNSUBSCRIBE_SALT).sign(str(member_id))
+
+
+def member_to_unsubscribe(token: str) -> Member | None:
     try:
-        # Checked now, since later it would look like a fault in the member's address.
-        sanitize_address(message.from_email, "utf-8")
-        server = get_connection()
-        server.open()
-    except (OSError, ValueError) as error:
-        waiting.update(problem=_why_unusable(error))
-        return _Attempt.SERVER_FAILED
-    try:
-        # Claimed first: of two workers one sends, and a worker killed now can't cause a second copy.
-        if waiting.update(state=State.UNCONFIRMED, problem="", tried_at=clock.now()):
-            server.send_messages([message])
-            invitation.update(state=State.SENT, sent_at=clock.now())
-    except (SMTPRecipientsRefused, SMTPResponseException) as error:
-        return _record_refusal(invitation, error)
-    except ValueError:
-        invitation.update(state=State.REFUSED, problem="The address is not valid.")
-    except OSError as error:
-        invitation.update(problem=f"The connection broke while sending: {error}")
-        return _Attempt.SERVER_FAILED
-    finally:
-        with suppress(OSError):
-            server.close()
-    return _Attempt.ANSWERED
-
-
-def _why_unusable(error: OSError | ValueError) -> str:
-    if isinstance(error, SMTPAuthenticationError):
-        return f"The mail server refused the login in EMAIL_URL, with code {error.smtp_code}."
-    if isinstance(error, OSError):
-        return f"The mail server could not be reached: {error}"
-    return "TAGLENS_FROM_EMAIL or EMAIL_URL is not valid."
-
-
-def _record_refusal(
-    invitation: QuerySet[SurveyInvitation], error: SMTPRecipientsRefused | SMTPResponseException
-) -> _Attempt:
-    """Only the code is kept: the server's words may repeat the member's address."""
-    if isinstance(error, SMTPRecipientsRefused):
-        ((code, _),) = error.recipients.values()
-    else:
-        code = error.smtp_code
-    if code == _LOGIN_REQUIRED or not isinstance(error, SMTPRecipientsRefused | SMTPDataError):
-        problem = f"The mail server takes no mail from this site (code {code}). Check the sender and login."
-        invitation.update(state=State.WAITING, problem=problem)
-        return _Attempt.SERVER_FAILED
-    if 400 <= code < 500:
-        invitation.update(state=State.WAITING, problem=f"The mail server said to try later (code {code}).")
-        return _Attempt.DEFERRED
-    invitation.update(state=State.REFUSED, problem=f"The mail server refused it (code {code}).")
-    return _Attempt.ANSWERED
+        return Member.objects.filter(pk=int(Signer(salt=_UNSUBSCRIBE_SALT).unsign(token))).first()
+    except BadSignature:
+        return None

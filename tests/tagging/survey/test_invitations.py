@@ -11,8 +11,13 @@ from movielens.accounts.services import delete_account
 from tagging.errors import RefusedError
 from tagging.models import AuditEntry, Member, SurveyInvitation, SurveySheet
 from tagging.site.members import member_of, set_opted_out
-from tagging.survey.invitations import invitations_wait, invite_members, send_invitations
-from tagging.survey.recipients import invitation_problems, unsubscribe_token
+from tagging.survey.invitations import (
+    invitation_problems,
+    invitations_wait,
+    invite_members,
+    send_invitations,
+    unsubscribe_token,
+)
 from tagging.survey.selectors import survey_response
 from tagging.survey.services import next_sheet, rate_tags, set_survey_open
 from tests.factories import confirmed_user, make_movie
@@ -84,7 +89,7 @@ def test_invitations_outlast_a_mail_server_that_is_down(users, mailoutbox, monke
     with monkeypatch.context() as outage:
         outage.setattr(EmailBackend, "open", refuse)
         send_invitations()
-    assert invitations_wait() and "could not be reached" in invitation_problems(9)[0].problem
+    assert invitations_wait() and "Connection refused" in invitation_problems(9)[0].problem
     send_invitations()
     assert recipients(mailoutbox) == EVERYONE and not invitation_problems(9)
 
@@ -109,8 +114,9 @@ def states():
 
 
 @pytest.mark.parametrize("command", ["RCPT", "DATA"])
-def test_a_refused_email_holds_up_no_other_and_can_be_sent_again(users, mail_server, command):
-    mail_server.replies[command, "bob@example.org"] = "550 No such user"
+@pytest.mark.parametrize("reply", ["550 No such user", "450 Try later"])
+def test_a_refused_email_holds_up_no_other_and_can_be_sent_again(users, mail_server, command, reply):
+    mail_server.replies[command, "bob@example.org"] = reply
     invite_members(actor=None)
     send_invitations()
     assert states() == ["sent", "refused", "sent"]
@@ -120,54 +126,26 @@ def test_a_refused_email_holds_up_no_other_and_can_be_sent_again(users, mail_ser
     assert sorted(mail_server.recipients()) == EVERYONE
 
 
-@pytest.mark.parametrize("command", ["RCPT", "DATA"])
-@pytest.mark.parametrize("code", [421, 450])
-def test_an_email_that_the_server_puts_off_waits_and_holds_up_no_other(users, mail_server, command, code):
-    mail_server.replies[command, "ann@example.org"] = f"{code} Greylisted: ann@example.org"
-    invite_members(actor=None)
-    send_invitations()
-    assert states() == ["waiting", "sent", "sent"]
-    assert invitation_problems(9)[0].problem == f"The mail server said to try later (code {code})."
-    mail_server.replies.clear()
-    send_invitations()
-    assert sorted(mail_server.recipients()) == EVERYONE and not invitation_problems(9)
-
-
-def test_a_throttling_server_is_left_alone_and_the_next_round_starts_with_the_untried(
-    users, mail_server, monkeypatch
-):
-    monkeypatch.setattr("tagging.survey.invitations.MAX_DEFERRALS", 2)
-    mail_server.replies = {("RCPT", address): "451 Slow down" for address in EVERYONE[:2]}
-    invite_members(actor=None)
-    send_invitations()
-    assert mail_server.tried == EVERYONE[:2]
-    send_invitations()
-    assert states() == ["waiting", "waiting", "sent"]
-
-
 @pytest.mark.parametrize(
-    ("fault", "named"),
+    ("fault", "state", "named"),
     [
-        ("password", "refused the login"),
-        ("malformed sender", "TAGLENS_FROM_EMAIL"),
-        (("MAIL", "taglens@localhost", "550 Not your address"), "Check the sender"),
-        (("MAIL", "taglens@localhost", "451 Later"), "code 451"),
-        (("RCPT", "ann@example.org", "530 Sign in first"), "code 530"),
+        ("password", "waiting", "535"),
+        ("malformed sender", "refused", "TAGLENS_FROM_EMAIL"),
+        ("refused sender", "refused", "code 550"),
     ],
 )
-def test_a_refused_sender_or_login_leaves_every_invitation_waiting(
-    users, mail_server, settings, fault, named
+def test_a_wrong_login_or_sender_shows_and_loses_no_invitation(
+    users, mail_server, settings, fault, state, named
 ):
     if fault == "password":
         mail_server.password = "changed"
     elif fault == "malformed sender":
         settings.DEFAULT_FROM_EMAIL = "TagLens <taglens@"
     else:
-        mail_server.replies[fault[:2]] = fault[2]
+        mail_server.replies["MAIL", "taglens@localhost"] = "550 Not your address"
     invite_members(actor=None)
     send_invitations()
-    (found,) = invitation_problems(9)
-    assert states() == ["waiting"] * 3 and named in found.problem
+    assert states() == [state] * 3 and named in invitation_problems(9)[0].problem
 
 
 def test_one_click_unsubscribes_from_invitations_and_from_nothing_else(users, mail_server, settings):
