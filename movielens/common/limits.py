@@ -5,7 +5,7 @@ from ipaddress import IPv6Address, IPv6Network
 from math import ceil
 
 from django.conf import settings
-from django.db import connection
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from django.utils import timezone
@@ -70,17 +70,15 @@ def address_of(request: HttpRequest) -> str:
 
 
 def _add_within(most: int, *, key: str, seconds: int, cost: int) -> bool:
-    """Add the cost if it fits, and say whether it did. One statement, so that processes can't both fit."""
-    used = "excluded.used + CASE WHEN old.until > %(now)s THEN old.used ELSE 0 END"
-    until = "CASE WHEN old.until > %(now)s THEN old.until ELSE excluded.until END"
-    now = _now()
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"""INSERT INTO tagging_ratecount AS old (key, until, used) VALUES (%(key)s, %(until)s, %(cost)s)
-                ON CONFLICT (key) DO UPDATE SET until = {until}, used = {used} WHERE {used} <= %(most)s""",
-            {"key": key, "now": now, "until": now + seconds, "cost": cost, "most": most},
-        )
-        return bool(cursor.rowcount)
+    """Add the cost if it fits, and return whether it did. The UPDATE checks that, so there is no race."""
+    counts, now = RateCount.objects.filter(key=key), _now()
+    with_room = counts.filter(until__gt=now, used__lte=most - cost)
+    if with_room.update(used=F("used") + cost):
+        return True
+    # Either the limit is reached, or a new period must start.
+    counts.filter(until__lte=now).delete()
+    RateCount.objects.bulk_create([RateCount(key=key, until=now + seconds, used=0)], ignore_conflicts=True)
+    return bool(with_room.update(used=F("used") + cost))
 
 
 def _current(key: str) -> RateCount | None:

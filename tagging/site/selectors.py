@@ -5,7 +5,7 @@ from tagging.ranking.priors import PAPER, Priors
 
 @read_once
 def current_site() -> Site:
-    return next(iter(Site.objects.raw("SELECT * FROM tagging_site WHERE id = 1")), None) or Site(pk=1)
+    return Site.objects.filter(pk=1).first() or Site(pk=1)
 
 
 def site_priors(site: Site | None = None) -> Priors:
@@ -15,5 +15,4 @@ def site_priors(site: Site | None = None) -> Priors:
 
 @read_once
 def live_models() -> dict[str, TrainedModel]:
-    live = TrainedModel.objects.raw("SELECT * FROM tagging_trainedmodel WHERE live")
-    return {model.ranker: model for model in live}
+    return {model.ranker: model for model in TrainedModel.objects.filter(live=True)}

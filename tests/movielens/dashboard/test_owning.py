@@ -160,8 +160,8 @@ def test_the_privacy_text_has_headings_and_links_and_no_other_markup(client):
 def test_a_page_reads_the_site_once_and_nothing_else(client, address):
     with CaptureQueriesContext(connection) as queries:
         assert client.get(address).status_code == 200
-    asked = [query["sql"] for query in queries]
-    assert asked == ["SELECT * FROM tagging_site WHERE id = 1"]
+    (query,) = queries
+    assert 'FROM "tagging_site"' in query["sql"]
 
 
 def test_error_pages_keep_the_name_while_the_database_is_down():
