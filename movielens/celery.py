@@ -4,6 +4,6 @@ from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "movielens.settings")
 
-app = Celery("taglens", include=["movielens.ops.watch.tasks"])
+app = Celery("taglens")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()

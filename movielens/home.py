@@ -14,7 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 SITE_HOME = Path(".taglens/site")
 DEMO_HOME = Path(".taglens/demo")
-_WRITTEN = ("db.sqlite3*", "queue", "mail", "alarms", "up.lock")
+_WRITTEN = ("db.sqlite3*", "queue", "mail", "up.lock")
 
 
 def default_home(arguments: list[str]) -> Path:

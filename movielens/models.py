@@ -1,8 +1,9 @@
 from django.db import models
+from django.utils import timezone
 
 
 class Note(models.Model):
-    """Something that one process has seen, for the others to read. See `movielens.ops.watch`."""
+    """When something last happened, such as a worker's heartbeat or a mail to the admins."""
 
     key = models.CharField(max_length=300, primary_key=True)
     at = models.DateTimeField()
@@ -10,3 +11,7 @@ class Note(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    @classmethod
+    def write(cls, key: str, text: str = "") -> None:
+        cls.objects.update_or_create(key=key, defaults={"at": timezone.now(), "text": text})

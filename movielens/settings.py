@@ -224,7 +224,6 @@ else:
     EMAIL_FILE_PATH = TAGLENS_HOME / "mail"
 EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = env.str("TAGLENS_FROM_EMAIL", default="TagLens <taglens@localhost>")
-# Not Django's ADMINS, who would be mailed every error with the request's cookies.
 TAGLENS_ADMINS = addresses("TAGLENS_ADMINS")
 
 CONTENT_SECURITY_POLICY = {
@@ -251,10 +250,18 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"timed": {"format": CELERY_WORKER_LOG_FORMAT}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "timed", "filters": [hide_keys]}},
+    "handlers": {
+        "console": {"class": "logging.StreamHandler", "formatter": "timed", "filters": [hide_keys]},
+        "mail_admins": {"class": "movielens.ops.monitoring.error_mail.ErrorMailHandler", "level": "ERROR"},
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # Without Django's own handlers, which would repeat each line under DEBUG.
-    "loggers": {"django": {"handlers": [], "level": "INFO"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        # Django's default handlers would repeat each line under DEBUG.
+        "django": {"handlers": [], "level": "INFO"},
+        "django.request": {"handlers": ["mail_admins"], "level": "ERROR"},
+        "movielens.api.errors": {"handlers": ["mail_admins"]},
+        "celery.app.trace": {"handlers": ["mail_admins"]},
+    },
 }
 
 TAGLENS_DOWNLOAD_URL = env.str(
@@ -296,5 +303,5 @@ CELERY_BEAT_SCHEDULE = {
     "refresh-summaries": {"task": "experiments.tasks.refresh_summaries", **_often},
     "refresh-growth": {"task": "movielens.tasks.refresh_growth", **_often},
     "catch-up": {"task": "movielens.tasks.catch_up", **_often},
-    "keep-watch": {"task": "movielens.ops.watch.tasks.keep_watch", **_often},
+    "mail-problems": {"task": "movielens.tasks.mail_problems", **_often},
 }

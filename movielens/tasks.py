@@ -10,7 +10,7 @@ from movielens.common.limits import forget_past_counts
 from movielens.dashboard import growth
 from movielens.ops import purging
 from movielens.ops.backup import nightly as backup
-from movielens.ops.nightly import backup_gets_another_try
+from movielens.ops.monitoring import alerts, heartbeat
 from tagging.catalogue import fetching
 from tagging.common import jobs
 from tagging.errors import RefusedError
@@ -34,7 +34,7 @@ from tagging.training import services as training
 def back_up() -> None:
     # A refusal, such as for want of room, is an answer, which the run keeps for the dashboard.
     with suppress(RefusedError):
-        if backup_gets_another_try():
+        if backup.needs_retry():
             jobs.run_job(backup.JOB, backup.back_up, night=jobs.tonight())
         else:
             jobs.run_nightly(backup.JOB, backup.back_up)
@@ -58,6 +58,7 @@ NIGHTLY = {
 @shared_task
 def catch_up() -> None:
     """Jobs find their work in the database, so a stopped worker or a lost message only delays them."""
+    heartbeat.record()
     if sweeps.sweeps_wait():
         sweeps.finish_sweeps.delay()
     pause_if_an_arm_is_missing()
@@ -66,7 +67,7 @@ def catch_up() -> None:
     for job, task in NIGHTLY.items():
         if jobs.is_due(job) or jobs.is_queued(job):
             task.delay()
-    if backup_gets_another_try():
+    if backup.needs_retry():
         back_up.delay()
     if jobs.is_queued(evaluation.JOB):
         evaluate_rankers.delay()
@@ -76,6 +77,12 @@ def catch_up() -> None:
         update_suggestions.delay()
     if invitations.invitations_wait():
         send_invitations.delay()
+
+
+@shared_task
+def mail_problems() -> None:
+    heartbeat.record()
+    alerts.mail_problems()
 
 
 @shared_task

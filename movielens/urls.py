@@ -7,7 +7,7 @@ from movielens.accounts import sign_up_views as sign_up
 from movielens.accounts import views as member
 from movielens.moderation import member_views as suspensions
 from movielens.moderation import views as moderation
-from movielens.ops import health
+from movielens.ops.monitoring import health
 from movielens.pages import (
     browse,
     compare,

@@ -9,8 +9,8 @@ import time_machine
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from movielens.ops.watch import errors, heartbeat, notes, rounds
-from movielens.tasks import NIGHTLY
+from movielens.ops.jobs import NIGHTLY
+from movielens.ops.monitoring import heartbeat
 from tagging import clock
 from tagging.common import jobs
 
@@ -29,20 +29,9 @@ def raising(error):
     return work
 
 
-def hear_from_both():
-    heartbeat.note_alive(heartbeat.BEAT)
-    heartbeat.note_alive(heartbeat.WORKER)
-
-
-def make_well():
-    hear_from_both()
+def make_healthy():
+    heartbeat.record()
     run_nightly_jobs()
-
-
-def forget_this_process():
-    """As a restart does."""
-    for memory in (notes._unsaved, errors._waiting, rounds._seen_since):
-        memory.clear()
 
 
 def later(**span):

@@ -11,8 +11,6 @@ from benchmarks.three_months.study_checks import frozen_result_equals_the_ledger
 from tests.live import LiveSite
 
 MOST_MAILS_A_DAY = 5
-# Each kind of trouble is mailed once a day, but all kinds of error have this subject.
-ANY_ERROR = "An unexpected error"
 
 
 def every_night_since_the_upgrade_backed_up(site: Site, ledger: Ledger) -> Iterator[str]:
@@ -54,7 +52,7 @@ def admins_heard_of_the_end_and_were_not_flooded(site: Site, ledger: Ledger) -> 
         yield f"The study's end was mailed at {endings}"
     for subject, times in times_of.items():
         gaps = [later - earlier for earlier, later in pairwise(times)]
-        if ANY_ERROR not in subject and any(gap < timedelta(days=1) for gap in gaps):
+        if any(gap < timedelta(days=1) for gap in gaps):
             yield f"“{subject}” came twice within a day"
     for day, mails in Counter(at.date() for times in times_of.values() for at in times).items():
         if mails > MOST_MAILS_A_DAY:

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from experiments.dashboard.common import actor
 from movielens.common.refusals import refusal_as_message
-from movielens.dashboard.jobs import PAGES, UNDER_WAY, job_status
+from movielens.ops.jobs import PAGES, UNDER_WAY, JobStatus
 from tagging.common import jobs
 from tagging.common.access import form_of, researchers_only
 from tagging.models import JobRun
@@ -19,7 +19,7 @@ OVERVIEW = "dashboard:overview"
 def run_status(job: str) -> dict[str, JobRun | None]:
     """For dashboard/progress.html: the run under way, or else the last one if it ended badly."""
     jobs.reap_killed_runs()
-    status = job_status(job)
+    status = JobStatus(job)
     return {"active": status.active, "failed": None if status.active else status.failed}
 
 

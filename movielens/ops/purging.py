@@ -12,6 +12,7 @@ from django.db import connection
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
+from movielens.models import Note
 from movielens.ops.backup import nightly
 from tagging import clock
 from tagging.models import JobRun
@@ -21,6 +22,7 @@ from tagging.site.mail_files import mail_files
 JOB = "purge"
 MAIL_KEPT = timedelta(days=30)
 FAILED_RUNS_KEPT = timedelta(days=30)
+NOTES_KEPT = timedelta(days=30)
 QUEUE_FILES_KEPT = timedelta(days=1)
 BATCH = 500
 
@@ -32,6 +34,7 @@ def purge(run: JobRun) -> dict[str, int]:
         "queue files": _delete_older((settings.TAGLENS_HOME / "queue").glob("*.msg*"), QUEUE_FILES_KEPT),
         "sessions": _delete_rows(Session.objects.filter(expire_date__lt=timezone.now())),
         "cache entries": _delete_expired_cache_entries(),
+        "notes": _delete_rows(Note.objects.filter(at__lt=timezone.now() - NOTES_KEPT)),
         "failed runs": _delete_rows(_old_failed_runs()),
         "originals of removed events": _delete_rows(taken_back()),
     }

@@ -65,7 +65,7 @@ def test_root_keeps_its_own_site_in_anothers_folder_but_not_a_mixed_one(home, mo
     assert "Run this as daemon" in refusal()
 
 
-@pytest.mark.parametrize("name", ["", "secret_key", "db.sqlite3", "db.sqlite3-wal", "queue", "alarms"])
+@pytest.mark.parametrize("name", ["", "secret_key", "db.sqlite3", "db.sqlite3-wal", "queue"])
 def test_what_the_user_cannot_use_is_named_with_its_remedy(home, monkeypatch, name):
     home.mkdir()
     (home / name).touch()

@@ -23,47 +23,41 @@ def site(mail, make_site):
     return make_site(TAGLENS_ADMINS="ann@example.org", **mail.environment)
 
 
-def forget(site, process):
-    """Rather than wait out its silence. If it is alive, it is heard from again."""
-    site.sql(f"UPDATE movielens_note SET at = '2020-01-01 00:00:00' WHERE key = 'heard:{process}'")
+def expire_heartbeat(site):
+    """Saves waiting for the timeout. A worker that is alive records a new one."""
+    site.sql("UPDATE movielens_note SET at = '2020-01-01 00:00:00' WHERE key = 'heard:worker'")
+    site.sql("UPDATE tagging_jobrun SET alive_at = '2020-01-01 00:00:00' WHERE state = 'running'")
 
 
-def is_well(site):
+def is_healthy(site):
     return requests.get(f"{site.url}/healthz?strict").status_code == 200
 
 
-def test_a_stopped_worker_is_reported_by_the_web_process_once_mail_is_back(mail, site):
-    worker, _ = site.worker(), site.beat()
-    site.wait_until(lambda: site.runs("backup") == ["done"])
-    web = site.web()
-    site.wait_until(lambda: is_well(site))
-    mail.stop()
-    site.wait_until(lambda: site.health()["mail"] == "down")
-    kill(worker), forget(site, "worker")
-    assert site.health()["worker"] == "down"
+@pytest.mark.parametrize("stopped", ["worker", "beat"])
+def test_the_command_mails_a_stopped_worker_or_beat_once_mail_is_back(mail, site, stopped):
+    processes = {"worker": site.worker(), "beat": site.beat(), "web": site.web()}
+    site.wait_until(lambda: is_healthy(site))
+    mail.stop(), kill(processes[stopped])
+
+    def is_found():
+        expire_heartbeat(site)
+        return STOPPED in site.run("mail_problems")
+
+    site.wait_until(is_found)
+    assert site.health().items() >= {"worker": "down", "mail": "down"}.items()
     mail.start()
-    site.wait_until(lambda: STOPPED in mail.subjects() and site.health()["mail"] == "ok")
-    assert "The worker was last heard from" in mail.messages[mail.subjects().index(STOPPED)].get_content()
-
-    kill(web), site.web()
-    logins = mail.logins
-    site.wait_until(lambda: mail.logins > logins + 1)
+    site.run("mail_problems"), site.run("mail_problems")
     assert mail.subjects().count(STOPPED) == 1
-    site.worker()
-    site.wait_until(lambda: is_well(site))
-    assert re.search(
-        rf"^{TIMED} ERROR movielens.ops.watch.mail: Mail is down", site.log.read_text(), re.MULTILINE
-    )
+    getattr(site, stopped)()
+    site.wait_until(lambda: site.health().items() >= {"worker": "ok", "mail": "ok"}.items())
 
 
-def test_a_long_job_is_not_a_stopped_worker_and_hides_no_stopped_beat(site):
+def test_a_long_job_is_not_a_stopped_worker(site):
     site.worker("--include=tests.processes.stalling", "--loglevel=INFO")
-    beat, _ = site.beat(), site.web()
+    site.beat(), site.web()
     site.wait_until((site.home / "stalled").exists)
-    forget(site, "worker"), forget(site, "beat")
-    site.wait_until(lambda: site.health()["worker"] == "ok")
-    kill(beat), forget(site, "beat")
-    assert site.health()["worker"] == "down"
+    site.sql("DELETE FROM movielens_note")
+    assert site.health()["worker"] == "ok"
     received = re.findall(r"^(.*)Task \S+(\[[-\w]+\]) received", site.log.read_text(), re.MULTILINE)
     assert len(received) == len({task for _, task in received}) > 0
     assert all(re.fullmatch(f"{TIMED} INFO celery.worker.strategy: ", start) for start, _ in received)

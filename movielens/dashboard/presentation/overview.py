@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from experiments.presentation.figure import Figure, Style, date_axis, percent_ticks
 from experiments.presentation.models import MODEL_COLUMNS, model_cells
 from experiments.presentation.table import Column, Marked, Table, count, minute, percent
-from movielens.dashboard.jobs import JobStatus
+from movielens.ops.jobs import JobStatus
 from tagging.serving.rankers import learned_rankers
 from tagging.site.selectors import live_models
 

@@ -8,13 +8,11 @@ from experiments.dashboard.listing import open_ones_first, with_reports
 from experiments.presentation.table import percent
 from experiments.studies.missing import why_missing
 from movielens.dashboard.growth import read_growth
-from movielens.dashboard.jobs import job_statuses
 from movielens.dashboard.presentation.overview import growth_figures, jobs_table, models_table
 from movielens.dashboard.steps import first_steps
-from movielens.dashboard.trouble.finding import find_trouble
-from movielens.dashboard.trouble.studies import running_studies
-from movielens.ops.backup.nightly import last_backup
-from movielens.ops.watch.backups import missing_file
+from movielens.ops.backup.nightly import last_backup, missing_file
+from movielens.ops.jobs import job_statuses
+from movielens.ops.monitoring.problems import find_problems
 from tagging.common import jobs
 from tagging.common.access import is_owner, researchers_only
 from tagging.models import JobRun
@@ -32,21 +30,19 @@ def overview(request: HttpRequest) -> HttpResponse:
     jobs.reap_killed_runs()
     statuses, steps = job_statuses(), first_steps(now, for_owner=is_owner(request.user))
     site = current_site()
-    latest = open_ones_first()[:LATEST]
-    reports = with_reports([*dict.fromkeys([*latest, *running_studies()])]) if is_page else []
     context = {
         "section": "overview",
-        "trouble": is_page and find_trouble(statuses, reports),
+        "problems": is_page and find_problems(),
         "steps": steps,
         "next_step": next((step for step in steps if not step.done), None),
         "default_is_missing": why_missing([site.default_ranker]),
         "offers_switch": not site.default_chosen and site.default_ranker != DEFAULT_RANKER,
-        "stand_in": DEFAULT_RANKER,
+        "fallback": DEFAULT_RANKER,
         "queued": [each for each in statuses if each.active and each.active.state == JobRun.State.QUEUED],
         "totals": now,
         "share_rated": percent(now.share_rated or 0),
         "counted_at": growth and datetime.fromisoformat(growth["counted_at"]),
-        "studies": reports[: len(latest)],
+        "studies": with_reports(open_ones_first()[:LATEST]) if is_page else [],
         "backup": last_backup(),
         "backup_is_missing": missing_file(),
         "makes_backups": settings.TAGLENS_BACKUPS_KEPT,

@@ -4,13 +4,13 @@ from django.conf import settings
 from django.core.management.base import CommandError
 from django.core.management.commands import sendtestemail
 
-from movielens.ops.watch import mail
+from movielens.ops.monitoring import mail
 
 
 class Command(sendtestemail.Command):
-    """Django's ADMINS stays empty, or it would mail them every error with the request's cookies."""
+    """Django's command, but --admins means this site's admins, and a failure is explained in one line."""
 
-    help = "Send a test mail to these addresses, or with --admins to those who are told of trouble."
+    help = "Send a test mail to these addresses, or with --admins to the site's admins."
 
     def handle(self, *args: Any, **options: Any) -> None:
         to = [*options["email"], *(mail.admins() if options["admins"] else [])]
@@ -22,4 +22,4 @@ class Command(sendtestemail.Command):
             raise CommandError(str(error)) from error
         if not mail.has_server():
             raise CommandError("EMAIL_URL names no mail server, so the mail did not leave this machine.")
-        self.stdout.write(f"The mail server took a mail for {', '.join(to)}.")
+        self.stdout.write(f"The mail server accepted a mail for {', '.join(to)}.")

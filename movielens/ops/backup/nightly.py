@@ -8,7 +8,7 @@ import secrets
 import shutil
 import socket
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from django.db.models import QuerySet
 
 from movielens.ops.backup import saving
 from movielens.ops.backup.archive import remove_drafts
-from movielens.ops.watch.disks import least_free
+from movielens.ops.disks import min_free
 from tagging import clock
 from tagging.common import jobs
 from tagging.errors import RefusedError
@@ -25,6 +25,7 @@ from tagging.models import JobRun
 
 JOB = "backup"
 BEFORE_UPGRADE = "before-upgrade.zip"
+RETRY_AFTER = timedelta(hours=1)
 
 
 def back_up(run: JobRun) -> dict[str, Any] | None:
@@ -41,7 +42,7 @@ def back_up(run: JobRun) -> dict[str, Any] | None:
         for earlier in _runs_before(run):
             remove_drafts(_path_of(earlier))
         # The site may write to the same disk.
-        saving.back_up(path=path, keep_free=least_free(shutil.disk_usage(path.parent).total))
+        saving.back_up(path=path, keep_free=min_free(shutil.disk_usage(path.parent).total))
         jobs.check_still_running(run)
         _remove_old_backups(run)
         _remove_backup_before_upgrade()
@@ -56,11 +57,28 @@ def last_backup() -> JobRun | None:
     return made.order_by("-pk").first()
 
 
-def was_made_here(run: JobRun) -> bool:
+def missing_file() -> str:
+    """The name of the last backup, if its file is gone. Only the machine that made it can tell."""
+    last = last_backup()
+    return last.result["file"] if last and _was_made_here(last) and not _has_its_file(last) else ""
+
+
+def needs_retry() -> bool:
+    """A failed or lost backup is retried every hour, even after the night's tries are used up."""
+    last = JobRun.objects.filter(job=JOB).order_by("-pk").first()
+    if not last or clock.now() - last.started_at < RETRY_AFTER:
+        return False
+    if last.state != JobRun.State.DONE:
+        return last.state == JobRun.State.FAILED
+    was_turned_off = not last.result
+    return bool(settings.TAGLENS_BACKUPS_KEPT and (was_turned_off or missing_file()))
+
+
+def _was_made_here(run: JobRun) -> bool:
     return bool(run.options.get("machine") == socket.gethostname())
 
 
-def has_its_file(run: JobRun) -> bool:
+def _has_its_file(run: JobRun) -> bool:
     """A file gets its name only once it has been read back, so even that of a killed run is good."""
     with suppress(OSError):
         size = _path_of(run).stat().st_size
@@ -72,11 +90,11 @@ def _remove_old_backups(newest: JobRun) -> None:
     kept = 1
     for run in _runs_before(newest):
         if kept < settings.TAGLENS_BACKUPS_KEPT:
-            kept += has_its_file(run)
+            kept += _has_its_file(run)
             continue
-        if has_its_file(run):
+        if _has_its_file(run):
             _path_of(run).unlink()
-        elif not was_made_here(run):
+        elif not _was_made_here(run):
             continue  # It may be in a folder of that machine's own.
         # From here on, a file of that name is one that somebody has put back.
         run.options = {}
@@ -89,7 +107,7 @@ def _remove_backup_before_upgrade() -> None:
     with suppress(FileNotFoundError):
         made_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
         later = JobRun.objects.filter(job=JOB, options__has_key="file", started_at__gt=made_at)
-        if sum(map(has_its_file, later)) >= settings.TAGLENS_BACKUPS_KEPT:
+        if sum(map(_has_its_file, later)) >= settings.TAGLENS_BACKUPS_KEPT:
             path.unlink()
 
 

@@ -1,4 +1,4 @@
-"""The overview's trouble and first steps, and cancelling a job."""
+"""The overview's problems and first steps, and cancelling a job."""
 
 from datetime import timedelta
 from importlib import import_module
@@ -7,6 +7,7 @@ import pytest
 from django.apps import apps
 
 from experiments.lifecycle import services as lifecycle
+from movielens.ops.monitoring import heartbeat
 from movielens.tasks import NIGHTLY
 from tagging import clock
 from tagging.common import jobs
@@ -20,7 +21,7 @@ from tagging.training import services as training
 from tests.experiments.panels import draft_panel, tagged_movies, take_part
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.labelled import make_labelled_site
-from tests.watching import hear_from_both, raising, run_nightly_jobs
+from tests.watching import raising, run_nightly_jobs
 
 pytestmark = pytest.mark.django_db
 PAGE = "/dashboard/"
@@ -29,31 +30,31 @@ PAGE = "/dashboard/"
 @pytest.fixture
 def staff(client):
     client.force_login(make_member("rae", RESEARCHERS).user)
-    hear_from_both()
+    heartbeat.record()
     return client
 
 
 def seen(staff):
-    """The titles of the trouble, and the state of each job."""
+    """The titles of the problems, and the state of each job."""
     context = staff.get(PAGE).context
     states = {row[0].removesuffix(", nightly"): row[1] for row in context["tables"]["jobs"].texts}
-    return [each.title for each in context["trouble"]], states
+    return [each.title for each in context["problems"]], states
 
 
 @pytest.mark.parametrize(
-    ("hours", "health", "trouble", "state"),
+    ("hours", "health", "problems", "state"),
     [
         (None, "never", ["Nightly jobs have not run yet"], "Never run"),
         (25.9, "ok", [], "Done"),
         (26.1, "overdue", ["Nightly jobs are overdue"], "Overdue"),
     ],
 )
-def test_the_overview_and_healthz_agree_on_what_is_overdue(staff, hours, health, trouble, state):
+def test_the_overview_and_healthz_agree_on_what_is_overdue(staff, hours, health, problems, state):
     if hours:
         run_nightly_jobs(hours)
     titles, states = seen(staff)
-    assert (staff.get("/healthz").json()["nightly"], titles, states["Training"]) == (health, trouble, state)
-    assert ("<code>taglens up</code>" in staff.get(PAGE).text) == bool(trouble)
+    assert (staff.get("/healthz").json()["nightly"], titles, states["Training"]) == (health, problems, state)
+    assert ("<code>taglens up</code>" in staff.get(PAGE).text) == bool(problems)
 
 
 def test_a_run_by_hand_does_not_hide_a_schedule_that_has_stopped(staff):
@@ -69,10 +70,10 @@ def test_a_run_by_hand_does_not_hide_a_schedule_that_has_stopped(staff):
         (SystemExit(-241), "Training: the job was killed", "Its worker stopped before it finished."),
     ],
 )
-def test_a_job_that_ends_badly_is_trouble_in_plain_words_until_it_succeeds(staff, error, title, cause):
+def test_a_job_that_ends_badly_is_a_problem_in_plain_words_until_it_succeeds(staff, error, title, cause):
     run_nightly_jobs(48)
     run_nightly_jobs(train=raising(error))
-    assert seen(staff)[0] == [f"{title}, and is overdue"]
+    assert seen(staff)[0] == ["Nightly jobs are overdue", title]
     for page in (PAGE, "/dashboard/rankers/"):
         text = staff.get(page).text
         assert cause in text and "SystemExit" not in text
@@ -131,7 +132,7 @@ def test_the_overview_gives_the_last_backups_age(staff):
     assert "<strong>5\xa0hours ago</strong>: taglens-1.zip, 2.0\xa0KB." in staff.get(PAGE).text
 
 
-def test_too_few_ratings_to_evaluate_is_no_trouble(staff):
+def test_too_few_ratings_to_evaluate_is_not_a_problem(staff):
     run_nightly_jobs()
     evaluation.request_evaluation(options=evaluation.Options())
     evaluate_rankers()

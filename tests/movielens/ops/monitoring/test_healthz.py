@@ -2,27 +2,18 @@ import re
 import socket
 
 import pytest
-from django.db import connection
+from django.core.management import CommandError, call_command
 
 from movielens.models import Note
-from movielens.ops.nightly import backup_gets_another_try
-from movielens.ops.watch import disks, heartbeat, mail
-from movielens.ops.watch.rounds import make_round
-from movielens.ops.watch.tasks import keep_watch
-from movielens.tasks import back_up, catch_up
+from movielens.ops import jobs as site_jobs
+from movielens.ops.backup.nightly import needs_retry
+from movielens.ops.monitoring import heartbeat
+from movielens.tasks import NIGHTLY, back_up, catch_up, mail_problems
 from tagging.common import jobs
 from tagging.errors import RefusedError
 from tagging.models import JobRun
 from tests.live import free_port
-from tests.watching import (
-    database_down,
-    fill_disk,
-    hear_from_both,
-    later,
-    make_well,
-    raising,
-    run_nightly_jobs,
-)
+from tests.watching import database_down, fill_disk, later, make_healthy, raising, run_nightly_jobs
 
 
 @pytest.fixture
@@ -44,18 +35,21 @@ def wrong(client):
 def test_a_new_site_is_ok_once_its_first_jobs_have_run(wrong):
     Note.objects.all().delete(), JobRun.objects.all().delete()
     assert wrong() == {"worker": "down", "nightly": "never", "backup": "never"}
-    make_well()
+    make_healthy()
     assert wrong() == {}
 
 
-@pytest.mark.parametrize("still_alive", [heartbeat.WORKER, heartbeat.BEAT])
-def test_the_worker_is_down_after_five_minutes_without_it_or_beat(wrong, still_alive):
+def test_every_nightly_job_that_is_watched_has_a_task():
+    assert set(site_jobs.NIGHTLY) == set(NIGHTLY)
+
+
+def test_the_worker_is_down_after_five_minutes_without_a_tick_or_a_running_job(wrong):
     with later(minutes=4.9):
         assert wrong() == {}
     with later(minutes=5.1):
-        heartbeat.note_alive(still_alive)
         assert wrong() == {"worker": "down"}
-        hear_from_both()
+        assert jobs.run_job("train", lambda run: wrong()).result == {}
+        heartbeat.record()
         assert wrong() == {}
 
 
@@ -72,7 +66,7 @@ def test_a_backup_that_failed_is_missing_or_is_turned_off(wrong, client, setting
     assert client.get("/healthz?strict").json().items() >= {"status": "ok", "backup": "off"}.items()
 
 
-def test_a_backup_that_used_up_its_tries_is_made_within_an_hour_of_being_mended(client, monkeypatch):
+def test_a_backup_that_used_up_its_tries_is_made_within_an_hour_of_being_fixed(client, monkeypatch):
     JobRun.objects.filter(job="backup").delete()
     monkeypatch.setattr("movielens.ops.backup.nightly.back_up", raising(RefusedError("No room.")))
     for _ in range(5):
@@ -88,7 +82,7 @@ def test_a_backup_that_used_up_its_tries_is_made_within_an_hour_of_being_mended(
 def test_backups_that_are_turned_on_do_not_wait_for_the_night(settings, kept):
     settings.TAGLENS_BACKUPS_KEPT = kept  # tonight's run made no file
     with later(minutes=61):
-        assert backup_gets_another_try() == bool(kept)
+        assert needs_retry() == bool(kept)
 
 
 def test_a_backup_that_was_deleted_is_reported_and_made_again(
@@ -96,21 +90,20 @@ def test_a_backup_that_was_deleted_is_reported_and_made_again(
 ):
     monkeypatch.setattr("movielens.ops.backup.saving.back_up", lambda path, keep_free: path.write_text("zip"))
     JobRun.objects.filter(job="backup").delete()
-    back_up(), keep_watch()
+    back_up()
     assert wrong() == {}
     [made] = settings.TAGLENS_BACKUPS.iterdir()
     made.unlink()
     with monkeypatch.context() as elsewhere:
         elsewhere.setattr(socket, "gethostname", lambda: "a machine without that folder")
-        keep_watch()
-    assert wrong() == {}
-    keep_watch(), catch_up()
+        assert wrong() == {}
+    mail_problems(), catch_up()
     assert wrong() == {"backup": "missing"}
     caption = re.search(r'id="backup">(.*)</p>', owner.get("/dashboard/").text)[1]
     assert "its file is missing" in caption and made.name not in caption
     assert [made.name in each.body for each in mailoutbox] == [True]
     with later(minutes=61):
-        make_well(), catch_up()
+        make_healthy(), catch_up()
         assert wrong() == {} and len(list(settings.TAGLENS_BACKUPS.iterdir())) == 1
 
 
@@ -127,55 +120,32 @@ def test_a_full_home_shows_at_once_and_with_the_database_down(wrong, client, set
     assert answer.json().items() >= {"status": "down", "database": "down", "disk": "full"}.items()
 
 
-def test_a_full_disk_of_backups_shows_after_a_round_until_there_is_room(wrong, settings, monkeypatch):
+def test_a_full_disk_of_backups_shows_until_there_is_room(wrong, settings, monkeypatch):
+    settings.TAGLENS_BACKUPS.mkdir()
     fill_disk(monkeypatch, settings.TAGLENS_BACKUPS)
-    make_round(count_studies=False)
     assert wrong() == {"disk": "full"}
     fill_disk(monkeypatch, None)
-    with later(minutes=3):
-        make_round(count_studies=False)
-        assert wrong() == {}
+    assert wrong() == {}
 
 
-@pytest.mark.django_db(transaction=True)
-def test_a_database_that_takes_no_writes_is_reported_without_one(wrong):
-    is_sqlite = connection.vendor == "sqlite"
-    switch = "PRAGMA query_only = {}" if is_sqlite else "SET default_transaction_read_only = {}"
-    connection.cursor().execute(switch.format("on"))
-    try:
-        disks.probe()
-        assert (wrong(), disks.without_room()) == ({"disk": "full"}, [disks.DATABASE])
-    finally:
-        connection.cursor().execute(switch.format("off"))
-    with later(minutes=3):
-        disks.probe()
-        assert wrong() == {}
-
-
-@pytest.mark.parametrize("fault", ["stopped", "silent", "login", "sender"])
-def test_mail_that_is_down_shows_until_it_is_back(wrong, mail_server, settings, monkeypatch, fault):
-    monkeypatch.setattr(mail, "PATIENCE_SECONDS", 0.05 if fault == "silent" else 10)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        settings.EMAIL_PORT = {"stopped": free_port(), "silent": silent.getsockname()[1]}.get(
-            fault, mail_server.port
-        )
-        if fault == "login":
-            mail_server.password = "changed"
-        if fault == "sender":
-            mail_server.replies["MAIL", "taglens@localhost"] = "550 Not yours"
-        make_round(count_studies=False)
+@pytest.mark.parametrize("fault", ["stopped", "login", "sender"])
+def test_mail_is_down_after_a_failure_until_a_mail_is_sent(wrong, mail_server, settings, fault):
+    if fault == "stopped":
+        settings.EMAIL_PORT = free_port()
+    if fault == "login":
+        mail_server.password = "changed"
+    if fault == "sender":
+        mail_server.replies["MAIL", "taglens@localhost"] = "550 Not yours"
+    with pytest.raises(CommandError):
+        call_command("sendtestemail", "--admins")
     assert wrong() == {"mail": "down"}
-    monkeypatch.setattr(mail, "PATIENCE_SECONDS", 10)
     settings.EMAIL_PORT, mail_server.password, mail_server.replies = mail_server.port, "secret", {}
-    with later(minutes=3):
-        make_round(count_studies=False)
-        assert wrong() == {} and not mail_server.messages
+    call_command("sendtestemail", "--admins")
+    assert wrong() == {}
 
 
 def test_polling_writes_nothing_and_asks_no_mail_server(client, mail_server, django_assert_max_num_queries):
-    for _ in range(3):
-        make_round(count_studies=False)
-    with django_assert_max_num_queries(12) as queries:
+    with django_assert_max_num_queries(16) as queries:
         assert client.get("/healthz?strict").status_code == 200
     assert all(query["sql"].startswith("SELECT") for query in queries)
-    assert mail_server.logins == 1
+    assert mail_server.logins == 0

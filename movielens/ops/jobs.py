@@ -1,14 +1,14 @@
-"""How each background job is doing."""
+"""The site's background jobs, and how each is doing."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import cached_property
 
 from experiments import results
 from movielens.accounts import sweeps
 from movielens.ops import purging
 from movielens.ops.backup import nightly as backup
-from movielens.ops.nightly import last_nightly_success, punctuality
-from movielens.tasks import NIGHTLY
+from tagging import clock
 from tagging.catalogue import fetching
 from tagging.common.runs import lack_today, runs_of
 from tagging.models import JobRun, TrainedModel
@@ -33,7 +33,9 @@ TITLES = {
     fetching.JOB: "Fetching synopses",
     sweeps.JOB: "Removals and suspensions",
 }
-# Where staff start each.
+NIGHTLY = (training.JOB, results.DAILY_JOB, suggesting.JOB, refresh.NIGHTLY_JOB, purging.JOB, backup.JOB)
+OVERDUE = timedelta(hours=26)
+# The page on which staff can start the job.
 PAGES = {
     training.JOB: "dashboard:rankers",
     suggesting.JOB: "dashboard:suggestions",
@@ -42,13 +44,11 @@ PAGES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class JobStatus:
+    """Each property is read from the database when it is first used."""
+
     job: str
-    active: JobRun | None  # queued or running
-    ended: JobRun | None  # the latest that ran to any end
-    succeeded_at: datetime | None  # for a nightly job, on its schedule
-    learned_nothing: str  # why, if its latest training did
 
     @property
     def title(self) -> str:
@@ -58,38 +58,45 @@ class JobStatus:
     def is_nightly(self) -> bool:
         return self.job in NIGHTLY
 
-    @property
-    def is_late(self) -> bool:
-        return self.is_nightly and punctuality(self.succeeded_at) != "ok"
+    @cached_property
+    def active(self) -> JobRun | None:
+        return runs_of(self.job).filter(state__in=UNDER_WAY).first()
+
+    @cached_property
+    def ended(self) -> JobRun | None:
+        return runs_of(self.job).filter(state__in=ENDED).first()
 
     @property
     def failed(self) -> JobRun | None:
         return self.ended if self.ended and self.ended.state != State.DONE else None
 
+    @cached_property
+    def succeeded_at(self) -> datetime | None:
+        """For a nightly job, a run that staff requested does not count: it would hide a stopped schedule."""
+        done = runs_of(self.job).filter(state=State.DONE)
+        if self.is_nightly:
+            done = done.filter(night__isnull=False)
+        return done.values_list("finished_at", flat=True).first()
+
+    @property
+    def is_late(self) -> bool:
+        return self.is_nightly and (not self.succeeded_at or clock.now() - self.succeeded_at > OVERDUE)
+
+    @cached_property
+    def learned_nothing(self) -> str:
+        """Why the job's latest training learned nothing, or an empty string."""
+        return _why_nothing_was_learned(self.job)
+
 
 def job_statuses() -> list[JobStatus]:
     recorded = JobRun.objects.order_by("job").values_list("job", flat=True).distinct()
-    return [job_status(job) for job in dict.fromkeys([*TITLES, *recorded])]
+    return [JobStatus(job) for job in dict.fromkeys([*TITLES, *recorded])]
 
 
-def job_status(job: str) -> JobStatus:
-    runs = runs_of(job)
-    successes = runs.filter(state=State.DONE).values_list("finished_at", flat=True)
-    ended = runs.filter(state__in=ENDED).first()
-    if (
-        job == evaluation.JOB
-        and ended
-        and ended.state == State.FAILED
-        and evaluation.had_too_few_ratings(ended)
-    ):
-        ended.message = lack_today(ended, ended.message)
-    return JobStatus(
-        job=job,
-        active=runs.filter(state__in=UNDER_WAY).first(),
-        ended=ended,
-        succeeded_at=last_nightly_success(job) if job in NIGHTLY else successes.first(),
-        learned_nothing=_why_nothing_was_learned(job),
-    )
+def oldest_nightly_success() -> datetime | None:
+    """None until each nightly job has succeeded. The backup is left out, since it can be turned off."""
+    successes = [JobStatus(job).succeeded_at for job in NIGHTLY if job != backup.JOB]
+    return min(filter(None, successes)) if all(successes) else None
 
 
 def _why_nothing_was_learned(job: str) -> str:

@@ -1,1 +1,0 @@
-"""What is wrong with the site. It is shown on the overview, and mailed."""
