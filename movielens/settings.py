@@ -287,6 +287,8 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+# Python keeps the memory that a large job took, so such a process is replaced once its task has ended.
+CELERY_WORKER_MAX_MEMORY_PER_CHILD = 128_000  # kB
 # A job whose message has expired is sent again by catch_up.
 CELERY_TASK_ANNOTATIONS = {"*": {"expires": 3_600}}
 CELERY_BEAT_SCHEDULER = "movielens.ops.beat:Scheduler"

@@ -1,47 +1,58 @@
-"""The web server, the Celery worker and beat, run together until Ctrl-C is pressed."""
+"""The processes of `taglens up`. On a server, the units in deploy/systemd run the same commands."""
 
+import json
 import os
 import sys
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
+from typing import Any, NoReturn
 
 from django.conf import settings
 from django.db import connections
 
-from movielens.ops.supervising import Program, supervise
-
-_ROUTINE = ("[INFO]", "Warm shutdown", "exited with 'signal 15 (SIGTERM)'")
-# Celery may replace the children that the stop has ended, and the new ones are killed as it leaves.
-_ROUTINE_AT_A_STOP = (*_ROUTINE, "exited with 'signal 9 (SIGKILL)'")
+from movielens.ops import supervisor
+from movielens.ops.monitoring import heartbeat
 
 
-def serve(*, host: str, port: int, url: str, welcome: str) -> bool:
-    """Print `welcome` once pages are served. False if the web server stopped unasked."""
-    celery = ["celery", "--quiet", "--app=movielens"]
-    commands = {
-        "web": [
-            "gunicorn",
-            "movielens.wsgi",
-            f"--bind={host}:{port}",
-            "--workers=2",
-            "--threads=4",
-            "--preload",
-            "--graceful-timeout=2",
-            "--no-control-socket",
-            # Its files there are empty, but Python refuses a default folder whose disk is full.
-            f"--worker-tmp-dir={settings.TAGLENS_HOME}",
-        ],
-        "worker": [
-            *celery,
-            "worker",
-            "--concurrency=2",
-            "--without-mingle",
-            "--without-gossip",
-            "--without-heartbeat",
-        ],
-        "beat": [*celery, "beat"],
-    }
+def programs(host: str, port: int) -> list[dict[str, Any]]:
+    python = [sys.executable, "-m"]
+    celery = [*python, "celery", "--quiet", "--app=movielens"]
+    web = [
+        *python,
+        "gunicorn",
+        "movielens.wsgi",
+        f"--bind={host}:{port}",
+        "--workers=2",
+        "--threads=4",
+        "--preload",
+        "--graceful-timeout=2",
+        "--log-level=warning",
+        "--no-control-socket",
+        # Its files there are empty, but Python refuses a default folder whose disk is full.
+        f"--worker-tmp-dir={settings.TAGLENS_HOME}",
+    ]
+    worker = [
+        *celery,
+        "worker",
+        "--concurrency=2",
+        "--without-mingle",
+        "--without-gossip",
+        "--without-heartbeat",
+    ]
+    return [
+        {"name": "web", "command": web},
+        {"name": "worker", "command": worker},
+        {"name": "beat", "command": [*celery, "beat"]},
+        # The worker mails problems too, but it can't report its own death.
+        {
+            "name": "mail-problems",
+            "command": [*python, "movielens", "mail_problems"],
+            "every": heartbeat.timeout().total_seconds(),
+        },
+    ]
+
+
+def serve(*, host: str, port: int, url: str, welcome: str) -> NoReturn:
+    """Replace this process with the supervisor, which frees the memory that migrating and loading took."""
     environment = {
         "OMP_NUM_THREADS": "1",
         # Containers often run as root.
@@ -49,24 +60,11 @@ def serve(*, host: str, port: int, url: str, welcome: str) -> bool:
         **os.environ,
         "TAGLENS_URL": url,
         "TAGLENS_HOME": str(settings.TAGLENS_HOME),
-        "PYTHONUNBUFFERED": "1",
+        "CELERY_SKIP_CHECKS": "1",  # `up` has run them, and they import every view
     }
-    folder, show = Path(__file__).parents[2], partial(_show, welcome)
-    programs = [
-        # Gunicorn replaces its own processes, and stops only if it can't serve at all.
-        Program(name, [sys.executable, "-m", *command], environment, folder, show, restarts=name != "web")
-        for name, command in commands.items()
-    ]
+    plan = json.dumps({"programs": programs(host, port), "address": [host, port], "welcome": welcome})
     connections.close_all()
-    return supervise(programs)
-
-
-def _show(welcome: str, name: str, line: str, is_stopping: bool) -> None:
-    """Passes on warnings and errors, and leaves out the routine of starting and stopping."""
-    routine = _ROUTINE_AT_A_STOP if is_stopping else _ROUTINE
-    # The terminal may be closed, or the log's disk full.
-    with suppress(OSError, UnicodeEncodeError):
-        if "[INFO] Listening at" in line:
-            print(welcome, flush=True)
-        elif line and not any(text in line for text in routine):
-            print(f"{name:<6} | {line}\n", end="", flush=True)
+    sys.stdout.flush()
+    # `python -m` imports from the current folder, where the user may have a folder named "movielens".
+    os.chdir(Path(__file__).parents[2])
+    os.execve(sys.executable, [sys.executable, "-I", supervisor.__file__, plan], environment)

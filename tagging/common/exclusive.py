@@ -1,4 +1,5 @@
 import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,4 +21,5 @@ def site_to_itself() -> Iterator[None]:
                 f"The site in {settings.TAGLENS_HOME} is running, or being restored or simulated. "
                 "Stop it first, or use another TAGLENS_HOME."
             ) from None
+        os.set_inheritable(lock.fileno(), True)  # `up` keeps the lock when it execs its supervisor
         yield

@@ -1,6 +1,9 @@
 """Real processes and a real mail server, each of which is stopped in turn."""
 
+import os
 import re
+import signal
+import subprocess
 
 import pytest
 import requests
@@ -50,6 +53,14 @@ def test_the_command_mails_a_stopped_worker_or_beat_once_mail_is_back(mail, site
     assert mail.subjects().count(STOPPED) == 1
     getattr(site, stopped)()
     site.wait_until(lambda: site.health().items() >= {"worker": "ok", "mail": "ok"}.items())
+
+
+def test_up_mails_a_worker_that_has_stopped_working(mail, site):
+    up = site.up()
+    site.wait_until(lambda: is_healthy(site))
+    worker = int(subprocess.check_output(["pgrep", "-P", str(up.pid), "-f", "movielens worker"]))
+    os.killpg(worker, signal.SIGSTOP)  # one that exits would be restarted
+    site.wait_until(lambda: STOPPED in mail.subjects())
 
 
 def test_a_long_job_is_not_a_stopped_worker(site):

@@ -42,24 +42,22 @@ class Command(BaseCommand):
         _check_address(host, port)
         try:
             with site_to_itself():
-                self._prepare_or_do_without(data)
-                if not serve(host=host, port=port, url=url, welcome=_welcome(url)):
-                    raise CommandError("The web server stopped, so the worker and beat were stopped too.")
+                self._prepare_unless_read_only(data)
+                serve(host=host, port=port, url=url, welcome=_welcome(url))
         except RefusedError as error:
             raise CommandError(str(error)) from error
         except KeyboardInterrupt:
             raise CommandError("Stopped while loading. The next start will finish the job.") from None
-        self.stdout.write("Stopped. All data is kept.")
 
-    def _prepare_or_do_without(self, data: str | None) -> None:
-        """A site that has run on this release can be read, though its database takes no writes."""
+    def _prepare_unless_read_only(self, data: str | None) -> None:
+        """A site that is already set up can serve pages even if its database refuses writes."""
         try:
             self._prepare(data)
             self._print_logins(first_start.create_first_logins())
         except Exception as error:
             if not (outage := explain_outage(error)) or not is_migrated() or not first_start.is_done(data):
                 raise
-            self.stderr.write(f"{outage} Pages can be read, but nothing is saved until that is mended.")
+            self.stderr.write(f"{outage} Pages can be read, but nothing is saved until that is fixed.")
         else:
             wake_worker(catch_up)
 

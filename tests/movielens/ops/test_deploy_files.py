@@ -5,7 +5,6 @@ import re
 import shlex
 from io import StringIO
 from pathlib import Path
-from unittest import mock
 
 import pytest
 from django.test import Client
@@ -14,7 +13,7 @@ from movielens.ops import processes
 from tests.needs import ROOT
 
 # A server has more processes than a laptop, and lets requests finish when it stops.
-OWN_TO_EACH = ("--workers=", "--graceful-timeout=")
+OWN_TO_EACH = ("--workers=", "--graceful-timeout=", "--log-level=")
 
 
 def variables_read():
@@ -43,16 +42,14 @@ def test_the_log_names_a_refused_page_without_its_key(path, monkeypatch):
     assert "/..." in log.getvalue() and "SECRET" not in log.getvalue()
 
 
-@pytest.mark.parametrize("name", ["web", "worker", "beat"])
+@pytest.mark.parametrize("name", ["web", "worker", "beat", "mail-problems"])
 def test_a_unit_runs_the_command_that_up_runs(name, settings):
     settings.TAGLENS_HOME = Path("/var/lib/taglens")
-    with mock.patch.object(processes, "supervise") as supervise, mock.patch.object(processes, "connections"):
-        processes.serve(host="127.0.0.1", port=8000, url="", welcome="")
-    [of_up] = [program.command[2:] for program in supervise.call_args.args[0] if program.name == name]
+    [of_up] = [each["command"][2:] for each in processes.programs("127.0.0.1", 8000) if each["name"] == name]
     unit = (ROOT / f"deploy/systemd/taglens-{name}.service").read_text()
     program, *options = shlex.split(re.search(r"^ExecStart=(.*)", unit, re.MULTILINE)[1])
 
     def shared(words):
         return [word for word in words if not word.startswith(OWN_TO_EACH)]
 
-    assert shared([Path(program).name, *options]) == shared(of_up)
+    assert shared([Path(program).name.replace("taglens", "movielens"), *options]) == shared(of_up)

@@ -32,10 +32,11 @@ def test_up_outlives_damaged_queue_files_and_the_death_of_its_worker_and_beat(ma
     for name in ("queue/1.celery.msg", "queue/control/celery.exchange", "beat", "beat.db", "beat.dat"):
         (site.home / name).touch()
     up = site.up()
+    assert "is running" in site.run("restore", "site.zip", status=1)
     wait_for_a_tick(site)
     (site.home / "queue" / "2.celery.msg").write_text('{"body": ')
     wait_for_a_tick(site)
-    assert "starts again" not in site.log.read_text()
+    assert "will restart" not in site.log.read_text()
 
     worker, beat = started_by(up, "worker"), started_by(up, "beat")
     pool = children(worker)
@@ -45,7 +46,7 @@ def test_up_outlives_damaged_queue_files_and_the_death_of_its_worker_and_beat(ma
     wait_for_a_tick(site)
 
     family = children(up.pid) | {pid for child in children(up.pid) for pid in children(child)}
-    assert len(children(up.pid) - {worker, beat}) == 3
+    assert {started_by(up, "worker"), started_by(up, "beat")}.isdisjoint({None, worker, beat})
     up.send_signal(signal.SIGINT)
     assert up.wait() == 0
     site.wait_until(lambda: family.isdisjoint(running()))
