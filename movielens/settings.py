@@ -1,4 +1,4 @@
-"""Every setting, driven by the environment. docs/settings.md lists the variables."""
+"""Every setting, driven by the environment. docs/configure.md lists the variables."""
 
 from pathlib import Path
 from urllib.parse import urlsplit

@@ -1,4 +1,4 @@
-"""Follows docs/deployment.md and checks the site on the way. .ci/deployed gives it a server to do that on."""
+"""Follows docs/deploy.md and checks the site on the way. .ci/deployed gives it a server to do that on."""
 
 import logging
 import os

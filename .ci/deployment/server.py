@@ -15,7 +15,7 @@ HOME = Path("/var/lib/taglens")
 SETTINGS = Path("/etc/taglens/environment")
 VISITOR = "127.0.0.7"
 
-_PAGE = Path("docs/deployment.md").read_text()
+_PAGE = Path("docs/deploy.md").read_text()
 unfollowed = re.findall(r"```sh\n(.*?)```", _PAGE, re.DOTALL)
 # What a step takes from the admin's shell: the first step's name, and an answer to each prompt.
 _SHELL = f"""site={SITE}

@@ -68,7 +68,7 @@ def crash_the_database_in_the_log(site: Site, crowd: Crowd, at: datetime) -> Non
 
 
 def upgrade(site: Site, crowd: Crowd, at: datetime) -> None:
-    """By "Upgrade" in docs/deployment.md."""
+    """By "Upgrade" in docs/deploy.md."""
     site.work_at(at)
     site.run("backup", site.home.parent / "before-the-upgrade.zip")
     site.stop_processes()

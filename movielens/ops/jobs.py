@@ -64,7 +64,10 @@ class JobStatus:
 
     @cached_property
     def ended(self) -> JobRun | None:
-        return runs_of(self.job).filter(state__in=ENDED).first()
+        run = runs_of(self.job).filter(state__in=ENDED).first()
+        if run and run.job == evaluation.JOB and run.state == State.FAILED:
+            run.message = lack_today(run, run.message) if evaluation.had_too_few_ratings(run) else run.message
+        return run
 
     @property
     def failed(self) -> JobRun | None:

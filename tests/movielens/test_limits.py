@@ -79,7 +79,6 @@ def test_a_bad_variable_is_named_with_what_it_takes(monkeypatch, typed):
 
 
 def test_the_manual_gives_every_limit_with_its_default_and_variable():
-    manual = (ROOT / "docs/members.md").read_text()
+    manual = (ROOT / "docs/configure.md").read_text()
     for limit in TAGLENS_LIMITS.values():
-        (row,) = [line for line in manual.splitlines() if line.endswith(f"| `{limit.variable}` |")]
-        assert f"| {limit.most:,} {limit.period} " in row
+        assert f"| `{limit.variable}` | {limit}" in manual

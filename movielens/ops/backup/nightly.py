@@ -1,7 +1,7 @@
 """A backup every night, of which the newest few are kept.
 
 Each run names its file in its options before it writes. Only files that a run names are ever deleted,
-and the one that docs/deployment.md has the admin make before an upgrade.
+and the one that docs/deploy.md has the admin make before an upgrade.
 """
 
 import secrets

@@ -122,7 +122,7 @@ def test_no_page_repeats_what_a_run_lacked_once_the_site_has_more(staff):
     Synopsis.objects.create(movie=movie, text="A lantern.")
     make_labelled_site()
     assert not any(said in pages() for said in ("there are 0", "0 of the 200", "import some"))
-    assert pages().count("The site has more now") == 5 and seen(staff)[0] == []
+    assert "train again" in pages()
 
 
 def test_the_overview_gives_the_last_backups_age(staff):

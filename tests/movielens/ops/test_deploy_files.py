@@ -1,4 +1,4 @@
-"""That deploy/ and docs/settings.md keep up with the code. .ci/deployed runs them."""
+"""That deploy/ and docs/configure.md keep up with the code. .ci/deployed runs them."""
 
 import logging
 import re
@@ -23,7 +23,7 @@ def variables_read():
 
 
 def test_the_table_of_settings_has_every_variable_that_is_read_and_no_other():
-    first_column = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)
+    first_column = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/configure.md").read_text(), re.MULTILINE)
     assert set(re.findall(r"`(\w+)`", "".join(first_column))) == variables_read()
 
 
