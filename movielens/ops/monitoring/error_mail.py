@@ -15,7 +15,7 @@ from tagging.common.outages import outage_in
 class StackReporter(ExceptionReporter):
     """Reports only the stack. Django's report has the cookies, form data, settings and the error's text."""
 
-    def get_traceback_text(self) -> str:
+    def get_traceback_text(self) -> Any:
         stack = "".join(traceback.format_tb(self.tb))
         return f"{stack}\nThe log of the web server or the worker has the error’s message.\n"
 
@@ -42,7 +42,7 @@ class ErrorMailHandler(AdminEmailHandler):
             if mail.admins() and alerts.claim_error_mail(kind):
                 super().emit(safe)
 
-    def send_mail(self, subject: str, message: str, *args: Any, **kwargs: Any) -> None:
+    def send_mail(self, subject: Any, message: Any, *args: Any, **kwargs: Any) -> None:
         from movielens.ops.monitoring import mail
 
         mail.send(subject, message, mail.admins())
