@@ -28,19 +28,13 @@ class Program:
 
     def keep_running(self) -> None:
         if self.process and self.process.poll() is not None:
-            self.send_signal(signal.SIGKILL)  # its children may have outlived it
+            kill_with_children(self.process)
             if not self.every:
                 say(f"The {self.name} process exited with status {self.process.returncode}. It will restart.")
             self.process, self.exited_at = None, time.monotonic()
         if not self.process and time.monotonic() - self.exited_at > (self.every or RESTART_SECONDS):
-            # Logs go to standard error. A session of its own lets us signal its children too.
+            # Logs go to standard error. A session of its own lets us kill its children too.
             self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL, start_new_session=True)
-
-    def send_signal(self, number: int) -> None:
-        # macOS raises PermissionError for a group of dead processes.
-        with suppress(ProcessLookupError, PermissionError):
-            if self.process:
-                os.killpg(self.process.pid, number)
 
 
 def supervise(programs: list[Program], address: tuple[str, int], welcome: str) -> None:
@@ -65,13 +59,20 @@ def supervise(programs: list[Program], address: tuple[str, int], welcome: str) -
 
 
 def stop(programs: list[Program]) -> None:
-    for program in programs:
-        program.send_signal(signal.SIGTERM)
-    for program in programs:
+    """Gunicorn and Celery stop their own children, after letting them finish their work."""
+    processes = [program.process for program in programs if program.process]
+    for process in processes:
+        process.terminate()
+    for process in processes:
         with suppress(subprocess.TimeoutExpired):
-            if program.process:
-                program.process.wait(GRACE_SECONDS)
-        program.send_signal(signal.SIGKILL)
+            process.wait(GRACE_SECONDS)
+        kill_with_children(process)
+
+
+def kill_with_children(process: subprocess.Popen[bytes]) -> None:
+    # macOS raises PermissionError for a group of dead processes.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def is_listening(address: tuple[str, int]) -> bool:
