@@ -1,15 +1,25 @@
 """Which suggestions may be offered now. Moderation and thumbs are applied as they are read, not at night."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from hashlib import md5
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import MD5
 
-from tagging.common.db import condition, fetch, join_by_id
 from tagging.errors import RefusedError
-from tagging.models import Member, Movie, Synopsis, SynopsisReading, Tag, TrainedSuggester
+from tagging.models import (
+    Member,
+    Movie,
+    StoredSuggestion,
+    Synopsis,
+    SynopsisReading,
+    Tag,
+    TrainedSuggester,
+    TurnDown,
+)
 from tagging.suggest import READABLE_FORMATS, Suggester, check_text, idea_of
 from tagging.tags.selectors import VOTED_DOWN
 from tagging.text.tags import tag_key
@@ -22,30 +32,6 @@ RATERS_TO_VOTE_DOWN = 2
 MEMBERS_TO_TURN_DOWN = 3
 UNTRAINED = "This site has not learned to suggest tags yet."
 
-# The stored suggestions in order, and then, without a position, the tags that rule one out:
-# the movie's own, and those turned down.
-_STORED_AND_BARRED = f"""
-    SELECT stored.position, tag.id, tag.name, offer.id FROM tagging_storedsuggestion AS stored
-    JOIN tagging_synopsisreading AS reading ON reading.movie_id = stored.reading_id
-    JOIN tagging_synopsis AS synopsis ON synopsis.movie_id = reading.movie_id
-    JOIN tagging_tag AS named ON named.id = stored.tag_id
-    JOIN tagging_tag AS tag ON tag.id = COALESCE(named.merged_into_id, named.id)
-    LEFT JOIN tagging_suggestionoffer AS offer
-        ON offer.member_id = %s AND offer.movie_id = reading.movie_id AND offer.tag_id = tag.id
-    WHERE stored.reading_id = %s AND reading.digest = MD5(synopsis.text)
-        AND {{suggestible}}
-    UNION ALL
-    SELECT NULL, tag.id, tag.name, NULL FROM tagging_movietag AS pair
-    {join_by_id("tagging_tag", "tag", "pair.tag_id")}
-    WHERE pair.movie_id = %s AND (pair.num_apps > 0 OR pair.hidden OR pair.spoiler OR pair.ups < pair.thumbs)
-        AND EXISTS (SELECT 1 FROM tagging_storedsuggestion WHERE reading_id = %s)
-    UNION ALL
-    SELECT NULL, tag.id, tag.name, NULL FROM tagging_turndown AS turn_down
-    {join_by_id("tagging_tag", "tag", "turn_down.tag_id")}
-    WHERE turn_down.movie_id = %s GROUP BY tag.id, tag.name
-    HAVING COUNT(*) >= {MEMBERS_TO_TURN_DOWN} OR COUNT(*) FILTER (WHERE turn_down.member_id = %s) > 0
-    ORDER BY 1"""
-
 
 @dataclass(frozen=True)
 class SuggestedTag:
@@ -55,26 +41,49 @@ class SuggestedTag:
 
 
 def movie_suggestions(*, movie: Movie, viewer: Member) -> list[SuggestedTag]:
-    """Up to five, none a form of a tag that the movie has or that was turned down. The same in every arm."""
-    sql = _STORED_AND_BARRED.format(suggestible=condition(suggestible_tags, tagging_tag="tag"))
-    rows = fetch(sql, viewer.pk, movie.pk, movie.pk, movie.pk, movie.pk, viewer.pk)
-    stored = [SuggestedTag(tag, name, offer is not None) for place, tag, name, offer in rows if place]
-    barred = {idea_of(name) for place, _, name, _ in rows if stored and not place}
-    chosen: dict[str, SuggestedTag] = {}
-    for tag in stored:
-        if idea_of(tag.name) not in barred:
-            chosen.setdefault(idea_of(tag.name), tag)
-    return list(chosen.values())[:OFFERED]
+    """The suggestions that the viewer sees on the movie, best first. A study's arm makes no difference."""
+    if not hasattr(movie, "synopsis"):
+        return []
+    digest = md5(movie.synopsis.text.encode()).hexdigest()
+    stored = StoredSuggestion.objects.filter(reading=movie.pk, reading__digest=digest).order_by("position")
+    ids = [merged_into or tag for tag, merged_into in stored.values_list("tag", "tag__merged_into")]
+    if not ids:
+        return []
+    names = dict(suggestible_tags().filter(pk__in=ids).values_list("pk", "name"))
+    offered = set(viewer.offers.filter(movie=movie).values_list("tag", flat=True))
+    taken = set(map(idea_of, _ruled_out_names(movie, viewer)))
+    suggestions = []
+    for pk in ids:
+        if pk in names and (idea := idea_of(names[pk])) not in taken:
+            taken.add(idea)
+            suggestions.append(SuggestedTag(pk, names[pk], pk in offered))
+    return suggestions[:OFFERED]
+
+
+def _ruled_out_names(movie: Movie, viewer: Member) -> list[str]:
+    """The tags that the movie has, and those that moderators, thumbs or turn-downs have ruled out on it."""
+    on_movie = movie.pairs.filter(
+        Q(num_apps__gt=0) | Q(hidden=True) | Q(spoiler=True) | Q(ups__lt=F("thumbs"))
+    )
+    turn_downs = list(TurnDown.objects.filter(movie=movie).values_list("tag__name", "member"))
+    members = Counter(name for name, _ in turn_downs)
+    return [
+        *on_movie.values_list("tag__name", flat=True),
+        *(
+            name
+            for name, member in turn_downs
+            if member == viewer.pk or members[name] >= MEMBERS_TO_TURN_DOWN
+        ),
+    ]
 
 
 def turned_down_tags(*, movie: Movie, viewer: Member) -> list[Tag]:
-    """What the viewer has turned down on the movie, oldest first, without what moderators have ruled out."""
-    ruled_out = movie.pairs.filter(Q(hidden=True) | Q(spoiler=True)).values("tag")
-    own = viewer.turn_downs.filter(movie=movie).select_related("tag").order_by("pk")
-    if not (tags := [turn_down.tag for turn_down in own]):
+    """The tags that the viewer has turned down on the movie, oldest first, unless moderators hid them."""
+    if not (ids := list(viewer.turn_downs.filter(movie=movie).order_by("pk").values_list("tag", flat=True))):
         return []
-    shown = Tag.objects.visible().filter(pk__in=[tag.pk for tag in tags]).exclude(pk__in=ruled_out).in_bulk()
-    return [tag for tag in tags if tag.pk in shown]
+    ruled_out = movie.pairs.filter(Q(hidden=True) | Q(spoiler=True)).values("tag")
+    shown = Tag.objects.visible().filter(pk__in=ids).exclude(pk__in=ruled_out).in_bulk()
+    return [shown[pk] for pk in ids if pk in shown]
 
 
 def suggestible_tags() -> QuerySet[Tag]:
