@@ -17,9 +17,8 @@ from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
 
-from movielens.accounts.addresses import set_address
 from movielens.accounts.forms import AdminPasswordForm
-from movielens.accounts.services import delete_login, why_not_delete
+from movielens.accounts.services import delete_login, set_address, why_not_delete
 from movielens.accounts.sweeps import start_sweep
 from movielens.admin_forms import EditModelForm, LoginForm, MovieForm, SynopsisForm
 from tagging.catalogue.services import claim_movie_id

@@ -137,7 +137,7 @@ ACCOUNT_FORMS = {
     "reset_password": "movielens.accounts.forms.ResetPasswordForm",
     "reset_password_from_key": "movielens.accounts.forms.ResetPasswordKeyForm",
 }
-ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "movielens.accounts.addresses.ResetTokens"
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "movielens.accounts.services.ResetTokens"
 ACCOUNT_EMAIL_VERIFICATION = "optional"
 ACCOUNT_CHANGE_EMAIL = True
 # Otherwise a sign-up loses its address if another account has typed the same one, even without confirming it.

@@ -23,9 +23,7 @@ from movielens.accounts.limits import forget_guesses, limit_guesses
 from movielens.common.context import site_of
 from movielens.common.limits import TooOftenError, count_against_limit, forget_count
 from tagging.moderation.member_records import suspensions_in_force
-from tagging.site.addresses import is_confirmed
-from tagging.site.mail_files import account_header, has_mail_server
-from tagging.site.mail_headers import sender, subject_line
+from tagging.site.mail import account_header, has_mail_server, is_confirmed, sender, subject_line
 from tagging.site.sign_up import SignUpRefusedError, admit, check_sign_up
 
 logger = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from django.http import HttpRequest
 from movielens.accounts.services import revoke_token
 from movielens.common.limits import TooOftenError, count_against_limit
 from tagging.common.locks import lock_login
-from tagging.site.addresses import owner_of
+from tagging.site.mail import owner_of
 
 
 class SignupForm(allauth.SignupForm):  # type: ignore[misc]

@@ -1,9 +1,11 @@
-"""A member's login, and leaving the site."""
+"""Changing a member's token or email address, and deleting their account."""
 
 from collections.abc import Iterator
 
+from allauth.account.models import EmailAddress
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 from rest_framework.authtoken.models import Token
@@ -18,7 +20,7 @@ from tagging.errors import RefusedError
 from tagging.models import Member, Sweep
 from tagging.moderation.sweeps import ask_for_sweep
 from tagging.serving.activity import history
-from tagging.site.mail_files import delete_mail_of
+from tagging.site.mail import delete_mail_of
 
 
 @transaction.atomic
@@ -92,3 +94,18 @@ def _close(member: Member, remove_contributions: bool) -> None:
     ask_for_sweep(member_id=member.pk, erases=erases)
     if remove_contributions:
         results.note_removal(member=member)
+
+
+class ResetTokens(PasswordResetTokenGenerator):
+    """A link dies when `User.email` changes. The salt ends those that went to unconfirmed addresses."""
+
+    key_salt = "reset by a confirmed address"
+
+
+@transaction.atomic
+def set_address(*, user: User, email: str) -> None:
+    """Replace the address with an unconfirmed one, or with none. Every link mailed so far stops working."""
+    lock_login(user)
+    EmailAddress.objects.filter(user=user).delete()
+    user.email = email
+    user.save(update_fields=["email"])

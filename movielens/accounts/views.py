@@ -1,24 +1,30 @@
-"""A member's own pages."""
+"""A member's own pages, and the links that they get by email."""
 
 from typing import cast
 
+from allauth.account.models import EmailConfirmationHMAC
+from allauth.account.views import signup
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_safe
 from rest_framework.authtoken.models import Token
 
 from experiments.studies.live import has_consented, opt_in_study
-from movielens.accounts import services as accounts
+from movielens.accounts import services
 from movielens.common.paging import page_of
 from movielens.common.refusals import refusal_as_message
 from tagging.common.access import form_of
 from tagging.common.downloads import csv_download
+from tagging.common.locks import lock_login
 from tagging.datasets.spreadsheet import write_csv
 from tagging.models import Member
 from tagging.moderation.member_records import sweep_of
@@ -26,6 +32,7 @@ from tagging.search.recommendations import picks_for
 from tagging.search.selectors import load_genres
 from tagging.serving.activity import HISTORY_COLUMNS, movies_touched, thumbed_and_own
 from tagging.site.members import member_of, set_opted_out
+from tagging.survey.invitations import member_to_unsubscribe, set_unsubscribed
 
 STILL_ERASING = {
     "keep": " Your searches and suggestions are being removed, which can take a few minutes.",
@@ -88,10 +95,10 @@ def change_token(request: HttpRequest) -> HttpResponse:
     if act == "make" and Token.objects.filter(user=signed_in_user(request)).exists():
         messages.info(request, "You have a token already, so no other was made.")
     elif act in ("make", "replace"):
-        accounts.replace_token(user=signed_in_user(request))
+        services.replace_token(user=signed_in_user(request))
         request.session["show_key"] = True
     else:
-        accounts.revoke_token(user=signed_in_user(request))
+        services.revoke_token(user=signed_in_user(request))
         messages.success(request, "Your token is revoked.")
     return redirect("settings")
 
@@ -101,17 +108,17 @@ def change_token(request: HttpRequest) -> HttpResponse:
 @never_cache
 def download(request: HttpRequest) -> HttpResponse:
     response = csv_download("my-taglens-data.csv")
-    write_csv(response, HISTORY_COLUMNS, accounts.records(signed_in_member(request)))
+    write_csv(response, HISTORY_COLUMNS, services.records(signed_in_member(request)))
     return response
 
 
 @login_required
 @sensitive_post_parameters("password")
 def leave(request: HttpRequest) -> HttpResponse:
-    choice, refusal = request.POST.get("contributions"), accounts.why_not_delete(signed_in_user(request))
+    choice, refusal = request.POST.get("contributions"), services.why_not_delete(signed_in_user(request))
     if choice in ("keep", "remove") and not refusal:
         with refusal_as_message(request):
-            is_done = accounts.leave(
+            is_done = services.leave(
                 user=signed_in_user(request),
                 password=request.POST.get("password", ""),
                 remove_contributions=choice == "remove",
@@ -120,3 +127,53 @@ def leave(request: HttpRequest) -> HttpResponse:
             messages.success(request, "Your account is deleted." + ("" if is_done else STILL_ERASING[choice]))
             return redirect("home")
     return render(request, "pages/leave.html", {"choice": choice, "refusal": refusal})
+
+
+def sign_up_by_link(request: HttpRequest, key: str) -> HttpResponseBase:
+    """The usual form, at an address that holds the link's key. `AccountAdapter` checks and counts that."""
+    if request.user.is_authenticated:
+        messages.info(
+            request,
+            f"You are signed in as {request.user.get_username()}, so this link has made no new account. "
+            "To make one, sign out and open the link again.",
+        )
+        return redirect("home")
+    return signup(request)  # type: ignore[no-any-return]
+
+
+@login_required
+@never_cache
+@transaction.atomic
+def confirm_email(request: HttpRequest, key: str) -> HttpResponse:
+    """Allauth's own view needs no sign-in, so a stranger at a mistyped address could confirm it."""
+    user = signed_in_user(request)
+    # Else a link that is followed while an admin replaces the address could undo the admin's change.
+    lock_login(user)
+    if not (link := EmailConfirmationHMAC.from_key(key)):
+        messages.info(request, "That link has been used or has expired, or its address was removed.")
+    elif link.email_address.user_id != user.pk:
+        messages.error(request, "That link is for another account. Sign out, and open it again.")
+    elif request.method == "POST":
+        link.confirm(request)
+    else:
+        return render(request, "account/confirm_address.html", {"email": link.email_address.email})
+    return redirect("account_email")
+
+
+@csrf_exempt
+@never_cache
+def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
+    """RFC 8058: a mail program posts here without cookies and follows no redirect. Link scanners only GET."""
+    member = member_to_unsubscribe(token)
+    if member and request.method == "POST":
+        set_unsubscribed(member=member, unsubscribed=True)
+    return render(request, "account/unsubscribe.html", {"invited": member}, status=200 if member else 404)
+
+
+@login_required
+@form_of("settings")
+def choose_invitations(request: HttpRequest) -> HttpResponse:
+    unsubscribed = request.POST.get("invitations") != "on"
+    set_unsubscribed(member=signed_in_member(request), unsubscribed=unsubscribed)
+    messages.success(request, f"Survey invitations are now {'off' if unsubscribed else 'on'}.")
+    return redirect("settings")

@@ -1,4 +1,4 @@
-"""Finding movies, tags and genres."""
+"""Reading movies, tags and genres."""
 
 from django.db.models import BigIntegerField
 from django.shortcuts import get_object_or_404
@@ -8,12 +8,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments.models import Exposure
+from experiments.serving.reasons import reasons_for_member
 from experiments.serving.services import show_tags
 from movielens.api.base import PageQuery, PublicView, Serializer, page_serializer
-from movielens.api.serializers import MovieDetailSerializer, MovieSerializer, TagSerializer
-from movielens.pages.search import run_search, visible_tag_or_404
-from movielens.pages.tag_filter import MAX_TAGS, TOO_MANY_TAGS, TagFilter
+from movielens.api.serializers import MovieDetailSerializer, MovieSerializer, PickSerializer, TagSerializer
+from movielens.pages.search import MAX_TAGS, TOO_MANY_TAGS, TagFilter, run_search, visible_tag_or_404
 from tagging.models import Genre, Movie
+from tagging.search.recommendations import more_like
 from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.search.tag_names import complete_tag
 
@@ -134,3 +135,40 @@ class Genres(PublicView):
     )
     def get(self, request: Request) -> Response:
         return Response({"results": list(Genre.objects.values_list("name", flat=True))})
+
+
+class SimilarMovies(PublicView):
+    @extend_schema(responses=inline_serializer("SimilarMovies", {"results": PickSerializer(many=True)}))
+    def get(self, request: Request, movie_id: int) -> Response:
+        """Up to six movies like this one, the most alike first, with the tags that they share."""
+        movie = get_object_or_404(Movie, pk=movie_id)
+        return Response({"results": PickSerializer(more_like(movie), many=True).data})
+
+
+class ExplainedTagSerializer(TagSerializer):
+    spoiler = serializers.BooleanField(help_text="Fold it until it is asked for.")
+    reasons = serializers.ListField(child=serializers.CharField(), help_text="Sentences, strongest first.")
+
+
+class Why(PublicView):
+    @extend_schema(
+        responses=inline_serializer(
+            "Reasons",
+            {
+                "results": ExplainedTagSerializer(many=True),
+                "left_out": ExplainedTagSerializer(
+                    many=True, help_text="Tags that the ranker does not show."
+                ),
+            },
+        )
+    )
+    def get(self, request: Request, movie_id: int) -> Response:
+        """The movie's tags in order, with what spoke for each. Refused while a study runs."""
+        tags = reasons_for_member(movie=get_object_or_404(Movie, pk=movie_id), viewer=self.viewer)
+        shown, left_out = ([tag for tag in tags if tag.left_out == wanted] for wanted in (False, True))
+        return Response(
+            {
+                "results": ExplainedTagSerializer(shown, many=True).data,
+                "left_out": ExplainedTagSerializer(left_out, many=True).data,
+            }
+        )

@@ -10,9 +10,10 @@ from rest_framework.response import Response
 
 from movielens.accounts.services import leave, records, revoke_token
 from movielens.api.base import MemberView, PageQuery, Serializer, page_serializer
-from movielens.api.serializers import THUMB_VALUES, THUMB_WORDS, TagSerializer
+from movielens.api.serializers import THUMB_VALUES, THUMB_WORDS, PicksSerializer, TagSerializer
 from movielens.common.paging import page_of
 from tagging.models import Thumb
+from tagging.search.recommendations import picks_for
 from tagging.serving.activity import HISTORY_COLUMNS, named_thumbs
 from tagging.site.members import set_opted_out
 
@@ -104,3 +105,10 @@ class Leaving(MemberView):
         """Delete your account, for good."""
         leave(user=self.user, **self.body(LeavingSerializer))
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class MyPicks(MemberView):
+    @extend_schema(responses=PicksSerializer)
+    def get(self, request: Request) -> Response:
+        """Movies with the tags that you like, and well-known movies whose tags most need a thumb."""
+        return Response(PicksSerializer(picks_for(self.member)).data)

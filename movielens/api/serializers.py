@@ -41,3 +41,15 @@ class MovieDetailSerializer(MovieSerializer):
     synopsis_licence = serializers.CharField(source="movie.synopsis.licence", allow_null=True)
     imdb_url = serializers.CharField(source="movie.imdb_url", allow_null=True)
     tmdb_url = serializers.CharField(source="movie.tmdb_url", allow_null=True)
+
+
+class PickSerializer(Serializer):
+    id = serializers.IntegerField(source="movie.pk")
+    title = serializers.CharField(source="movie.title")
+    year = serializers.IntegerField(source="movie.year", allow_null=True)
+    shared_tags = TagSerializer(source="shared", many=True, help_text="Up to three, by name.")
+
+
+class PicksSerializer(Serializer):
+    from_your_tags = PickSerializer(many=True)
+    needing_a_thumb = PickSerializer(many=True)

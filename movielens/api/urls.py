@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from movielens.api import catalogue, errors, member, picks, results, suggestions, survey, tagging, why
+from movielens.api import catalogue, errors, member, results, suggestions, survey, tagging
 
 # Swagger UI sets styles from its script, and draws its icons from data URLs.
 _for_swagger = csp_update({"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["'self'", "data:"]})
@@ -16,8 +16,8 @@ urlpatterns = [
     path(_PAIR, tagging.MovieTag.as_view()),
     path(_PAIR + "thumb/", tagging.MovieTagThumb.as_view()),
     path(_PAIR + "report/", tagging.MovieTagReport.as_view()),
-    path("movies/<int:movie_id>/why/", why.Why.as_view()),
-    path("movies/<int:movie_id>/similar/", picks.SimilarMovies.as_view()),
+    path("movies/<int:movie_id>/why/", catalogue.Why.as_view()),
+    path("movies/<int:movie_id>/similar/", catalogue.SimilarMovies.as_view()),
     path("survey/", survey.Survey.as_view()),
     path("survey/next/", survey.NextMovie.as_view()),
     path("survey/<int:movie_id>/ratings/", survey.Ratings.as_view()),
@@ -32,7 +32,7 @@ urlpatterns = [
     path("me/", member.Me.as_view()),
     path("me/tags/", member.MyTags.as_view()),
     path("me/thumbs/", member.MyThumbs.as_view()),
-    path("me/picks/", picks.MyPicks.as_view()),
+    path("me/picks/", member.MyPicks.as_view()),
     path("me/data/", member.MyData.as_view()),
     path("me/token/", member.MyToken.as_view()),
     path("me/delete/", member.Leaving.as_view()),

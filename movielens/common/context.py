@@ -7,8 +7,7 @@ from django.utils.functional import SimpleLazyObject
 
 from experiments.serving.comparison import is_comparison_open
 from tagging.models import Site
-from tagging.site.addresses import is_confirmed
-from tagging.site.mail_files import has_mail_server
+from tagging.site.mail import has_mail_server, is_confirmed
 from tagging.site.selectors import current_site
 
 _last_read = Site()

@@ -22,9 +22,8 @@ from tagging.common.edit_forms import EditForm, posts_under_site_lock
 from tagging.errors import RefusedError
 from tagging.models import SignUpLink, Site
 from tagging.site import sign_up as links
-from tagging.site.editing import checked_name, choices_of, edit_site
-from tagging.site.history import acts_on_site, sign_up_links
-from tagging.site.selectors import current_site
+from tagging.site.selectors import acts_on_site, current_site, sign_up_links
+from tagging.site.services import checked_name, choices_of, edit_site
 from tagging.text import privacy
 
 MAX_PRIVACY_LENGTH = 20_000

@@ -6,8 +6,7 @@ from django.urls import reverse
 
 from experiments.models import Experiment
 from tagging.models import Site
-from tagging.site.history import acts_on_site
-from tagging.site.selectors import current_site, live_models
+from tagging.site.selectors import acts_on_site, current_site, live_models
 from tagging.tags.community import Totals
 
 

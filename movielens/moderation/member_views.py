@@ -10,11 +10,11 @@ from django.views.decorators.http import require_safe
 from movielens.accounts.views import signed_in_user
 from movielens.common.paging import page_of
 from movielens.common.refusals import refusal_as_message
-from movielens.moderation import services as moderation
+from movielens.moderation import services
 from movielens.moderation.views import ROWS, typed_query
 from tagging.common.access import form_of, moderators_only
 from tagging.models import Member, Movie, Suspension, Sweep, Tag
-from tagging.moderation import member_records as suspensions
+from tagging.moderation import member_records
 from tagging.moderation.suspensions import MAX_REASON_LENGTH
 
 
@@ -29,11 +29,11 @@ class SuspensionForm(forms.Form):
 @require_safe
 def members(request: HttpRequest) -> HttpResponse:
     query = typed_query(request)
-    rows = suspensions.members_named(query) if query else suspensions.suspension_log()
+    rows = member_records.members_named(query) if query else member_records.suspension_log()
     context = {
         "q": query,
         "page": page_of(request, rows, ROWS),
-        "suspended": suspensions.suspensions_in_force().values_list("member", flat=True),
+        "suspended": member_records.suspensions_in_force().values_list("member", flat=True),
     }
     return render(request, "moderation/members.html", context)
 
@@ -45,7 +45,7 @@ def authors(request: HttpRequest, tag_id: int, movie_id: int | None = None) -> H
     if not (tag := Tag.objects.applied().filter(pk=named.merged_into_id or named.pk).first()):
         return redirect("moderation-tag", tag_id)
     movie = None if movie_id is None else get_object_or_404(Movie, pk=movie_id)
-    page = page_of(request, suspensions.authors_of(tag, movie_id), ROWS)
+    page = page_of(request, member_records.authors_of(tag, movie_id), ROWS)
     return render(request, "moderation/authors.html", {"tag": tag, "movie": movie, "page": page})
 
 
@@ -56,22 +56,22 @@ def member_page(request: HttpRequest, member_id: int) -> HttpResponse:
     form, actor = SuspensionForm(request.POST if request.method == "POST" else None), signed_in_user(request)
     if form.is_valid():
         with refusal_as_message(request):
-            moderation.suspend(member=member, reason=form.cleaned_data["reason"], actor=actor)
+            services.suspend(member=member, reason=form.cleaned_data["reason"], actor=actor)
             messages.success(request, "The member is suspended.")
             return redirect("moderation-member", member_id)
-    history = list(suspensions.suspension_log().filter(member=member)[:ROWS])
+    history = list(member_records.suspension_log().filter(member=member)[:ROWS])
     in_force = next((each for each in history if not each.undone_at), None)
-    sweep = suspensions.sweep_of(member)
-    tags = suspensions.withdrawn_tags(member) if in_force else suspensions.added_tags(member)
+    sweep = member_records.sweep_of(member)
+    tags = member_records.withdrawn_tags(member) if in_force else member_records.added_tags(member)
     context = {
         "member": member,
         "form": form,
         "history": history,
         "in_force": in_force,
-        "refusal": moderation.why_not_suspend(member=member, actor=actor),
+        "refusal": services.why_not_suspend(member=member, actor=actor),
         "sweep": sweep,
         "is_erased": sweep and sweep.erases == Sweep.Erases.EVERYTHING,
-        "counts": suspensions.event_counts(member),
+        "counts": member_records.event_counts(member),
         "page": page_of(request, tags, ROWS),
     }
     return render(request, "moderation/member.html", context)
@@ -82,6 +82,6 @@ def member_page(request: HttpRequest, member_id: int) -> HttpResponse:
 def undo(request: HttpRequest, suspension_id: int) -> HttpResponse:
     suspension = get_object_or_404(Suspension, pk=suspension_id)
     with refusal_as_message(request):
-        moderation.undo_suspension(suspension=suspension, actor=signed_in_user(request))
+        services.undo_suspension(suspension=suspension, actor=signed_in_user(request))
         messages.success(request, "The suspension is undone.")
     return redirect("moderation-member", suspension.member_id)

@@ -17,7 +17,7 @@ from movielens.ops.backup import nightly
 from tagging import clock
 from tagging.models import JobRun
 from tagging.moderation.merged_events import taken_back
-from tagging.site.mail_files import mail_files
+from tagging.site.mail import mail_files
 
 JOB = "purge"
 MAIL_KEPT = timedelta(days=30)

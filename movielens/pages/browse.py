@@ -13,9 +13,7 @@ from experiments.serving.services import show_tags
 from experiments.studies.live import live_study
 from experiments.studies.selectors import oldest_open_panel
 from movielens.common.paging import Page, page_of
-from movielens.pages.forms import SearchForm
-from movielens.pages.search import run_search, visible_tag_or_404
-from movielens.pages.tag_filter import TagFilter
+from movielens.pages.search import SearchForm, TagFilter, run_search, visible_tag_or_404
 from tagging.common.reading_once import for_one_page
 from tagging.models import Genre, Member, Movie, Site, Tag
 from tagging.search.recommendations import more_like

@@ -1,25 +1,115 @@
-"""A search for movies, as pages and the API both run it."""
+"""A search for movies, which the pages and the API share."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from urllib.parse import urlencode
 
+from django import forms
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
 from experiments.models import Exposure
 from experiments.serving.services import show_tags
 from movielens.common.limits import TooOftenError, client_of, count_against_limit
-from movielens.common.paging import PAGE_SIZE, Page, page_of
-from movielens.pages.tag_filter import TagFilter
+from movielens.common.paging import MAX_PAGE, PAGE_SIZE, Page, page_of
 from tagging.common.outages import best_effort
 from tagging.models import Genre, Member, Movie, Tag
 from tagging.search.best_fits import TagOnMovie
 from tagging.search.recommendations import related_tags
-from tagging.search.selectors import find_genre, load_genres, search_movies
+from tagging.search.selectors import MAX_QUERY_LENGTH, find_genre, load_genres, search_movies
 from tagging.search.tag_names import near_tags, unspoiling_tags
 from tagging.search.titles import TitleSearch
 from tagging.serving.tag_lists import TagList
 from tagging.tags.searches import record_search
+from tagging.tags.selectors import find_visible_tag
+
+MAX_TAGS = 6  # to ask for, and as many to exclude
+TOO_MANY_TAGS = f"Give at most {MAX_TAGS} tags."
+
+
+class TagNames(forms.Field):
+    """A parameter that may be repeated. Blank ones are dropped."""
+
+    widget = forms.MultipleHiddenInput
+
+    def clean(self, value: list[str] | None) -> list[str]:
+        one = forms.CharField(required=False, max_length=MAX_QUERY_LENGTH)
+        if len(names := [name for name in map(one.clean, value or []) if name]) > MAX_TAGS:
+            raise forms.ValidationError(TOO_MANY_TAGS)
+        return names
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label="title", required=False, max_length=MAX_QUERY_LENGTH)
+    tag = TagNames(label="tag")
+    without = TagNames(label="excluded tag")
+    genre = forms.CharField(label="genre", required=False, max_length=MAX_QUERY_LENGTH)
+    spoilers = forms.BooleanField(required=False)
+    page = forms.IntegerField(label="page", required=False, min_value=1, max_value=MAX_PAGE)
+
+
+@dataclass(frozen=True)
+class Chosen:
+    name: str
+    tag: Tag | None  # None if no movie shows a tag of that name
+    excluded: bool
+
+    @property
+    def parameter(self) -> str:
+        return "without" if self.excluded else "tag"
+
+
+class TagFilter:
+    def __init__(self, tags: Iterable[Tag | str], without: Iterable[str]) -> None:
+        """Blank names are dropped, and two names of one tag count once."""
+        named = [_choose(tag, False) for tag in tags if tag] + [_choose(tag, True) for tag in without if tag]
+        self.chosen = list(dict.fromkeys(named))
+        self.wanted = [each for each in self.chosen if not each.excluded]
+        self.excluded = [each for each in self.chosen if each.excluded]
+        self.tags = [each.tag for each in self.wanted if each.tag]
+        self.without = [each.tag for each in self.excluded if each.tag]
+        self.known = list(dict.fromkeys(self.tags + self.without))
+        self.unknown = [each.name for each in self.wanted if not each.tag]
+        self.first_miss = next((each for each in self.chosen if not each.tag), None)
+        self.is_full = max(len(self.wanted), len(self.excluded)) >= MAX_TAGS
+
+    def chips(self, others: dict[str, str]) -> list[tuple[Chosen, str]]:
+        """Each chosen tag, and the search without it. That names a page, as removing is not searching."""
+        return [
+            (gone, _address([each for each in self.chosen if each != gone], others | {"page": "1"}))
+            for gone in self.chosen
+        ]
+
+    def narrowings(self, related: Sequence[TagOnMovie], others: dict[str, str]) -> list[tuple[str, str, str]]:
+        """Each related tag's name, the search that asks for it too, and the one that excludes it."""
+
+        def adding(name: str, *, excluded: bool) -> str:
+            return _address([*self.chosen, Chosen(name, None, excluded)], others)
+
+        return [
+            (tag.name, adding(tag.name, excluded=False), adding(tag.name, excluded=True)) for tag in related
+        ]
+
+    def corrections(self, near: Sequence[Tag], others: dict[str, str]) -> list[tuple[str, str]]:
+        """Each near tag's name, and the search with it in place of the first name that no tag has."""
+
+        def with_name(name: str) -> str:
+            chosen = [replace(each, name=name) if each == self.first_miss else each for each in self.chosen]
+            return _address(chosen, others)
+
+        return [(tag.name, with_name(tag.name)) for tag in near]
+
+
+def _choose(asked: Tag | str, excluded: bool) -> Chosen:
+    tag = asked if isinstance(asked, Tag) else find_visible_tag(asked)
+    return Chosen(tag.name if tag else str(asked), tag, excluded)
+
+
+def _address(chosen: Sequence[Chosen], others: dict[str, str]) -> str:
+    query = [*((each.parameter, each.name) for each in chosen), *others.items()]
+    return f"{reverse('search')}?{urlencode(query)}"
 
 
 @dataclass(frozen=True)

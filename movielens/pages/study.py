@@ -1,5 +1,6 @@
 """The page on which a member reads about an opt-in study, and consents, declines or withdraws."""
 
+from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
@@ -13,7 +14,6 @@ from experiments.studies.live import opt_in_study
 from movielens.accounts.views import signed_in_member
 from movielens.common.limits import count_against_limit
 from movielens.common.refusals import refusal_as_message
-from movielens.pages.forms import StudyAnswerForm
 from tagging.errors import RefusedError
 
 ANSWERS = {
@@ -21,6 +21,12 @@ ANSWERS = {
     "decline": (consent.decline, "You don’t take part in this study, and won’t be asked again."),
     "withdraw": (consent.withdraw, "You have withdrawn. What you saw and thumbed is out of the study."),
 }
+
+
+class StudyAnswerForm(forms.Form):
+    answer = forms.ChoiceField(choices=[(name, name) for name in ("consent", "decline", "withdraw")])
+    study = forms.IntegerField(min_value=0, max_value=2**63 - 1)
+    member = forms.IntegerField()
 
 
 @login_required

@@ -1,22 +1,26 @@
-"""Thumbing, adding and removing tags. The page's script gets the added tags; a plain form is sent back."""
+"""The views that thumb, add, remove and report tags. They answer both the page's script and plain forms."""
 
 from urllib.parse import urldefrag
 
+from django import forms
 from django.contrib import messages
+from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.html import format_html
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from movielens.common.limits import TooOftenError
+from movielens.accounts.views import signed_in_member
+from movielens.common.limits import TooOftenError, count_against_limit
+from movielens.common.refusals import refusal_as_message
 from movielens.pages.browse import render_movie
-from movielens.pages.pending_acts import keep_for_sign_in
-from movielens.pages.tag_acts import ADDING, Done, describe, perform
+from movielens.pages.tag_actions import ADDING, Done, describe, keep_for_sign_in, perform
 from movielens.templatetags.chips import chips
 from tagging.errors import RefusedError
-from tagging.models import Member, Movie
+from tagging.models import Member, Movie, MovieTag, Tag, TagReport
+from tagging.moderation.services import report_tag
 from tagging.serving.tag_lists import own_tags
 from tagging.site.members import member_of
 
@@ -99,3 +103,36 @@ def _came_from(request: HttpRequest, movie: Movie) -> str:
     address = request.POST.get("next", "")
     is_ours = address.startswith("/") and url_has_allowed_host_and_scheme(address, allowed_hosts=None)
     return address if is_ours else movie.get_absolute_url()
+
+
+class ReportForm(forms.Form):
+    tag = forms.ModelChoiceField(Tag.objects.all())
+    reason = forms.ChoiceField(choices=TagReport.Reason)
+
+
+@login_required
+def report(request: HttpRequest, movie_id: int) -> HttpResponse:
+    movie, member = get_object_or_404(Movie, pk=movie_id), signed_in_member(request)
+    if request.method == "POST":
+        form = ReportForm(request.POST)
+        with refusal_as_message(request):
+            if not form.is_valid():
+                raise RefusedError("Choose a tag and a reason.")
+            count_against_limit("reports", member.pk)
+            report_tag(member=member, movie=movie, **form.cleaned_data)
+            messages.success(request, "Thank you. A moderator will look at that tag.")
+            return redirect(movie)
+    # By name: this list is no ranking, so it is the same in every arm.
+    pairs = (
+        MovieTag.objects.visible()
+        .filter(movie=movie)
+        .order_by("tag__key")
+        .values_list("tag", "tag__name", "spoiler")
+    )
+    context = {
+        "movie": movie,
+        "tags": [(pk, name) for pk, name, spoiler in pairs if not spoiler],
+        "spoilers": [(pk, name) for pk, name, spoiler in pairs if spoiler],
+        "reasons": TagReport.Reason.choices,
+    }
+    return render(request, "pages/report.html", context)

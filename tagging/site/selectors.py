@@ -1,5 +1,9 @@
+"""Reading the site's settings, live models and history."""
+
+from django.db.models import QuerySet
+
 from tagging.common.reading_once import read_once
-from tagging.models import Site, TrainedModel
+from tagging.models import AuditEntry, SignUpLink, Site, TrainedModel
 from tagging.ranking.priors import PAPER, Priors
 
 
@@ -16,3 +20,12 @@ def site_priors(site: Site | None = None) -> Priors:
 @read_once
 def live_models() -> dict[str, TrainedModel]:
     return {model.ranker: model for model in TrainedModel.objects.filter(live=True)}
+
+
+def sign_up_links() -> list[SignUpLink]:
+    """Those that can be used first, and then the newest."""
+    return sorted(SignUpLink.objects.order_by("-pk"), key=lambda link: link.state != SignUpLink.State.USABLE)
+
+
+def acts_on_site() -> QuerySet[AuditEntry]:
+    return AuditEntry.objects.filter(subject=Site.SUBJECT).select_related("actor").order_by("-pk")

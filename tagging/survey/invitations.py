@@ -16,9 +16,7 @@ from tagging import clock
 from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Site, SurveyInvitation
-from tagging.site.addresses import confirmed_users
-from tagging.site.mail_files import account_header, has_mail_server
-from tagging.site.mail_headers import sender, subject_line
+from tagging.site.mail import account_header, confirmed_users, has_mail_server, sender, subject_line
 from tagging.site.selectors import current_site
 from tagging.survey.selectors import MAX_TAGS
 

@@ -238,7 +238,7 @@ def add_moderation_and_site(admin, member, spammer, movie):
     from movielens.moderation.services import suspend
     from tagging.models import Tag
     from tagging.moderation import corrections
-    from tagging.site import editing as owning
+    from tagging.site import services as owning
     from tagging.site import sign_up
     from tagging.site.members import member_of
     from tagging.tags.applications import apply_tag

@@ -4,9 +4,9 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.mail import EmailMessage, get_connection
 
-from movielens.accounts import addresses
+from movielens.accounts import services
 from movielens.accounts.services import delete_account
-from tagging.site.mail_files import account_header, delete_mail_of, mail_files
+from tagging.site.mail import account_header, delete_mail_of, mail_files
 from tests.factories import confirmed_user
 
 pytestmark = pytest.mark.django_db
@@ -30,7 +30,7 @@ def test_mail_to_former_and_pending_addresses_goes_with_the_account(
     confirmed_user("bob", "bob@example.org")
     for email in ("former@example.org", "bob@example.org"):
         client.post("/accounts/password/reset/", {"email": email})
-    addresses.set_address(user=ann, email="ann@example.org")
+    services.set_address(user=ann, email="ann@example.org")
     client.force_login(ann)
     for email in ("mistyped@example.org", "pending@example.org"):
         client.post("/accounts/email/", {"action_add": "", "email": email})

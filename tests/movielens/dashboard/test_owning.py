@@ -14,7 +14,7 @@ from tagging.catalogue.fetching import usual_contact
 from tagging.common.access import RESEARCHERS
 from tagging.common.site import update_site
 from tagging.models import AuditEntry, Site
-from tagging.site.mail_headers import sender
+from tagging.site.mail import sender
 from tagging.site.selectors import current_site
 from tagging.survey.invitations import invite_members, send_invitations
 from tagging.text import privacy

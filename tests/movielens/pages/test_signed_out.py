@@ -114,7 +114,7 @@ def test_a_refusal_after_the_page_was_left_shows_on_the_next_one(client, member)
 
 
 def test_a_visitors_thumbs_are_all_saved_up_to_a_limit_past_which_they_are_told(client, monkeypatch):
-    monkeypatch.setattr("movielens.pages.pending_acts.MOST_ACTS", 2)
+    monkeypatch.setattr("movielens.pages.tag_actions.MOST_ACTS", 2)
     movie = make_movie(tags={"noir": 1, "rain": 1, "fog": 1})
     for tag, said in zip(Tag.objects.all(), ["will be saved", "will be saved", "was not saved"], strict=True):
         turned_away = client.post(f"/movies/{movie.pk}/tags/", {"act": f"up:{tag.pk}"})

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from movielens.pages.forms import SearchForm
+from movielens.pages.search import SearchForm
 from tagging.models import Movie
 from tagging.search.tag_names import complete_tag, completions, unspoiling_tags
 from tagging.search.titles import TitleSearch

@@ -1,16 +1,47 @@
-"""The files that a site without a mail server writes its mail to."""
+"""The site's mail: who can receive it, its headers, and the files that hold it if there is no mail server."""
 
 from email.parser import BytesHeaderParser
-from email.utils import getaddresses
+from email.utils import getaddresses, parseaddr, quote
 from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Lower
+
+from tagging.models import Site
+from tagging.models.operations import DEFAULT_SITE_NAME
 
 _ACCOUNT = "X-TagLens-Account"
 # Django ends each message so. Those of one second may share a file.
 _END = b"\n" + b"-" * 79 + b"\n"
+
+
+def confirmed_users() -> QuerySet[User]:
+    return User.objects.filter(emailaddress__verified=True, emailaddress__email=Lower("email"))
+
+
+def is_confirmed(user: User) -> bool:
+    return confirmed_users().filter(pk=user.pk).exists()
+
+
+def owner_of(email: str) -> User | None:
+    """Only one account can confirm an address."""
+    return confirmed_users().filter(email__iexact=email).first()
+
+
+def subject_line(site: Site, subject: str) -> str:
+    return f"[{site.name}] {subject}"
+
+
+def sender(site: Site) -> str:
+    """TAGLENS_FROM_EMAIL, in which the site's name takes the place of the software's."""
+    given: str = settings.DEFAULT_FROM_EMAIL
+    name, address = parseaddr(given)
+    if name == DEFAULT_SITE_NAME != site.name and address:
+        return f'"{quote(site.name)}" <{address}>'
+    return given
 
 
 def has_mail_server() -> bool:
