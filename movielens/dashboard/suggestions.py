@@ -19,7 +19,7 @@ from tagging.catalogue.fetching import checked_contact
 from tagging.catalogue.synopses import missing_synopses
 from tagging.common import jobs
 from tagging.common.access import form_of, researchers_only
-from tagging.common.runs import runs_of
+from tagging.common.jobs import runs_of
 from tagging.suggestions import statistics as log
 from tagging.suggestions import suggesting
 from tagging.suggestions.selectors import latest_suggester

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from django.utils.formats import date_format
+
 from experiments import results
 from movielens.accounts import sweeps
 from movielens.ops import purging
 from movielens.ops.backup import nightly as backup
 from tagging import clock
 from tagging.catalogue import fetching
-from tagging.common.runs import lack_today, runs_of
+from tagging.common.jobs import runs_of
 from tagging.models import JobRun, TrainedModel
 from tagging.serving import refresh
 from tagging.suggestions import suggesting
@@ -64,10 +66,7 @@ class JobStatus:
 
     @cached_property
     def ended(self) -> JobRun | None:
-        run = runs_of(self.job).filter(state__in=ENDED).first()
-        if run and run.job == evaluation.JOB and run.state == State.FAILED:
-            run.message = lack_today(run, run.message) if evaluation.had_too_few_ratings(run) else run.message
-        return run
+        return runs_of(self.job).filter(state__in=ENDED).first()
 
     @property
     def failed(self) -> JobRun | None:
@@ -112,4 +111,4 @@ def _why_nothing_was_learned(job: str) -> str:
     versions = TrainedModel.objects.filter(pk__in=run.result or []).defer("payload").order_by("pk")
     if not versions or any(version.trained for version in versions):
         return ""
-    return lack_today(run, versions[0].verdict)
+    return f"The run of {date_format(run.started_at, 'j F')} gave this verdict. {versions[0].verdict}"

@@ -18,7 +18,6 @@ from django.utils import timezone
 
 from tagging import clock
 from tagging.common.outages import best_effort, explain_outage
-from tagging.common.runs import count_inputs
 from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
 from tagging.models import JobRun
@@ -168,6 +167,10 @@ def is_queued(job: str) -> bool:
     return JobRun.objects.filter(job=job, state=JobRun.State.QUEUED).exists()
 
 
+def runs_of(job: str) -> QuerySet[JobRun]:
+    return JobRun.objects.filter(job=job).defer("result").order_by("-pk")
+
+
 def reap_killed_runs() -> None:
     silent = JobRun.objects.filter(state=JobRun.State.RUNNING, alive_at__lt=timezone.now() - PRESUMED_DEAD)
     if silent.exists():
@@ -183,12 +186,7 @@ def _running(*ids: int) -> QuerySet[JobRun]:
 def _start(job: str, night: date | None, queued: JobRun | None) -> JobRun:
     reap_killed_runs()
     busy = JobBusyError(f"The {job} job is already running. Try again when it has finished.")
-    fields = {
-        "state": JobRun.State.RUNNING,
-        "started_at": clock.now(),
-        "alive_at": timezone.now(),
-        "inputs": count_inputs(job),
-    }
+    fields = {"state": JobRun.State.RUNNING, "started_at": clock.now(), "alive_at": timezone.now()}
     try:
         with transaction.atomic():
             if queued is None:

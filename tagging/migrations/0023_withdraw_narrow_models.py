@@ -6,11 +6,12 @@ from django.db.models import Count
 from django.utils import timezone
 
 MIN_PEOPLE = 20
-CAUSE = "Under 20 people gave the site's thumbs and ratings, or one gave most of them."
+UNCHECKED = "It was never checked on held-out movies."
+NARROW = "Under 20 people gave the site's thumbs and ratings, or one gave most of them."
 
 
 def withdraw_narrow_models(apps: Any, schema_editor: Any) -> None:
-    """Go back to the starter from a model that went live by itself on the labels of a few people."""
+    """Go back to the starter from a model that went live unchecked, or on a few people's labels."""
     versions = apps.get_model("tagging", "TrainedModel").objects
     automatic = list(versions.filter(live=True, trained=True, accepted=True, pinned=False))
     labels: Counter[int] = Counter()
@@ -18,20 +19,22 @@ def withdraw_narrow_models(apps: Any, schema_editor: Any) -> None:
         labels.update(
             dict(apps.get_model("tagging", name).objects.values_list("member").annotate(Count("pk")))
         )
-    if len(labels) >= MIN_PEOPLE and 2 * max(labels.values()) <= labels.total():
-        return
+    is_narrow = len(labels) < MIN_PEOPLE or 2 * max(labels.values()) > labels.total()
+    cause = NARROW if is_narrow else UNCHECKED
     for model in automatic:
+        if not is_narrow and model.validation is not None:
+            continue
         of_ranker = versions.filter(ranker=model.ranker)
         # So that a rollback does not land on an earlier night's model of the same labels.
         of_ranker.filter(trained=True).update(live_order=0)
-        verdict = f"{model.verdict} An upgrade withdrew it. {CAUSE}"
+        verdict = f"{model.verdict} An upgrade withdrew it. {cause}"
         versions.filter(pk=model.pk).update(live=False, accepted=False, verdict=verdict)
         if starter := of_ranker.filter(trained=False, score_file=None).order_by("version").last():
             versions.filter(pk=starter.pk).update(live=True, live_order=model.live_order + 1)
         apps.get_model("tagging", "AuditEntry").objects.create(
             subject=f"ranker:{model.ranker}",
             action=f"Withdrew {model.ranker} v{model.version}",
-            reason=CAUSE,
+            reason=cause,
             created_at=timezone.now(),
         )
 

@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("tagging", "0024_what_a_run_read"),
+        ("tagging", "0024_name_evaluated_versions"),
     ]
 
     operations = [

@@ -103,9 +103,6 @@ class JobRun(models.Model):
     progress = models.FloatField(default=0)
     message = models.TextField(blank=True)
     result = models.JSONField(null=True)
-    inputs = models.PositiveIntegerField(
-        null=True, help_text="How many labels or synopses there were to read."
-    )
 
     class Meta:
         # This is the job's lock, and it holds across workers.

@@ -45,8 +45,8 @@ class Suggester:
         examples = make_examples(readable, shared_tags)
         if len(examples) < MIN_DOCUMENTS:
             raise SuggestionError(
-                f"There is too little to learn from: it takes {MIN_DOCUMENTS} English texts that have a tag "
-                f"which is not one member's private label, and there are {len(examples)}."
+                f"There was too little to learn from: it takes {MIN_DOCUMENTS} English texts that have a tag "
+                f"which is not one member's private label, and there were {len(examples)}."
             )
         return cls(DefaultModel.fit(examples, new_phrases=False), Vocabulary.of(readable, examples))
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import MD5
+from django.utils.formats import date_format
 
 from tagging import clock
 from tagging.common import jobs
 from tagging.common.batching import batched
-from tagging.common.runs import lack_today
 from tagging.models import (
     Application,
     JobRun,
@@ -74,7 +74,9 @@ def read_again(movie_id: int) -> None:
 def training_refusal() -> str:
     """Why the latest training made no suggester, if it made none."""
     last = JobRun.objects.filter(job=JOB, result__has_key="refusal").order_by("pk").last()
-    return lack_today(last, last.result["refusal"]) if last and last.result else ""
+    if not (last and last.result and last.result["refusal"]):
+        return ""
+    return f"It ran on {date_format(last.started_at, 'j F')}. {last.result['refusal']}"
 
 
 def _documents() -> Iterator[Document]:

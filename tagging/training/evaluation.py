@@ -25,9 +25,9 @@ MAX_SHUFFLES = 100
 
 
 class TooFewRatingsError(RefusedError):
-    def __init__(self, lack: NotEnoughLabelsError) -> None:
-        super().__init__(str(lack))
-        self.lack = lack
+    def __init__(self, cause: NotEnoughLabelsError) -> None:
+        super().__init__(str(cause))
+        self.cause = cause
 
 
 @dataclass(frozen=True)
@@ -127,8 +127,9 @@ def evaluate_as_job(run: JobRun) -> dict[str, Any]:
             progress=lambda fraction, message: jobs.report_progress(run, fraction, message),
         )
     except TooFewRatingsError as error:
-        run.result = {"pooling_helps": error.lack.pooling_helps}  # saved with the failure
-        raise RefusedError(error.lack.without_flags) from error
+        run.result = {"pooling_helps": error.cause.pooling_helps}  # saved with the failure
+        # The advice is left out, since it names flags and may be stale by the time that it is read.
+        raise RefusedError(error.cause.problem) from error
 
 
 def had_too_few_ratings(failed: JobRun) -> bool:

@@ -27,6 +27,13 @@ TABLES = {
 }
 COLUMNS = {"hour": "until", "moves": "unseen_changes", "pairs": "assignments"}
 STUDY_EXPORTS = {"finished": "study.zip", "panel": "panel.zip"}
+# The releases' live models were never checked, so the upgrade withdraws them. An owner can pin them again.
+PIN_WITHDRAWN_MODELS = """
+from tagging.models import TrainedModel
+from tagging.training.versions import pin_version
+for model in TrainedModel.objects.filter(verdict__contains="An upgrade withdrew it"):
+    pin_version(ranker=model.ranker, version=model.version, actor=None)
+"""
 
 
 def released_answers(release):
@@ -66,12 +73,24 @@ def backup_tables(path):
         }
 
 
+def withdraw_unchecked(versions):
+    """What the upgrade must do to the released rows of models."""
+    for live in [row for row in versions if row["live"] and row["trained"] and not row["pinned"]]:
+        starter, *trained = (row for row in versions if row["ranker"] == live["ranker"])
+        starter.update(live=True, live_order=live["live_order"] + 1)
+        for row in trained:
+            row["live_order"] = 0
+        live.update(live=False, accepted=False)
+        live["verdict"] += " An upgrade withdrew it. It was never checked on held-out movies."
+
+
 def changed_rows(released_backup, backup):
     """Rows are in the order of their ids, and a migration may add some after them."""
     released, today = backup_tables(released_backup), backup_tables(backup)
     for row in released["django_content_type"]:
         if renamed := TABLES.get(f"{row['app_label']}_{row['model']}"):
             row["model"] = renamed.removeprefix(f"{row['app_label']}_")
+    withdraw_unchecked(released["tagging_trainedmodel"])
     for row in released["tagging_movie"]:
         # It is worked out from the title, and an upgrade does that again.
         row["search_text"] = parse_title(row["listed_title"]).search_text
@@ -106,7 +125,8 @@ def run_in_one_process(site, release, *commands):
 
 def assert_opens_whole(site, release, opening, *later):
     backup = site.home / "today.zip"
-    answers = run_in_one_process(site, release, opening, ["backup", backup], ["check_counters"], *later)
+    commands = [opening, ["backup", backup], ["check_counters"], ["shell", "-c", PIN_WITHDRAWN_MODELS]]
+    answers = run_in_one_process(site, release, *commands, *later)
     assert list(changed_rows(release / "backup.zip", backup)) == []
     assert list(changes(released_answers(release), answers)) == []
 

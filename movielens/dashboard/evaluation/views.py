@@ -15,7 +15,7 @@ from movielens.dashboard.evaluation.tables import evaluation_tables, summary_tab
 from movielens.dashboard.runs import run_status
 from tagging.common import jobs
 from tagging.common.access import researchers_only
-from tagging.common.runs import runs_of
+from tagging.common.jobs import runs_of
 from tagging.models import JobRun, SurveyRating
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.priors import check_format

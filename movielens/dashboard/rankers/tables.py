@@ -2,7 +2,7 @@
 
 from experiments.presentation.records import acts_table
 from experiments.presentation.table import Column, Marked, Table, minute, score
-from tagging.common.runs import runs_of
+from tagging.common.jobs import runs_of
 from tagging.models import JobRun, TrainedModel
 from tagging.ranking import PAPER, Priors
 from tagging.serving.previews import Preview

@@ -111,14 +111,14 @@ class _Trainer:
     def train(self, ranker: LearnedRanker, live: LinearModel | None) -> TrainingResult:
         starter = self.community.starter(ranker)
         if self.kept < MIN_LABELS:
-            return self._untrained(starter, live, f"it has {self.kept} of the {MIN_LABELS} labels it needs")
+            return self._untrained(starter, live, f"it had {self.kept} of the {MIN_LABELS} labels it needs")
         priors = self.community.priors
         start = starter if ranker.scaled_on_site else None
         model = fit(
             ranker, self.training, priors, select_features=self.select_features, seed=self.seed, start=start
         )
         if model is None:
-            return self._untrained(starter, live, f"it needs {self._lack(ranker)}")
+            return self._untrained(starter, live, f"it needed {self._lack(ranker)}")
         return self._gate(model, self._areas(ranker, model), self._areas(ranker, live or starter))
 
     def _untrained(self, starter: LinearModel, live: LinearModel | None, cause: str) -> TrainingResult:
@@ -133,7 +133,7 @@ class _Trainer:
         if not free.any():
             return f"thumbs that bear on {MIN_LABELS} labels"
         if free.sum() == 1 < len(free):
-            return f"more thumbs, as only one of its features has data for {MIN_LABELS} labels"
+            return f"more thumbs, as only one of its features had data for {MIN_LABELS} labels"
         return f"{MIN_CONTESTED_MOVIES} movies on which its features tell liked tags from disliked ones"
 
     def _gate(self, model: LinearModel, new: Floats, old: Floats) -> TrainingResult:
@@ -163,7 +163,7 @@ class _Trainer:
         if movies < MIN_CONTESTED_MOVIES or people < MIN_PEOPLE_TO_CHECK:
             return (
                 f"it could not be checked. That needs liked and disliked tags on {MIN_CONTESTED_MOVIES} "
-                f"held-out movies (it has {movies}), from {MIN_PEOPLE_TO_CHECK} people (it has {people})"
+                f"held-out movies (it had {movies}), from {MIN_PEOPLE_TO_CHECK} people (it had {people})"
             )
         return ""
 

@@ -62,7 +62,7 @@ def test_the_command_gives_the_same_figures_as_json_text_and_files(tmp_path):
 @pytest.mark.parametrize(
     ("option", "cause"),
     [
-        ("--json", "needs 200 survey ratings .* there are 0. Please collect"),
+        ("--json", "needs 200 survey ratings .* there were 0. Please collect"),
         ("--rankers=best", "Choose from"),
         ("--min-tags=0", "1 or more"),
         ("--seed=-1", "0 or more"),
@@ -114,7 +114,7 @@ def test_thin_data_gets_advice_in_the_pages_own_words(staff):
         return page
 
     pooling_would_not_help = advice(min_tags=99)
-    assert "lower the rated tags" in pooling_would_not_help and "Pool raters" not in pooling_would_not_help
+    assert "99 or more rated tags" in pooling_would_not_help and "Pool raters" not in pooling_would_not_help
     assert not pooling_would_help(JobRun.objects.filter(job="evaluate").latest("pk"))
     once = SurveyRating.objects.values("movie", "tag").annotate(first=Min("pk")).values("first")
     SurveyRating.objects.exclude(pk__in=once).delete()

@@ -5,6 +5,8 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
+from django.utils import timezone
+from django.utils.formats import date_format
 
 from experiments.lifecycle import services as lifecycle
 from movielens.ops.monitoring import heartbeat
@@ -13,11 +15,13 @@ from tagging import clock
 from tagging.common import jobs
 from tagging.common.access import RESEARCHERS
 from tagging.common.site import update_site
+from tagging.datasets.records import ThumbRecord
 from tagging.models import AuditEntry, JobRun, Synopsis, TrainedModel
 from tagging.suggestions import suggesting
 from tagging.tasks import evaluate_rankers, train_models, update_suggestions
 from tagging.training import evaluation
 from tagging.training import services as training
+from tagging.transfer.importing import store_records
 from tests.experiments.panels import draft_panel, tagged_movies, take_part
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.labelled import make_labelled_site
@@ -110,7 +114,7 @@ def test_training_that_learned_nothing_is_not_done(staff):
     assert (titles, states["Training"]) == (["The tag suggester learned nothing"], "Done")
 
 
-def test_no_page_repeats_what_a_run_lacked_once_the_site_has_more(staff):
+def test_a_run_with_too_little_data_is_dated_and_the_advice_follows_todays_counts(staff):
     def pages():
         return "".join(staff.get(PAGE + page).text for page in ("", "evaluation/", "suggestions/"))
 
@@ -118,10 +122,12 @@ def test_no_page_repeats_what_a_run_lacked_once_the_site_has_more(staff):
     evaluation.request_evaluation(options=evaluation.Options())
     for task in (train_models, update_suggestions, evaluate_rankers, run_nightly_jobs):
         task()
-    assert pages().count("there are 0") == 4 and "0 of the 200" in pages()
-    Synopsis.objects.create(movie=movie, text="A lantern.")
+    assert pages().count("there were 0") == 4 and "it had 0 of the 200" in pages()
+    assert f"The run of {date_format(timezone.now(), 'j F')}" in pages()
+    store_records(thumbs=[ThumbRecord("ann", movie.pk, "noir", True, timezone.now())])
+    assert "import ratings" in pages() and seen(staff)[0] == ["Training learned nothing"]
     make_labelled_site()
-    assert not any(said in pages() for said in ("there are 0", "0 of the 200", "import some"))
+    assert not any(said in pages() for said in ("there are 0", "import ratings", "import some", "load some"))
     assert "train again" in pages()
 
 

@@ -308,6 +308,6 @@ def test_an_upgrade_names_the_version_that_an_evaluation_scored(staff, movie):
     run = jobs.run_job(evaluation.JOB, lambda run: result)
     upload(staff, SCORES.replace(b"jazz,1", b"jazz,3"))
     upload(staff)
-    import_module("tagging.migrations.0024_what_a_run_read").name_evaluated_versions(apps, None)
+    import_module("tagging.migrations.0024_name_evaluated_versions").name_evaluated_versions(apps, None)
     run.refresh_from_db()
     assert run.result["versions"] == {"mine": 1}

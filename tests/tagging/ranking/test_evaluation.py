@@ -89,12 +89,12 @@ def test_a_ranker_without_data_is_reported_and_not_scored(simulated):
 
 
 def test_too_few_labels_or_groups_get_advice(simulated):
-    with pytest.raises(NotEnoughLabelsError, match=r"there are 0\. Please collect"):
+    with pytest.raises(NotEnoughLabelsError, match=r"there were 0\. Please collect"):
         evaluate(simulated.community, [])
     lone = [(n, *rating[1:]) for n, rating in enumerate(simulated.ratings)]
     with pytest.raises(NotEnoughLabelsError, match=r"--group movie, which gives \d+ groups"):
         evaluate(simulated.community, lone)
-    with pytest.raises(NotEnoughLabelsError, match="these come from 1"):
+    with pytest.raises(NotEnoughLabelsError, match="these came from 1"):
         evaluate(simulated.community, [("me", *rating[1:]) for rating in simulated.ratings])
 
 

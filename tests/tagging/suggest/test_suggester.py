@@ -99,7 +99,7 @@ def test_english_with_foreign_names_or_without_grammar_is_accepted(text):
 
 def test_too_few_tagged_texts_are_refused(documents):
     unusable = [Document("Short.", documents[0].tags), Document(documents[0].text, {})]
-    with pytest.raises(SuggestionError, match="there are 19"):
+    with pytest.raises(SuggestionError, match="there were 19"):
         Suggester.train(documents[:19] + unusable)
 
 

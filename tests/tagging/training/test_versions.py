@@ -100,15 +100,23 @@ def test_one_members_thumbs_change_no_list_until_staff_choose_the_model(client):
 
 
 @pytest.mark.parametrize(
-    ("ratings", "thumbs", "pinned", "stays"),
-    [(0, 50, False, False), (0, 50, True, True), (400, 450, False, False), (400, 50, False, True)],
+    ("ratings", "thumbs", "pinned", "validation", "stays"),
+    [
+        (0, 50, False, 0.7, False),
+        (0, 50, True, None, True),
+        (400, 450, False, 0.7, False),
+        (400, 50, False, 0.7, True),
+        (400, 350, False, None, False),
+    ],
 )
-def test_an_upgrade_withdraws_a_model_that_few_people_made(ratings, thumbs, pinned, stays):
+def test_an_upgrade_withdraws_a_model_that_few_people_made_or_that_was_never_checked(
+    ratings, thumbs, pinned, validation, stays
+):
     make_labelled_site(ratings=ratings)
     toss_coins(thumbs)
     starter = live()
     store(1), store(2)
-    TrainedModel.objects.filter(live=True).update(pinned=pinned)
+    TrainedModel.objects.filter(live=True).update(pinned=pinned, validation=validation)
     import_module("tagging.migrations.0023_withdraw_narrow_models").withdraw_narrow_models(apps, None)
     assert live() == starter + 2 * stays
     assert AuditEntry.objects.filter(action__startswith="Withdrew").exists() != stays
@@ -119,7 +127,7 @@ def test_without_labels_training_says_what_is_missing():
     models = train()["models"]
     assert [model["ranker"] for model in models] == list(learned_rankers())
     assert {(m["trained"], m["live"], m["verdict"]) for m in models} == {
-        (False, True, "Untrained: it has 0 of the 200 labels it needs.")
+        (False, True, "Untrained: it had 0 of the 200 labels it needs.")
     }
     with pytest.raises(CommandError, match="too few tags and thumbs"):
         train("--priors=refit")
@@ -219,7 +227,7 @@ def test_a_site_that_falls_under_200_labels_keeps_its_trained_model():
     store(1)
     new = next(model for model in train()["models"] if model["ranker"] == RANKER)
     assert (live(), new["live"]) == (1, False)
-    assert new["verdict"] == "Untrained: it has 0 of the 200 labels it needs. The live model stays."
+    assert new["verdict"] == "Untrained: it had 0 of the 200 labels it needs. The live model stays."
 
 
 def pinned_lists():

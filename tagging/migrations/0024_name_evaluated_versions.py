@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db import migrations, models
+from django.db import migrations
 
 
 def name_evaluated_versions(apps: Any, schema_editor: Any) -> None:
@@ -21,13 +21,4 @@ def name_evaluated_versions(apps: Any, schema_editor: Any) -> None:
 class Migration(migrations.Migration):
     dependencies = [("tagging", "0023_withdraw_narrow_models")]
 
-    operations = [
-        migrations.AddField(
-            model_name="jobrun",
-            name="inputs",
-            field=models.PositiveIntegerField(
-                help_text="How many labels or synopses there were to read.", null=True
-            ),
-        ),
-        migrations.RunPython(name_evaluated_versions, migrations.RunPython.noop),
-    ]
+    operations = [migrations.RunPython(name_evaluated_versions, migrations.RunPython.noop)]
