@@ -18,6 +18,7 @@ from tagging.serving import refresh
 from tagging.suggestions import suggesting
 from tagging.suggestions.selectors import synopses_wait
 from tagging.survey import invitations
+from tagging.tags.community import totals
 from tagging.tasks import (
     evaluate_rankers,
     fetch_synopses,
@@ -87,4 +88,4 @@ def mail_problems() -> None:
 
 @shared_task
 def refresh_growth() -> None:
-    growth.refresh_growth()
+    growth.read_growth(totals())

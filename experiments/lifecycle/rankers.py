@@ -11,14 +11,16 @@ from tagging.training.versions import require_live
 
 
 @transaction.atomic
-def remove_ranker(*, name: str, actor: User | None, seen: int | None = None, reason: str = "") -> None:
-    """Its versions stay, since studies' logs name them. `seen` is the live version that the page showed."""
+def remove_ranker(
+    *, name: str, actor: User | None, live_version: int | None = None, reason: str = ""
+) -> None:
+    """Its versions stay, since studies' logs name them. `live_version` is the one that the page showed."""
     site, versions = lock_site(), versions_of(name).filter(score_file__isnull=False)
     if not versions.exists():
         raise RefusedError(f"No file of scores is named “{name}”. Only such a ranker can be removed.")
     if not versions.filter(live=True).exists():
         return
-    require_live(name, seen)
+    require_live(name, live_version)
     if site.default_ranker == name:
         raise RefusedError(f"{name} is the site's default. Make another ranker the default first.")
     for study in Experiment.objects.filter(arms__ranker=name).distinct():

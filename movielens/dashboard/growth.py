@@ -1,4 +1,4 @@
-"""The community's size over time. Counting it reads every event, so the count is kept."""
+"""The community's size over time. Counting it reads every event, so the worker keeps it cached."""
 
 import json
 from datetime import timedelta
@@ -7,31 +7,18 @@ from typing import Any
 from django.core.cache import cache
 from django.utils import timezone
 
-from tagging.common.counted import is_due, kept
-from tagging.tags.community import Totals, count_growth, totals
+from tagging.tags.community import Totals, count_growth
 
-GROWTH_KEY = "growth:2"
-GROWTH_LASTS = timedelta(hours=1)
-EVENTS_COUNTED_ON_A_PAGE = 150_000
-
-
-def read_growth(now: Totals, *, recount: bool) -> dict[str, Any] | None:
-    """`counted_at` and `rows`. A large site has none until the worker has counted it."""
-    stored: dict[str, Any] | None = kept(GROWTH_KEY)
-    is_small = _events(now) <= EVENTS_COUNTED_ON_A_PAGE
-    return _count_growth() if is_small and (recount or not stored) else stored
+CACHE_KEY = "growth"
+TIMEOUT = timedelta(hours=6)
+TOLERANCE = 0.01
 
 
-def refresh_growth() -> None:
-    if is_due(kept(GROWTH_KEY), GROWTH_LASTS, lambda: _events(totals())):
-        _count_growth()
-
-
-def _events(counted: Totals) -> int:
-    return counted.applications + counted.thumbs
-
-
-def _count_growth() -> dict[str, Any]:
-    counted = {"counted_at": timezone.now().isoformat(), "size": _events(totals()), "rows": count_growth()}
-    cache.set(GROWTH_KEY, json.dumps(counted), None)
-    return counted
+def read_growth(totals: Totals) -> dict[str, Any]:
+    """The `rows`, and when they were `counted_at`. They are stale once the events have changed by 1%."""
+    events = totals.applications + totals.thumbs
+    growth: dict[str, Any] = json.loads(cache.get(CACHE_KEY, "{}"))
+    if not growth or abs(events - growth["size"]) > TOLERANCE * events:
+        growth = {"counted_at": timezone.now().isoformat(), "size": events, "rows": count_growth()}
+        cache.set(CACHE_KEY, json.dumps(growth), TIMEOUT.total_seconds())
+    return growth

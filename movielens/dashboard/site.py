@@ -28,11 +28,11 @@ from tagging.text import privacy
 
 MAX_PRIVACY_LENGTH = 20_000
 MAX_USES = 10_000
-USUAL_LIFE = timedelta(days=14)
+LINK_LIFETIME = timedelta(days=14)
 
 
 class LinesField(forms.CharField):
-    """A browser sends each line break as two characters."""
+    """Text with \\n for the \\r\\n that browsers send."""
 
     def to_python(self, value: Any) -> str:
         return "\n".join((super().to_python(value) or "").splitlines())
@@ -48,7 +48,7 @@ class SiteForm(EditForm):
     )
     privacy = LinesField(
         label="Privacy text",
-        # Given a max_length, a browser would cut a pasted text short without a word.
+        # Given a max_length, a browser would silently truncate a pasted text.
         validators=[MaxLengthValidator(MAX_PRIVACY_LENGTH)],
         required=False,
         widget=forms.Textarea({"rows": 18}),
@@ -84,7 +84,7 @@ class LinkForm(forms.Form):
     max_uses = forms.IntegerField(label="Uses", min_value=1, max_value=MAX_USES, initial=1)
     last_day = forms.DateField(
         label="Last day (UTC)",
-        initial=lambda: clock.now().date() + USUAL_LIFE,
+        initial=lambda: clock.now().date() + LINK_LIFETIME,
         widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
     )
 
@@ -131,7 +131,7 @@ def revoke_link(request: HttpRequest) -> HttpResponse:
 
 
 def _edit(request: HttpRequest, form_class: type[EditForm]) -> EditForm | None:
-    """Save what was sent, or else give the form to show."""
+    """Save a valid form and return None. Otherwise return the form to render."""
     form = form_class(request.POST or None, initial=choices_of(current_site()))
     if not request.POST or not form.is_valid():
         return form
@@ -157,7 +157,7 @@ def _page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpR
 
 
 def _audit_trail() -> Table:
-    """No form of these pages asks for a reason."""
+    """The usual table without its Reason column, since these pages never ask for one."""
     acts = acts_table("audit", "Audit trail", acts_on_site())
     when, act, _, who = acts.columns
     return replace(acts, columns=[when, act, who], rows=[[at, did, by] for at, did, _, by in acts.rows])

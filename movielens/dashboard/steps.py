@@ -1,4 +1,4 @@
-"""The way from a new site to a first answer."""
+"""The overview's checklist, which leads from a new site to its first study result."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class Step:
 
 
 def first_steps(totals: Totals, *, for_owner: bool = False) -> list[Step]:
-    """In order. There are none once all are done."""
+    """The steps in order, or an empty list once all are done."""
     is_real = current_site().kind == Site.Kind.REAL
     studies = [each for each in Experiment.objects.order_by("-pk") if not (is_real and each.simulated)]
     launched = [study for study in studies if study.launched_at]

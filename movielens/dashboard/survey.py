@@ -33,7 +33,7 @@ _INVITATIONS = {
 def survey(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         with refusal_as_message(request):
-            messages.success(request, _act(request.POST.get("act", ""), actor(request)))
+            messages.success(request, _perform(request.POST.get("act", ""), actor(request)))
         return redirect("dashboard:survey")
     response = selectors.survey_response()
     context = {
@@ -48,15 +48,15 @@ def survey(request: HttpRequest) -> HttpResponse:
     return render_downloadable(request, "dashboard/survey.html", context, tables=tables, prefix="survey")
 
 
-def _act(act: str, actor: User) -> str:
-    if act == "invite":
+def _perform(action: str, actor: User) -> str:
+    if action == "invite":
         queued = invite_members(actor=actor)
         jobs.wake_worker(send_invitations)
         return f"Invitations queued: {queued:,}. A worker is sending them."
-    if act not in ("open", "close"):
+    if action not in ("open", "close"):
         raise OddFormError
-    set_survey_open(is_open=act == "open", actor=actor)
-    return "The survey is open." if act == "open" else "The survey is closed. Its ratings are kept."
+    set_survey_open(is_open=action == "open", actor=actor)
+    return "The survey is open." if action == "open" else "The survey is closed. Its ratings are kept."
 
 
 def survey_tables(response: Response) -> list[Table]:

@@ -131,7 +131,7 @@ def passed_over(found: Comparison, ranker: str) -> Table:
         title=f"What {ranker} passed over",
         columns=[Column("Tag"), Column("Why")],
         rows=[[tag.name, tag.passed_over] for tag in found.tags if tag.passed_over],
-        note="Moderators can correct what it takes for repeats and filing labels.",
+        note="Moderators can correct what it takes for near-duplicates and filing labels.",
     )
 
 

@@ -1,4 +1,4 @@
-"""What is known about each candidate: the one input of every feature, on a page and in training."""
+"""What is known about each candidate tag. Every feature reads only this, on a page and in training."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, fields
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Objects = NDArray[np.object_]
 
-_LEFT_OUT = {"movie_id": None, "tag_text": "", "repeats": ""} | dict.fromkeys(
+_DEFAULTS = {"movie_id": None, "tag_text": "", "repeats": ""} | dict.fromkeys(
     ("favour", "filing", "disliked", "names_genre"), 0
 )
 
@@ -42,24 +42,24 @@ class Evidence:
     user_ups: Floats
     user_thumbs: Floats
     user_rating: Floats
-    # These span the site, so a job computes them. NaN means that it has not seen the candidate yet.
+    # The refresh computes these from the whole site. NaN means that it has not seen the candidate yet.
     avg_fraction: Floats
     reputation: Floats
     coherence: Floats
     echo: Floats  # how often others repeat the tags of those who applied t to m
-    # What the candidate is. Left out, they are None and "".
+    # The candidate itself. These default to None and "".
     movie_id: Objects = field(default_factory=lambda: objects([]))
     tag_text: Objects = field(default_factory=lambda: objects([]))  # t's key, so in lower case
-    # What else the job finds, for `concise`. Left out, they are 0 and "".
+    # The refresh computes these too, for `concise`. They default to 0 and "".
     favour: Floats = field(default_factory=lambda: np.zeros(0))
     filing: Floats = field(default_factory=lambda: np.zeros(0))  # 1 if t is a filing label
     disliked: Floats = field(default_factory=lambda: np.zeros(0))  # 1 if t is voted down on many movies
     names_genre: Floats = field(default_factory=lambda: np.zeros(0))  # 1 if t only names m's genres
-    # The keys of m's tags that t repeats, a line each.
+    # The keys of t's near-duplicates on m, one on each line.
     repeats: Objects = field(default_factory=lambda: objects([]))
 
     def __post_init__(self) -> None:
-        for name, unknown in _LEFT_OUT.items():
+        for name, unknown in _DEFAULTS.items():
             if not len(getattr(self, name)):
                 kind = float if unknown == 0 else object
                 object.__setattr__(self, name, np.full(len(self.noise), unknown, kind))

@@ -8,8 +8,6 @@ from tagging.ranking.priors import Priors
 from tagging.ranking.rankers import Ranker, get_ranker
 from tagging.ranking.ties import rounded
 
-__all__ = ["explain", "reasons"]
-
 MAX_REASONS = 3
 # A lead under this share of the largest is not worth a sentence.
 _NOTEWORTHY = 0.1
@@ -39,11 +37,11 @@ def reasons(
 
     scores = rounded(np.sum(list(terms.values()), axis=0))
     leads, weights = _leads(ranker, terms, scores, tag), ranker.weights(model)
-    # The viewer's own thumb dwarfs the rest by design, so it sets no bar for them.
-    bar = _NOTEWORTHY * max((lead for name, lead in leads.items() if name != "user-rating"), default=0)
+    # The viewer's own thumb is far larger than the other terms, so it is left out of their threshold.
+    threshold = _NOTEWORTHY * max((lead for name, lead in leads.items() if name != "user-rating"), default=0)
     said = []
     for name in sorted(leads, key=leads.__getitem__, reverse=True):
-        if leads[name] > max(bar, 1e-9):
+        if leads[name] > max(threshold, 1e-9):
             term = ranker.term(name)
             said += [
                 reason.sentence
@@ -56,7 +54,7 @@ def reasons(
 def _leads(ranker: Ranker, terms: dict[str, Floats], scores: Floats, tag: int) -> dict[str, float]:
     """How far each term puts the tag ahead of those that it outranks or, if it is last, of all the others."""
     if len(scores) == 1:
-        # A model's terms are measured from the site's average tag. A single feature is all there is to say.
+        # A model's terms are measured from the site's average tag. A single feature always counts.
         return {name: float(term[tag]) if ranker.learned else 1.0 for name, term in terms.items()}
     below = scores < scores[tag]
     rivals = below if below.any() else np.arange(len(scores)) != tag
@@ -64,7 +62,7 @@ def _leads(ranker: Ranker, terms: dict[str, Floats], scores: Floats, tag: int) -
 
 
 def _plain_facts(tags: Evidence, scores: Floats, tag: int) -> list[str]:
-    """For a tag that nothing worth saying sets apart."""
+    """The sentences for a tag that no term sets apart."""
     facts = [f"{'Members' if tags.item_apps[tag] > 1 else 'A member'} added it to this movie."]
     if tags.item_apps[tag] == tags.movie_apps[tag] > 0:
         facts.append("It is the movie's only tag.")

@@ -30,19 +30,21 @@ Source = Literal["applications", "searches", "thumbs"]
 
 @dataclass(frozen=True)
 class Feature(Term):
+    """One number about a tag on a movie. `formula` gives it for every candidate in the evidence."""
+
     formula: Callable[[Evidence, Priors], Floats]
     _: KW_ONLY
-    scale: float = 1.0  # a usual spread after the log, for use until a site's own is known
+    scale: float = 1.0  # its usual spread, after any log; used until the site's own is known
     direction: int = 1  # -1 where lower is better
-    log: bool = False
+    log: bool = False  # whether a learned ranker reads log(1 + value)
     source: Source = "applications"
 
 
 class FormulaError(ValueError):
     """An installed package's feature did not give a number for each candidate."""
 
-    def __init__(self, feature: str, fault: str) -> None:
-        super().__init__(f"The feature {feature} {fault}.")
+    def __init__(self, feature: str, problem: str) -> None:
+        super().__init__(f"The feature {feature} {problem}.")
         self.feature = feature
 
 
@@ -356,7 +358,7 @@ _SITE_WIDE = ("avg_fraction", "reputation", "coherence", "echo")
 _NOTHING: dict[str, Any] = {
     field.name: np.full(1, np.nan if field.name in _SITE_WIDE else 0.0) for field in fields(Evidence)
 }
-# A formula may count on a tag having some text, and a movie an id.
+# A formula may rely on a tag having some text, and a movie an id.
 _UNKNOWN_TAG = replace(
     Evidence(**_NOTHING), movie_id=objects([0]), tag_text=objects(["?"]), repeats=objects([""])
 )

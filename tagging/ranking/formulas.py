@@ -60,7 +60,7 @@ def reputation(e: Evidence, priors: Priors) -> Floats:
 
 
 def hierarchical_value(e: Evidence, priors: Priors) -> Floats:
-    """user-avg if u thumbed t; else a blend that leans on the most specific thumbs there are."""
+    """user-avg if u thumbed t; otherwise a weighted mean that favours the most specific thumbs."""
     blend = (
         4 * reputation(e, priors)
         + 2 * e.item_thumbs * global_app_avg(e, priors)
@@ -70,7 +70,7 @@ def hierarchical_value(e: Evidence, priors: Priors) -> Floats:
 
 
 def coherence(e: Evidence, priors: Priors) -> Floats:
-    """How often t keeps company with m's other tags on other movies."""
+    """How often t appears with m's other tags on other movies."""
     return _or(e.coherence, 0.0)
 
 

@@ -26,7 +26,7 @@ class Marks:
         return np.asarray(self.earned.sum(axis=1) / self.possible.sum(axis=1))
 
     def by(self, owner: Ints) -> "Marks":
-        """The marks summed into a column for each owner of ratings: a member, say."""
+        """The marks summed by owner, such as the member or the movie of each rating."""
         earned, possible = ([total(owner, 0, row) for row in rows] for rows in (self.earned, self.possible))
         return Marks(np.array(earned), np.array(possible))
 

@@ -1,4 +1,4 @@
-"""What a learned ranker has learned: a weighted sum of z-scored features, and its calibration."""
+"""A learned ranker's model: a weighted sum of z-scored features, and its calibration."""
 
 from dataclasses import asdict, dataclass
 from typing import Any

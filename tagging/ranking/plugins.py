@@ -1,4 +1,4 @@
-"""Features and rankers from installed packages. One at fault is left out, and its cause is kept."""
+"""Features and rankers from installed packages. A faulty one is left out, with the cause recorded."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -55,7 +55,7 @@ def load_plugins() -> Plugins:
 
 @contextmanager
 def without_feature(name: str) -> Iterator[None]:
-    """Take a feature out of FEATURES meanwhile, for a job that would otherwise compute them all."""
+    """Remove a failing feature from FEATURES for the block, since an evaluation computes them all."""
     features = dict(FEATURES)
     del FEATURES[name]
     try:
@@ -98,7 +98,7 @@ def _add_feature(feature: Feature) -> None:
         low=tuple(map(guarded, feature.low)),
     )
     try:
-        _try_out(FEATURES[feature.name])
+        _check_formula(FEATURES[feature.name])
     except ValueError:
         del FEATURES[feature.name]
         raise
@@ -120,7 +120,7 @@ def _add_ranker(ranker: Ranker, package: str) -> None:
 def _guarded(
     formula: Callable[[Evidence, Priors], Any], feature: str, least: float
 ) -> Callable[[Evidence, Priors], Any]:
-    """The formula, made to give a number for each candidate or raise FormulaError."""
+    """Wrap a formula so that it gives a number for each candidate, or raises FormulaError."""
 
     def checked(evidence: Evidence, priors: Priors) -> Any:
         if not len(evidence.noise):
@@ -140,15 +140,15 @@ def _guarded(
 
 
 def _read_only(evidence: Evidence) -> Evidence:
-    """Other rankers score the same arrays."""
+    """Other rankers score the same arrays, so a formula must not change them."""
     views = [getattr(evidence, column.name).view() for column in fields(evidence)]
     for view in views:
         view.flags.writeable = False
     return Evidence(*views)
 
 
-def _try_out(feature: Feature) -> None:
-    """Hold the feature to what pages, shortlists and training take for granted."""
+def _check_formula(feature: Feature) -> None:
+    """Run the feature on a tiny site, and check what pages, shortlists and training assume of it."""
     tags = ["noir", "based on a book", "1980s", "été", "時間", "?"]
     applications = [(user, user % 2 + 1, tag) for user in range(6) for tag in tags[: user + 1]]
     thumbs = [(user, 1, tag, user > 0) for user in range(3) for tag in tags[user : user + 3]]

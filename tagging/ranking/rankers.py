@@ -68,11 +68,11 @@ class Ranker:
         return {self.name: self.score(evidence, priors)}
 
     def term(self, name: str) -> Term:
-        """The words for one of `terms`."""
+        """The description and reasons of one of `terms`."""
         return FEATURES.get(name) or Term(name, self.description)
 
     def weights(self, model: LinearModel | None = None) -> dict[str, float]:
-        """By feature. Below zero, a low value helps a tag."""
+        """Each feature's weight. A negative one means that a low value helps a tag."""
         return {name: FEATURES[name].direction for name in self.features if name in FEATURES}
 
 
@@ -174,12 +174,12 @@ _TABLE = (
     *(Ranker.of(FEATURES[name]) for name in _SINGLE_FEATURES.split()),
     LearnedRanker(
         "all-implicit",
-        "Learns to combine six signs from how tags are applied and spelled.",
+        "Learns to combine six signals from how tags are applied and spelled.",
         _equally("num-users num-item-apps num-tag-words tag-length avg-fraction-items-tagged apps-per-item"),
     ),
     LearnedRanker(
         "all-explicit",
-        "Learns to combine six signs from thumbs.",
+        "Learns to combine six signals from thumbs.",
         _equally("global-avg global-app-avg user-avg user-rating normalized-global-avg reputation"),
     ),
     LearnedRanker(
@@ -228,7 +228,7 @@ def check_new_name(name: str) -> None:
             f"A name starts with a letter and has at most {MAX_NAME_LENGTH} small letters, digits, hyphens "
             "and underscores, such as my-ranker-2."
         )
-    # The record of what staff did files the priors among the rankers.
+    # The audit trail records changes of the priors under the subject "ranker:priors".
     if name in {*RANKERS, *FEATURES, *BLEND_TERMS, "priors"}:
         raise ValueError(f"The name {name} is taken by a part of TagLens or of an installed package.")
 

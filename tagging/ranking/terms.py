@@ -1,4 +1,4 @@
-"""A named part of a score, and the words for it."""
+"""A named part of a score, and the sentences that explain it to members."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -12,9 +12,9 @@ from tagging.ranking.priors import Priors
 
 @dataclass(frozen=True)
 class Reason:
-    """A sentence for members. `when` is given one movie's tags, and says of which the sentence is true.
+    """A sentence for members. `when` takes one movie's tags, and returns those for which it is true.
 
-    Without `when`, it is true of any tag that its term lifted above others.
+    Without `when`, it applies to any tag that its term lifted above others.
     """
 
     sentence: str
@@ -23,7 +23,7 @@ class Reason:
 
 @dataclass(frozen=True)
 class Term:
-    """`high` is for a tag that a high value helped, and `low` a low one. The first that is true is said."""
+    """`high` explains a tag that a high value helped, and `low` a low one. The first true reason is shown."""
 
     name: str
     description: str  # for staff

@@ -1,4 +1,4 @@
-"""An order for equal scores that holds still while the data does."""
+"""Breaking ties by a hash, so that equal scores always come in the same order."""
 
 from collections.abc import Hashable, Sequence
 from hashlib import blake2b

@@ -11,8 +11,8 @@ from tagging.errors import RefusedError
 from tagging.models import JobRun
 from tagging.ranking import Evaluation, FormulaError, NotEnoughLabelsError, Ranker, evaluate
 from tagging.ranking.evaluation.folds import Grouping
-from tagging.ranking.evaluation.held_out import HeldOutScores
 from tagging.ranking.evaluation.results import FORMAT
+from tagging.ranking.evaluation.survey import HeldOutScores
 from tagging.ranking.plugins import without_feature
 from tagging.serving.failures import note_failure
 from tagging.serving.rankers import MissingRankerError, check_ranker, site_rankers
@@ -22,12 +22,6 @@ from tagging.site.selectors import live_models, site_priors
 
 JOB = "evaluate"
 MAX_SHUFFLES = 100
-
-
-class TooFewRatingsError(RefusedError):
-    def __init__(self, cause: NotEnoughLabelsError) -> None:
-        super().__init__(str(cause))
-        self.cause = cause
 
 
 @dataclass(frozen=True)
@@ -56,7 +50,7 @@ def evaluate_rankers(
     progress: Callable[[float, str], None],
     on_scores: Callable[[HeldOutScores], None] | None = None,
 ) -> dict[str, Any]:
-    """The library's JSON, with `shared` added, and the `versions` of the files of scores."""
+    """Return the library's JSON, plus `shared` and the `versions` of the files of scores."""
     progress(0, "Reading the site's events")
     community = read_community()
     live = live_models()
@@ -75,18 +69,15 @@ def evaluate_rankers(
             on_scores=on_scores,
         )
 
-    try:
-        found = _past_failures(compare, [known[name] for name in options.rankers or known], options)
-    except NotEnoughLabelsError as error:
-        raise TooFewRatingsError(error) from error
+    found = _without_failing_features(compare, [known[name] for name in options.rankers or known], options)
     if options.shared:
-        # There is nothing left to lose, which is not a measured loss of zero.
+        # The applications are already shared, so the loss is undefined rather than zero.
         found = replace(found, rankers={n: replace(r, shared_loss=None) for n, r in found.rankers.items()})
     versions = {name: live[name].version for name in found.rankers if isinstance(known[name], FileRanker)}
     return {**found.to_json(), "shared": options.shared, "versions": versions}
 
 
-def _past_failures(
+def _without_failing_features(
     compare: Callable[[list[Ranker]], Evaluation], rankers: list[Ranker], options: Options
 ) -> Evaluation:
     """An installed feature that fails is left out with its rankers, unless one was asked for by name."""
@@ -98,11 +89,13 @@ def _past_failures(
         if failed and options.rankers:
             raise MissingRankerError(failed[0].name, str(error)) from error
         with without_feature(error.feature):
-            return _past_failures(compare, [ranker for ranker in rankers if ranker not in failed], options)
+            return _without_failing_features(
+                compare, [ranker for ranker in rankers if ranker not in failed], options
+            )
 
 
 def latest_evaluation() -> JobRun | None:
-    """The last one of the site as it is, so none of shared applications."""
+    """The latest evaluation that counted all applications, as the site does."""
     return _with_results().filter(result__shared=False).last()
 
 
@@ -119,23 +112,18 @@ def request_evaluation(*, options: Options) -> JobRun:
 
 
 def evaluate_as_job(run: JobRun) -> dict[str, Any]:
-    """The result, with the priors that it tested, as they may change later."""
+    """Evaluate, and record the priors in the result, since they may change later."""
     tested = {"priors": site_priors().to_json()}
     try:
         return tested | evaluate_rankers(
             options=Options(**run.options),
             progress=lambda fraction, message: jobs.report_progress(run, fraction, message),
         )
-    except TooFewRatingsError as error:
-        run.result = {"pooling_helps": error.cause.pooling_helps}  # saved with the failure
+    except NotEnoughLabelsError as error:
+        run.result = {"pooling_helps": error.pooling_helps}  # saved with the failure
         # The advice is left out, since it names flags and may be stale by the time that it is read.
-        raise RefusedError(error.cause.problem) from error
+        raise RefusedError(error.problem) from error
 
 
 def had_too_few_ratings(failed: JobRun) -> bool:
     return "pooling_helps" in (failed.result or {})
-
-
-def pooling_would_help(failed: JobRun) -> bool:
-    """Whether this refused run would give a result with raters pooled."""
-    return bool(failed.result and failed.result.get("pooling_helps"))

@@ -44,7 +44,7 @@ class AddedRanker:
     notes: list[str]
 
     def report(self) -> list[str]:
-        """What became of the file, in sentences."""
+        """What was stored and how much of the site it covers, in sentences."""
         lines = [f"Stored version {self.version} of {self.ranker}. {self.summary}"]
         if self.covered < self.site_tags:
             lines.append("Tags without a score come last.")
@@ -63,12 +63,12 @@ def add_ranker(
     actor: User | None,
     encoding: str | None = None,
     confirmed: bool = False,
-    newest_seen: int | None = None,
+    newest_version_id: int | None = None,
     reason: str = "",
 ) -> AddedRanker:
-    """Keep the file as the ranker's next version. Call it outside a transaction, as it writes in batches.
+    """Store the file as the ranker's next version. Call it outside a transaction, as it writes in batches.
 
-    `newest_seen` is the id of the site's newest version when the page was drawn.
+    `newest_version_id` is the site's newest version when the page was rendered, to detect a stale form.
     """
     check_name(name)
     scores, notes = read_scores(file, encoding)
@@ -80,7 +80,7 @@ def add_ranker(
             f"{excerpt(key)} on movie {movie}. Check that its movieIds are the site's."
         )
     if not confirmed:
-        _check_coverage_holds(name, covered, site_tags)
+        _refuse_lost_coverage(name, covered, site_tags)
     stored, share = _store(scores), f"{covered / site_tags:.1%}"
     version = TrainedModel(
         ranker=name,
@@ -97,9 +97,9 @@ def add_ranker(
         newest = earlier.first()
         if newest and newest.score_file == stored and (newest.live or earlier.filter(pinned=True).exists()):
             version = newest  # the same file, sent twice
-        elif newest and newest_seen is not None and newest.pk > newest_seen:
+        elif newest and newest_version_id is not None and newest.pk > newest_version_id:
             raise RefusedError(
-                f"Someone has added {newest} meanwhile. To replace that, choose the file again."
+                f"{newest} was added after you opened this page. To replace it, choose the file again."
             )
         else:
             store_versions([version])
@@ -131,7 +131,7 @@ def check_name(name: str) -> None:
         )
 
 
-def _check_coverage_holds(name: str, covered: int, site_tags: int) -> None:
+def _refuse_lost_coverage(name: str, covered: int, site_tags: int) -> None:
     replaced = versions_of(name).filter(live=True, pinned=False).first()
     if replaced and 2 * covered < site_tags:
         scored = TagScore.objects.filter(file=replaced.score_file).values_list("movie_id", "tag_key")
@@ -145,7 +145,7 @@ def _check_coverage_holds(name: str, covered: int, site_tags: int) -> None:
 
 
 def _coverage(scores: Container[tuple[int, str]]) -> tuple[int, int, int]:
-    """The tags on movies that the site shows, those with a score, and the scores that they use."""
+    """Count the visible movie tags, those of them with a score, and the scores that they use."""
     earlier = earlier_keys()
     shown = MovieTag.objects.visible().values_list("movie", "tag__key").iterator(20_000)
     matches = [sum((movie, each) in scores for each in (key, *earlier.get(key, ()))) for movie, key in shown]
@@ -153,7 +153,7 @@ def _coverage(scores: Container[tuple[int, str]]) -> tuple[int, int, int]:
 
 
 def _store(scores: Scores) -> ScoreFile:
-    """Equal scores are stored once, so adding a file again also completes one that was cut short."""
+    """Identical files share their rows, so adding a file again also completes an interrupted upload."""
     ordered, digest = sorted(scores.items()), hashlib.sha256()
     for (movie, key), score in ordered:
         digest.update(f"{movie}\t{key}\t{score!r}\n".encode())

@@ -1,4 +1,4 @@
-"""The record of training: versions, runs and what staff did."""
+"""Reading rankers' versions, their weights, and the audit trail."""
 
 from dataclasses import dataclass
 from math import isclose
@@ -37,7 +37,7 @@ def weights_of(version: TrainedModel) -> list[Weight]:
 
 
 def unlearned_features(version: TrainedModel) -> list[str]:
-    """The thumb features that a trained version left at their starter weights, for want of thumbs."""
+    """The thumb features that a trained version left at their starter weights, as thumbs were too few."""
     if not (version.trained and version.ranker in RANKERS and (model := usable_model(version))):
         return []
     starter = RANKERS[version.ranker].weights()
@@ -54,12 +54,16 @@ def has_other_priors(version: TrainedModel, priors: Priors) -> bool:
 
 
 def rollback_target(live: TrainedModel) -> TrainedModel | None:
-    """The model that was live before. Quiet nights repeat a model, so copies are passed over."""
+    """The model that was live before. A night without new labels stores a copy, so copies are skipped."""
     earlier = versions_of(live.ranker).filter(live=False, live_order__gt=0).order_by("-live_order")
     return next((version for version in earlier if version.payload != live.payload), None)
 
 
-def acts_on(ranker: str | None = None) -> QuerySet[AuditEntry]:
+def ranker_history(ranker: str | None = None) -> QuerySet[AuditEntry]:
     """What staff did to one ranker, or to any ranker and the priors."""
-    acts = AuditEntry.objects.select_related("actor").order_by("-pk")
-    return acts.filter(subject=f"ranker:{ranker}") if ranker else acts.filter(subject__startswith="ranker:")
+    entries = AuditEntry.objects.select_related("actor").order_by("-pk")
+    return (
+        entries.filter(subject=f"ranker:{ranker}")
+        if ranker
+        else entries.filter(subject__startswith="ranker:")
+    )

@@ -41,15 +41,15 @@ class Options:
 @transaction.atomic
 def request_training(*, options: Options, actor: User | None, reason: str = "") -> JobRun:
     """Queue a run for a worker."""
-    _check(options)
+    _check_options(options)
     run = jobs.queue_job(JOB, asdict(options))
     _audit_request(options, actor, reason)
     return run
 
 
 def train_now(*, options: Options) -> JobRun:
-    """The same run, in this process."""
-    _check(options)
+    """Train in this process, without a worker."""
+    _check_options(options)
 
     def work(run: JobRun) -> list[int]:
         run.options = asdict(options)
@@ -61,7 +61,7 @@ def train_now(*, options: Options) -> JobRun:
 
 
 def train_rankers(run: JobRun) -> list[int]:
-    """Store a new version of each learned ranker, all or none, and give their ids."""
+    """Store a new version of each learned ranker, all or none, and return their ids."""
     options = Options(**run.options)
     if options.priors:
         jobs.report_progress(run, 0.1, "Changing the priors, and recounting what depends on them")
@@ -114,7 +114,7 @@ def rescale_starters() -> None:
     )
 
 
-def _check(options: Options) -> None:
+def _check_options(options: Options) -> None:
     if options.priors == "refit" or (options.priors == "paper" and site_priors() != PAPER):
         refuse_while_pinned()
 

@@ -1,4 +1,4 @@
-"""Which version of a learned ranker, or of a file of scores, is live."""
+"""Choosing what members get: the default ranker, and each ranker's live version."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -15,7 +15,7 @@ from tagging.training.selectors import rollback_target
 
 @storing()
 def store_versions(versions: list[TrainedModel]) -> list[int]:
-    """Number and keep them, all or none. Each goes live if it was accepted and no version is pinned."""
+    """Number and save them, all or none. Each goes live if it was accepted and no version is pinned."""
     for new in versions:
         earlier = TrainedModel.objects.filter(ranker=new.ranker)
         new.version = (earlier.aggregate(last=Max("version"))["last"] or 0) + 1
@@ -32,14 +32,14 @@ def store_versions(versions: list[TrainedModel]) -> list[int]:
 
 @transaction.atomic
 def pin_version(
-    *, ranker: str, version: int, actor: User | None, seen: int | None = None, reason: str = ""
+    *, ranker: str, version: int, actor: User | None, live_version: int | None = None, reason: str = ""
 ) -> TrainedModel:
-    """Make any version live, even one that the gate refused, and keep it so until it is unpinned."""
+    """Make any version live, even one that the check refused, and keep it so until it is unpinned."""
     lock_site()
     if not (chosen := TrainedModel.objects.filter(ranker=ranker, version=version).first()):
         raise RefusedError(f"{ranker} has no version {version}.")
     if not chosen.pinned:
-        require_live(ranker, seen)
+        require_live(ranker, live_version)
         _pin(chosen)
         audit(actor=actor, subject=f"ranker:{ranker}", action=f"Pinned {chosen}", reason=reason)
     return chosen
@@ -47,11 +47,11 @@ def pin_version(
 
 @transaction.atomic
 def unpin_version(
-    *, ranker: str, actor: User | None, seen: int | None = None, reason: str = ""
+    *, ranker: str, actor: User | None, live_version: int | None = None, reason: str = ""
 ) -> TrainedModel:
-    """The version stays live until training gives one that passes the gate."""
+    """The version stays live until training gives one that passes the check."""
     lock_site()
-    if not (live := require_live(ranker, seen)):
+    if not (live := require_live(ranker, live_version)):
         raise RefusedError(f"No version of {ranker} is pinned.")
     if live.pinned:
         live.pinned = False
@@ -62,13 +62,13 @@ def unpin_version(
 
 @transaction.atomic
 def roll_back(*, ranker: str, from_version: int, actor: User | None, reason: str = "") -> TrainedModel:
-    """Go back one model and pin it, since the next night would otherwise train the same fault again."""
+    """Go back one model and pin it, since the next night would otherwise train the same bad model again."""
     lock_site()
     if not (live := require_live(ranker, from_version)):
         raise RefusedError(f"No version of {ranker} is live.")
     if not (target := rollback_target(live)):
         raise RefusedError(f"No other model of {ranker} was live before version {live.version}.")
-    # Staff turned away from these, so no later rollback may land on one.
+    # Staff have rejected these versions, so later rollbacks must skip them.
     TrainedModel.objects.filter(ranker=ranker, live_order__gt=target.live_order).update(live_order=0)
     _pin(target)
     action = f"Rolled {ranker} back from v{live.version} to v{target.version}, and pinned it"
@@ -76,12 +76,11 @@ def roll_back(*, ranker: str, from_version: int, actor: User | None, reason: str
     return target
 
 
-def require_live(ranker: str, seen: int | None) -> TrainedModel | None:
-    """The live version. Refuses if a page showed another: `seen` is that one's number, or 0 for none."""
+def require_live(ranker: str, live_version: int | None) -> TrainedModel | None:
+    """Return the live version. Refuse if it is not `live_version`, which a page showed (0 for none)."""
     live = TrainedModel.objects.filter(ranker=ranker, live=True).first()
-    if seen is not None and seen != (live.version if live else 0):
-        now = f"{live} is live now" if live else f"No version of {ranker} is live now"
-        raise RefusedError(f"{now}, which the page did not show. Nothing more was changed.")
+    if live_version is not None and live_version != (live.version if live else 0):
+        raise RefusedError("The live version changed after you opened this page. Nothing was saved.")
     return live
 
 
@@ -99,14 +98,14 @@ def _next_live_order(ranker: str) -> int:
 
 @transaction.atomic
 def set_default_ranker(*, ranker: str, actor: User | None, was: str = "", reason: str = "") -> None:
-    """`was` is the default that the page showed."""
+    """`was` is the default that the page showed, so that a stale page can't undo a newer choice."""
     site = lock_site()
     check_ranker(ranker)
     if site.default_ranker == ranker and site.default_chosen:
         return
     if was and was != site.default_ranker:
         raise RefusedError(
-            f"Someone has made {site.default_ranker} the default meanwhile, so nothing was changed."
+            f"The default changed to {site.default_ranker} after you opened this page. Nothing was saved."
         )
     update_site(default_ranker=ranker, default_chosen=True)
     audit(actor=actor, subject=f"ranker:{ranker}", action=f"Made {ranker} the site's default", reason=reason)

@@ -4,7 +4,6 @@ from math import isclose
 from typing import Any
 
 from experiments.presentation.table import percent, points
-from tagging.ranking.evaluation.results import interval_kind
 from tagging.ranking.evaluation.run import BASELINE
 
 Result = dict[str, Any]
@@ -15,19 +14,20 @@ _INTERVALS = {
     "and between members, of whom there are {members:,}.",
     "movies": "The intervals allow for differences between movies, but the raters are too few "
     "({members:,}) to say what other members would think.",
+    # For a stored result that names no kind.
     "groups": "The intervals resample groups as if no member had rated two movies, "
     "so they may be too narrow. Evaluate again for ones that allow for this.",
 }
 
 
 def best_first(result: Result, metric: str = "item_top_n") -> list[str]:
-    """The baseline leads those that it ties with, and rankers with no data come last."""
+    """The rankers' names. The baseline wins ties, and rankers with no data come last."""
     rankers = result["rankers"]
     return sorted(rankers, key=lambda name: (-(rankers[name][metric] or 0), name != BASELINE, name))
 
 
 def named(result: Result, ranker: str) -> str:
-    """A file of scores gets the version that was evaluated, since another may replace it."""
+    """The ranker's name and, for a file of scores, the version that was evaluated."""
     version = result.get("versions", {}).get(ranker)
     return f"{ranker} v{version}" if version else ranker
 
@@ -56,11 +56,11 @@ def basis(result: Result) -> str:
     sentences = [
         f"Cross-validated on {result['groups']:,} {groups} with {result['min_tags']} or more rated tags.",
         f"Of {result['ratings']:,} ratings, {percent(result['valuable_share'])} are 3 stars or more.",
-        _INTERVALS[interval_kind(result)].format(members=result.get("members")),
+        _INTERVALS[result.get("intervals", "groups")].format(members=result.get("members")),
         f"Shuffles of the folds: {result['shuffles']}, from seed {result['seed']}.",
         *(f"The file of scores {name} was at version {n}." for name, n in result.get("versions", {}).items()),
         "Only the first application of a tag to a movie counted." * result["shared"],
-        f"Not tested for want of data: {untested} of {len(result['rankers'])} rankers." * bool(untested),
+        f"Not tested for lack of data: {untested} of {len(result['rankers'])} rankers." * bool(untested),
     ]
     return " ".join(filter(None, sentences))
 

@@ -53,7 +53,13 @@ def metric_table(result: Result, metric: str, name: str = "", only: Container[st
         found = result["rankers"][ranker]
         intervals = [(found[kind] or {}).get(metric) for kind in ("metrics", "gains")]
         repeats = _repeats(result, found) * is_main
-        return [ranker, *_spread(intervals[0]), *_spread(intervals[1]), *repeats, _note(result, ranker)]
+        return [
+            ranker,
+            *_interval_cells(intervals[0]),
+            *_interval_cells(intervals[1]),
+            *repeats,
+            _note(result, ranker),
+        ]
 
     return Table(
         name=name or metric,
@@ -73,7 +79,7 @@ def metric_table(result: Result, metric: str, name: str = "", only: Container[st
 
 
 def _repeats_column(result: Result) -> list[Column]:
-    """A stored result may be from before repeats were counted."""
+    """Older stored results did not count near-duplicates."""
     return [Column("Repeats", percent, missing="")] if "repeats_movies" in result else []
 
 
@@ -81,7 +87,7 @@ def _repeats(result: Result, found: dict[str, Any]) -> list[float | None]:
     return [found["repeats"] for _ in _repeats_column(result)]
 
 
-def _spread(interval: dict[str, float] | None) -> list[float | None]:
+def _interval_cells(interval: dict[str, float] | None) -> list[float | None]:
     return [interval[key] if interval else None for key in ("value", "low", "high")]
 
 
@@ -154,7 +160,7 @@ def _shared(result: Result) -> Table:
             *(Column(heading, signed) for heading in ("Loss", "Loss low", "Loss high")),
         ],
         rows=[
-            [name, ranker["item_top_n"], ranker["item_top_n"] - loss["value"], *_spread(loss)]
+            [name, ranker["item_top_n"], ranker["item_top_n"] - loss["value"], *_interval_cells(loss)]
             for name, ranker in found
             if (loss := ranker["shared_loss"])
         ],
@@ -174,7 +180,9 @@ def _starters(result: Result) -> Table:
             Column("item-top-3", score),
             *(Column(heading, signed) for heading in ("Gain", "Gain low", "Gain high")),
         ],
-        rows=[[name, baseline + gain["value"], *_spread(gain)] for name, gain in gains.items() if gain],
+        rows=[
+            [name, baseline + gain["value"], *_interval_cells(gain)] for name, gain in gains.items() if gain
+        ],
         note=f"With the starter weights, which a site without labels gets. The gain is over {BASELINE}.",
         empty="This evaluation scored no starter weights.",
     )

@@ -20,7 +20,7 @@ from tagging.models import JobRun, SurveyRating
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.priors import check_format
 from tagging.tasks import evaluate_rankers
-from tagging.training.evaluation import JOB, MAX_SHUFFLES, Options, pooling_would_help, request_evaluation
+from tagging.training.evaluation import JOB, MAX_SHUFFLES, Options, request_evaluation
 
 EARLIER_RUNS = 10
 
@@ -53,14 +53,12 @@ def evaluation(request: HttpRequest, run_id: int | None = None) -> HttpResponse:
 
     done = runs_of(JOB).filter(state=JobRun.State.DONE)
     run = get_object_or_404(done, pk=run_id) if run_id is not None else done.first()
-    status = run_status(JOB)
     context: dict[str, Any] = {
         "section": "evaluation",
         "form": form,
         "has_ratings": SurveyRating.objects.exists(),
         "runs": done[:EARLIER_RUNS],
-        **status,
-        "offer_pooling": status["failed"] and pooling_would_help(status["failed"]),
+        **run_status(JOB),
     }
     template = "dashboard/evaluation.html"
     if not run or not run.result:

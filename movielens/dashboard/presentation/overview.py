@@ -16,9 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def growth_figures(rows: Sequence[dict[str, Any]] | None) -> list[Figure]:
-    empty = "Nothing yet." if rows else "The worker is counting these. Look again in a few minutes."
-    rows = [row | {"rated": row["rated_tags"] / row["tags"] if row["tags"] else 0.0} for row in rows or ()]
+def growth_figures(rows: Sequence[dict[str, Any]]) -> list[Figure]:
+    rows = [row | {"rated": row["rated_tags"] / row["tags"] if row["tags"] else 0.0} for row in rows]
     titles = {
         "members": "Members",
         "applications": "Tag applications",
@@ -32,7 +31,7 @@ def growth_figures(rows: Sequence[dict[str, Any]] | None) -> list[Figure]:
         columns = [Column("Day"), Column(title, percent if key == "rated" else count)]
         draw = partial(_draw_growth, series, key == "rated") if series else None
         return Figure(
-            key, title, draw, Table(key, title, columns, series), height=2.2, width=4.8, empty=empty
+            key, title, draw, Table(key, title, columns, series), height=2.2, width=4.8, empty="Nothing yet."
         )
 
     return [figure(key, title) for key, title in titles.items()]

@@ -35,7 +35,7 @@ class Row:
 def ranker_rows(
     live: LiveRankers, evaluation: Mapping[str, Any] | None, missing: Collection[str]
 ) -> list[Row]:
-    """`evaluation` is a stored result, and `missing` the names of the rankers that are at fault."""
+    """`evaluation` is a stored result, and `missing` the names of the rankers that are missing."""
     rows = []
     for name, ranker in live.rankers.items():
         version, is_file = live.versions.get(name), isinstance(ranker, FileRanker)
@@ -61,7 +61,7 @@ def _held_back(ranker: str) -> TrainedModel | None:
 
 
 def _score(ranker: Ranker, version: TrainedModel | None, evaluation: Mapping[str, Any]) -> Score:
-    """The figure that comes nearest to what is live, and how it differs."""
+    """The evaluation's figure that best matches the live version, with a caveat if they differ."""
     if not (result := evaluation["rankers"].get(ranker.name)):
         return Score(caveat="It was not in that evaluation.")
     if result["status"] == "no data":

@@ -9,9 +9,9 @@ from tagging.serving.previews import Preview
 from tagging.serving.rankers import site_rankers
 from tagging.serving.score_files import FileRanker
 from tagging.training import services as training
-from tagging.training.selectors import acts_on, versions_of
+from tagging.training.selectors import ranker_history, versions_of
 
-RECENT_RUNS, RECENT_ACTS, EXAMPLES = 7, 50, 5
+RECENT_RUNS, RECENT_ACTIONS, EXAMPLES = 7, 50, 5
 _SMOOTHS = {
     "tag": "global-avg",
     "item_tag": "global-app-avg",
@@ -49,8 +49,8 @@ def priors(used: Priors) -> Table:
     )
 
 
-def acts(ranker: str | None = None) -> Table:
-    return acts_table("acts", "What staff did", acts_on(ranker)[:RECENT_ACTS])
+def history(ranker: str | None = None) -> Table:
+    return acts_table("acts", "What staff did", ranker_history(ranker)[:RECENT_ACTIONS])
 
 
 def changes(preview: Preview) -> Table:
@@ -90,8 +90,11 @@ def _outcome(run: JobRun) -> str:
     if run.state != JobRun.State.DONE:
         return run.message
     versions = TrainedModel.objects.filter(pk__in=run.result or []).order_by("pk")
-    by_fate: dict[str, list[str]] = {}
+    by_outcome: dict[str, list[str]] = {}
     for version in versions.defer("payload"):
-        fate = "Untrained" if not version.trained else "Accepted" if version.accepted else "Refused"
-        by_fate.setdefault(fate, []).append(str(version))
-    return " ".join(f"{fate}: {', '.join(names)}." for fate, names in by_fate.items()) or "No new version."
+        outcome = "Untrained" if not version.trained else "Accepted" if version.accepted else "Refused"
+        by_outcome.setdefault(outcome, []).append(str(version))
+    return (
+        " ".join(f"{outcome}: {', '.join(names)}." for outcome, names in by_outcome.items())
+        or "No new version."
+    )

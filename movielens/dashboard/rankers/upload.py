@@ -43,19 +43,19 @@ class ScoresForm(forms.Form):
             check_name(name)
         return name
 
-    def add(self, *, actor: User, confirmed: bool, newest_seen: int | None) -> AddedRanker | None:
+    def add(self, *, actor: User, confirmed: bool, newest_version_id: int | None) -> AddedRanker | None:
         """The new version, or None with the cause among the form's errors."""
         if self.is_valid():
             try:
-                return self._add(actor, confirmed, newest_seen)
+                return self._add(actor, confirmed, newest_version_id)
             except (DataError, RefusedError) as error:
                 self.add_error("file", forms.ValidationError(str(error).splitlines()))
                 self.needs_confirming = isinstance(error, LostCoverageError)
-        # The form is far down its page, and the focus scrolls to it.
+        # The form is far down the page, and autofocus scrolls to its error.
         self.fields[next(iter(self.errors))].widget.attrs["autofocus"] = True
         return None
 
-    def _add(self, actor: User, confirmed: bool, newest_seen: int | None) -> AddedRanker:
+    def _add(self, actor: User, confirmed: bool, newest_version_id: int | None) -> AddedRanker:
         sent = self.cleaned_data
         with only_file_in(sent["file"].name, sent["file"].read()) as file:
             if file.size > settings.TAGLENS_MAX_SCORES_BYTES:
@@ -66,6 +66,6 @@ class ScoresForm(forms.Form):
                 actor=actor,
                 encoding=sent["encoding"] or None,
                 confirmed=confirmed,
-                newest_seen=newest_seen,
+                newest_version_id=newest_version_id,
                 reason=sent["reason"],
             )

@@ -17,7 +17,7 @@ from experiments.presentation.table import percent
 from experiments.studies.live import live_study
 from experiments.studies.missing import missing_for_studies
 from movielens.common.refusals import refusal_as_message
-from movielens.dashboard.rankers import tables as training_tables
+from movielens.dashboard.rankers import tables
 from movielens.dashboard.rankers.rows import ranker_rows
 from movielens.dashboard.rankers.upload import ScoresForm
 from movielens.dashboard.runs import run_status
@@ -45,19 +45,20 @@ _TRAINING = {
     "refit": training.Options(priors="refit"),
     "paper": training.Options(priors="paper"),
 }
-_ACTS = (*_TRAINING, "upload", "default", "pin", "unpin", "back", "remove")
+_ACTIONS = (*_TRAINING, "upload", "default", "pin", "unpin", "back", "remove")
 MOST_BY_CHANCE = 0.5
 
 
-class ActForm(forms.Form):
-    act = forms.ChoiceField(choices=[(act, act) for act in _ACTS])
+class ActionForm(forms.Form):
+    act = forms.ChoiceField(choices=[(name, name) for name in _ACTIONS])
     ranker = forms.CharField(required=False, max_length=50)
     version = forms.IntegerField(required=False, min_value=1, max_value=10**9)
     reason = forms.CharField(required=False, max_length=500)
     confirmed = forms.BooleanField(required=False)
-    # What the page showed, so that one left open undoes nobody's work: the default, and a version.
+    # What the page showed, so that a stale page can't undo someone's newer change.
     was = forms.CharField(required=False, max_length=50)
-    seen = forms.IntegerField(required=False, min_value=0, max_value=10**9)
+    live_version = forms.IntegerField(required=False, min_value=0, max_value=10**9)
+    newest_version_id = forms.IntegerField(required=False, min_value=0, max_value=10**9)
 
 
 @researchers_only
@@ -70,9 +71,9 @@ def rankers(request: HttpRequest) -> HttpResponse:
 def _rankers_page(request: HttpRequest, upload: ScoresForm) -> HttpResponse:
     live, missing, evaluated = live_rankers(), missing_for_studies(), latest_evaluation()
     result = evaluated.result if evaluated else None
-    at_fault = {each.name for each in missing}
-    rows = ranker_rows(live, result, at_fault)
-    serving = DEFAULT_RANKER if live.default in at_fault else live.default
+    missing_names = {each.name for each in missing}
+    rows = ranker_rows(live, result, missing_names)
+    serving = DEFAULT_RANKER if live.default in missing_names else live.default
     priors = live.priors.to_json()
     context = {
         **_shared_context(),
@@ -81,7 +82,7 @@ def _rankers_page(request: HttpRequest, upload: ScoresForm) -> HttpResponse:
         "missing": missing,
         "missing_default": live.default if live.default != serving else None,
         "fails_in_places": live.default in live.rankers,
-        "left_behind": sorted(live_models().keys() - live.rankers.keys() - at_fault),
+        "left_behind": sorted(live_models().keys() - live.rankers.keys() - missing_names),
         "learned": [row for row in reversed(rows) if row.ranker.learned],
         "files": [row for row in rows if row.is_file],
         "single": [row for row in rows if not (row.ranker.learned or row.is_file)],
@@ -93,8 +94,8 @@ def _rankers_page(request: HttpRequest, upload: ScoresForm) -> HttpResponse:
         "refitted": live.priors != PAPER,
         "pinned": pinned_models(),
     }
-    tables = [training_tables.runs(), training_tables.priors(live.priors), training_tables.acts()]
-    return render_downloadable(request, "dashboard/rankers.html", context, tables=tables, prefix="rankers")
+    shown = [tables.runs(), tables.priors(live.priors), tables.history()]
+    return render_downloadable(request, "dashboard/rankers.html", context, tables=shown, prefix="rankers")
 
 
 @researchers_only
@@ -117,8 +118,8 @@ def ranker(request: HttpRequest, name: str) -> HttpResponse:
         "page": page,
         "versions": [(version, weights_of(version)) for version in page],
     }
-    tables = [training_tables.versions(name), training_tables.acts(name)]
-    return render_downloadable(request, "dashboard/ranker.html", context, tables=tables, prefix=name)
+    shown = [tables.versions(name), tables.history(name)]
+    return render_downloadable(request, "dashboard/ranker.html", context, tables=shown, prefix=name)
 
 
 def _shared_context() -> dict[str, Any]:
@@ -127,24 +128,25 @@ def _shared_context() -> dict[str, Any]:
 
 
 def _post(request: HttpRequest, page_of: str = "") -> HttpResponse:
-    form = ActForm(request.POST)
+    form = ActionForm(request.POST)
     with refusal_as_message(request):
         if not form.is_valid():
             raise OddFormError
         sent = form.cleaned_data
-        confirmed = sent.pop("confirmed")
+        confirmed, newest_version_id = sent.pop("confirmed"), sent.pop("newest_version_id")
         if sent["act"] == "upload":
-            return _upload(request, confirmed, sent["seen"])
-        if sent["act"] == "default" and not confirmed and (question := _ask_first(request, sent["ranker"])):
-            return question
-        if done := _act(actor=actor(request), **sent):
+            return _upload(request, confirmed, newest_version_id)
+        if sent["act"] == "default" and not confirmed and (page := _confirmation(request, sent["ranker"])):
+            return page
+        if done := _perform(actor=actor(request), **sent):
             messages.success(request, done)
     return redirect(request.path if page_of in site_rankers() else "dashboard:rankers")
 
 
-def _upload(request: HttpRequest, confirmed: bool, seen: int | None) -> HttpResponse:
+def _upload(request: HttpRequest, confirmed: bool, newest_version_id: int | None) -> HttpResponse:
     upload = ScoresForm(request.POST, request.FILES)
-    if not (added := upload.add(actor=actor(request), confirmed=confirmed, newest_seen=seen)):
+    added = upload.add(actor=actor(request), confirmed=confirmed, newest_version_id=newest_version_id)
+    if not added:
         return _rankers_page(request, upload)
     messages.add_message(
         request, messages.SUCCESS if added.live else messages.WARNING, " ".join(added.report())
@@ -154,21 +156,19 @@ def _upload(request: HttpRequest, confirmed: bool, seen: int | None) -> HttpResp
     return redirect("dashboard:ranker", added.ranker)
 
 
-def _ask_first(request: HttpRequest, ranker: str) -> HttpResponse | None:
-    """The page that shows what would change, if the ranker would mostly leave the lists to chance."""
+def _confirmation(request: HttpRequest, ranker: str) -> HttpResponse | None:
+    """A page that asks to confirm the new default, if ties would decide most of its lists."""
     check_ranker(ranker)
     if (by_chance := share_by_chance(ranker)) <= MOST_BY_CHANCE:
         return None
     if not (preview := preview_default(ranker)).changed:
         return None
     context = {**_shared_context(), "ranker": ranker, "by_chance": percent(by_chance), "preview": preview}
-    return render(
-        request, "dashboard/confirm_default.html", context | {"table": training_tables.changes(preview)}
-    )
+    return render(request, "dashboard/confirm_default.html", context | {"table": tables.changes(preview)})
 
 
-def _act(
-    act: str, ranker: str, version: int | None, was: str, seen: int | None, reason: str, actor: User
+def _perform(
+    act: str, ranker: str, version: int | None, was: str, live_version: int | None, reason: str, actor: User
 ) -> str:
     if act in _TRAINING:
         training.request_training(options=_TRAINING[act], actor=actor, reason=reason)
@@ -178,18 +178,20 @@ def _act(
         set_default_ranker(ranker=ranker, was=was, actor=actor, reason=reason)
         return f"{ranker} is now the site’s default."
     if act == "remove":
-        remove_ranker(name=ranker, seen=seen, actor=actor, reason=reason)
+        remove_ranker(name=ranker, live_version=live_version, actor=actor, reason=reason)
         return f"{ranker} is removed. Adding a file under its name brings it back, with its versions."
     if act == "unpin":
-        unpinned = unpin_version(ranker=ranker, seen=seen, actor=actor, reason=reason)
+        unpinned = unpin_version(ranker=ranker, live_version=live_version, actor=actor, reason=reason)
         successor = (
             "you add another file"
             if unpinned.score_file_id
-            else "training gives a model that passes the gate"
+            else "training gives a model that passes the check"
         )
         return f"{unpinned} stays live until {successor}."
     if act == "pin":
-        pinned = pin_version(ranker=ranker, version=version or 0, seen=seen, actor=actor, reason=reason)
+        pinned = pin_version(
+            ranker=ranker, version=version or 0, live_version=live_version, actor=actor, reason=reason
+        )
     else:
         pinned = roll_back(ranker=ranker, from_version=version or 0, actor=actor, reason=reason)
     successor = "a new file" if pinned.score_file_id else "training"

@@ -26,7 +26,7 @@ LATEST = 2
 @researchers_only
 def overview(request: HttpRequest) -> HttpResponse:
     now, is_page = totals(), not wants_file(request)
-    growth = read_growth(now, recount=is_page)
+    growth = read_growth(now)
     jobs.reap_killed_runs()
     statuses, steps = job_statuses(), first_steps(now, for_owner=is_owner(request.user))
     site = current_site()
@@ -41,12 +41,12 @@ def overview(request: HttpRequest) -> HttpResponse:
         "queued": [each for each in statuses if each.active and each.active.state == JobRun.State.QUEUED],
         "totals": now,
         "share_rated": percent(now.share_rated or 0),
-        "counted_at": growth and datetime.fromisoformat(growth["counted_at"]),
         "studies": with_reports(open_ones_first()[:LATEST]) if is_page else [],
+        "counted_at": datetime.fromisoformat(growth["counted_at"]),
         "backup": last_backup(),
         "backup_is_missing": missing_file(),
         "makes_backups": settings.TAGLENS_BACKUPS_KEPT,
     }
-    figures = growth_figures(growth["rows"] if growth else None)
+    figures = growth_figures(growth["rows"])
     tables = [jobs_table(statuses), models_table()]
     return render_downloadable(request, "dashboard/overview.html", context, tables=tables, figures=figures)

@@ -15,7 +15,8 @@ from tagging.datasets.spreadsheet import write_csv
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 from tagging.models import Site
-from tagging.ranking.evaluation.held_out import HeldOutScores
+from tagging.ranking import NotEnoughLabelsError
+from tagging.ranking.evaluation.survey import HeldOutScores
 from tagging.site.selectors import current_site
 from tagging.training.evaluation import Options, evaluate_rankers
 
@@ -44,20 +45,23 @@ class Command(TableCommand):
         settings = {name: options[name] for name in ("group", "min_tags", "shared", "seed", "shuffles")}
         asked = Options(rankers=names or None, **settings)
         if folder := options["out"]:
-            with _writing_to(folder):  # first, so that a wrong path costs no evaluation
+            with _writing_to(folder):  # first, so that a wrong path fails at once
                 folder.mkdir(parents=True, exist_ok=True)
         scores: list[HeldOutScores] = []
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("", total=1)
-            result = evaluate_rankers(
-                options=asked,
-                progress=lambda done, step: bar.update(task, completed=done, description=step),
-                on_scores=scores.append,
-            )
+            try:
+                result = evaluate_rankers(
+                    options=asked,
+                    progress=lambda done, step: bar.update(task, completed=done, description=step),
+                    on_scores=scores.append,
+                )
+            except NotEnoughLabelsError as error:
+                raise RefusedError(str(error)) from error
         if folder:
             with _writing_to(folder):
-                # An evaluation starts again if an installed feature fails, so the last is the result's.
+                # The evaluation restarts if an installed feature fails, so only the last scores count.
                 _write_files(result, scores[-1], folder)
             self.note(f"The figures, the tables and held_out_scores.csv are in {folder}.")
         return result

@@ -31,7 +31,7 @@ _LARGEST_SCORE = 1e100
 
 @dataclass(frozen=True)
 class Prediction:
-    """What a ranker says of each label, in one shuffle of the folds."""
+    """A ranker's score and verdict for each label, in one shuffle of the folds."""
 
     scores: Floats
     verdicts: Flags  # whether its calibrated score calls the tag valuable
@@ -62,7 +62,7 @@ class Folds:
             unseen = replace(labels.evidence, user_ups=zeros, user_thumbs=zeros, user_rating=zeros)
             labels = replace(labels, evidence=unseen)
         self.labels, self.priors, self.seeds, self.community = labels, priors, seeds, community
-        # What the folds keep whole: each member, or each movie when raters are pooled.
+        # A fold holds all the labels of a member or, when raters are pooled, of a movie.
         self._owner = np.unique(labels.item if self.pooled else labels.user, return_inverse=True)[1]
         self.group_of_label = Combinations(labels.item, self._owner).of_event
         candidates = Combinations(self.group_of_label, labels.tag)
@@ -76,7 +76,7 @@ class Folds:
         self._candidate = np.unique(candidates.of_event[self.is_scored], return_inverse=True)[1]
 
     def split(self, seed: int) -> Ints:
-        """Each label's fold. Members (or movies) with scored groups are dealt out first, so evenly."""
+        """Each label's fold. Members (or movies) with scored groups come first, to spread them evenly."""
         dealt = np.random.default_rng(seed).permutation(self._owner.max() + 1)
         dealt = dealt[np.argsort(~np.isin(dealt, self._owner[self.rows]), kind="stable")]
         return (np.argsort(dealt) % FOLDS)[self._owner]
@@ -93,7 +93,7 @@ class Folds:
         return [Prediction(chosen, self._verdicts([ranks] * FOLDS, self.split(seed))) for seed in self.seeds]
 
     def mark(self, predictions: Sequence[Prediction]) -> Marks:
-        """The marks of each scored label, averaged over the shuffles."""
+        """What each scored label adds to each metric, averaged over the shuffles."""
         valuable = self.labels.valuable[self.is_scored]
         share = 1 / total(self._candidate, 0)[self._candidate] / len(self.seeds)
         earned, possible = np.zeros((2, len(metrics.METRICS), len(valuable)))
@@ -150,7 +150,7 @@ class Folds:
         for k, scores in enumerate(by_fold):
             weights = metrics.weights(scores[self.rows], self.group, fold[self.rows])
             values[:, k] = weights @ self.truth / weights.sum(axis=1)
-        # class-acc's row comes out level, as it is given no verdicts: cutoffs.py sees to that metric.
+        # No verdicts are used here, so class-acc's row is zero. replay_class_acc covers that metric.
         return np.asarray(values - values.mean(axis=1, keepdims=True))
 
     def _scores(self, ranker: Ranker, model: LinearModel | None) -> Floats:

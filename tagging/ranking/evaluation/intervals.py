@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagging.ranking.evaluation.cutoffs import random_weights, replay_class_acc
 from tagging.ranking.evaluation.folds import FOLDS, Folds, Prediction
 from tagging.ranking.evaluation.results import Interval, IntervalKind
 from tagging.ranking.events.combinations import Combinations
+from tagging.ranking.events.records import Flags, Ints
 from tagging.ranking.evidence import Floats
+from tagging.ranking.learning.svm import calibrate
 from tagging.ranking.metrics import METRICS, Marks
 from tagging.ranking.ties import rounded
 
 MIN_MEMBERS = 20
 _CLASS_ACC = METRICS.index("class_acc")
+REPLAYS = 200
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,13 @@ class Measurement:
 
     values: Floats
     shifts: list[Floats]  # for each way of leaving out: a row for each metric, a column for each one left out
-    effective: Floats  # for each metric, how many members of equal weight these are worth
+    effective: Floats  # for each metric, the effective number of members
     training_shifts: Floats  # by shuffle, metric and the fold left out of training
-    replays: Floats  # of class-acc: see cutoffs.py
+    replays: Floats  # see replay_class_acc
     is_difference: bool = False
 
     def __sub__(self, other: "Measurement") -> "Measurement":
-        """The difference, paired: what moves both sides alike cancels."""
+        """The paired difference, in which any variation that both sides share cancels."""
         return Measurement(
             self.values - other.values,
             [own - others for own, others in zip(self.shifts, other.shifts, strict=True)],
@@ -43,14 +45,14 @@ class Measurement:
         from scipy.special import expit, logit, stdtrit
 
         values = self.values
-        reach = np.outer(
+        margin = np.outer(
             [-1, 1], stdtrit(np.maximum(self.effective - 1, 1), 0.975) * np.sqrt(self._variance())
         )
         if self.is_difference:
-            ends = (values + reach).clip(-1, 1)
+            ends = (values + margin).clip(-1, 1)
         else:  # on the log-odds scale, since a share near 1 has more room to be wrong below than above
             share = values.clip(1e-12, 1 - 1e-12)
-            ends = expit(logit(share) + reach / (share * (1 - share)))
+            ends = expit(logit(share) + margin / (share * (1 - share)))
         rows = rounded(np.column_stack([values, *ends])) + 0.0  # + 0.0: no "-0.0"
         return {metric: Interval(*row) for metric, row in zip(METRICS, rows.tolist(), strict=True)}
 
@@ -58,13 +60,13 @@ class Measurement:
         variances: list[Floats] = [(1 - 1 / each.shape[1]) * (each**2).sum(axis=1) for each in self.shifts]
         variance = variances[0]
         if len(variances) > 1:
-            # The first two both hold the noise of one member on one movie, so the third takes it off once.
+            # The first two both hold the noise of one member on one movie, so the third subtracts it once.
             members, movies, overlap = variances
             variance = np.max([movies + members - overlap, movies, members], axis=0)
-        # Other members would also have trained another model.
+        # Add the variance of training, since other members would have taught another model.
         variance += (1 - 1 / FOLDS) * (self.training_shifts**2).sum(axis=2).mean(axis=0)
-        refitted, held_still = self.replays.var(axis=1)
-        variance[_CLASS_ACC] += max(refitted - held_still, 0)
+        refitted, fixed = self.replays.var(axis=1)
+        variance[_CLASS_ACC] += max(refitted - fixed, 0)
         return variance
 
 
@@ -112,3 +114,39 @@ def _shifts(marks: Marks) -> Floats:
 def _effective(marks: Marks) -> Floats:
     """Kish's effective number of columns, which is low when a few busy members carry the result."""
     return np.asarray(marks.possible.sum(axis=1) ** 2 / (marks.possible**2).sum(axis=1))
+
+
+def random_weights(count: int) -> Floats:
+    """A row for each member and a column for each replay, with mean 1 and variance 1, as in a bootstrap."""
+    return np.random.default_rng(0).exponential(size=(count, REPLAYS))
+
+
+def replay_class_acc(
+    scores: Floats, valuable: Flags, counts_for: Floats, fold: Ints, weights: Floats
+) -> Floats:
+    """Replay the cross-validation with random weights on members, to measure how class-acc's cut-off varies.
+
+    A jackknife misses this. Leaving one member out seldom moves the cut-off past a block of tied scores, but
+    another survey often would. The result has a column for each replay: its first row is class-acc with the
+    cut-offs refitted, and its second with them fixed.
+
+    Every argument has a row for each rating. `counts_for` is its weight in class-acc.
+    """
+    from scipy.special import expit
+    from scipy.stats import rankdata
+
+    ranks = rankdata(scores) / len(scores)
+    line, inputs = np.array(calibrate(ranks, valuable)), np.column_stack([ranks, np.ones(len(ranks))])
+    chance = expit(inputs @ line)
+    # One Newton step from the line for all ratings approximates each fold's own logistic regression.
+    pulls = (inputs * (valuable - chance)[:, None]) @ np.linalg.pinv(
+        (inputs.T * chance * (1 - chance)) @ inputs
+    )
+    all_pulls, right = pulls.T @ weights, np.zeros(REPLAYS)
+    for held in (fold == k for k in np.unique(fold)):
+        held_weights = weights[held]
+        slope, intercept = line[:, None] + (all_pulls - pulls[held].T @ held_weights) / (1 - held.mean())
+        verdicts = ranks[held, None] > -intercept / np.maximum(slope, 1e-6)
+        right += counts_for[held] @ (held_weights * (verdicts == valuable[held, None]))
+    right_if_fixed = (counts_for * ((chance > 0.5) == valuable)) @ weights
+    return np.asarray(np.array([right, right_if_fixed]) / (counts_for @ weights))

@@ -1,12 +1,12 @@
-"""What an evaluation finds. docs/evaluation.md describes each field."""
+"""The result of an evaluation. Its JSON has the same field names."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 FORMAT = 1
 
-# What the intervals take to be drawn by chance. No new result has "groups": see `interval_kind`.
-IntervalKind = Literal["members", "movies and members", "movies", "groups"]
+# What the intervals treat as sampled.
+IntervalKind = Literal["members", "movies and members", "movies"]
 
 
 @dataclass(frozen=True)
@@ -20,23 +20,26 @@ class Interval:
 
 @dataclass(frozen=True)
 class RankerResult:
-    status: Literal["scored", "untrained", "no data"]
-    note: str
+    """One ranker's figures. All are None if its status is "no data"."""
+
+    status: Literal["scored", "untrained", "no data"]  # "untrained" if starter weights had to be scored
+    note: str  # the reason for that status, or which features had no data
     item_top_n: float | None = None
     overall_top: float | None = None
     class_acc: float | None = None
-    gain: Interval | None = None
+    gain: Interval | None = None  # its item-top-3 minus the baseline's
     metrics: dict[str, Interval] | None = None
     gains: dict[str, Interval] | None = None
-    shared_loss: Interval | None = None
-    starter_gain: Interval | None = None
+    shared_loss: Interval | None = None  # the item-top-3 lost when only first applications count
+    starter_gain: Interval | None = None  # a learned ranker's gain before any training
     uses_thumbs: bool = False
-    # The share of the most tagged movies on which two of its first three say the same.
-    repeats: float | None = None
+    repeats: float | None = None  # the share of the most tagged movies with near-duplicates in the top three
 
 
 @dataclass(frozen=True)
 class Agreement:
+    """Correlations of metrics `a` and `b`. None if one is constant, or there are under three rankers."""
+
     a: str
     b: str
     pearson: float | None
@@ -45,15 +48,15 @@ class Agreement:
 
 @dataclass(frozen=True)
 class FeatureResult:
-    coverage: float
-    top_tags: list[str]
+    coverage: float  # the share of scored tags on which the feature has data
+    top_tags: list[str]  # empty if it has no data, or depends on the viewer
 
 
 @dataclass(frozen=True)
 class SelectionStep:
     feature: str
-    roc_area: float
-    item_top_n: float
+    roc_area: float  # the score that chose it, on all ratings
+    item_top_n: float  # when each fold selects this many features for itself
 
 
 @dataclass(frozen=True)
@@ -62,22 +65,16 @@ class Evaluation:
     min_tags: int
     seed: int
     shuffles: int
-    groups: int
+    groups: int  # those that were scored
     ratings: int
     valuable_share: float
     rankers: dict[str, RankerResult]
     agreement: list[Agreement]
     features: dict[str, FeatureResult]
     forward_selection: list[SelectionStep]
-    members: int
+    members: int  # who rated the scored groups
     intervals: IntervalKind
-    repeats_movies: int
+    repeats_movies: int  # how many movies each ranker's `repeats` is a share of
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
-
-
-def interval_kind(stored: dict[str, Any]) -> IntervalKind:
-    """The kind of a stored result's intervals. One that names none resampled its groups."""
-    kind: IntervalKind = stored.get("intervals", "groups")
-    return kind

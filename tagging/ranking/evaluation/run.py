@@ -2,25 +2,32 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 from tagging.ranking.community import Community
-from tagging.ranking.evaluation.agreement import agreement
 from tagging.ranking.evaluation.folds import Folds, Grouping, Prediction
-from tagging.ranking.evaluation.held_out import HeldOutScores
 from tagging.ranking.evaluation.intervals import Jackknife, Measurement
 from tagging.ranking.evaluation.refusals import check_enough
-from tagging.ranking.evaluation.results import Evaluation, FeatureResult, RankerResult, SelectionStep
-from tagging.ranking.evaluation.survey import ordered_survey
+from tagging.ranking.evaluation.results import (
+    Agreement,
+    Evaluation,
+    FeatureResult,
+    RankerResult,
+    SelectionStep,
+)
+from tagging.ranking.evaluation.survey import HeldOutScores, ordered_survey
 from tagging.ranking.evaluation.whole_lists import MostTagged
 from tagging.ranking.events.records import Records
+from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES, has_data
 from tagging.ranking.learning.fitting import fit, prepare_fit
 from tagging.ranking.learning.labels import Labels
 from tagging.ranking.metrics import METRICS
 from tagging.ranking.model import LinearModel
 from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, get_ranker
+from tagging.ranking.ties import rounded
 
 BASELINE = "num-item-apps"
 # With few ratings the luck of one split into folds matters, and more splits are cheap.
@@ -44,14 +51,14 @@ def evaluate(
     """Cross-validate the rankers (all, by default) and the baseline.
 
     `details=False` skips the extras: starter weights, shared applications, forward selection and top tags.
-    `on_scores` is handed each rating's features and scores, which the result does not hold.
+    `on_scores` is called with each rating's features and scores, which the result does not hold.
     """
     if group not in ("member-movie", "movie"):
         raise ValueError(f"Group by 'member-movie' or 'movie', not {group!r}.")
     if min_tags < 1:
         raise ValueError(f"A group needs at least one tag, so --min-tags cannot be {min_tags}.")
     if shuffles is not None and shuffles < 1:
-        raise ValueError(f"The folds must be dealt at least once, not {shuffles} times.")
+        raise ValueError(f"The folds must be shuffled at least once, not {shuffles} times.")
     chosen = {r.name: r for r in map(get_ranker, RANKERS if rankers is None else [*rankers, BASELINE])}
     report = progress or (lambda fraction, message: None)
     report(0.0, "Computing features")
@@ -145,7 +152,7 @@ def _missing(ranker: Ranker, coverage: dict[str, float]) -> list[str]:
 
 
 def _source(feature: str) -> str | None:
-    """None for an input that a ranker from elsewhere works out for itself."""
+    """None for a feature that a caller's own ranker computes itself."""
     return FEATURES[feature].source if feature in FEATURES else None
 
 
@@ -199,3 +206,19 @@ def _forward_selection(folds: Folds, coverage: dict[str, float]) -> list[Selecti
     path = problem.forward_selection(problem.best_c())
     curve = folds.selection_curve(everything, len(path))
     return [SelectionStep(names[column], area, top) for (column, area), top in zip(path, curve, strict=True)]
+
+
+def agreement(values: Floats) -> list[Agreement]:
+    """The correlation of each two metrics (columns) across the rankers (rows)."""
+    from scipy.stats import rankdata
+
+    columns = dict(zip(METRICS, rounded(values).T, strict=True))
+    return [
+        Agreement(a, b, _correlation(x, y), _correlation(rankdata(x), rankdata(y)))
+        for (a, x), (b, y) in combinations(columns.items(), 2)
+    ]
+
+
+def _correlation(x: Floats, y: Floats) -> float | None:
+    defined = len(x) > 2 and np.ptp(x) > 0 and np.ptp(y) > 0
+    return float(np.corrcoef(x, y)[0, 1]) if defined else None

@@ -1,4 +1,4 @@
-"""What a visitor is shown of whole movies, for what an evaluation can't tell from rated tags alone."""
+"""Movies' whole tag lists, as a visitor sees them. Choosing and near-duplicates involve unrated tags too."""
 
 from collections.abc import Hashable, Iterable
 
@@ -41,13 +41,13 @@ class WholeLists(_Movies):
         self._row_of_label = np.array([row_of.get(pair, UNKNOWN) for pair in rated], dtype=np.int64)
 
     def drops(self, ranker: ChoosingRanker, model: LinearModel | None) -> Floats:
-        """For each label, what to take off its score so that scores give the order of the list shown."""
+        """How much to subtract from each label's score, so that sorting by score gives the list as shown."""
         scores, movies = self.ranked(ranker, model)
         drops = np.where(ranker.may_show(self.evidence), 0.0, _NOT_SHOWN)
         for best_first in movies:
             choice = ranker.choose(self.evidence, best_first, FIRST_TAGS)
             later = [row for row in best_first if row in choice.passed_over and not drops[row]]
-            # Just after the first tags, in their own order.
+            # Passed-over tags go just below the shown ones, and keep their order.
             after = scores[choice.shown].min(initial=np.inf) - _STEP * np.arange(1, len(later) + 1)
             drops[later] = (
                 np.maximum(scores[later] - after, 0) if len(choice.shown) == FIRST_TAGS else _NOT_SHOWN
@@ -68,7 +68,7 @@ class MostTagged(_Movies):
         return len(self.movies)
 
     def repeating(self, ranker: Ranker, model: LinearModel | None) -> float:
-        """The share of the movies on which two of the ranker's first tags say the same."""
+        """The share of the movies with near-duplicates among the ranker's first tags."""
         evidence, repeating = self.evidence, 0
         for first in self.ranked(ranker, model)[1]:
             if isinstance(ranker, ChoosingRanker):

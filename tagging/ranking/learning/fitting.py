@@ -1,4 +1,4 @@
-"""From labels to a model, keeping the starter's weights wherever the labels have too little to say."""
+"""Fit a model to labels. A feature with too little data keeps its starter weight."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,7 +22,7 @@ _ANCHOR_LENGTH = 0.3
 
 
 class FitInputs(NamedTuple):
-    """What the SVM is to solve, and what turns its answer into a model."""
+    """The SVM's problem, and what is needed to turn its solution into a model."""
 
     starter: LinearModel
     z: Floats
@@ -57,9 +57,9 @@ def fit(
     spread = np.std(z[:, free] @ learned)
     if spread < 1e-9:
         return None
-    # On the starter's scale, the weights that were not learned keep the say that they had.
+    # Rescale to the starter's spread, so that the unlearned weights keep their relative influence.
     weights[free] = learned * (np.std(z[:, free] @ weights[free]) or 1.0) / spread
-    # So a lone weight that keeps its sign comes back as it was.
+    # A single learned weight that keeps its sign is rescaled to its starter value, so nothing was learned.
     if not free.all() and np.allclose(weights, starter.weights):
         return None
     for name, share in ranker.least_shares:
@@ -70,7 +70,7 @@ def fit(
 
 
 def learnable(ranker: LearnedRanker, labels: Labels, priors: Priors) -> Flags:
-    """Which weights to learn. A thumb feature keeps its starter weight until enough labels bear on it."""
+    """Which weights to learn. A thumb feature is learned only once it has data for enough labels."""
     enough = has_data(ranker.features, labels.evidence, priors).sum(axis=0) >= MIN_LABELS
     return np.where(_from_thumbs(ranker), enough, True)
 

@@ -16,7 +16,7 @@ MAX_SHARE = 0.02
 
 
 def capped(labels: Labels, weigh: Callable[[Labels], Floats]) -> Labels:
-    """The labels that are left when nobody has much of their number, or of their weight."""
+    """Drop labels until nobody has a large share of them, first by count and then by weight."""
     labels = labels[_within_cap(labels.user, labels.item, lambda rows: np.ones(len(rows)))]
     return labels[_within_cap(labels.user, labels.item, lambda rows: weigh(labels[rows]))]
 
@@ -28,7 +28,7 @@ def with_capped_thumbs(community: Community) -> Community:
 
 
 def count_people(labels: Labels) -> int:
-    """Those whose labels teach something."""
+    """How many people have a label that takes part in a comparison."""
     return len(np.unique(labels.user[comparison_weights(labels) > 0]))
 
 
@@ -56,7 +56,7 @@ def share_of_movie(labels: Labels) -> Floats:
 def _within_cap(person: Ints, movie: Ints, weigh: Callable[[Ints], Floats]) -> Ints:
     """The rows to keep so that nobody weighs over MAX_SHARE or, among few people, twice the average.
 
-    Whoever is over keeps a random few of their movies. That lowers the total, so it takes some rounds.
+    A person over the cap keeps a random subset of their movies. That lowers the total, so it is repeated.
     """
     rows = np.lexsort((ties.mix(ties.hashes(person.tolist()), ties.hashes(movie.tolist())), person))
     while (weight := weigh(rows)).any():

@@ -42,7 +42,7 @@ class Labels:
 
     @property
     def contest(self) -> Ints:
-        """A number shared by labels that may be compared: one movie's stars, or its far harsher thumbs."""
+        """Labels with the same number may be compared. Thumbs are harsher than stars, so they stay apart."""
         return 2 * self.item + self.is_thumb
 
 
@@ -50,7 +50,7 @@ def survey_labels(community: Community, ratings: Records) -> Labels:
     """Each rater's last answer about each tag that someone applied to the movie."""
     own, codes = Codes(), community.codes
     given = [rating for rating in starmap(Rating, ratings) if rating.stars != NOT_SURE]
-    # A rating has no time, so its place among those given stands for one.
+    # A rating has no time, so its position in the input serves as one.
     answers = own.encode(
         (user, item, tag, _is_valuable(stars), place) for place, (user, item, tag, stars) in enumerate(given)
     )
@@ -67,7 +67,7 @@ def survey_labels(community: Community, ratings: Records) -> Labels:
 
 
 def thumb_cutoff(community: Community) -> float | None:
-    """The time that parts thumbs into an earlier half for features and a later half for labels."""
+    """The time that splits thumbs into an earlier half for features and a later half for labels."""
     times = np.sort(community.thumbs.time[np.isfinite(community.thumbs.time)])
     untimed = len(community.thumbs) - len(times)
     return float(times[max(len(times) - untimed, 0) // 2]) if len(times) else None
@@ -81,7 +81,7 @@ def thumb_labels(community: Community, cutoff: float) -> Labels:
     evidence = community.before(cutoff).coded_evidence(thumbs.item, thumbs.tag, thumbs.user)
     is_thumb, no_stars = np.ones(len(thumbs), dtype=bool), np.full(len(thumbs), np.nan)
     labels = Labels(evidence, thumbs.up, thumbs.user, thumbs.item, thumbs.tag, is_thumb, no_stars)
-    # A thumb that was also set before the cut-off would find itself among its own features.
+    # A thumb that was also set before the cut-off would leak into its own features.
     return labels[(evidence.item_apps > 0) & (evidence.user_rating == 0)]
 
 

@@ -16,9 +16,9 @@ MIN_GROUPS = 30
 
 
 def fit_priors(community: Community) -> Priors:
-    """Each prior that the community has enough data for; the paper's for the others.
+    """Fit each prior that the community has enough data for, and keep the paper's for the others.
 
-    As in training, thumbs must come from enough people, and none of them weighs much.
+    As in training, thumbs must come from enough people, and each person's share is capped.
     """
     community = with_capped_thumbs(community)
     counts, apps = community.counts, community.applications

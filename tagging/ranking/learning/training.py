@@ -1,4 +1,4 @@
-"""The nightly job: train on survey ratings and later thumbs, then decide whether the model may go live."""
+"""Train on survey ratings and later thumbs, then check whether the model may go live."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -31,7 +31,7 @@ MIN_PEOPLE_TO_CHECK = 10
 @dataclass(frozen=True)
 class TrainingResult:
     model: LinearModel
-    cutoff: float | None  # thumbs from this instant on were labels, and only earlier ones their features
+    cutoff: float | None  # thumbs from this time on were labels, and earlier ones were features
     survey_labels: int
     thumb_labels: int
     reason: str
@@ -50,7 +50,7 @@ def train(
     select_features: bool = False,
     seed: int = 0,
 ) -> TrainingResult:
-    """With no live model, the new one must hold its own against the starter."""
+    """Train one ranker, and check it against `live` or, without one, against the starter."""
     ranker = learned_ranker(ranker_name)
     return _Trainer(community, ratings, select_features, seed).train(ranker, live)
 
@@ -65,7 +65,7 @@ def train_all(
     rankers: Iterable[Ranker | str] | None = None,
     on_failure: Callable[[FormulaError], None] | None = None,
 ) -> dict[str, TrainingResult]:
-    """The learned rankers (all, by default), on labels gathered once.
+    """Train several learned rankers (by default, all), gathering the labels only once.
 
     With `on_failure`, a ranker whose installed feature fails is reported to it and left out.
     """
@@ -83,7 +83,7 @@ def train_all(
 
 
 def opposed_weights(model: LinearModel) -> list[str]:
-    """The features that the model reads the other way round from the paper."""
+    """The features whose weight has the opposite sign to the paper's."""
     weights = zip(model.features, model.weights, strict=True)
     return [name for name, weight in weights if weight * FEATURES[name].direction < 0]
 
@@ -96,7 +96,7 @@ def held_out(community: Community) -> Flags:
 class _Trainer:
     def __init__(self, community: Community, ratings: Records, select_features: bool, seed: int) -> None:
         self.community, self.select_features, self.seed = community, select_features, seed
-        # Or one member's burst of thumbs would push everyone else's before the cut-off.
+        # Without the cap, one member's burst of thumbs would put everyone else's before the cut-off.
         self.cutoff = thumb_cutoff(with_capped_thumbs(community))
         labels = survey_labels(community, ratings)
         self.survey_labels = len(labels)
@@ -118,27 +118,27 @@ class _Trainer:
             ranker, self.training, priors, select_features=self.select_features, seed=self.seed, start=start
         )
         if model is None:
-            return self._untrained(starter, live, f"it needed {self._lack(ranker)}")
-        return self._gate(model, self._areas(ranker, model), self._areas(ranker, live or starter))
+            return self._untrained(starter, live, f"it needed {self._missing_data(ranker)}")
+        return self._check(model, self._areas(ranker, model), self._areas(ranker, live or starter))
 
     def _untrained(self, starter: LinearModel, live: LinearModel | None, cause: str) -> TrainingResult:
-        """The starter, which never takes a trained model's place."""
+        """The result when nothing was learned. The starter never replaces a trained model."""
         if live is not None and live.trained:
             stays = self._result(starter, f"Untrained: {cause}. The live model stays.")
             return replace(stays, accepted=False)
         return self._result(starter, f"Untrained: {cause}.")
 
-    def _lack(self, ranker: LearnedRanker) -> str:
+    def _missing_data(self, ranker: LearnedRanker) -> str:
         free = learnable(ranker, self.training, self.community.priors)
         if not free.any():
-            return f"thumbs that bear on {MIN_LABELS} labels"
+            return f"thumb features with data for {MIN_LABELS} labels"
         if free.sum() == 1 < len(free):
             return f"more thumbs, as only one of its features had data for {MIN_LABELS} labels"
         return f"{MIN_CONTESTED_MOVIES} movies on which its features tell liked tags from disliked ones"
 
-    def _gate(self, model: LinearModel, new: Floats, old: Floats) -> TrainingResult:
-        if lack := self._lack_of_breadth(movies=len(new)):
-            return replace(self._result(model, f"Refused: {lack}."), accepted=False)
+    def _check(self, model: LinearModel, new: Floats, old: Floats) -> TrainingResult:
+        if problem := self._too_few_people_or_movies(movies=len(new)):
+            return replace(self._result(model, f"Refused: {problem}."), accepted=False)
         error = float(np.std(new - old, ddof=1) / np.sqrt(len(new)))
         lead = float(new.mean() - old.mean())
         accepted = lead >= -error
@@ -154,7 +154,7 @@ class _Trainer:
             standard_error=error,
         )
 
-    def _lack_of_breadth(self, movies: int) -> str:
+    def _too_few_people_or_movies(self, movies: int) -> str:
         if (people := count_people(self.training)) < MIN_PEOPLE:
             return (
                 f"to go live by itself it must learn from {MIN_PEOPLE} people, and it learned from {people}"
@@ -174,7 +174,9 @@ class _Trainer:
 
     def _result(self, model: LinearModel, reason: str) -> TrainingResult:
         if left_out := self.labels - self.kept:
-            reason += f" So that no person weighs much, {left_out:,} of {self.labels:,} labels were left out."
+            reason += (
+                f" To limit each person's influence, {left_out:,} of {self.labels:,} labels were dropped."
+            )
         return TrainingResult(
             model, self.cutoff, self.survey_labels, self.labels - self.survey_labels, reason
         )

@@ -23,7 +23,7 @@ from tagging.errors import RefusedError
 from tagging.models import Member, MovieTag, Tag, Thumb
 from tagging.tags.applications import apply_tag
 from tagging.tags.counters import find_differences
-from tagging.training.selectors import acts_on
+from tagging.training.selectors import ranker_history
 from tests.experiments.panels import draft_panel, launched_panel, report_of, tagged_movies, take_part, work
 from tests.factories import make_running_experiment
 
@@ -193,15 +193,15 @@ def test_freezing_that_was_killed_midway_goes_on_and_gives_each_thumb_once(monke
     with pytest.raises(RefusedError, match="no longer"):
         joining.withdraw(participant=first)
     assert report_of(panel)["frozen"] and Thumb.objects.count() == 20 and not list(find_differences())
-    assert acts_on().get().action.startswith("20 answers")
+    assert ranker_history().get().action.startswith("20 answers")
 
 
 def test_answers_that_became_thumbs_are_no_act_on_a_ranker_named_thumbs():
     tagged_movies(1)
     panel = launched_panel(movies=1)
     take_part(panel), take_part(panel)
-    assert report_of(panel)["frozen"] and "became thumbs" in acts_on().get().action
-    assert not acts_on("thumbs")
+    assert report_of(panel)["frozen"] and "became thumbs" in ranker_history().get().action
+    assert not ranker_history("thumbs")
 
 
 def test_a_tag_that_moderators_hide_or_merge_is_not_asked_or_counted_twice():

@@ -18,7 +18,6 @@ from tagging.common import jobs
 from tagging.common.access import RESEARCHERS
 from tagging.models import JobRun, Member, SurveyRating
 from tagging.tasks import evaluate_rankers
-from tagging.training.evaluation import pooling_would_help
 from tests.factories import make_member
 from tests.labelled import make_labelled_site
 from tests.needs import ROOT
@@ -115,13 +114,11 @@ def test_thin_data_gets_advice_in_the_pages_own_words(staff):
 
     pooling_would_not_help = advice(min_tags=99)
     assert "99 or more rated tags" in pooling_would_not_help and "Pool raters" not in pooling_would_not_help
-    assert not pooling_would_help(JobRun.objects.filter(job="evaluate").latest("pk"))
     once = SurveyRating.objects.values("movie", "tag").annotate(first=Min("pk")).values("first")
     SurveyRating.objects.exclude(pk__in=once).delete()
     SurveyRating.objects.update(member=make_member())
     one_rater = advice()
     assert "groups from 20 members" in one_rater and "Pool raters and run again" in one_rater
-    assert pooling_would_help(JobRun.objects.filter(job="evaluate").latest("pk"))
 
 
 def test_the_answer_names_a_tie():

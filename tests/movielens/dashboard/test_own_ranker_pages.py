@@ -116,7 +116,7 @@ def test_a_double_click_makes_one_version_and_a_page_left_open_replaces_no_newer
         assert "Stored version 1" in upload(staff, **left_open).text
     assert TrainedModel.objects.count() == AuditEntry.objects.count() == 1
     corrected = SCORES.replace(b"jazz,1", b"jazz,3")
-    assert "Someone has added mine v1" in upload(staff, corrected, **left_open).text
+    assert "mine v1 was added after" in upload(staff, corrected, **left_open).text
     assert first_tag(movie) == "rain"
     upload(staff, corrected, **hidden(staff, PAGE, "Add the scores"))
     assert first_tag(movie) == "jazz"
@@ -130,7 +130,7 @@ def test_a_page_left_open_neither_pins_unpins_nor_removes_past_a_newer_version(s
     for _ in range(2):
         assert "v2 is live and pinned" in press(staff, current, "pin")
     for act in ("pin", "unpin", "back", "remove"):
-        assert "mine v2 is live now" in press(staff, left_open, act)
+        assert "live version changed" in press(staff, left_open, act)
     assert live_models()["mine"].pinned and first_tag(movie) == "jazz"
     for _ in range(2):
         assert "v2 stays live" in press(staff, current, "unpin")
@@ -141,7 +141,7 @@ def test_a_page_left_open_does_not_undo_a_newer_choice_of_default(staff, movie):
     first, second = (hidden(staff, PAGE, f"Make default: {name}") for name in ("num-item-apps", "tag-share"))
     for _ in range(2):
         assert "num-item-apps is now the site’s default" in press(staff, first, "default", PAGE)
-    assert "Someone has made num-item-apps the default" in press(staff, second, "default", PAGE)
+    assert "The default changed to num-item-apps" in press(staff, second, "default", PAGE)
     assert current_site().default_ranker == "num-item-apps" and AuditEntry.objects.count() == 1
 
 
@@ -184,7 +184,7 @@ def test_a_removed_ranker_is_gone_until_a_file_is_added_under_its_name(staff, mo
     for _ in range(2):
         page = press(staff, remove, "remove")
         assert "mine is removed" in page and "<strong>mine<" not in page and ">missing<" not in page
-    assert "No version of mine is live" in press(staff, pin, "pin") and "mine" not in live_models()
+    assert "live version changed" in press(staff, pin, "pin") and "mine" not in live_models()
     assert AuditEntry.objects.filter(action="Removed mine").count() == 1
     assert "Stored version 2" in upload(staff).text and first_tag(movie) == "rain"
 

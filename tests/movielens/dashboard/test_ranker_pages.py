@@ -48,7 +48,7 @@ def test_staff_train_roll_back_and_choose_the_default_on_the_record(staff):
     live = live_models()["all-implicit"].version
     act = {"ranker": "all-implicit", "version": live, "reason": "it got worse"}
     assert "v1 is live and pinned" in staff.post(VERSIONS_PAGE, act | {"act": "back"}, follow=True).text
-    assert "v1 is live now" in staff.post(VERSIONS_PAGE, act | {"act": "back"}, follow=True).text
+    assert "live version changed" in staff.post(VERSIONS_PAGE, act | {"act": "back"}, follow=True).text
     staff.post(VERSIONS_PAGE, {"act": "default", "ranker": "all-implicit"})
     assert current_site().default_ranker == "all-implicit"
     assert [

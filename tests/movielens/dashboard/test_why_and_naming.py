@@ -59,7 +59,7 @@ def test_the_page_says_when_someone_gets_the_default_or_another_ranker_than_was_
     lifecycle.pause(experiment=study, reason="Lunch")
     update_site(default_ranker="gone")
     page = why(staff, movie, member="ann").text
-    assert "The study is paused" in page and "gone is missing, so concise stands in" in page
+    assert "The study is paused" in page and "gone is missing, so concise is the fallback" in page
 
 
 @pytest.mark.parametrize(("page", "field"), [(WHY, "movie"), (PREVIEW, "q")])

@@ -62,7 +62,7 @@ def test_a_heavy_member_among_many_moves_neither_the_model_nor_its_check(simulat
     column = alone.model.features.index("num-item-apps")
     assert joined.model.weights[column] == pytest.approx(alone.model.weights[column], abs=0.6)
     assert joined.live_validation == pytest.approx(alone.live_validation, abs=0.03)
-    assert "labels were left out" in joined.reason
+    assert "labels were dropped" in joined.reason
 
 
 def test_a_burst_of_thumbs_does_not_take_away_other_members_labels(simulated, pairs):

@@ -104,7 +104,7 @@ def test_the_held_out_fifth_is_never_trained_on(simulated):
     assert first.validation == pytest.approx(1 - second.validation)
 
 
-def test_the_gate_refuses_a_model_that_is_worse_on_the_held_out_movies(simulated):
+def test_the_check_refuses_a_model_that_is_worse_on_the_held_out_movies(simulated):
     site = Community(simulated.applications)
     held = {item for item, out in zip(site.items, held_out(site), strict=True) if out}
     live = train("all-implicit", site, simulated.ratings).model

@@ -53,7 +53,7 @@ def train(*words):
     return json.loads(out.getvalue())
 
 
-def test_each_night_keeps_a_version_and_the_gate_stops_a_worse_one():
+def test_each_night_keeps_a_version_and_the_check_stops_a_worse_one():
     make_labelled_site(ratings=1_500)
     before = clock.now()
     train_models()
@@ -178,7 +178,7 @@ def test_a_rollback_passes_over_copies_and_refused_models_and_survives_the_night
     store(4)
     assert live() == 2
     assert AuditEntry.objects.get().action == "Rolled all-implicit back from v5 to v2, and pinned it"
-    with pytest.raises(RefusedError, match="v2 is live now"):
+    with pytest.raises(RefusedError, match="live version changed"):
         roll_back(ranker=RANKER, from_version=5, actor=None)
     assert back() == 1
     with pytest.raises(RefusedError, match="No other model"):
