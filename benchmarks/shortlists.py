@@ -41,10 +41,10 @@ def main():
     harness.open_site(options.home)
     from traffic import Traffic
 
-    from tagging.serving.refresh import refresh_if_stale
+    from tagging.serving.refresh import refresh_features
     from tagging.site.selectors import live_models
 
-    refresh_if_stale()
+    refresh_features()
     print("Trained:", ", ".join(name for name, model in live_models().items() if model.trained), "\n")
     rng = random.Random(0)
     fresh = compare(rng, options.pages)

@@ -23,14 +23,13 @@ from movielens.accounts.sweeps import start_sweep
 from movielens.admin_forms import EditModelForm, LoginForm, MovieForm, SynopsisForm
 from tagging.catalogue.services import claim_movie_id
 from tagging.common.edit_forms import posts_under_site_lock
-from tagging.common.locks import lock_rows
 from tagging.models import Genre, Member, Movie, Synopsis, Tag, TrainedSuggester
 from tagging.models.search import SearchKey
 from tagging.moderation.member_records import suspensions_in_force
 from tagging.search.indexing import index_movie
 from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.search.titles import TitleSearch
-from tagging.tags.marks import mark_changed
+from tagging.serving.refresh import mark_features_stale
 
 MAX_COLUMNS = 8
 TAGS_STAY = "A deactivated or deleted account’s tags and thumbs stay. To withdraw them, suspend the member."
@@ -114,8 +113,7 @@ class MovieAdmin(EditAdmin):
         index_movie(obj)
         if "genres" in form.changed_data:
             # The refresh then looks again for tags that only name a genre.
-            lock_rows(obj.pairs.all())
-            mark_changed(obj.pairs.all(), retagged=True)
+            mark_features_stale()
 
     def get_search_results(
         self, request: HttpRequest, queryset: models.QuerySet[Movie], search_term: str

@@ -13,7 +13,7 @@ from tagging.models.suggestions import (
 )
 from tagging.models.survey import SurveyInvitation, SurveySheet
 from tagging.models.suspensions import Suspension, Sweep, WithdrawnEvent
-from tagging.models.tags import LastRefresh, MovieTag, Repeat, Shortlist, Tag
+from tagging.models.tags import MovieTag, Repeat, Shortlist, Tag
 
 __all__ = [
     "Application",
@@ -21,7 +21,6 @@ __all__ = [
     "AuditEntry",
     "Genre",
     "JobRun",
-    "LastRefresh",
     "Member",
     "MergedEvent",
     "ModerationAct",

@@ -63,18 +63,10 @@ class Tag(models.Model):
     filing_rule = models.CharField(max_length=10, default="", db_default="", editable=False)
     filing = models.BooleanField(default=False, db_default=False, editable=False)
 
-    # Changes that the refresh has not seen and that can lift it on every movie, as a thumb can while it has
-    # few raters. The refresh clears the marks on tags and pairs, and follows nothing else but searches.
-    unseen_changes = counter()
-    renamed = models.BooleanField(default=False, db_default=False, editable=False)
-
     objects = TagQuerySet.as_manager()
 
     class Meta:
-        indexes = [
-            models.Index(fields=["-num_users", "key"], name="tag_most_used"),
-            models.Index(fields=["id"], condition=models.Q(unseen_changes__gt=0), name="tag_changed"),
-        ]
+        indexes = [models.Index(fields=["-num_users", "key"], name="tag_most_used")]
 
     def __str__(self) -> str:
         return self.name
@@ -107,11 +99,6 @@ class MovieTag(models.Model):
     # As of its own last change, or of the last refresh. `selectors.fit` has the formula.
     fit = models.FloatField(default=0, db_default=0, editable=False)
 
-    # Changes that the refresh has not seen. While it has any, it joins all of the movie's shortlists.
-    unseen_changes = counter()
-    # Whether one of them was to its applications, on which the features of the movie's other tags depend.
-    retagged = models.BooleanField(default=False, db_default=False, editable=False)
-
     objects = MovieTagQuerySet.as_manager()
 
     class Meta:
@@ -120,11 +107,6 @@ class MovieTag(models.Model):
             models.Index(fields=["tag", "-fit", "movie"], name="best_movies"),
             models.Index(fields=["movie", "-fit", "tag"], name="best_tags"),
             # These hold all that their queries read. Otherwise SQLite may as well take one of the two above.
-            models.Index(
-                fields=["movie", "unseen_changes"],
-                condition=models.Q(unseen_changes__gt=0),
-                name="pair_changed",
-            ),
             models.Index(
                 fields=["movie", "tag", "hidden", "spoiler"],
                 condition=models.Q(hidden=True) | models.Q(spoiler=True),
@@ -156,26 +138,6 @@ class Repeat(models.Model):
         return f"{self.tag} and {self.other}"
 
 
-class LastRefresh(models.Model):
-    """One row: what the last full pass found of the whole site, which stands until the next.
-
-    Deleting it is harmless: the next refresh is then a full pass.
-    """
-
-    applications = models.PositiveBigIntegerField()
-    thumbs = models.PositiveBigIntegerField()
-    usual_repetition = models.FloatField()
-    opinions = models.JSONField(help_text="As `sitewide.opinions` gives them.")
-    busy_taggers = models.JSONField(help_text="By member id, the fields of `sitewide.Taggers`.")
-    last_search = models.PositiveBigIntegerField(default=0, help_text="That any refresh has seen.")
-
-    class Meta:
-        verbose_name_plural = "last refresh"
-
-    def __str__(self) -> str:
-        return f"refresh of {self.applications:,} applications"
-
-
 class Shortlist(models.Model):
     """A much-tagged movie's best tags by one ranker, as a visitor saw them at the last refresh.
 
@@ -188,10 +150,9 @@ class Shortlist(models.Model):
     pair_ids = models.TextField(help_text="Ids of movie tags, between spaces.")
     floor_score = models.FloatField(help_text="Of the best tag left out.")
     floor_noise = models.FloatField(help_text="Its tie-break.")
-    within_reach = models.TextField(  # noqa: DJ001
-        null=True,
-        help_text="Tags that a viewer's liking could lift to the floor. Null if any might be.",
-    )
+    # The newest events when it was built. Pages also score the tags that have newer ones.
+    last_application_id = models.BigIntegerField(default=0)
+    last_thumb_id = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["movie", "ranker"], name="one_shortlist")]

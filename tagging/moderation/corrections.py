@@ -4,7 +4,6 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from tagging import clock
-from tagging.common.batches import BATCH
 from tagging.common.batching import batched
 from tagging.common.db import update_rows
 from tagging.common.locks import lock_rows
@@ -13,6 +12,7 @@ from tagging.errors import RefusedError
 from tagging.models import ModerationAct, MovieTag, Tag
 from tagging.moderation.merges import check_unmerged
 from tagging.serving.corrections import FILING_ACTS, REPEAT_ACTS, are_repeats, is_filing_label
+from tagging.serving.features import BATCH
 
 Kind = ModerationAct.Kind
 CORRECTIONS = (*FILING_ACTS, *REPEAT_ACTS)

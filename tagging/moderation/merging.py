@@ -39,7 +39,6 @@ from tagging.moderation.merges import TWIN_RULES, check_merge, doubled, leaves_o
 from tagging.serving.corrections import is_filing_label
 from tagging.serving.refresh import mark_features_stale
 from tagging.tags.counters import rebuild_counters, recount, strays
-from tagging.tags.marks import mark_changed
 from tagging.tags.selectors import merged_tags
 from tagging.tags.thumb_counts import recount_thumbs
 from tagging.text.tags import tag_key
@@ -198,9 +197,8 @@ def _move_pairs(source: Tag, target: Tag) -> None:
         flagged = source.pairs.filter(new_to_target, **{flag: True}).values("movie")
         _carry(ModerationAct.objects.filter(kind=kind, tag=source, movie__in=flagged), target)
         target.pairs.filter(movie__in=flagged).update(**{flag: True})
-    target.pairs.filter(movie__in=source.pairs.values("movie")).update(retagged=True)
     source.pairs.filter(movie__in=target.pairs.values("movie")).delete()
-    source.pairs.update(tag=target, retagged=True)
+    source.pairs.update(tag=target)
 
 
 def _recount(source: Tag, target: Tag) -> None:
@@ -211,8 +209,6 @@ def _recount(source: Tag, target: Tag) -> None:
     recount_thumbs([source.pk, target.pk])
     for rows in (tags, Movie.objects.filter(pk__in=pairs.values("movie")), pairs):
         recount(rows)
-    mark_changed(pairs)
-    mark_changed(tags)
 
 
 def _with_own_aliases(tag: Tag) -> set[int]:

@@ -10,7 +10,6 @@ from tagging.errors import RefusedError
 from tagging.models import ModerationAct, Tag
 from tagging.moderation.merges import check_unmerged
 from tagging.search.indexing import index_tags
-from tagging.tags.marks import mark_changed
 from tagging.text.tags import clean_tag, tag_key
 
 
@@ -75,6 +74,3 @@ def _set_name(tag: Tag, name: str) -> None:
     elif tag_key(name) != old["key"]:
         Tag.objects.create(merged_into=tag, **old)
     index_tags(Tag.objects.filter(key__in=[old["key"], tag_key(name)]))
-    # Some rankers score a tag by its text, so it may now belong on a shortlist that lacks it.
-    mark_changed(tag.pairs.all())
-    mark_changed(Tag.objects.filter(pk=tag.pk), renamed=True)

@@ -31,6 +31,8 @@ from tagging.ranking.rankers import Ranker, get_ranker, starter_model
 
 __all__ = ["Application", "Community", "RankedTag", "Rating", "Search", "SiteWide", "Thumb"]
 
+Genres = Mapping[Any, Sequence[str]]  # by item
+
 
 class SiteWide(NamedTuple):
     tags: dict[str, tuple[float, float]]  # key: (avg_fraction, reputation)
@@ -52,21 +54,46 @@ class Community:
         searches: Records = (),
         priors: Priors = PAPER,
         *,
-        genres: Mapping[Any, Sequence[str]] | None = None,
+        genres: Genres | None = None,
         corrections: Corrections = NO_CORRECTIONS,
     ) -> None:
-        self.priors, self.corrections = priors, corrections
-        self.codes = codes = Codes()
-        apps = codes.encode((u, m, t, True, time) for u, m, t, time in starmap(Application, applications))
-        self.applications = apps.first_of_each(apps.user, apps.item, apps.tag)
-        self.thumbs = codes.encode(
+        codes = Codes()
+        applied = codes.encode((u, m, t, True, time) for u, m, t, time in starmap(Application, applications))
+        applied = applied.first_of_each(applied.user, applied.item, applied.tag)
+        thumbed = codes.encode(
             (u, m, t, checked_up(up), time) for u, m, t, up, time in starmap(Thumb, thumbs)
         )
-        self.searches = codes.encode((u, None, t, True, time) for u, t, time in starmap(Search, searches))
+        searched = codes.encode((u, None, t, True, time) for u, t, time in starmap(Search, searches))
+        self._set_up(codes, (applied, thumbed, searched), priors, genres or {}, corrections)
+
+    @classmethod
+    def from_columns(
+        cls,
+        codes: Codes,
+        events: Sequence[EventColumns],
+        priors: Priors,
+        genres: Genres,
+        corrections: Corrections,
+    ) -> "Community":
+        """From applications, thumbs and searches that are already coded. No application may be repeated."""
+        community = cls.__new__(cls)
+        community._set_up(codes, events, priors, genres, corrections)
+        return community
+
+    def _set_up(
+        self,
+        codes: Codes,
+        events: Sequence[EventColumns],
+        priors: Priors,
+        genres: Genres,
+        corrections: Corrections,
+    ) -> None:
+        self.codes, self.priors, self.corrections = codes, priors, corrections
+        self.applications, self.thumbs, self.searches = events
         self.items, self.keys = list(codes.items), list(codes.tags)
         self._item_hashes, self._tag_hashes = ties.hashes(self.items), ties.hashes(self.keys)
         self._item_ids, self._text = objects(self.items), text_columns(self.keys)
-        self._genres = [(genres or {}).get(item, ()) for item in self.items]
+        self._genres = [genres.get(item, ()) for item in self.items]
         self._starters: dict[str, LinearModel] = {}
 
     def rank(

@@ -28,8 +28,7 @@ class Ranker:
     name: str
     description: str
     learned: ClassVar[bool] = False
-    # Whether, between two refreshes, thumbs on other movies move a score only by raising or lowering it with
-    # the viewer's user-avg. A shortlist can then tell which tags a viewer's liking could lift into it.
+    # True if only a thumb up can make a tag score higher for a viewer than for a visitor.
     rises_with_liking: ClassVar[bool] = False
 
     @staticmethod

@@ -36,14 +36,10 @@ def index_tags(tags: QuerySet[Tag]) -> None:
 def update_index() -> None:
     """Index the movies and tags that have no keys, and update the tiers of the rest. Safe to repeat."""
     with large_cache():
-        move_tiers(TitleKey.objects.all(), TagKey.objects.all())
+        _move_tiers(TitleKey.objects.all(), F("owner__num_apps"))
+        _move_tiers(TagKey.objects.all(), _members("owner__"))
         _add_missing(Movie, TitleKey, _store_title_keys)
         _add_missing(Tag, TagKey, _store_tag_keys)
-
-
-def move_tiers(titles: QuerySet[TitleKey], tags: QuerySet[TagKey]) -> None:
-    _move_tiers(titles, F("owner__num_apps"))
-    _move_tiers(tags, _members("owner__"))
 
 
 def _store_title_keys(movies: QuerySet[Movie]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from tagging.common.db import condition, fetch, join_by_id, one_of
+from tagging.common.db import fetch, join_by_id, one_of
 from tagging.models import Member, MovieTag
 from tagging.ranking.evidence import Evidence, objects, text_columns
 from tagging.ranking.ties import noise
@@ -69,7 +69,7 @@ def visible_candidates(
             {join_by_id("tagging_movie", "movie", "pair.movie_id")}
             {join_by_id("tagging_tag", "tag", "pair.tag_id")}
             WHERE (pair.movie_id {one_of(movie_ids)} OR pair.id {one_of(pair_ids)})
-                AND {condition(MovieTag.objects.visible, tagging_movietag="pair", tagging_tag="tag")}"""
+                AND pair.num_apps > 0 AND NOT pair.hidden AND NOT tag.hidden"""
     )
     return _candidates(rows, viewer)
 

@@ -1,58 +1,71 @@
-"""The site's events, as the plain records that tagging.ranking takes."""
+"""Reads the site's events into the ranking library's `Community`."""
 
-from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
-from django.db.models import QuerySet
+import numpy as np
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Coalesce
 
 from tagging.common.reading_once import read_once
 from tagging.models import Application, Movie, SurveyRating, Tag, TagSearch, Thumb
 from tagging.ranking.community import Community, Rating
+from tagging.ranking.events.records import UNKNOWN, Codes, EventColumns, Ints
+from tagging.ranking.evidence import Floats
 from tagging.search.selectors import genres_of
 from tagging.serving.corrections import read_corrections
 from tagging.site.selectors import site_priors
 
+_CHUNK = 20_000
+
 
 @read_once
 def read_community() -> Community:
-    key = _TagKeys()
-    applications = _rows(Application.objects.all(), "member", "movie", "tag", "created_at")
-    thumbs = _rows(Thumb.objects.all(), "member", "movie", "tag", "value", "set_at")
-    searches = _rows(TagSearch.objects.all(), "member", "tag", "created_at")
-    return Community(
-        ((member, movie, key[tag], _seconds(time)) for member, movie, tag, time in applications),
-        (
-            (member, movie, key[tag], value == Thumb.UP, _seconds(time))
-            for member, movie, tag, value, time in thumbs
-        ),
-        ((member, key[tag], _seconds(time)) for member, tag, time in searches),
-        priors=site_priors(),
-        genres=genres_of_tagged_movies(),
-        corrections=read_corrections(),
-    )
+    return _read_community(dated=True)
+
+
+def read_undated_community() -> Community:
+    """For the refresh, which needs no event's time. Parsing the times takes longer than reading the rest."""
+    return _read_community(dated=False)
+
+
+def read_ratings() -> list[Rating]:
+    ratings = SurveyRating.objects.order_by("pk").values_list("member", "movie", "tag__key", "stars")
+    return [Rating(*row) for row in ratings.iterator(_CHUNK)]
 
 
 def genres_of_tagged_movies() -> dict[int, list[str]]:
     return genres_of(Movie.objects.filter(num_apps__gt=0))
 
 
-def read_ratings() -> list[Rating]:
-    return [Rating(*row) for row in _rows(SurveyRating.objects.all(), "member", "movie", "tag__key", "stars")]
+def _read_community(*, dated: bool) -> Community:
+    searches = TagSearch.objects.annotate(searcher=Coalesce("member", UNKNOWN), movie=Value(UNKNOWN))
+    tables = [
+        _read(Application.objects.all(), ["member", "movie", "tag"], "created_at" if dated else None),
+        _read(Thumb.objects.all(), ["member", "movie", "tag", "value"], "set_at" if dated else None),
+        _read(searches, ["searcher", "movie", "tag"], "created_at" if dated else None),
+    ]
+    # Read after the events, so that a tag which was created meanwhile is included.
+    keys = dict(Tag.objects.values_list("pk", "key"))
+    codes, events = Codes(), []
+    for (member, movie, tag, *value), times in tables:
+        up = value[0] == Thumb.UP if value else np.full(len(times), True)
+        events.append(EventColumns(*codes.encode_ids(member, movie, tag, keys), up, times))
+    return Community.from_columns(codes, events, site_priors(), genres_of_tagged_movies(), read_corrections())
 
 
-class _TagKeys(dict[int, str]):
-    def __init__(self) -> None:
-        super().__init__(Tag.objects.values_list("pk", "key"))
+def _read(events: QuerySet[Any], columns: list[str], time_column: str | None) -> tuple[Ints, Floats]:
+    """The integer columns, and each event's time in seconds."""
+    events = events.order_by("pk")
+    if time_column:
+        rows = events.values_list(*columns, time_column).iterator(_CHUNK)
+        dated = ((row[:-1], _seconds(row[-1])) for row in rows)
+        table = np.fromiter(dated, dtype=[("ids", np.int64, len(columns)), ("time", np.float64)])
+        return table["ids"].T, table["time"].copy()
+    numbers = np.fromiter(chain.from_iterable(events.values_list(*columns).iterator(_CHUNK)), np.int64)
+    return numbers.reshape(-1, len(columns)).T, np.full(len(numbers) // len(columns), -np.inf)
 
-    def __missing__(self, tag_id: int) -> str:
-        """A member made this tag while the events were being read."""
-        return Tag.objects.get(pk=tag_id).key
 
-
-def _rows(events: QuerySet[Any], *columns: str) -> Iterator[Any]:
-    return events.order_by("pk").values_list(*columns).iterator(chunk_size=20_000)
-
-
-def _seconds(time: datetime | None) -> float | None:
-    return time.timestamp() if time else None
+def _seconds(time: datetime | None) -> float:
+    return time.timestamp() if time else -np.inf

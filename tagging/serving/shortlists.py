@@ -1,94 +1,131 @@
-"""Which of a much-tagged movie's tags a search page needs to score.
+"""Shortlists let a search page score a few of a much-tagged movie's tags, and not all of them.
 
-A tag outside the stored shortlist joins it if its counters on this movie have moved since, if it has few
-raters and was thumbed anywhere since, or if the viewer's thumbs on it could lift it. Any other scored no
-higher than the shortlist's floor when that was stored.
+The refresh stores each ranker's best tags for a visitor, and the floor: the score of the best tag left out.
+A page scores those, the movie's tags that were applied or thumbed since, and those that the viewer's own
+thumbs may lift.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
+from django.db.models import Count, Max
 
-from tagging.common.db import fetch, one_of
-from tagging.models import Member
-from tagging.ranking.formulas import smoothed
-from tagging.ranking.priors import Priors
-from tagging.ranking.reach import FULL_LIKING
-from tagging.serving.scoring import LiveRankers
+from tagging.common.batching import batched
+from tagging.common.db import fetch, insert_many, one_of
+from tagging.common.jobs import storing
+from tagging.models import Application, Member, MovieTag, Shortlist, Thumb
+from tagging.ranking.ties import rounded
+from tagging.serving.candidates import Candidates, visible_candidates
+from tagging.serving.scoring import LiveRankers, live_rankers
 
 MANY_TAGS = 60  # a movie with more has shortlists
 LENGTH = 12
-FEW_RATERS = 10
+_MOVIES_AT_ONCE = 100
+_COLUMNS = (
+    *("movie_id", "ranker", "version", "pair_ids", "floor_score", "floor_noise"),
+    *("last_application_id", "last_thumb_id"),
+)
 
 Floor = tuple[float, float]  # a rounded score, and the noise that breaks its ties
 
 
 @dataclass(frozen=True)
 class Shortlisted:
-    floors: dict[int, Floor] = field(default_factory=dict)  # by movie
-    pair_ids: list[int] = field(default_factory=list)
+    floors: dict[int, Floor] = field(default_factory=dict)  # by movie id
+    movie_tag_ids: list[int] = field(default_factory=list)
 
 
 def read_shortlists(ranker_of: Mapping[int, str], live: LiveRankers, viewer: Member | None) -> Shortlisted:
-    """For those of the movies that have a shortlist by their ranker's live model."""
+    """The movie tags to score, for those movies that have a shortlist by their ranker's live model."""
     if not ranker_of:
         return Shortlisted()
     rankers = set(ranker_of.values())
     stored = fetch(
-        f"""SELECT movie_id, ranker, version, floor_score, floor_noise, pair_ids, within_reach
-            FROM tagging_shortlist
+        f"""SELECT {", ".join(_COLUMNS)} FROM tagging_shortlist
             WHERE movie_id {one_of(ranker_of)} AND ranker IN ({", ".join(["%s"] * len(rankers))})""",
         *rankers,
     )
     floors: dict[int, Floor] = {}
-    pair_ids: list[int] = []
-    reach: dict[int, str] = {}
-    for movie, ranker, version, score, noise, listed, within_reach in stored:
+    ids: list[int] = []
+    last_events = []
+    for movie, ranker, version, listed, score, noise, *last_seen in stored:
         if ranker == ranker_of[movie] and ranker in live.rankers and version == live.version(ranker):
             floors[movie] = score, noise
-            pair_ids += map(int, listed.split())
-            if within_reach is not None:
-                reach[movie] = within_reach
+            ids += map(int, listed.split())
+            last_events.append(last_seen)
     if floors:
-        by_thumbs = {movie for movie in floors if live.rankers[ranker_of[movie]].uses_thumbs}
-        pair_ids += _joining(floors, by_thumbs, reach, viewer)
-    if viewer and (liftable := reach_rows(" ".join(reach.values()))).size:
-        pair_ids += _liked_enough(liftable, viewer, live.priors)
-    return Shortlisted(floors, pair_ids)
+        ids += _with_newer_events(floors, *map(min, zip(*last_events, strict=True)))
+    if floors and viewer:
+        ids += _thumbed_by(viewer, {movie: ranker_of[movie] for movie in floors}, live)
+    return Shortlisted(floors, ids)
 
 
-def reach_rows(within_reach: str) -> NDArray[np.int64]:
-    """A row for each tag: its pair's id, its own, and the liking that it needs."""
-    return np.fromstring(within_reach.strip(), dtype=np.int64, sep=" ").reshape(-1, 3)
-
-
-def _joining(
-    movies: Collection[int], by_thumbs: set[int], reach_known: Collection[int], viewer: Member | None
-) -> list[int]:
-    """The pairs that have changed, and those that the viewer's thumbs may lift whatever their liking."""
-    rows = fetch(
-        f"""SELECT id FROM tagging_movietag WHERE movie_id {one_of(movies)} AND unseen_changes > 0
-            UNION ALL
-            SELECT id FROM tagging_movietag WHERE movie_id {one_of(by_thumbs)}
-                AND tag_id IN (SELECT id FROM tagging_tag WHERE unseen_changes > 0)
-            UNION ALL
-            SELECT id FROM tagging_movietag WHERE movie_id {one_of(by_thumbs.difference(reach_known))}
-                AND tag_id IN (SELECT tag_id FROM tagging_thumbcount WHERE member_id = %s)
-            UNION ALL
-            SELECT pair.id FROM tagging_thumb AS thumb JOIN tagging_movietag AS pair USING (movie_id, tag_id)
-            WHERE member_id = %s AND movie_id {one_of(reach_known)} AND value > 0""",
-        *[viewer and viewer.pk] * 2,
+def build_shortlists() -> None:
+    live = live_rankers()
+    counted = (
+        MovieTag.objects.visible()
+        .filter(movie__num_apps__gt=MANY_TAGS)
+        .values("movie")
+        .annotate(tags=Count("*"))
     )
-    return [pair for (pair,) in rows]
+    movie_ids = sorted(counted.filter(tags__gt=MANY_TAGS).values_list("movie", flat=True))
+    listed = set(Shortlist.objects.values_list("movie", flat=True).distinct())
+    with storing():
+        Shortlist.objects.filter(movie__in=listed.difference(movie_ids)).delete()
+    for batch in batched(movie_ids, _MOVIES_AT_ONCE):
+        last_seen = [each.objects.aggregate(id=Max("pk", default=0))["id"] for each in (Application, Thumb)]
+        found = visible_candidates(movie_ids=batch, viewer=None)
+        rows = [(*shortlist, *last_seen) for shortlist in _shortlists(found, live)]
+        with storing():
+            Shortlist.objects.filter(movie__in=batch).delete()
+            insert_many(Shortlist._meta.db_table, _COLUMNS, rows)
 
 
-def _liked_enough(reach: NDArray[np.int64], viewer: Member, priors: Priors) -> list[int]:
-    liked = fetch(
-        f"""SELECT tag_id, ups, thumbs FROM tagging_thumbcount
-            WHERE member_id = %s AND tag_id {one_of(set(reach[:, 1].tolist()))} AND ups > 0""",
+def _shortlists(found: Candidates, live: LiveRankers) -> Iterator[tuple[int, str, int, str, float, float]]:
+    ids, noise = np.array(found.pair_ids), found.evidence.noise
+    scores = live.scores(found.evidence)
+    table = rounded(np.array(list(scores.values())))  # a row for each ranker
+    # With a movie's tags in this order, a stable sort by score breaks ties as pages do.
+    by_noise = np.argsort(-noise)
+    movies = found.movie_ids[by_noise]
+    for movie in np.unique(movies).tolist():
+        own = by_noise[movies == movie]
+        best = own[np.argsort(-table[:, own], kind="stable")[:, : LENGTH + 1]]
+        for ranker, score, listed, floor in zip(
+            scores, table, ids[best[:, :-1]].tolist(), best[:, -1].tolist(), strict=True
+        ):
+            text = " ".join(map(str, listed))
+            yield movie, ranker, live.version(ranker), text, score.item(floor), noise.item(floor)
+
+
+def _with_newer_events(movie_ids: Collection[int], last_application_id: int, last_thumb_id: int) -> list[int]:
+    # `+ 0` keeps the database off the indexes by movie. The newest ids are far fewer rows to read.
+    newer = f"id > %s AND movie_id + 0 {one_of(movie_ids)}"
+    rows = fetch(
+        f"""SELECT (SELECT id FROM tagging_movietag WHERE movie_id = event.movie_id AND tag_id = event.tag_id)
+            FROM (
+                SELECT movie_id, tag_id FROM tagging_application WHERE {newer}
+                UNION SELECT movie_id, tag_id FROM tagging_thumb WHERE {newer}
+            ) AS event""",
+        last_application_id,
+        last_thumb_id,
+    )
+    return [pk for (pk,) in rows if pk]
+
+
+def _thumbed_by(viewer: Member, ranker_of: Mapping[int, str], live: LiveRankers) -> list[int]:
+    """These movies' tags that may score higher for the viewer, who has thumbed them on some movie."""
+    rankers = {movie: live.rankers[name] for movie, name in ranker_of.items()}
+    by_ups = {movie for movie, ranker in rankers.items() if ranker.rises_with_liking}
+    by_any = {movie for movie, ranker in rankers.items() if movie not in by_ups and ranker.uses_thumbs}
+    thumbed = "SELECT tag_id FROM tagging_thumbcount WHERE member_id = %s"
+    rows = fetch(
+        f"""SELECT id FROM tagging_movietag WHERE movie_id {one_of(by_any)} AND tag_id IN ({thumbed})
+            UNION ALL
+            SELECT id FROM tagging_movietag
+            WHERE movie_id {one_of(by_ups)} AND tag_id IN ({thumbed} AND ups > 0)""",
+        viewer.pk,
         viewer.pk,
     )
-    liking = {tag: FULL_LIKING * smoothed(ups, thumbs, priors.user_tag) for tag, ups, thumbs in liked}
-    return [pair for pair, tag, needed in reach.tolist() if tag in liking and liking[tag] >= needed]
+    return [pk for (pk,) in rows]

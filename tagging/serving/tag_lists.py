@@ -94,7 +94,7 @@ def _best_tags(
     """Leaves out a movie whose shortlist has too few tags above its floor: a tag outside may be better."""
     floors = shortlisted.floors
     found = visible_candidates(
-        movie_ids=ranker_of.keys() - floors.keys(), pair_ids=shortlisted.pair_ids, viewer=viewer
+        movie_ids=ranker_of.keys() - floors.keys(), pair_ids=shortlisted.movie_tag_ids, viewer=viewer
     )
     evidence, movie_ids = found.evidence, found.movie_ids.tolist()
     scores, used = np.empty(len(movie_ids)), np.array([ranker_of[movie] for movie in movie_ids], dtype=object)

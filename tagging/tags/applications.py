@@ -12,7 +12,6 @@ from tagging.errors import RefusedError
 from tagging.models import Application, Member, Movie, MovieTag, Tag, TurnDown
 from tagging.search.indexing import index_tags
 from tagging.tags.fit_storing import store_fit
-from tagging.tags.marks import mark_changed
 from tagging.tags.selectors import check_on_movie, find_tag
 from tagging.text.tags import clean_tag, tag_key
 
@@ -112,7 +111,7 @@ def _move_counters(member: Member, movie: Movie, tag: Tag, step: int) -> None:
     pair = MovieTag.objects.get_or_create(movie=movie, tag=tag)[0]
     item_step = step if 0 in (pair.num_apps, pair.num_apps + step) else 0
 
-    mark_changed(MovieTag.objects.filter(pk=pair.pk), num_apps=F("num_apps") + step, retagged=True)
+    MovieTag.objects.filter(pk=pair.pk).update(num_apps=F("num_apps") + step)
     Tag.objects.filter(pk=tag.pk).update(
         num_apps=F("num_apps") + step,
         num_users=F("num_users") + user_step,

@@ -13,7 +13,6 @@ from django.db.models.functions import Greatest
 from tagging.models import Application, Movie, MovieTag, Tag, TagSearch, Thumb, ThumbCount
 from tagging.site.selectors import site_priors
 from tagging.tags.fit import own_fit
-from tagging.tags.marks import mark_changed
 from tagging.tags.thumb_counts import Tally, store_counts, tag_steps
 
 IN, OUT = 1, -1
@@ -51,7 +50,7 @@ def _count_applications(member_id: int, events: QuerySet[Application], step: int
     _step_tags(tags)
     for alike, moved in _alike(Movie, movies):
         alike.update(**moved)
-    _step_pairs({pair: {"num_apps": step} for pair in pairs}, retagged=True)
+    _step_pairs({pair: {"num_apps": step} for pair in pairs})
 
 
 def _count_thumbs(member_id: int, events: QuerySet[Thumb], step: int) -> None:
@@ -104,17 +103,17 @@ def _by_tag(theirs: QuerySet[Any], tags: Mapping[int, int]) -> dict[int, int]:
 
 def _step_tags(steps: Steps) -> None:
     for tags, moved in _alike(Tag, steps):
-        mark_changed(tags, **moved)
+        tags.update(**moved)
 
 
-def _step_pairs(steps: Steps, **flags: bool) -> None:
-    """Counters, marks and fit in one write, since PostgreSQL indexes a row anew at each."""
+def _step_pairs(steps: Steps) -> None:
+    """Counters and fit in one write, since PostgreSQL indexes a row anew at each."""
     fit = own_fit()
     for pairs, moved in _alike(MovieTag, steps):
         # Within one update, a column still reads as its old value.
         new_values: dict[Any, Any] = {F(counter): value for counter, value in moved.items()}
         moved["fit"] = fit.replace_expressions(new_values)
-        mark_changed(pairs, **moved, **flags)
+        pairs.update(**moved)
 
 
 def _alike(model: Any, steps: Steps) -> Iterator[tuple[QuerySet[Any], dict[str, Any]]]:

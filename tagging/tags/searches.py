@@ -5,7 +5,7 @@ from django.db.models import Exists, F, IntegerField
 from django.db.models.functions import Cast
 
 from tagging import clock
-from tagging.common.locks import AccountClosedError, lock_member, lock_tag, share_study_lock
+from tagging.common.locks import AccountClosedError, lock_member, lock_tag
 from tagging.models import Member, Tag, TagSearch
 
 
@@ -14,8 +14,6 @@ def record_search(*, member: Member | None, tag: Tag) -> None:
     with suppress(AccountClosedError), transaction.atomic():
         if member:
             lock_member(member)
-        else:
-            share_study_lock()  # so that the refresh can wait for it
         tag = lock_tag(tag.pk)
         is_first = ~Exists(TagSearch.objects.filter(member=member, tag=tag))
         Tag.objects.filter(pk=tag.pk).update(

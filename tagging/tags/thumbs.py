@@ -10,11 +10,9 @@ from tagging.common.locks import lock_member, lock_rows, lock_tag
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, MovieTag, Tag, Thumb
-from tagging.serving.shortlists import FEW_RATERS
 from tagging.site.selectors import site_priors
 from tagging.tags.counters import recount
 from tagging.tags.fit_storing import store_fit
-from tagging.tags.marks import mark_changed
 from tagging.tags.selectors import check_on_movie, surviving_ids
 from tagging.tags.thumb_counts import Tally, recount_thumbs, store_counts, tag_steps
 
@@ -68,7 +66,6 @@ def add_thumbs(thumbs: Iterable[Thumb]) -> None:
     recount_thumbs(set(today.values()), {thumb.member_id for thumb in given})
     for rows in (tags, pairs):
         recount(rows)
-        mark_changed(rows)
 
 
 def _move_counters(member: Member, movie: Movie, tag: Tag, before: int, after: int) -> None:
@@ -79,7 +76,7 @@ def _move_counters(member: Member, movie: Movie, tag: Tag, before: int, after: i
     steps = tag_steps(old, new, site_priors().user_tag)
     execute(
         """UPDATE tagging_movietag
-           SET ups = ups + %s, thumbs = thumbs + %s, unseen_changes = unseen_changes + 1
+           SET ups = ups + %s, thumbs = thumbs + %s
            WHERE movie_id = %s AND tag_id = %s""",
         steps["ups"],
         steps["thumbs"],
@@ -87,6 +84,5 @@ def _move_counters(member: Member, movie: Movie, tag: Tag, before: int, after: i
         tag.pk,
     )
     store_fit(movie.pk, tag.pk)
-    steps["unseen_changes"] = int(tag.num_raters < FEW_RATERS)
     moved = ", ".join(f"{counter} = {counter} + %s" for counter in steps)
     execute(f"UPDATE tagging_tag SET {moved} WHERE id = %s", *steps.values(), tag.pk)

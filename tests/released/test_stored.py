@@ -25,7 +25,9 @@ TABLES = {
     "experiments_outcome": "experiments_creditedthumb",
     "experiments_exposuretally": "experiments_exposurecount",
 }
-COLUMNS = {"hour": "until", "moves": "unseen_changes", "pairs": "assignments"}
+COLUMNS = {"hour": "until", "pairs": "assignments"}
+# What only the refresh wrote and read, and migrations have dropped.
+REFRESH_TABLE, REFRESH_COLUMNS = "tagging_lastrefresh", {"moves", "unseen_changes", "renamed", "retagged"}
 STUDY_EXPORTS = {"finished": "study.zip", "panel": "panel.zip"}
 # The releases' live models were never checked, so the upgrade withdraws them. An owner can pin them again.
 PIN_WITHDRAWN_MODELS = """
@@ -91,6 +93,10 @@ def changed_rows(released_backup, backup):
         if renamed := TABLES.get(f"{row['app_label']}_{row['model']}"):
             row["model"] = renamed.removeprefix(f"{row['app_label']}_")
     withdraw_unchecked(released["tagging_trainedmodel"])
+    released.pop(REFRESH_TABLE, None)
+    for row in (*released["tagging_tag"], *released["tagging_movietag"]):
+        for column in REFRESH_COLUMNS:
+            row.pop(column, None)
     for row in released["tagging_movie"]:
         # It is worked out from the title, and an upgrade does that again.
         row["search_text"] = parse_title(row["listed_title"]).search_text

@@ -1,7 +1,7 @@
 """What the rules find in a community's tags, with moderators' corrections: all that choosing a list needs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import permutations
@@ -70,22 +70,15 @@ class Findings:
 
 
 class Repeats:
-    """Among the tags of some items. Those of `met_elsewhere` are known to share an item that is not given."""
-
     def __init__(
-        self,
-        keys: Sequence[str],
-        words: Sequence[Words],
-        applied: Combinations,
-        corrections: Corrections,
-        met_elsewhere: Iterable[Sequence[int]] = (),
+        self, keys: Sequence[str], words: Sequence[Words], applied: Combinations, corrections: Corrections
     ) -> None:
         rows_on: dict[int, dict[int, int]] = defaultdict(dict)
         for row, (item, tag) in enumerate(zip(applied.left.tolist(), applied.right.tolist(), strict=True)):
             rows_on[item][tag] = row
         # The shortest first, so that those paired in a crowd are the same however the events were read.
         items = [sorted(rows, key=lambda tag: (len(keys[tag]), keys[tag])) for rows in rows_on.values()]
-        rules, marks = RepeatRules(words, [*items, *met_elsewhere]), _marks(keys, corrections)
+        rules, marks = RepeatRules(words, items), _marks(keys, corrections)
 
         # For each two tags that meet on some item: the rule, and on how many they meet.
         self.rules: dict[TwoTags, tuple[str, int]] = {}

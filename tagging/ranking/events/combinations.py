@@ -29,12 +29,6 @@ class Combinations:
         return np.where(self._keys[places] == keys, places, UNKNOWN)
 
 
-def coded(ids: Ints) -> tuple[list[int], Ints]:
-    """The distinct ids in order, and the place of each given one among them."""
-    distinct, codes = np.unique(ids, return_inverse=True)
-    return distinct.tolist(), codes
-
-
 def total(codes: Ints, size: int, weights: Floats | Flags | None = None) -> Floats:
     return np.bincount(codes, weights, size).astype(np.float64)
 

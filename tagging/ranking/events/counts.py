@@ -43,11 +43,11 @@ class Counts:
         }
         liking = mean_user_avg(self.per_tag["user_avg_sum"], self.per_tag["tag_raters"], priors)
         pair_apps = self.applied.count[self.applied.of_event]
-        self.taggers = taggers = sitewide.taggers(user_tags, user_items, pair_apps, liking)
+        taggers = sitewide.taggers(user_tags, user_items, pair_apps, liking)
         self.avg_fraction = sitewide.avg_fraction(user_tags, taggers, tags, priors)
         self.reputation = sitewide.reputation(user_tags, taggers, tags)
         self.coherence = sitewide.coherence(self.applied, self.per_tag["tag_items"])
-        self.echo = sitewide.echo(apps.user, self.applied, taggers, sitewide.usual_repetition(taggers))
+        self.echo = sitewide.echo(apps.user, self.applied, taggers)
 
     def evidence(self, item: Ints, tag: Ints, viewer: Ints, **uncounted: Any) -> Evidence:
         """The counts for these codes, joined to the fields that are not counts."""

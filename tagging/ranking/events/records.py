@@ -1,7 +1,7 @@
 """A site's events as plain records, and the same as columns of integers."""
 
 from array import array
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -95,6 +95,20 @@ class Codes:
         columns = np.asarray(numbers, dtype=np.int64).reshape(-1, 4).T
         return EventColumns(columns[0], columns[1], columns[2], columns[3] > 0, np.asarray(times))
 
+    def encode_ids(
+        self, users: Ints, items: Ints, tags: Ints, keys: Mapping[int, str]
+    ) -> tuple[Ints, Ints, Ints]:
+        """The codes that `encode` gives, for whole columns of database ids. UNKNOWN stands for None."""
+
+        def add_to(known: dict[Hashable, int]) -> Callable[[int], int]:
+            return lambda pk: known.setdefault(None if pk == UNKNOWN else pk, len(known))
+
+        return (
+            _map_ids(add_to(self.users), users),
+            _map_ids(add_to(self.items), items),
+            _map_ids(lambda pk: self._add_spelling(keys[pk]), tags),
+        )
+
     def user_codes(self, users: Iterable[Hashable]) -> Ints:
         codes = (UNKNOWN if user is None else self.users.get(user, UNKNOWN) for user in users)
         return np.fromiter(codes, np.int64)
@@ -125,6 +139,17 @@ def checked_up(up: object) -> bool:
     if up not in (True, False):
         raise ValueError(f"A thumb's `up` must be True or False, not {up!r}.")
     return bool(up)
+
+
+def _map_ids(code_of: Callable[[int], int], ids: Ints) -> Ints:
+    """Calls `code_of` once for each distinct id, in order of first appearance."""
+    distinct, places = np.unique(ids, return_inverse=True)
+    first_rows = np.full(len(distinct), len(ids))
+    np.minimum.at(first_rows, places, np.arange(len(ids)))
+    in_order = np.argsort(first_rows)
+    codes = np.empty(len(distinct), dtype=np.int64)
+    codes[in_order] = [code_of(pk) for pk in distinct[in_order].tolist()]
+    return codes[places]
 
 
 def _changes(rows: Ints, columns: Sequence[Ints]) -> Flags:

@@ -1,7 +1,4 @@
-"""The features that span the site, which no single event can keep up to date.
-
-Each formula also works on a part of a site, if it is told what it needs to know of the rest.
-"""
+"""The features that depend on the whole site, so that no single event can keep them up to date."""
 
 from typing import NamedTuple
 
@@ -52,32 +49,22 @@ def reputation(user_tags: Combinations, members: Taggers, tags: int) -> Floats:
     return mean(user_tags.right, tags, members.liking[user_tags.left])
 
 
-def favour(rated: Combinations, ups: Floats, tags: int, site: tuple[float, float] | None = None) -> Floats:
+def favour(rated: Combinations, ups: Floats, tags: int) -> Floats:
     """For each tag, how much more often its raters thumb it up than other tags' raters do theirs.
 
     Each rater counts once. The lead is cut by one, the most that a member can give, so it takes several.
-    If these are not all of the site's thumbs, `site` is the `opinions` of all.
     """
     raters, liking = total(rated.right, tags), total(rated.right, tags, ups / rated.count)
-    all_raters, all_liking = site or opinions(rated, ups)
+    all_raters, all_liking = len(rated), (ups / rated.count).sum()
     usual = (np.maximum(all_liking - liking, 0) + 1) / (np.maximum(all_raters - raters, 0) + 2)
     lead = liking - raters * usual
     # Rounded, or each thumb would move every other tag by a hair.
     return np.asarray(np.round((lead - lead.clip(-1, 1)) / (raters + _FAVOUR_STRENGTH), 3))
 
 
-def opinions(rated: Combinations, ups: Floats) -> tuple[float, float]:
-    """How many (member, tag) have thumbs, and the sum of their shares of thumbs up."""
-    return len(rated), float((ups / rated.count).sum())
-
-
-def usual_repetition(members: Taggers) -> float:
-    """The share of these members' applications that are repeated."""
-    return float(members.repeated.sum() / max(members.applications.sum(), 1))
-
-
-def echo(user: Ints, pairs: Combinations, members: Taggers, usual: float) -> Floats:
+def echo(user: Ints, pairs: Combinations, members: Taggers) -> Floats:
     """For each (movie, tag), how much more than usual its appliers' other applications are repeated."""
+    usual = members.repeated.sum() / max(members.applications.sum(), 1)
     others = members.applications[user] - 1
     repeated = members.repeated[user] - _is_repeated(pairs.count[pairs.of_event])
     return pairs.sum((repeated - usual * others) / (others + _ECHO_STRENGTH)) / pairs.count

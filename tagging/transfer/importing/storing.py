@@ -100,7 +100,7 @@ def derive(writer: Writer) -> None:
     with writer.bars.step("Counting"), large_cache():
         identities.name_tags(writer)
         counters.rebuild_counters()
-    # An import marks no pairs, so if it ends here, nothing else would tell the refresh.
+    # In case the import ends here: the refresh would not notice new genres by itself.
     refresh.mark_features_stale()
     with writer.bars.step("Indexing titles and tags"):
         search_keys.update_index()

@@ -25,19 +25,16 @@ from tagging.models import (
     Shortlist,
     Suspension,
     Sweep,
-    Tag,
     Thumb,
     WithdrawnEvent,
 )
 from tagging.moderation.selectors import open_reports
 from tagging.moderation.services import moderate, report_tag
 from tagging.moderation.sweeps import KINDS
-from tagging.serving import refresh
-from tagging.serving import shortlist_building as shortlists
+from tagging.serving import refresh, shortlists
 from tagging.tags.applications import apply_tag, store_turn_down
 from tagging.tags.counters import find_differences, rebuild_counters
 from tagging.tags.fit import fit_of
-from tagging.tags.marks import clear_marks, read_marks
 from tagging.tags.searches import record_search
 from tagging.tags.selectors import find_tag
 from tagging.tags.thumbs import store_thumb
@@ -72,31 +69,24 @@ def test_a_suspension_withdraws_everything_and_its_undoing_restores_every_row(si
     assert not WithdrawnEvent.objects.exists() and not Sweep.objects.exists()
 
 
-def test_a_withdrawal_marks_what_it_changed_for_the_refresh_and_moves_its_fit(site):
-    clear_marks(read_marks())
+def test_a_withdrawal_moves_the_fit_of_what_it_changed(site):
     for_spam(member=site.spammer)
-    for marked in (Tag.objects.values_list("key"), MovieTag.objects.values_list("tag__key")):
-        keys = {key for (key,) in marked.filter(unseen_changes__gt=0)}
-        assert keys == {"noir", "heist", "twist", "cheap pills"}
-    assert {pair.tag.key for pair in MovieTag.objects.filter(retagged=True)} == {"twist", "cheap pills"}
     fresh = MovieTag.objects.values_list("fit", fit_of("", F("movie__num_apps")))
     assert all(stored == pytest.approx(fit) for stored, fit in fresh) and site.spam.pairs.get().fit == 0
 
 
 @pytest.mark.slow
-def test_a_large_sites_refresh_follows_a_withdrawal_and_its_undoing_without_a_full_pass(site, monkeypatch):
+def test_the_refresh_notices_a_withdrawal_and_its_undoing(site, monkeypatch):
     def seen():
         refresh.refresh_if_stale()
         pair = MovieTag.objects.get(tag=site.spam)
         listed = Shortlist.objects.get(ranker="tag-length").pair_ids.split()
         return str(pair.pk) in listed, pair.coherence is not None, pair.tag.reputation is not None
 
-    monkeypatch.setattr(refresh, "SMALL_SITE", 0)
     monkeypatch.setattr(shortlists, "MANY_TAGS", 1)
     monkeypatch.setattr(shortlists, "LENGTH", 2)
     update_site(default_ranker="tag-length")
     assert seen() == (True, True, True)
-    monkeypatch.delattr(refresh, "read_community")
     suspension = for_spam(member=site.spammer)
     assert seen() == (False, False, False)
     undone(suspension=suspension)

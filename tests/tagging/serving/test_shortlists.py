@@ -3,13 +3,15 @@ import random
 import pytest
 from django.db.models import F
 
-from tagging.models import Application, Member, MovieTag, Shortlist, Tag, Thumb
+from tagging.models import Application, Member, Shortlist, Tag, Thumb
 from tagging.moderation.merging import merge_tags
 from tagging.moderation.renaming import rename_tag
-from tagging.moderation.services import undo
+from tagging.moderation.services import Kind, moderate, undo
 from tagging.ranking import RANKERS
 from tagging.serving import refresh, shortlists, tag_lists
-from tagging.serving import shortlist_building as building
+from tagging.serving.rankers import model_of
+from tagging.serving.records import read_community
+from tagging.serving.scoring import live_rankers
 from tagging.serving.tag_lists import rank_tags
 from tagging.tags.applications import apply_tag
 from tagging.tags.counters import rebuild_counters
@@ -111,92 +113,75 @@ def test_new_tags_and_other_members_thumbs_count_at_once(movies, members):
     for _ in range(2):
         assert (shown(movie, "tag-length")[0], shown(movie, "global-app-avg")[0]) == (new.pk, liked.pk)
         refresh.refresh_if_stale()
-    assert not MovieTag.objects.filter(unseen_changes__gt=0).exists()
 
 
-def test_a_little_rated_tag_that_is_thumbed_on_another_movie_counts_at_once(movies):
-    tag = last_by("global-avg", movies[0])
-    for _ in range(8):
-        store_thumb(member=Member.objects.create(), movie=movies[1], tag=tag, value=Thumb.UP)
-    assert shown(movies[0], "global-avg")[0] == tag.pk
+def test_after_a_refresh_every_rankers_lists_are_those_of_the_library(movies, members):
+    rng, tags = random.Random(1), list(Tag.objects.order_by("pk"))
+    for _ in range(30):
+        store_thumb(
+            member=rng.choice(members), movie=movies[1], tag=rng.choice(tags), value=rng.choice([1, 1, -1])
+        )
+    apply_tag(member=members[0], movie=movies[2], name=tags[-1].name)
+    record_search(member=members[0], tag=tags[30])
     refresh.refresh_if_stale()
-    assert not Tag.objects.filter(unseen_changes__gt=0).exists()
+    community, versions, id_of = read_community(), live_rankers().versions, {t.key: t.pk for t in tags}
+    for ranker in RANKERS:
+        model = model_of(versions[ranker]) if ranker in versions else None
+        for viewer in [None, *members[:3]]:
+            ranked = community.rank(movies[0].pk, ranker, viewer and viewer.pk, model)
+            assert shown(movies[0], ranker, viewer) == [id_of[each.tag] for each in ranked[:3]], ranker
 
 
-def test_a_pair_that_moves_while_shortlists_are_built_stays_marked(movies, members, monkeypatch):
-    tag = apply_tag(member=members[0], movie=movies[0], name="new")
-    move = lambda *_, **__: MovieTag.objects.filter(tag=tag).update(unseen_changes=F("unseen_changes") + 1)  # noqa: E731
-    monkeypatch.setattr(building, "insert", move)
-    refresh.refresh_if_stale()
-    assert MovieTag.objects.get(unseen_changes__gt=0).tag == tag
+@pytest.mark.parametrize("ranker", ["concise", "extended", "user-rating"])
+def test_a_viewers_thumb_up_lifts_the_last_tag_before_and_after_a_refresh(movies, ranker):
+    viewer, tag = Member.objects.create(), last_by(ranker, movies[0])
+    store_thumb(member=viewer, movie=movies[0], tag=tag, value=Thumb.UP)
+    for _ in range(2):
+        assert shown(movies[0], ranker, viewer)[0] == tag.pk
+        refresh.refresh_if_stale()
 
 
-def test_hiding_restoring_and_merging_count_at_once(movies):
+def test_a_tag_that_is_added_while_shortlists_are_built_counts_at_once(movies, members, monkeypatch):
+    def read_and_then_tag(read=shortlists.visible_candidates, **asked):
+        found = read(**asked)
+        apply_tag(member=members[0], movie=movies[0], name="the longest tag of all")
+        return found
+
+    monkeypatch.setattr(shortlists, "visible_candidates", read_and_then_tag)
+    refresh.refresh_features()
+    assert shown(movies[0], "tag-length")[0] == Tag.objects.latest("pk").pk
+
+
+def test_hiding_counts_at_once_and_restoring_at_the_next_refresh(movies):
     movie = movies[0]
     best = shown(movie, "random")
-    Tag.objects.filter(pk=best[0]).update(hidden=True)
+    action = moderate(kind=Kind.HIDE_EVERYWHERE, tag=Tag.objects.get(pk=best[0]), movie=None, actor=None)
     assert shown(movie, "random")[:2] == best[1:]
-    building.build_shortlists()
-    Tag.objects.update(hidden=False)
+    refresh.refresh_if_stale()
+    undo(act=action, actor=None)
+    refresh.refresh_if_stale()
     assert shown(movie, "random") == best
 
+
+def test_the_refresh_lists_a_merged_or_renamed_tag(movies):
+    movie = movies[0]
     *_, source, target = (Tag.objects.get(pk=pk) for pk in shown(movie, "num-item-apps", limit=TAGS))
     Application.objects.bulk_create(
         Application(member=Member.objects.create(), movie=movie, tag=source) for _ in range(4)
     )
     merge_tags(source=source, target=target, actor=None)
-    assert shown(movie, "num-item-apps")[0] == target.pk
-
-
-def test_a_renaming_and_its_undoing_count_at_once_and_are_refreshed(movies):
-    movie = movies[0]
-    last = Tag.objects.get(pk=shown(movie, "tag-length", limit=TAGS)[-1])
-    act = rename_tag(tag=last, name="a much longer name", actor=None)
-    assert shown(movie, "tag-length")[0] == last.pk
     refresh.refresh_if_stale()
-    assert not MovieTag.objects.filter(movie=movie, unseen_changes__gt=0)
-    assert shown(movie, "tag-length")[0] == last.pk
-    undo(act=act, actor=None)
-    assert MovieTag.objects.get(movie=movie, unseen_changes__gt=0).tag == last
+    assert shown(movie, "num-item-apps")[0] == target.pk
+    rename_tag(tag=target, name="a much longer name", actor=None)
+    refresh.refresh_if_stale()
+    assert shown(movie, "tag-length")[0] == target.pk
 
 
-def test_a_new_model_is_scored_exactly_until_the_refresh_lists_by_it(movies, members, scored, monkeypatch):
+def test_a_new_model_is_scored_exactly_until_the_refresh_lists_by_it(movies, scored):
     Shortlist.objects.filter(ranker="extended").update(version=F("version") + 1)
     shown(movies[0], "extended")
     record_search(member=None, tag=(searched := last_by("num-searches", movies[0])))
-    monkeypatch.setattr(refresh, "read_community", None)  # shortlists need no reading of the events
     refresh.refresh_if_stale()
     shown(movies[0], "extended")
     assert (scored[0], scored[-1]) == (TAGS, shortlists.LENGTH)
     assert shown(movies[0], "num-searches")[0] == searched.pk
-
-
-def test_a_refresh_puts_off_only_slight_changes(movies, monkeypatch):
-    right = dict(MovieTag.objects.values_list("pk", "echo"))
-    first, second, *_ = right
-    MovieTag.objects.update(echo=F("echo") + refresh.SLIGHT / 10)
-    MovieTag.objects.filter(pk=first).update(echo=F("echo") + refresh.SLIGHT / 10)
-    MovieTag.objects.filter(pk=second).update(echo=F("echo") + refresh.SLIGHT)
-    monkeypatch.setattr(refresh, "SLIGHT_CHANGES_A_RUN", 1)
-    refresh.refresh_features()
-    assert {pk for pk, echo in MovieTag.objects.values_list("pk", "echo") if echo == right[pk]} == {
-        first,
-        second,
-    }
-
-
-@pytest.mark.parametrize("step", ["read_community", "build_shortlists"])
-def test_features_marked_stale_during_a_refresh_are_refreshed_again(movies, monkeypatch, step):
-    real, calls = getattr(refresh, step), []
-
-    def interrupted():
-        calls.append(step)
-        if len(calls) == 1:
-            refresh.mark_features_stale()
-        return real()
-
-    monkeypatch.setattr(refresh, step, interrupted)
-    refresh.mark_features_stale()
-    for _ in range(3):
-        refresh.refresh_if_stale()
-    assert len(calls) == 2

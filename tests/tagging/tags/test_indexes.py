@@ -8,7 +8,6 @@ from tagging.models import MovieTag
 
 PAIRS = MovieTag.objects
 FEW_ROWS = {
-    "pair_changed": PAIRS.filter(movie__in=[1, 2, 3], unseen_changes__gt=0).values("pk"),
     "pair_flagged": PAIRS.filter(Q(hidden=True) | Q(spoiler=True), movie=1).values("tag"),
     "pair_spoiler": PAIRS.filter(tag=1, spoiler=True, hidden=False, num_apps__gt=0).values("pk"),
 }
