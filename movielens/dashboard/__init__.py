@@ -1,1 +1,1 @@
-"""The staff pages under /dashboard/. Those about an experiment are in `experiments`, and included here."""
+"""The staff pages under /dashboard/, a module or folder each. Pages of studies are in `experiments`."""

@@ -1,9 +1,8 @@
 from django.urls import include, path
 
-from movielens.dashboard import runs, site, suggestions, survey, why
+from movielens.dashboard import overview, runs, site, suggestions, survey, why
 from movielens.dashboard.evaluation.views import evaluation
 from movielens.dashboard.rankers.views import ranker, rankers
-from movielens.dashboard.views import overview
 
 app_name = "dashboard"
 urlpatterns = [
