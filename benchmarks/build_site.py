@@ -21,8 +21,8 @@ def build(data, seed):
     from django.core.management import call_command
     from django.db import connection
 
-    from experiments.models import CreditedThumb, Experiment, Exposure
-    from experiments.results import daily, exposures, summary
+    from experiments import results
+    from experiments.models import CreditedThumb, Exposure
     from tagging.common import jobs
     from tagging.common.site import update_site
     from tagging.models import Application, Member, Movie, MovieTag, Site, Synopsis, Tag, Thumb
@@ -52,8 +52,7 @@ def build(data, seed):
         "training": lambda: training.train_now(options=training.Options()),
         "features": refresh.refresh_features,
         "suggestions": lambda: jobs.run_job(suggesting.JOB, suggesting.train_suggester),
-        "exposures": lambda: exposures.count_exposures(Experiment.objects.get()),
-        "summaries": lambda: (summary.refresh_summaries(), daily.log_precision(), analyse()),
+        "report": lambda: (results.log_precision(), results.update_reports(), analyse()),
     }
     for name, step in steps.items():
         start, cpu = time.perf_counter(), time.process_time()

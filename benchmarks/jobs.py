@@ -26,7 +26,7 @@ TASKS = (
     "experiments.tasks.log_precision",
     "tagging.tasks.refresh_features",
     "tagging.tasks.refresh_all",
-    "experiments.tasks.refresh_summaries",
+    "experiments.tasks.update_reports",
 )
 PAUSE = 0.1  # between the member's requests
 

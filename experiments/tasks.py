@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 from celery import shared_task
 
 from experiments import results
@@ -10,5 +12,7 @@ def log_precision() -> None:
 
 
 @shared_task
-def refresh_summaries() -> None:
-    results.refresh_summaries()
+def update_reports() -> None:
+    if results.due_studies():
+        with suppress(jobs.JobBusyError):
+            jobs.run_job(results.REPORTS_JOB, results.update_reports)

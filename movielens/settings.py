@@ -302,7 +302,6 @@ CELERY_BEAT_SCHEDULE = {
     "purge": {"task": "movielens.tasks.purge", **_nightly},
     "back-up": {"task": "movielens.tasks.back_up", **_nightly},
     "refresh-features": {"task": "tagging.tasks.refresh_features", **_often},
-    "refresh-summaries": {"task": "experiments.tasks.refresh_summaries", **_often},
     "refresh-growth": {"task": "movielens.tasks.refresh_growth", **_often},
     "catch-up": {"task": "movielens.tasks.catch_up", **_often},
     "mail-problems": {"task": "movielens.tasks.mail_problems", **_often},

@@ -4,7 +4,7 @@ from celery import shared_task
 
 from experiments import results
 from experiments.lifecycle.services import pause_if_an_arm_is_missing
-from experiments.tasks import log_precision
+from experiments.tasks import log_precision, update_reports
 from movielens.accounts import sweeps
 from movielens.common.limits import forget_past_counts
 from movielens.dashboard import growth
@@ -63,7 +63,8 @@ def catch_up() -> None:
     if sweeps.sweeps_wait():
         sweeps.finish_sweeps.delay()
     pause_if_an_arm_is_missing()
-    results.freeze_ended()
+    if results.due_studies():
+        update_reports.delay()
     forget_past_counts()
     for job, task in NIGHTLY.items():
         if jobs.is_due(job) or jobs.is_queued(job):

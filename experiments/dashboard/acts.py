@@ -11,9 +11,8 @@ from django.shortcuts import redirect
 
 from experiments import results
 from experiments.dashboard import forms
-from experiments.dashboard.common import actor, frame, get_experiment
+from experiments.dashboard.common import actor, file_prefix, frame, get_experiment
 from experiments.dashboard.downloadable import render_downloadable
-from experiments.dashboard.drawn import as_drawn, outdated
 from experiments.lifecycle import interventions
 from experiments.lifecycle import services as lifecycle
 from experiments.lifecycle.waves import start_next_wave
@@ -104,9 +103,7 @@ def _offered(experiment: Experiment) -> list[str]:
 
 
 def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str, Form]) -> HttpResponse:
-    raters = as_drawn(request, f"raters:{experiment.pk}", lambda: results.busiest_raters(experiment))
-    if not raters:
-        return outdated(request)
+    report = results.read_report(experiment)
     initial = {"starts_at": experiment.starts_at, "member": request.GET.get("member", "")}
     blank = {name: ACTS[name].form(auto_id=f"{name}_%s", initial=initial) for name in _offered(experiment)}
     context = {
@@ -116,14 +113,13 @@ def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str
         "in_force": experiment.exclusions.filter(lifted_at=None).select_related("member__user"),
         # A refused form is shown at the act's address, which serves no files.
         "standalone": bool(refused),
-        "query": raters.query,
     }
-    tables = [records.raters_table(experiment, raters.value)]
+    tables = [records.raters_table(experiment, results.busiest_raters(experiment) if report else None)]
     return render_downloadable(
         request,
         "experiments/manage.html",
         context,
         tables=tables,
-        prefix=experiment.slug,
+        prefix=file_prefix(experiment, report),
         simulated=experiment.simulated,
     )

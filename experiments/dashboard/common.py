@@ -3,6 +3,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from experiments.models import Experiment, Panel
+from experiments.results.report import Report
 
 
 def get_experiment(slug: str) -> Experiment:
@@ -21,3 +22,10 @@ def frame(experiment: Experiment, tab: str = "") -> dict[str, object]:
 def actor(request: HttpRequest) -> User:
     assert isinstance(request.user, User)
     return request.user
+
+
+def file_prefix(experiment: Experiment, report: Report | None) -> str:
+    """The start of a download's name. Until the result is frozen, it includes the time of the count."""
+    if not report or report["frozen"]:
+        return experiment.slug
+    return f"{experiment.slug}-{report['as_of'].replace(':', '')}"

@@ -1,22 +1,21 @@
 """An experiment's page, and its export."""
 
-from datetime import datetime
 from tempfile import TemporaryFile
 
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from experiments import results
-from experiments.dashboard.common import frame, get_experiment
-from experiments.dashboard.downloadable import render_downloadable
+from experiments.dashboard.common import file_prefix, frame, get_experiment
+from experiments.dashboard.downloadable import render_downloadable, wants_file
 from experiments.dashboard.drafts import draft_page
-from experiments.dashboard.drawn import as_drawn, outdated
 from experiments.export import zip_study
 from experiments.models import Experiment
 from experiments.presentation import records
 from experiments.presentation.result import result_page
-from experiments.results.report import Report
-from experiments.studies.selectors import audit_trail
+from experiments.tasks import update_reports
 from tagging.common.access import researchers_only
+from tagging.common.jobs import wake_worker
 from tagging.site.selectors import current_site
 
 
@@ -25,28 +24,26 @@ def experiment_page(request: HttpRequest, slug: str) -> HttpResponse:
     experiment = get_experiment(slug)
     if not experiment.launched_at:
         return draft_page(request, experiment)
-    if not (drawn := as_drawn(request, f"result:{experiment.pk}", lambda: _read(experiment))):
-        return outdated(request)
-    report, last_act = drawn.value
+    # A page's figures and tables come from the report that it stored, and are not counted again.
+    stored = results.stored_report(experiment) if wants_file(request) and "as_of" in request.GET else None
+    if not (report := stored or results.read_report(experiment)):
+        return _being_counted(request, experiment)
     page, arm = result_page(report), report["verdict"]["winner"]
     winner = report["arms"][arm]["ranker"] if arm and experiment.is_over else None
     context = {
         **frame(experiment),
         **page.context,
-        "counted_at": not experiment.is_over
-        and results.is_large(experiment)
-        and datetime.fromisoformat(report["as_of"]),
         "winner": winner,
         "can_promote": winner and winner != current_site().default_ranker and not results.alarms(report),
-        "query": drawn.query,
+        "query": f"as_of={report['as_of']}&",
     }
     return render_downloadable(
         request,
         "experiments/study.html",
         context,
-        tables=[*page.tables, records.audit_table(experiment, last_act)],
+        tables=[*page.tables, records.audit_table(experiment)],
         figures=page.figures,
-        prefix=slug,
+        prefix=file_prefix(experiment, report),
         simulated=experiment.simulated,
     )
 
@@ -62,7 +59,8 @@ def export(request: HttpRequest, slug: str) -> FileResponse:
     return FileResponse(file, as_attachment=True, filename=f"{slug}{'-simulated' * experiment.simulated}.zip")
 
 
-def _read(experiment: Experiment) -> tuple[Report, int]:
-    """The report, and the id of the last act in the audit trail, which goes on after the report is frozen."""
-    report = results.read_report(experiment)
-    return report, max(audit_trail(experiment).values_list("pk", flat=True), default=0)
+def _being_counted(request: HttpRequest, experiment: Experiment) -> HttpResponse:
+    wake_worker(update_reports)
+    response = render(request, "experiments/counting.html", frame(experiment), status=202)
+    response["Refresh"] = "10"
+    return response

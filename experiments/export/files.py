@@ -71,7 +71,7 @@ def _digest(path: Path) -> str:
 
 
 def _write_all(experiment: Experiment, folder: Path) -> dict[str, Any]:
-    report, thumbs, exposures = results.read_rows(experiment)
+    report, thumbs, exposures = results.count_result(experiment)
     rows: dict[str, Iterable[Iterable[object]]] = {
         "thumbs.csv": _thumb_cells((row for row in thumbs() if row.with_exclusions), codebook.THUMBS),
         "thumb_details.csv": _thumb_cells(thumbs(), codebook.THUMB_DETAILS),

@@ -68,7 +68,6 @@ def lift_exclusion(
                 "That member is suspended. Their thumbs count again if a moderator undoes that."
             )
         _lift(exclusion, require_reason(reason), actor)
-    results.relog_if_small(experiment)
 
 
 def note_suspension(*, suspension: Suspension) -> None:
@@ -97,7 +96,7 @@ def promote_winner(*, experiment: Experiment, actor: User | None = None) -> str:
     """Make the winning arm's ranker the site's default, and give its name."""
     with transaction.atomic():
         require_state(experiment, "promoted before it is over", State.FINISHED, State.STOPPED)
-    report = results.read_report(experiment)
+    report = results.count_result(experiment).report
     if not (winner := report["verdict"]["winner"]):
         raise RefusedError(f"“{experiment.slug}” has no winner. {report['verdict']['sentence']}")
     if alarms := results.alarms(report):
@@ -122,7 +121,6 @@ def _exclude(experiment: Experiment, reason: str, actor: User | None, **what: ob
             reason=require_reason(reason), created_at=clock.now(), **what
         )
         revise(experiment, action=f"Excluded {_describe(exclusion)}", reason=exclusion.reason, actor=actor)
-    results.relog_if_small(experiment)
     return exclusion
 
 

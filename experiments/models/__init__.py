@@ -3,10 +3,9 @@ from experiments.models.logs import CreditedThumb, Exposure
 from experiments.models.panel import Judgement, Panel, Participant, PoolMovie, Task
 from experiments.models.results import (
     DailyPrecision,
-    ExposureCount,
     FrozenExposures,
-    FrozenReport,
     FrozenThumb,
+    StoredReport,
 )
 
 __all__ = [
@@ -18,14 +17,13 @@ __all__ = [
     "Exclusion",
     "Experiment",
     "Exposure",
-    "ExposureCount",
     "FrozenExposures",
-    "FrozenReport",
     "FrozenThumb",
     "Judgement",
     "Panel",
     "Participant",
     "Pause",
     "PoolMovie",
+    "StoredReport",
     "Task",
 ]

@@ -1,22 +1,9 @@
-"""What is derived from the logs: running counts, the daily log, and the frozen result."""
+"""What is derived from the logs: the daily log, the stored report and the frozen rows."""
 
 from django.db import models
 
 from experiments.models.design import Arm, Experiment
 from experiments.models.logs import Exposure
-
-
-class ExposureCount(models.Model):
-    """An arm's exposures so far, so that no page scans the log. Deleted rows are counted again."""
-
-    arm = models.OneToOneField(Arm, models.CASCADE, primary_key=True, related_name="+")
-    through = models.BigIntegerField(default=0, help_text="The id of the last exposure counted.")
-    exposures = models.BigIntegerField(default=0)
-    assignments = models.BigIntegerField(default=0, help_text="Distinct (member, movie).")
-    shown = models.BigIntegerField(default=0, help_text="Distinct (member, movie, tag).")
-
-    def __str__(self) -> str:
-        return f"count of {self.arm}"
 
 
 class DailyPrecision(models.Model):
@@ -49,10 +36,15 @@ class DailyPrecision(models.Model):
         return f"{self.arm} on {self.day}"
 
 
-class FrozenReport(models.Model):
+class StoredReport(models.Model):
+    """A study's latest report. Each count replaces it, until the study ends and its result is frozen."""
+
     experiment = models.OneToOneField(Experiment, models.PROTECT, primary_key=True, related_name="+")
     # Not a JSONField: PostgreSQL would reorder the arms.
     text = models.TextField(help_text="JSON, with its format version.")
+    raters = models.JSONField(
+        default=list, help_text="The busiest raters' ids, thumbs and ups, until frozen."
+    )
 
     def __str__(self) -> str:
         return f"report of {self.experiment}"

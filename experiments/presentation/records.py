@@ -23,13 +23,12 @@ def acts_table(name: str, title: str, acts: Iterable[AuditEntry]) -> Table:
     return Table(name, title, columns, rows, empty="Nothing has been recorded.")
 
 
-def audit_table(experiment: Experiment, through: int | None = None) -> Table:
-    """The latest act first. `through` is the id of the last one to list."""
-    acts = audit_trail(experiment).reverse()
-    return acts_table("audit", "Audit trail", acts if through is None else acts.filter(pk__lte=through))
+def audit_table(experiment: Experiment) -> Table:
+    return acts_table("audit", "Audit trail", audit_trail(experiment).reverse())
 
 
-def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]]) -> Table:
+def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]] | None) -> Table:
+    """`raters` is None while the study is being counted."""
     columns = [
         Column("Member"),
         Column("Thumbs", count),
@@ -38,7 +37,7 @@ def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]]) -> Tab
         Column("Act"),
     ]
     manage = reverse("dashboard:manage", args=[experiment.slug])
-    members = Member.objects.select_related("user").in_bulk(row[0] for row in raters)
+    members = Member.objects.select_related("user").in_bulk(row[0] for row in raters or [])
     rows = [
         [
             name_of(members[member]),
@@ -47,9 +46,8 @@ def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]]) -> Tab
             pseudonym(experiment, member),
             Marked("Exclude", url=f"{manage}?member={pseudonym(experiment, member)}#exclude_member"),
         ]
-        for member, thumbs, ups in raters
+        for member, thumbs, ups in raters or []
     ]
     note = "Before exclusions. Exclude a member for what they did, never for which arm they favour."
-    return Table(
-        "raters", "The busiest raters", columns, rows, note, empty="No member has given a thumb yet."
-    )
+    empty = "They are being counted." if raters is None else "No member has given a thumb yet."
+    return Table("raters", "The busiest raters", columns, rows, note, empty)

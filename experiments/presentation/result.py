@@ -34,6 +34,7 @@ def result_page(report: Report) -> ResultPage:
         "telling": telling,
         "further": further,
         "exclusions": exclusions,
+        "counted_at": now,
         "days_run": max(0, _days(start, now)),
         "days_planned": _days(start, end),
         "lists_shown": report["shown"] and sum(arm["exposures"] for arm in report["shown"].values()),

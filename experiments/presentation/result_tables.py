@@ -127,8 +127,7 @@ def shown(report: Report) -> Table:
         "Precision can rise through more ups or through fewer downs; in the paper it was fewer downs. "
         "An assignment is one member with one movie, and a tag shown is a distinct (member, movie, tag)."
     )
-    empty = "The exposures are still being counted. Look again in a few minutes."
-    return Table("shown", "Thumbs per 1,000 tags shown", columns, rows, note, empty)
+    return Table("shown", "Thumbs per 1,000 tags shown", columns, rows, note)
 
 
 def pages(report: Report) -> Table:

@@ -10,13 +10,13 @@ from experiments import stats
 from experiments.models import Arm, Experiment
 from experiments.results import health
 from experiments.results import report as types
-from experiments.results.exposures import Reach, read_reach
+from experiments.results.exposures import ExposureCount, count_exposures
 from experiments.results.panel import check_panel, panel_result
 from experiments.results.report import Report
 from experiments.results.rows import FORMAT, stamp
 from experiments.results.thumb_log import ThumbLog
 from experiments.studies.checks import Check
-from experiments.studies.selectors import audit_trail, logged_revision, pseudonym
+from experiments.studies.selectors import audit_trail, pseudonym
 from tagging import clock
 
 MEASURES: dict[str, str] = {
@@ -28,24 +28,6 @@ MEASURES: dict[str, str] = {
 # Each label stands for the positions from its own first up to the next label's.
 POSITIONS = {1: "1", 2: "2", 3: "3", 4: "4–10", 11: "11–30"}
 DAILY_COLUMNS = ("bin", "density_low", "density_high", "ups", "thumbs", "raters", "precision", "low", "high")
-
-
-def brought_up_to_date(report: Report, experiment: Experiment) -> Report:
-    """An earlier report with its counts as they were, and the rest as it is now."""
-    jobs = _health(health.check_jobs(experiment))
-    checks = [jobs if check["name"] == jobs["name"] else check for check in report["health"]]
-    return {
-        **with_design(report, experiment),
-        "state": experiment.state.value,
-        "health": checks,
-        "audit": _audit(experiment),
-        "daily": _daily(experiment),
-    }
-
-
-def with_design(report: Report, experiment: Experiment) -> Report:
-    """A stored report with its design named, which one from an earlier release lacks."""
-    return {**report, "design": experiment.design, "measures": MEASURES[experiment.design]}
 
 
 def build_report(experiment: Experiment, log: ThumbLog) -> Report:
@@ -60,9 +42,9 @@ def build_report(experiment: Experiment, log: ThumbLog) -> Report:
     if panel:
         shown, checks = None, check_panel(panel, is_over=experiment.is_over)
     else:
-        reach = read_reach(experiment)
-        shown = _shown(analysis, arms, reach)
-        checks = health.check_study(experiment, arms, reach, counted.thumbs())
+        counts = count_exposures(experiment)
+        shown = _shown(analysis, arms, counts)
+        checks = health.check_study(experiment, arms, counts, counted.thumbs())
     report: Report = {
         **_heading(experiment),
         "always_valid": design.always_valid,
@@ -72,7 +54,7 @@ def build_report(experiment: Experiment, log: ThumbLog) -> Report:
         "without_exclusions": _judged(unfiltered, arms, panel) if unfiltered else None,
         "shown": shown,
         "health": list(map(_health, checks)),
-        "audit": _audit(experiment),
+        "audit": audit_entries(experiment),
         "daily": _daily(experiment),
         **_recruiting(experiment, panel),
     }
@@ -93,7 +75,7 @@ def _health(check: Check) -> types.Health:
     return {"name": check.name, "status": check.status, "message": check.message}
 
 
-def _audit(experiment: Experiment) -> list[types.Act]:
+def audit_entries(experiment: Experiment) -> list[types.Act]:
     return [
         {"at": stamp(act.created_at), "subject": act.subject, "action": act.action, "reason": act.reason}
         for act in audit_trail(experiment)
@@ -212,19 +194,19 @@ def _breakdowns(counted: ThumbLog, design: stats.Design, arms: Sequence[Arm]) ->
     }
 
 
-def _shown(analysis: stats.Analysis, arms: Sequence[Arm], reach: Reach) -> dict[str, types.Shown] | None:
-    if not reach.complete:
-        return None
-    rates = stats.per_thousand_shown(analysis, [count.shown for count in reach.counts])
+def _shown(
+    analysis: stats.Analysis, arms: Sequence[Arm], counts: Sequence[ExposureCount]
+) -> dict[str, types.Shown]:
+    rates = stats.per_thousand_shown(analysis, [count.tags for count in counts])
     return {
         arm.name: {
             "exposures": count.exposures,
             "pairs": count.assignments,
-            "tags": count.shown,
+            "tags": count.tags,
             "ups_per_1000": rate.ups,
             "downs_per_1000": rate.downs,
         }
-        for arm, count, rate in zip(arms, reach.counts, rates, strict=True)
+        for arm, count, rate in zip(arms, counts, rates, strict=True)
     }
 
 
@@ -241,9 +223,7 @@ def _exclusions(experiment: Experiment) -> list[types.Excluded]:
 
 
 def _daily(experiment: Experiment) -> list[types.Day]:
-    log = experiment.daily_log.filter(revision=logged_revision(experiment)).order_by(
-        "day", "bin", "arm__position"
-    )
+    log = experiment.daily_log.filter(revision=experiment.revision).order_by("day", "bin", "arm__position")
     return [
         cast(types.Day, {"day": day.isoformat(), "arm": arm, **dict(zip(DAILY_COLUMNS, values, strict=True))})
         for day, arm, *values in log.values_list("day", "arm__name", *DAILY_COLUMNS)

@@ -7,13 +7,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from experiments.models import CreditedThumb, Experiment
-from experiments.results.freezing import freeze_ended
+from experiments.results.freezing import freeze_if_over
+from experiments.results.thumb_log import is_large
 from experiments.studies.revisions import revise
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Tag
-
-FREEZE_SECONDS_BEFORE_A_CHANGE = 3
 
 
 @contextmanager
@@ -23,10 +22,12 @@ def before_change() -> Iterator[None]:
     Any study that has ended is frozen first. If that takes too long for a request, the change is refused.
     """
     while True:
-        if not freeze_ended(seconds=FREEZE_SECONDS_BEFORE_A_CHANGE):
-            raise RefusedError(
-                "A study has just ended, and its result is being stored. Try again in a few minutes."
-            )
+        for experiment in Experiment.objects.unfrozen():
+            if experiment.is_over and is_large(experiment):
+                raise RefusedError(
+                    "A study has just ended, and its result is being stored. Try again in a few minutes."
+                )
+            freeze_if_over(experiment)
         with transaction.atomic():
             lock_site()
             if not any(experiment.is_over for experiment in Experiment.objects.unfrozen()):

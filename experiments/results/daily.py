@@ -5,8 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from experiments import stats
 from experiments.models import Arm, DailyPrecision, Experiment
-from experiments.results.thumb_log import ThumbLog, is_large, read_thumb_log
-from experiments.studies.selectors import logged_revision
+from experiments.results.thumb_log import ThumbLog, read_thumb_log
 from tagging import clock
 from tagging.common.jobs import storing
 from tagging.common.locks import wait_for_members
@@ -21,19 +20,14 @@ def log_precision(run: JobRun | None = None) -> int:
 
 
 def relog_if_revised(experiment: Experiment) -> None:
-    """Write the log anew after a merge or a member's leaving, without waiting for the night."""
-    if logged_revision(experiment) != experiment.revision:
-        log_missing_days(experiment)
-
-
-def relog_if_small(experiment: Experiment) -> None:
-    """Write the log anew after a change of exclusions. A large study's log is left to the worker."""
-    if not is_large(experiment):
+    """Rewrite the log after an exclusion, a merge or a withdrawal, without waiting for the night."""
+    log = experiment.daily_log
+    if log.exists() and not log.filter(revision=experiment.revision).exists():
         log_missing_days(experiment)
 
 
 def log_missing_days(experiment: Experiment) -> int:
-    """Log each missing day from the thumbs up to its end, so a late run logs what a punctual one would."""
+    """Log each missing day from the thumbs up to its end, so that a late run writes the same rows."""
     log = experiment.daily_log.filter(revision=experiment.revision)
     logged = dict(log.values_list("day", "through").distinct())
     missing = {day: through for day, through in _days(experiment) if logged.get(day) != through}
@@ -41,14 +35,17 @@ def log_missing_days(experiment: Experiment) -> int:
         return 0
     wait_for_members()
     events, arms = read_thumb_log(experiment).after_exclusions(), list(experiment.arms.all())
+    rows = {}
     for day, through in missing.items():
-        # The last day takes every event: an early stop can share its instant with a thumb.
+        # The last day takes every event, because a thumb can have the same time as an early stop.
         counted = events.last_states(None if through == experiment.closes_at else through)
-        rows = list(_rows(experiment, arms, counted, day, through))
-        with storing():
+        rows[day] = list(_rows(experiment, arms, counted, day, through))
+    with storing():
+        experiment.daily_log.filter(revision__lt=experiment.revision).delete()
+        for day, through in missing.items():
             log.filter(day=day, through__lt=through).delete()
-            if not log.filter(day=day).exists():
-                DailyPrecision.objects.bulk_create(rows)
+            if not log.filter(day=day).exists():  # another process may have logged it meanwhile
+                DailyPrecision.objects.bulk_create(rows[day])
     return len(missing)
 
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from experiments import stats
 from experiments.models import Arm, Experiment
 from experiments.results import daily
-from experiments.results.exposures import Reach
+from experiments.results.exposures import ExposureCount
 from experiments.results.report import Health, Report
 from experiments.studies.checks import Check, Status
 from tagging import clock
@@ -23,13 +23,13 @@ ASSIGNMENTS_DUE = 7
 
 
 def check_study(
-    experiment: Experiment, arms: Sequence[Arm], reach: Reach, thumbs: stats.Thumbs
+    experiment: Experiment, arms: Sequence[Arm], counts: Sequence[ExposureCount], thumbs: stats.Thumbs
 ) -> list[Check]:
     return [
-        Check("Sample ratio", *_sample_ratio(arms, reach)),
-        Check("Exposures", *_exposures(experiment, arms, reach)),
+        Check("Sample ratio", *_sample_ratio(arms, counts)),
+        Check("Exposures", *_exposures(experiment, arms, counts)),
         Check("Busiest raters", *_dominance(thumbs)),
-        check_jobs(experiment),
+        Check("Nightly jobs", *_nightly_jobs(experiment)),
     ]
 
 
@@ -38,16 +38,12 @@ def alarms(report: Report) -> list[Health]:
     return [check for check in report["health"] if check["status"] == Status.ALARM]
 
 
-def check_jobs(experiment: Experiment) -> Check:
-    return Check("Nightly jobs", *_nightly_jobs(experiment))
-
-
-def _sample_ratio(arms: Sequence[Arm], reach: Reach) -> tuple[Status, str]:
-    ratio = stats.sample_ratio([count.assignments for count in reach.counts], [arm.weight for arm in arms])
+def _sample_ratio(arms: Sequence[Arm], counts: Sequence[ExposureCount]) -> tuple[Status, str]:
+    ratio = stats.sample_ratio([count.assignments for count in counts], [arm.weight for arm in arms])
     if ratio is None:
         return Status.WAITING, "Not enough data."
-    counts = " / ".join(f"{number:,}" for number in ratio.observed)
-    found = f"The arms have {counts} assignments{'' if reach.complete else ' counted so far'}"
+    observed = " / ".join(f"{number:,}" for number in ratio.observed)
+    found = f"The arms have {observed} assignments"
     if ratio.alarm:
         return (
             Status.ALARM,
@@ -56,16 +52,18 @@ def _sample_ratio(arms: Sequence[Arm], reach: Reach) -> tuple[Status, str]:
     return Status.OK, f"{found}, as their weights allow (p = {ratio.p_value:.3f})."
 
 
-def _exposures(experiment: Experiment, arms: Sequence[Arm], reach: Reach) -> tuple[Status, str]:
-    empty = [arm for arm, count in zip(arms, reach.counts, strict=True) if not count.exposures]
+def _exposures(
+    experiment: Experiment, arms: Sequence[Arm], counts: Sequence[ExposureCount]
+) -> tuple[Status, str]:
+    empty = [arm for arm, count in zip(arms, counts, strict=True) if not count.exposures]
     if not empty:
         return Status.OK, "Every arm has been shown."
     message = f"No exposures in {', '.join(arm.name for arm in empty)}."
-    per_weight = sum(count.assignments for count in reach.counts) / sum(arm.weight for arm in arms)
+    per_weight = sum(count.assignments for count in counts) / sum(arm.weight for arm in arms)
     if any(arm.weight * per_weight >= ASSIGNMENTS_DUE for arm in empty):
         return Status.ALARM, message
     overdue = experiment.is_over or clock.now() > experiment.starts_at + timedelta(days=1)
-    status = Status.WARNING if overdue and reach.complete else Status.WAITING
+    status = Status.WARNING if overdue else Status.WAITING
     return status, f"{message} Only signed-in members who are not staff take part."
 
 

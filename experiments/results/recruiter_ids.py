@@ -7,12 +7,11 @@ from typing import cast
 
 from django.contrib.auth.models import User
 
-from experiments.models import Exclusion, Experiment, FrozenReport, Panel
+from experiments.models import Exclusion, Experiment, Panel, StoredReport
 from experiments.panel.participants import id_digest, recruited, was_erased
 from experiments.results.changing import before_change
 from experiments.results.report import Report
 from experiments.results.rows import loads
-from experiments.results.summary import forget_summary
 from experiments.studies.selectors import audit_trail
 from tagging.common.site import audit
 from tagging.errors import RefusedError
@@ -60,10 +59,9 @@ def _erase_ids_in_reasons(panel: Panel) -> None:
         for row in rows:
             row.reason = hide(row.reason)
             row.save(update_fields=["reason"])
-        if frozen := FrozenReport.objects.filter(experiment=study).first():
-            frozen.text = json.dumps(without_ids(cast(Report, loads(frozen.text)), study))
-            frozen.save()
-        forget_summary(study)
+        if stored := StoredReport.objects.filter(experiment=study).first():
+            stored.text = json.dumps(without_ids(cast(Report, loads(stored.text)), study))
+            stored.save()
 
 
 def _id_hider(panel: Panel) -> Callable[[str], str]:

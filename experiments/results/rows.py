@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from experiments.models import Experiment, FrozenExposures
-from experiments.results.exposures import next_batch
 from experiments.results.thumb_log import ThumbLog, is_excluded
 from experiments.studies.selectors import pseudonym
 from tagging.errors import RefusedError
@@ -18,6 +17,7 @@ from tagging.models import Tag
 from tagging.tags.selectors import merged_tags
 
 FORMAT = 1
+BATCH = 2_000
 
 
 class ExposureRow(NamedTuple):
@@ -90,7 +90,8 @@ def exposure_rows(experiment: Experiment) -> Iterator[ExposureRow]:
 
 def logged_exposures(experiment: Experiment, after: int) -> dict[int, ExposureRow]:
     """The next batch of the log, by id."""
-    batch = next_batch(experiment, after).annotate(excluded=is_excluded(experiment, "shown_at"))
+    later = experiment.exposures.filter(pk__gt=after).order_by("pk")
+    batch = later.annotate(excluded=is_excluded(experiment, "shown_at"))[:BATCH]
     columns = ("movie", "arm__name", "page", "model__version", "density")
     rows = list(batch.values_list("pk", "member", "shown_at", "excluded", "tag_ids", *columns))
     names, alias = _tag_names(tag for row in rows for tag in row[4]), cache(partial(pseudonym, experiment))

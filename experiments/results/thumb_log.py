@@ -19,7 +19,7 @@ from tagging.tags.selectors import merged_tags
 Column = NDArray[Any]
 
 CHUNK = 20_000
-READ_ON_A_PAGE = 50_000
+LARGE_THUMBS, LARGE_EXPOSURES = 50_000, 250_000
 _RECORD = np.dtype(
     [
         *((name, "i8") for name in ("id", "member", "movie", "logged_tag")),
@@ -108,8 +108,9 @@ def read_thumb_log(experiment: Experiment) -> ThumbLog:
 
 
 def is_large(experiment: Experiment) -> bool:
-    """Whether reading its log would keep a page waiting."""
-    return experiment.credited_thumbs.all()[READ_ON_A_PAGE:].exists()
+    """Whether the study's logs are too long to count or freeze during a request."""
+    thumbs, exposures = experiment.credited_thumbs.all(), experiment.exposures.all()
+    return thumbs[LARGE_THUMBS:].exists() or exposures[LARGE_EXPOSURES:].exists()
 
 
 def _chunks(experiment: Experiment) -> Iterator[Column]:

@@ -5,16 +5,16 @@ Callers must hold the site lock.
 
 from django.contrib.auth.models import User
 
-from experiments.models import Experiment, ExposureCount, FrozenExposures
+from experiments.models import Experiment, FrozenExposures, StoredReport
 from tagging.common.site import audit
 from tagging.models import Member
 
 
 def revise(experiment: Experiment, *, action: str, reason: str = "", actor: User | None = None) -> None:
-    """Mark the study's result as stale, and record why in its audit trail."""
+    """Discard the study's stored report, and record why in its audit trail."""
     experiment.revision += 1
     experiment.save(update_fields=["revision"])
-    ExposureCount.objects.filter(arm__experiment=experiment).delete()
+    StoredReport.objects.filter(experiment=experiment).delete()
     audit(actor=actor, subject=experiment.subject, action=action, reason=reason)
 
 

@@ -74,12 +74,6 @@ def own_pause(experiment: Experiment) -> AuditEntry | None:
     return last if last and last.action == PAUSED_ITSELF else None
 
 
-def logged_revision(experiment: Experiment) -> int:
-    """The daily log's newest whole revision. Days are logged in order, so it is the one with the last day."""
-    last = experiment.daily_log.order_by("day", "revision").last()
-    return last.revision if last else experiment.revision
-
-
 def pseudonym(experiment: Experiment, member_id: int) -> str:
     """The member's name in this study's results.
 

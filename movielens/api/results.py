@@ -10,6 +10,7 @@ from experiments import results
 from experiments.models import Experiment
 from movielens.api.base import MemberView, PageQuery, Serializer, page_serializer
 from movielens.api.guards import IsResearcher
+from movielens.common.error_pages import api_error
 from movielens.common.paging import page_of
 
 
@@ -79,6 +80,8 @@ class Result(MemberView):
     @extend_schema(responses=ResultSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """For researchers. A draft has no result."""
-        return Response(
-            results.read_report(get_object_or_404(Experiment, slug=slug, launched_at__isnull=False))
-        )
+        experiment = get_object_or_404(Experiment, slug=slug, launched_at__isnull=False)
+        if not (report := results.read_report(experiment)):
+            error = api_error("being_counted", "The result is being counted. Try again in a minute.")
+            return Response(error, status=409, headers={"Retry-After": "60"})
+        return Response(report)

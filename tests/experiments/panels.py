@@ -87,4 +87,4 @@ def finished_panel(**design):
 
 def report_of(experiment):
     experiment.refresh_from_db()
-    return results.read_report(experiment, patient=True)
+    return results.count_result(experiment).report

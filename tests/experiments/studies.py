@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from experiments.lifecycle import services as lifecycle
 from experiments.models import Exposure
-from experiments.results import read_report
+from experiments.results import count_result
 from experiments.serving.services import set_thumb, show_tags
 from experiments.studies.live import live_study
 from tagging import clock
@@ -66,8 +66,7 @@ def rate_with_a_winner(movies, raters=12):
 
 
 def report_of(study):
-    study.refresh_from_db()
-    return read_report(study, patient=True)
+    return count_result(study).report
 
 
 def counts(report):
@@ -91,3 +90,14 @@ def tags_shown(report):
 
 def health(study, name):
     return next((c["status"], c["message"]) for c in report_of(study)["health"] if c["name"] == name)
+
+
+def expose(study, *assignments):
+    """Give each arm so many assignments, however the salt would have shared them out."""
+    members = Member.objects.bulk_create(Member() for _ in range(sum(assignments)))
+    arms = [arm for arm, number in zip(study.arms.all(), assignments, strict=True) for _ in range(number)]
+    shown = {"movie": make_movie(), "page": "movie", "tag_ids": [], "density": 1, "shown_at": clock.now()}
+    Exposure.objects.bulk_create(
+        Exposure(experiment=study, arm=arm, member=member, **shown)
+        for arm, member in zip(arms, members, strict=True)
+    )

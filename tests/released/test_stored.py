@@ -24,6 +24,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.parametrize("release", RELEASES, ids
 TABLES = {
     "experiments_outcome": "experiments_creditedthumb",
     "experiments_exposuretally": "experiments_exposurecount",
+    "experiments_frozenreport": "experiments_storedreport",
 }
 COLUMNS = {"hour": "until", "pairs": "assignments"}
 # What only the refresh wrote and read, and migrations have dropped.
@@ -97,6 +98,8 @@ def changed_rows(released_backup, backup):
     for row in (*released["tagging_tag"], *released["tagging_movietag"]):
         for column in REFRESH_COLUMNS:
             row.pop(column, None)
+    # These running counts were derived from the exposures, which each report counts again.
+    del released["experiments_exposurecount"]
     for row in released["tagging_movie"]:
         # It is worked out from the title, and an upgrade does that again.
         row["search_text"] = parse_title(row["listed_title"]).search_text

@@ -221,7 +221,7 @@ def _participants(experiment: Experiment, options: dict[str, Any]) -> list[dict[
 def _report(experiment: Experiment) -> Report:
     if not experiment.launched_at:
         raise RefusedError(f"“{experiment.slug}” is a draft, so it has no result. Try `experiment check`.")
-    return results.read_report(experiment, patient=True)
+    return results.count_result(experiment).report
 
 
 def _described(experiment: Experiment) -> dict[str, Any]:

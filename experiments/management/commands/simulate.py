@@ -105,7 +105,7 @@ def _panel(given: dict[str, Any], report: Callable[[int, int], None]) -> tuple[E
         rankers=given.get("rankers", PANEL_ARMS),
         report=report,
     )
-    counted: Any = results.read_report(experiment)["panel"]
+    counted: Any = results.count_result(experiment).report["panel"]
     return experiment, {
         "members": experiment.planned_raters,
         "movies": experiment.panel.movies,

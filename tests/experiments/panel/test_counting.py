@@ -142,7 +142,8 @@ def test_a_panel_that_was_extended_as_a_reader_met_its_deadline_stays_open():
     as_read = Experiment.objects.get(pk=panel.pk)
     lifecycle.extend(experiment=panel, ends_at=panel.ends_at + timedelta(days=1), reason="One to go")
     with clock.at(as_read.ends_at):
-        assert not results.read_report(as_read)["frozen"] and not Thumb.objects.exists()
+        freezing.freeze_if_over(as_read)
+        assert not results.read_report(panel)["frozen"] and not Thumb.objects.exists()
 
 
 @pytest.mark.slow
@@ -175,7 +176,7 @@ def test_a_withdrawal_just_before_the_first_step_of_freezing_is_left_out_of_all_
     pack = freezing.pack
     monkeypatch.setattr(freezing, "pack", lambda rows: joining.withdraw(participant=leaves) or pack(rows))
     assert report_of(panel)["without_exclusions"]["raters"] == 1 and Thumb.objects.count() == 10
-    exposed = {row.member for row in results.read_rows(panel).exposures}
+    exposed = {row.member for row in results.count_result(panel).exposures}
     assert exposed == {pseudonym(panel, stays.member_id)}
 
 

@@ -3,14 +3,12 @@
 from zipfile import ZipFile
 
 import pytest
-from django.core.cache import cache
 
 from experiments import results
 from experiments.export.files import export_study
 from experiments.lifecycle import interventions
 from experiments.lifecycle import services as lifecycle
-from experiments.models import Exclusion, FrozenReport
-from experiments.results.summary import SUMMARY_KEY
+from experiments.models import Exclusion, StoredReport
 from movielens.ops.backup import back_up
 from tests.experiments.panels import launched_panel, tagged_movies, take_part
 
@@ -49,18 +47,17 @@ def test_no_table_holds_it_once_the_ids_are_erased(study, tmp_path):
     with ZipFile(tmp_path / "site.zip") as backup:
         stored = "".join(backup.read(name).decode() for name in backup.namelist()).lower()
     assert "[participant] complained" in stored and ID not in stored and "quux" not in stored
-    assert cache.get(SUMMARY_KEY.format(study.pk)) is None
 
 
 def test_one_that_an_earlier_release_left_is_hidden_and_can_be_erased(study, tmp_path):
     lifecycle.stop(experiment=study, reason="Enough")
     results.erase_ids(panel=study.panel)
     Exclusion.objects.update(reason=f"It was {ID}.")
-    FrozenReport.objects.update(text=FrozenReport.objects.get().text.replace("Enough", ID))
+    StoredReport.objects.update(text=StoredReport.objects.get().text.replace("Enough", ID))
     assert ID not in published(study, tmp_path)
     results.erase_ids(panel=study.panel)
     assert Exclusion.objects.get().reason == "It was [participant]."
-    assert ID not in FrozenReport.objects.get().text
+    assert ID not in StoredReport.objects.get().text
 
 
 def test_a_very_short_id_does_not_spoil_the_numbers_in_a_reason(study):

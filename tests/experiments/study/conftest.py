@@ -11,9 +11,10 @@ def _half_a_day_into_the_study(db):
         yield
 
 
-@pytest.fixture(autouse=True)
-def _pages_never_run_out_of_time(monkeypatch):
-    monkeypatch.setattr("experiments.results.reading.FREEZE_SECONDS_ON_A_PAGE", 3_600)
+@pytest.fixture
+def large(monkeypatch):
+    """A study with one thumb is too large to count in a request."""
+    monkeypatch.setattr("experiments.results.thumb_log.LARGE_THUMBS", 0)
 
 
 @pytest.fixture

@@ -5,10 +5,8 @@ import pytest
 from experiments.lifecycle import interventions
 from experiments.lifecycle import services as lifecycle
 from experiments.lifecycle.naming import find_member
-from experiments.models import CreditedThumb, ExposureCount
-from experiments.results import daily, exposures, thumb_log
-from experiments.results.building import build_report
-from experiments.results.exposures import count_exposures
+from experiments.models import CreditedThumb
+from experiments.results import daily, thumb_log
 from experiments.studies.selectors import pseudonym
 from tagging.common import jobs
 from tagging.errors import RefusedError
@@ -16,6 +14,7 @@ from tagging.models import Member
 from tests.experiments.studies import (
     counts,
     day,
+    expose,
     health,
     logged,
     on_day,
@@ -54,6 +53,7 @@ def test_exclusions_filter_events_before_the_last_state_is_taken(study, movie, a
         rate(ann, movie, noir=-1, heist=-1)
     with on_day(2):
         rate(ann, movie, twist=1)
+        daily.log_precision()
         exclusion = exclude(study, 1, 2)
         report = report_of(study)
         assert (counts(report), counts(report["without_exclusions"])) == ((2, 2), (1, 3))
@@ -70,7 +70,6 @@ def test_an_excluded_member_is_left_out_of_thumbs_and_exposures_past_and_future(
     rate(ann, movie, noir=1)
     rate(bo, movie, noir=-1)
     with on_day(1):
-        count_exposures(study)
         interventions.exclude_member(experiment=study, member=bo, reason="A bot")
         rate(bo, movie, heist=-1)
         report = report_of(study)
@@ -112,13 +111,9 @@ def test_a_late_job_logs_each_day_as_it_stood_and_a_second_run_adds_nothing(stud
     assert bins == {(1, 1, 2), (2, 3, 3)}
 
 
-def test_distinct_assignments_and_tags_are_counted_across_batches(study, movie, ann, bo, monkeypatch):
-    monkeypatch.setattr(exposures, "BATCH", 2)
+def test_distinct_assignments_and_tags_are_counted_once(study, movie, ann, bo):
     for member in (ann, bo, ann, ann, bo):
         rate(member, movie)
-    assert build_report(study, thumb_log.read_thumb_log(study))["shown"] is None
-    with on_day(1):
-        count_exposures(study)
     shown = report_of(study)["shown"].values()
     assert [sum(arm[key] for arm in shown) for key in ("exposures", "pairs", "tags")] == [5, 2, 6]
 
@@ -133,8 +128,7 @@ def test_a_new_study_raises_no_alarm(study):
     [((500, 520), "ok", "ok"), ((500, 700), "alarm", "ok"), ((500, 0), "alarm", "alarm")],
 )
 def test_sample_ratio_and_an_empty_arm(study, pairs, ratio, shown):
-    for arm, number in zip(study.arms.all(), pairs, strict=True):
-        ExposureCount.objects.create(arm=arm, exposures=number, assignments=number, shown=number)
+    expose(study, *pairs)
     assert (health(study, "Sample ratio")[0], health(study, "Exposures")[0]) == (ratio, shown)
 
 

@@ -1,24 +1,31 @@
 import json
 import re
-from datetime import timedelta
 from html import unescape
 from xml.etree import ElementTree
 
 import pytest
-import time_machine
-from django.core.cache import cache
-from django.utils import timezone
 
-from experiments.dashboard import drawn
+from experiments import results, tasks
+from experiments.lifecycle import interventions
 from experiments.lifecycle import services as lifecycle
-from experiments.models import Experiment, Exposure, ExposureCount, FrozenReport
+from experiments.models import Experiment, Exposure, StoredReport
 from experiments.presentation.table import points
-from experiments.results import daily, summary, thumb_log
+from experiments.results import daily, reports
+from experiments.results.building import build_report
 from tagging.common.site import update_site
 from tagging.models import Application, AuditEntry, Member, Site, TagSearch
 from tagging.tags.applications import apply_tag
 from tests.experiments.pages import downloads, rows_of, table, verdict
-from tests.experiments.studies import day, draft, launched, on_day, rate, rate_with_a_winner, tagged_movie
+from tests.experiments.studies import (
+    day,
+    draft,
+    expose,
+    launched,
+    on_day,
+    rate,
+    rate_with_a_winner,
+    tagged_movie,
+)
 from tests.factories import make_member, make_movie
 
 pytestmark = pytest.mark.usefixtures("researcher")
@@ -80,36 +87,28 @@ def test_an_empty_arm_is_drawn_as_not_enough_data(client, study, movie):
         assert client.get(f"{PAGE}?svg=density").status_code == 200
 
 
+def thumbs_on(page):
+    return sum(int(row[5]) for row in table(page, "arms"))
+
+
 def link_to(page, name):
     return next(link for link in downloads(page, "csv") if link.endswith(f"={name}"))
 
 
-@pytest.mark.parametrize("later", [0.5, 0.6, 10], ids=["the same second", "later", "frozen"])
-def test_a_download_agrees_with_the_page_that_linked_it(client, study, movie, ann, later):
+def test_a_download_comes_from_the_stored_report_and_is_named_after_it(client, study, movie, ann):
+    def download(link):
+        response = client.get(PAGE + link)
+        name = re.search(r'filename="(.*)"', response["Content-Disposition"])[1]
+        return name, sum(int(row[5]) for row in rows_of(response)[1:])
+
     rate(ann, movie, heist=1)
-    page, manage = client.get(PAGE), client.get(f"{PAGE}manage/")
-    rate(ann, movie, noir=1)
-    client.post(f"{PAGE}manage/exclude_period/", {"starts_at": day(2), "ends_at": day(3), "reason": "Outage"})
-    assert rows_of(client.get(f"{PAGE}manage/{link_to(manage, 'raters')}"))[1][1] == "1"
-    with on_day(later):
-        newer = client.get(PAGE)
-        assert sorted(row[5] for row in table(newer, "arms")) == ["0", "2"]
-        assert sorted(row[5] for row in rows_of(client.get(PAGE + link_to(page, "arms")))[1:]) == ["0", "1"]
-        acts = rows_of(client.get(PAGE + link_to(page, "audit")))[1:]
-    assert len(acts) == len(table(page, "audit")) < len(table(newer, "audit"))
-
-
-def test_a_download_from_a_page_too_old_to_agree_is_refused(client, study, movie, ann, monkeypatch):
-    monkeypatch.setattr(drawn, "PAGES_KEPT", 1)
     link = link_to(client.get(PAGE), "arms")
     rate(ann, movie, noir=1)
-    client.get(PAGE)
-    refused = client.get(PAGE + link)
-    assert (refused.status_code, "The numbers have changed" in refused.text) == (410, True)
+    with on_day(1):
+        assert download(link) == ("study-2024-03-01T120000Z-arms.csv", 1)
+        assert download("?csv=arms") == download(link) == ("study-2024-03-02T000000Z-arms.csv", 2)
     with on_day(10):
-        link = link_to(client.get(PAGE), "arms")
-        cache.clear()
-        assert len(rows_of(client.get(PAGE + link))) == 3
+        assert download(link) == ("study-arms.csv", 2)
 
 
 @pytest.mark.slow
@@ -117,31 +116,62 @@ def test_an_alarm_hides_the_button_that_promotes_the_winner(client, study):
     rate_with_a_winner([tagged_movie() for _ in range(6)])
     with on_day(10):
         assert "Make tag-length the site’s default" in client.get(PAGE).text
-        report = json.loads(FrozenReport.objects.get().text)
+        report = json.loads(StoredReport.objects.get().text)
         report["health"][0] |= {"name": "Sample ratio", "status": "alarm"}
-        FrozenReport.objects.update(text=json.dumps(report))
+        StoredReport.objects.update(text=json.dumps(report))
         page = client.get(PAGE)
     assert verdict(page).startswith("tag-length wins") and "manage/promote/" not in page.text
 
 
-def test_a_large_study_is_counted_and_frozen_by_the_worker(client, study, movie, ann, monkeypatch):
-    def thumbs():
-        return sum(int(row[5]) for row in table(client.get(PAGE), "arms"))
-
-    monkeypatch.setattr(thumb_log, "READ_ON_A_PAGE", 0)
+def test_a_large_study_shows_the_workers_count_and_says_when_it_was_made(client, study, movie, ann, large):
     rate(ann, movie, noir=1)
-    summary.refresh_summaries()
+    tasks.update_reports()
     rate(ann, movie, heist=1)
-    with on_day(3):
+    lifecycle.pause(experiment=study, reason="A fault")
+    with on_day(0.501):
+        tasks.update_reports()
         page = client.get(PAGE)
-    assert "Counted on 1 March 2024, 12:00 UTC" in page.text
-    assert "did not run on the night" in page.text
-    assert thumbs() == 1
-    with time_machine.travel(timezone.now() + timedelta(minutes=11)):
-        summary.refresh_summaries()
-    assert thumbs() == 2
-    with on_day(10):
-        assert "will finish freezing" in client.get(PAGE).text
+    assert thumbs_on(page) == 1
+    assert "Counted on 1 March 2024, 12:00:00 UTC" in page.text and "The study is paused" in page.text
+    with on_day(0.51):
+        tasks.update_reports()
+        assert thumbs_on(client.get(PAGE)) == 2
+
+
+@pytest.mark.parametrize(
+    ("action", "thumbs"), [("exclude_period", 0), ("stop", 1)], ids=["an exclusion", "the end"]
+)
+@pytest.mark.parametrize("is_large", [False, True])
+def test_no_page_shows_a_report_from_before(client, study, movie, ann, action, thumbs, is_large, request):
+    rate(ann, movie, noir=1)
+    assert thumbs_on(client.get(PAGE)) == 1
+    if is_large:
+        request.getfixturevalue("large")
+    form = {"starts_at": day(0), "ends_at": day(1), "reason": "Outage", "sure": "on"}
+    page = client.post(f"{PAGE}manage/{action}/", form, follow=True)
+    if is_large:
+        assert "is being counted" in page.text and "is being counted" in client.get("/dashboard/").text
+        tasks.update_reports()
+        page = client.get(PAGE)
+    assert (thumbs_on(page), page.context["report"]["frozen"]) == (thumbs, action == "stop")
+
+
+@pytest.mark.parametrize("action", ["exclusion", "freeze"])
+def test_a_count_that_was_overtaken_is_not_stored(study, movie, ann, monkeypatch, action):
+    def overtake(*arguments):
+        report, same = build_report(*arguments), Experiment.objects.get()
+        if action == "exclusion":
+            interventions.exclude_member(experiment=same, member=ann, reason="A bot")
+        else:
+            lifecycle.stop(experiment=same, reason="Enough")
+            results.freeze_ended()
+        return report
+
+    rate(ann, movie, noir=1)
+    monkeypatch.setattr(reports, "build_report", overtake)
+    results.count_result(study)
+    frozen = [json.loads(stored.text)["frozen"] for stored in StoredReport.objects.all()]
+    assert frozen == ([True] if action == "freeze" else [])
 
 
 def test_a_study_is_drafted_edited_launched_paused_and_stopped_in_the_browser(client):
@@ -239,8 +269,7 @@ def test_an_undated_event_counts_from_the_start_although_its_tag_has_dated_ones(
 
 
 def test_an_alarm_stands_beside_the_verdict_wherever_that_shows(client, study):
-    for arm, pairs in zip(study.arms.all(), (500, 700), strict=True):
-        ExposureCount.objects.create(arm=arm, exposures=pairs, assignments=pairs, shown=pairs)
+    expose(study, 500, 700)
     for path in ("/dashboard/", "/dashboard/experiments/", PAGE):
         assert "Don't trust the verdict" in unescape(client.get(path).text)
 

@@ -12,7 +12,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from experiments.export import codebook
-from experiments.models import FrozenReport
+from experiments.models import StoredReport
 from experiments.results import daily
 from experiments.studies.selectors import pseudonym
 from movielens.accounts.services import delete_account
@@ -206,6 +206,6 @@ def test_a_command_logs_the_days_anew_without_waiting_for_the_worker(study, movi
 
 def test_a_result_in_a_newer_format_asks_for_an_upgrade(study):
     run("stop", "study", "--reason", "Enough")
-    FrozenReport.objects.update(text='{"format": 2}')
+    StoredReport.objects.update(text='{"format": 2}')
     with pytest.raises(CommandError, match="Upgrade TagLens"):
         run("report", "study")

@@ -3,15 +3,14 @@
 import pytest
 
 from experiments.export import export_study
-from experiments.models import FrozenThumb
-from experiments.results import daily, exposures, freeze_ended, freezing, read_report, summary, thumb_log
-from experiments.results.exposures import count_exposures
+from experiments.models import FrozenExposures, FrozenThumb
+from experiments.results import daily, freeze_ended, freezing, read_report, rows, update_reports
 from movielens.accounts.services import delete_account
 from movielens.moderation.services import merge, rename, undo
 from tagging.errors import RefusedError
 from tagging.models import Tag
 from tagging.moderation.renaming import rename_tag
-from tests.experiments.studies import counts, day, logged, on_day, rate, report_of, tags_shown
+from tests.experiments.studies import counts, logged, on_day, rate, report_of, tags_shown
 from tests.factories import make_member
 
 
@@ -43,12 +42,9 @@ def test_a_member_who_thumbed_both_merged_tags_counts_once_as_on_the_site(
 def test_the_tags_shown_and_the_daily_log_follow_a_merge(study, movie, ann):
     rate(ann, movie, noir=1, heist=1)
     with on_day(1):
-        count_exposures(study)
         daily.log_precision()
         merge_into("noir", "heist")
         rate(ann, movie)
-        assert tags_shown(report_of(study)) == 2
-        summary.refresh_summaries()
         report = report_of(study)
     assert (tags_shown(report), logged(report)) == (2, [(1, 1)])
     assert report["audit"][-1]["action"] == "Counted anew, as “noir” was merged into “heist”"
@@ -60,7 +56,6 @@ def test_undoing_a_merge_reaches_a_running_study_and_not_an_ended_one(study, mov
     with on_day(1):
         rate(ann, movie, heist=-1)
         act = merge_into("noir", "heist")
-        count_exposures(study)
     with on_day(when):
         undo(act=act, actor=None)
         report = report_of(study)
@@ -70,19 +65,19 @@ def test_undoing_a_merge_reaches_a_running_study_and_not_an_ended_one(study, mov
 
 @pytest.mark.parametrize(("remove", "expected"), [(True, (0, 1)), (False, (1, 2))])
 def test_a_leaving_member_takes_their_thumbs_out_of_a_running_study_if_they_wish(
-    study, movie, bo, remove, expected, monkeypatch
+    study, movie, bo, remove, expected, large
 ):
-    monkeypatch.setattr(summary, "is_large", lambda experiment: True)
     leaver = make_member()
     rate(leaver, movie, noir=1)
     rate(bo, movie, noir=-1)
     with on_day(1):
         daily.log_precision()
-        summary.refresh_summaries()
+        update_reports()
         delete_account(user=leaver.user, remove_contributions=remove)
         study.refresh_from_db()
+        assert (read_report(study) is None) == remove
+        update_reports()
         assert counts(read_report(study)) == expected
-        summary.refresh_summaries()
         assert logged(read_report(study)) == [expected]
 
 
@@ -104,33 +99,20 @@ def test_an_ended_study_is_the_same_after_a_merge_and_a_removal(study, movie, tm
 
 
 def test_a_freeze_that_was_cut_short_goes_on_and_copies_nothing_twice(study, movie, ann, bo, monkeypatch):
-    monkeypatch.setattr(exposures, "BATCH", 1)
+    monkeypatch.setattr(rows, "BATCH", 1)
     monkeypatch.setattr(freezing, "THUMBS_AT_ONCE", 2)
     rate(ann, movie, noir=1, heist=1, twist=-1)
     rate(bo, movie, noir=1, heist=1)
     with on_day(10):
-        assert not freeze_ended(seconds=0)
         with monkeypatch.context() as killed:
             killed.setattr(freezing, "_store_result", lambda *_: None)
             freeze_ended()
         FrozenThumb.objects.filter(pk__gt=FrozenThumb.objects.order_by("pk")[2].pk).delete()
-        assert freeze_ended()
+        FrozenExposures.objects.latest("through").delete()
+        freeze_ended()
     tags = FrozenThumb.objects.order_by("pk").values_list("tag", flat=True)
     assert list(tags) == ["noir", "heist", "twist", "noir", "heist"]
-    assert tags_shown(report_of(study)) == 6
-
-
-def test_a_daily_log_that_is_half_redone_does_not_show_and_is_taken_up_again(study, movie, ann):
-    rate(ann, movie, noir=1, heist=1)
-    with on_day(3):
-        daily.log_precision()
-        merge_into("noir", "heist")
-        summary.refresh_summaries()
-        study.daily_log.filter(revision=1, day__gt=day(0)).delete()
-        study.refresh_from_db()
-        assert logged(read_report(study)) == [(2, 2)] * 3
-        summary.refresh_summaries()
-        assert logged(report_of(study)) == [(1, 1)] * 3
+    assert tags_shown(report_of(study)) == 6 and len(list(rows.exposure_rows(study))) == 2
 
 
 def test_a_renaming_can_be_undone_after_a_thumb_on_the_tag_was_taken_back(study, movie, ann):
@@ -152,13 +134,12 @@ def test_an_ended_study_keeps_a_tags_name_through_a_renaming_and_its_undoing(stu
 
 
 def test_no_request_freezes_a_large_study_and_changes_wait_for_the_worker(
-    study, movie, client, researcher, monkeypatch
+    study, movie, client, researcher, large
 ):
-    monkeypatch.setattr(thumb_log, "READ_ON_A_PAGE", 0)
     leaver = make_member()
     rate(leaver, movie, noir=1)
     with on_day(11):
-        assert client.get("/api/v1/experiments/study/").json()["frozen"] is False
+        assert client.get("/api/v1/experiments/study/").status_code == 409
         for change in (
             lambda: merge_into("noir", "heist"),
             lambda: rename(tag=Tag.objects.get(key="noir"), name="dark", actor=None),

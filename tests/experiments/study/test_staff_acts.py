@@ -8,8 +8,9 @@ import pytest
 from experiments import results
 from experiments.lifecycle import interventions
 from experiments.lifecycle import services as lifecycle
-from experiments.models import Experiment, FrozenReport
+from experiments.models import Experiment, StoredReport
 from experiments.presentation.draft import review_draft
+from experiments.results.freezing import freeze_if_over
 from tagging.errors import RefusedError
 from tagging.site.members import set_opted_out
 from tagging.site.selectors import current_site
@@ -66,8 +67,9 @@ def test_a_reader_who_met_the_old_end_does_not_freeze_a_study_that_was_extended_
     as_read = Experiment.objects.get(pk=study.pk)
     lifecycle.extend(experiment=study, ends_at=day(15), reason="Too few raters")
     with on_day(10):
-        report = results.read_report(as_read)
-    assert (report["state"], report["frozen"], FrozenReport.objects.count()) == ("running", False, 0)
+        freeze_if_over(as_read)
+        report = results.read_report(study)
+    assert (report["state"], report["frozen"], study.finished_at) == ("running", False, None)
 
 
 @pytest.mark.slow
@@ -77,7 +79,7 @@ def test_a_winner_is_not_promoted_past_a_sample_ratio_alarm(study):
         report = report_of(study)
         assert report["verdict"]["winner"]
         report["health"][0]["status"] = "alarm"
-        FrozenReport.objects.update(text=json.dumps(report))
+        StoredReport.objects.update(text=json.dumps(report))
         with pytest.raises(RefusedError, match="voids its verdict"):
             interventions.promote_winner(experiment=study)
     assert current_site().default_ranker == "concise"

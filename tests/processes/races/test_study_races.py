@@ -4,9 +4,8 @@ import pytest
 from django.db import connection
 
 from experiments.lifecycle import services as lifecycle
-from experiments.models import CreditedThumb, Experiment, Exposure, ExposureCount, FrozenThumb
+from experiments.models import CreditedThumb, Experiment, Exposure, FrozenThumb
 from experiments.results import freeze_ended
-from experiments.results.exposures import count_exposures
 from experiments.results.rows import exposure_rows
 from experiments.serving import consent
 from experiments.serving.services import set_thumb, show_tags
@@ -101,16 +100,6 @@ def test_a_view_that_was_being_ranked_when_the_study_stopped_is_not_logged(race,
     race.start(stopping(study))
     assert race.finish() == ["done", "done"]
     assert not Exposure.objects.exists()
-
-
-def test_the_tally_misses_no_exposure_that_commits_after_a_later_one(race, study, movie):
-    slow, quick = viewing(movie), viewing(movie)
-    race.start(slow, before=COMMIT), race.start(quick)
-    race.start(clock.at(study.ends_at)(partial(count_exposures, study)))
-    assert race.finish() == ["done"] * 3
-    with clock.at(study.ends_at):
-        count_exposures(study)
-    assert sum(ExposureCount.objects.values_list("exposures", flat=True)) == 2
 
 
 def test_a_merge_that_began_before_a_stop_leaves_the_result_its_tags(race, study, movie):

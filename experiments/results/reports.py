@@ -1,0 +1,108 @@
+"""Writes and reads a study's stored report."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from datetime import datetime, timedelta
+from functools import partial
+from typing import NamedTuple, cast
+
+from django.db import transaction
+
+from experiments.models import Experiment, StoredReport
+from experiments.results.building import MEASURES, build_report
+from experiments.results.daily import relog_if_revised
+from experiments.results.freezing import freeze_if_over
+from experiments.results.recruiter_ids import without_ids
+from experiments.results.report import Report
+from experiments.results.rows import ExposureRow, ThumbRow, exposure_rows, frozen_thumbs, loads, logged_thumbs
+from experiments.results.thumb_log import is_large, read_thumb_log
+from tagging import clock
+from tagging.common.outages import best_effort
+from tagging.common.site import lock_site
+from tagging.models import JobRun
+
+JOB = "reports"
+MAX_AGE = timedelta(minutes=10)
+BUSIEST_LISTED = 10
+
+
+class Result(NamedTuple):
+    """A report and the rows behind it."""
+
+    report: Report
+    thumbs: Callable[[], Iterator[ThumbRow]]
+    exposures: Iterator[ExposureRow]
+
+
+def count_result(experiment: Experiment, *, must_store: bool = True) -> Result:
+    """Count the study and store its report, however long that takes. An ended study is frozen."""
+    experiment.refresh_from_db()
+    freeze_if_over(experiment)
+    if experiment.finished_at:
+        frozen = _load(StoredReport.objects.get(experiment=experiment), experiment)
+        return Result(frozen, partial(frozen_thumbs, experiment), exposure_rows(experiment))
+    relog_if_revised(experiment)
+    log = read_thumb_log(experiment)
+    report = without_ids(build_report(experiment, log), experiment)
+    raters = log.last_states().busiest_raters(BUSIEST_LISTED)
+    with nullcontext() if must_store else best_effort():
+        _store(experiment, report, raters)
+    return Result(report, partial(logged_thumbs, experiment, log), exposure_rows(experiment))
+
+
+def read_report(experiment: Experiment) -> Report | None:
+    """The report for a request, or None until the worker has counted it.
+
+    A small study is counted first, so that it is current and needs no worker.
+    """
+    if not experiment.finished_at and not is_large(experiment):
+        return count_result(experiment, must_store=False).report
+    return stored_report(experiment)
+
+
+def stored_report(experiment: Experiment) -> Report | None:
+    """The last count. There is none from a revision, or from the study's end, until it is counted again."""
+    stored = StoredReport.objects.filter(experiment=experiment).first()
+    report = _load(stored, experiment) if stored else None
+    return report if report and (report["frozen"] or not experiment.is_over) else None
+
+
+def busiest_raters(experiment: Experiment) -> list[list[int]]:
+    """Each one's id, thumbs and ups at the last count, before exclusions."""
+    return StoredReport.objects.filter(experiment=experiment).values_list("raters", flat=True).first() or []
+
+
+def due_studies() -> list[Experiment]:
+    """Those that the worker should count: any that has ended, and a large one whose report is stale."""
+    studies = Experiment.objects.unfrozen()
+    return [study for study in studies if study.is_over or (is_large(study) and _is_stale(study))]
+
+
+def update_reports(run: JobRun | None = None) -> None:
+    for study in due_studies():
+        count_result(study)
+
+
+def _is_stale(experiment: Experiment) -> bool:
+    report = stored_report(experiment)
+    return not report or clock.now() - datetime.fromisoformat(report["as_of"]) > MAX_AGE
+
+
+@transaction.atomic
+def _store(experiment: Experiment, report: Report, raters: list[tuple[int, int, int]]) -> None:
+    """Store the report, unless the study was revised or frozen while it was being counted."""
+    lock_site()
+    if Experiment.objects.unfrozen().filter(pk=experiment.pk, revision=experiment.revision).exists():
+        values = {"text": json.dumps(report, allow_nan=False), "raters": raters}
+        StoredReport.objects.update_or_create(experiment=experiment, defaults=values)
+
+
+def _load(stored: StoredReport, experiment: Experiment) -> Report:
+    # Reports frozen by release 0.1.0 lack the design, and a pause must show before the next count.
+    live = {
+        "design": experiment.design,
+        "measures": MEASURES[experiment.design],
+        "state": experiment.state.value,
+    }
+    return without_ids(cast(Report, loads(stored.text) | live), experiment)
