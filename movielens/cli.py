@@ -34,4 +34,4 @@ def _run(home: str) -> None:
     except Exception as error:
         if "--traceback" in sys.argv or not (outage := explain_outage(error)):
             raise
-        sys.exit(f"{outage} Run the command again once that is mended.")
+        sys.exit(f"{outage} Run the command again once that is fixed.")

@@ -1,4 +1,7 @@
-"""Numbers, rate limits and URLs that settings read from the environment."""
+"""Reads numbers, rate limits and URLs for the settings.
+
+django-environ does the parsing of URLs. Its errors don't name the variable and may quote a password.
+"""
 
 import os
 import re
@@ -27,7 +30,7 @@ _CUT_PASSWORD = re.compile(r"://[^/?#]+(/[^?]*|\?[^=]*|#.*)@")
 class Limit:
     variable: str
     most: int
-    acts: str
+    actions: str
     period: str
     per: str
 
@@ -36,8 +39,8 @@ class Limit:
         return PERIOD_SECONDS[self.period]
 
     def __str__(self) -> str:
-        acts = self.acts.removesuffix("s") if self.most == 1 else self.acts
-        return f"{self.most:,} {acts} {self.period} per {self.per}"
+        actions = self.actions.removesuffix("s") if self.most == 1 else self.actions
+        return f"{self.most:,} {actions} {self.period} per {self.per}"
 
 
 def whole_number(variable: str, default: int, *, least: int = 0, most: int = 10**18) -> int:
@@ -54,15 +57,15 @@ def whole_number(variable: str, default: int, *, least: int = 0, most: int = 10*
 
 
 def addresses(variable: str) -> list[str]:
-    """Email addresses, with commas between them."""
+    """A list of email addresses, separated by commas."""
     typed = [each.strip() for each in os.environ.get(variable, "").split(",") if each.strip()]
     if wrong := [each for each in typed if not re.fullmatch(r"[^\s@<>;]+@[^\s@<>;]+", each)]:
         raise ImproperlyConfigured(f"Write {variable} as ann@example.org,bo@example.org, not “{wrong[0]}”.")
     return list(dict.fromkeys(typed))
 
 
-def limit(variable: str, default: int, acts: str, period: str, per: str, *, least: int = 0) -> Limit:
-    return Limit(variable, whole_number(variable, default, least=least), acts, period, per)
+def limit(variable: str, default: int, actions: str, period: str, per: str, *, least: int = 0) -> Limit:
+    return Limit(variable, whole_number(variable, default, least=least), actions, period, per)
 
 
 def database_config(url: str) -> dict[str, Any]:
@@ -77,7 +80,7 @@ def mail_config(url: str) -> dict[str, Any]:
 
 
 def broker_url(url: str) -> str:
-    """Checked now, because Celery would only fail on connecting, with a part of the password in its error."""
+    """Validate it now. Celery would fail only when it connects, and quote part of the password."""
     if re.search(r";[^:]*@", url):
         raise _unreadable("CELERY_BROKER_URL", "a ; stands before the @")
     for alternative in filter(None, url.split(";")):
@@ -98,7 +101,7 @@ def _parse(variable: str, url: str, parser: Callable[[str], Parsed]) -> Parsed:
         return parser(url)
     except ValueError:
         cause = "its host or port is not valid, or its password has a character such as [ or ]"
-    # Raised out here, so that no traceback carries the parser's error, which quotes the password.
+    # Not in the except block, since the parser's error would show in the traceback and quote the password.
     raise _unreadable(variable, cause)
 
 

@@ -18,13 +18,13 @@ _WRITTEN = ("db.sqlite3*", "queue", "mail", "up.lock")
 
 
 def default_home(arguments: list[str]) -> Path:
-    """The real site's. `up` without data opens the demo for as long as there is no real site."""
+    """The real site's home, except that `up` without --data opens the demo while there is no real site."""
     is_bare_up = arguments[:1] == ["up"] and not any(word.startswith("--d") for word in arguments)
     return DEMO_HOME if is_bare_up and not _has_real_site() else SITE_HOME
 
 
 def open_home() -> Path:
-    """Make the home if it is new. Refuse one that this user can't use, or would spoil for its owner."""
+    """Create the home if needed. Refuse one that this user can't use, or that belongs to another user."""
     # Every process starts here, so whatever it writes, in the home or elsewhere, is private to its user.
     os.umask(0o077)
     home = Path(os.environ.get("TAGLENS_HOME") or SITE_HOME).expanduser().resolve()
@@ -32,12 +32,12 @@ def open_home() -> Path:
         home.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         refusal = (
-            f"The user {_me()} can't make or reach the home {home}: {error.strerror}. Check TAGLENS_HOME."
+            f"The user {_user()} can't make or reach the home {home}: {error.strerror}. Check TAGLENS_HOME."
         )
     else:
-        refusal = _owned_by_another(home) or _out_of_reach(home)
+        refusal = _owned_by_another(home) or _missing_access(home)
     if refusal:
-        sys.tracebacklimit = 0  # or gunicorn and Celery would bury the line under theirs
+        sys.tracebacklimit = 0  # otherwise gunicorn and Celery bury the message in a traceback
         raise ImproperlyConfigured(refusal)
     _make_private(home)
     return home
@@ -70,7 +70,7 @@ def _has_real_site() -> bool:
 
 
 def _make_private(home: Path) -> None:
-    """The site's own files, and not the folder: that may be one which others use, such as /srv."""
+    """Changes only the site's own files, because the folder may be shared, as /srv is."""
     for path in _site_files(home):
         # The disk may be read-only, or the file another user's.
         with suppress(OSError):
@@ -86,21 +86,21 @@ def _owned_by_another(home: Path) -> str:
     if (owner := home.stat().st_uid) in (os.geteuid(), 0) or _is_shared(home, owner):
         return ""
     return (
-        f"The home {home} belongs to {_name(owner)}, who could not use files that {_me()} leaves there. "
+        f"The home {home} belongs to {_name(owner)}, who could not use files that {_user()} leaves there. "
         f"Run this as {_name(owner)}, or set TAGLENS_HOME to another folder."
     )
 
 
 def _is_shared(home: Path, owner: int) -> bool:
-    """Whether another's folder is meant for this user too, as a container's volume is."""
+    """Whether another user's folder is meant for this user too, as a container's volume is."""
     if os.geteuid() != 0:
         return os.access(home, os.W_OK)
     has_no_account = _name(owner) == str(owner)
     return has_no_account or {path.lstat().st_uid for path in _site_files(home)} == {0}
 
 
-def _out_of_reach(home: Path) -> str:
-    # On a read-only disk no owner would help, and pages may still be served.
+def _missing_access(home: Path) -> str:
+    # On a read-only disk, pages can still be served and changing the owner would not help.
     write = 0 if os.statvfs(home).f_flag & os.ST_RDONLY else os.W_OK
     needs = {home: os.R_OK | write | os.X_OK}
     if os.access(home, needs[home]):
@@ -110,13 +110,13 @@ def _out_of_reach(home: Path) -> str:
         if not os.access(path, access) and path.exists():
             quoted = shlex.quote(str(home))
             return (
-                f"The user {_me()} can't use {path}. If the site is to run as {_me()}, "
-                f"mend that as root: chown -R {_me()} {quoted} && chmod -R u+rwX {quoted}"
+                f"The user {_user()} can't use {path}. If the site is to run as {_user()}, "
+                f"fix that as root: chown -R {_user()} {quoted} && chmod -R u+rwX {quoted}"
             )
     return ""
 
 
-def _me() -> str:
+def _user() -> str:
     return _name(os.geteuid())
 
 

@@ -30,16 +30,16 @@ ALLOWED_HOSTS += env.list("TAGLENS_ALLOWED_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [TAGLENS_URL]
 CSRF_FAILURE_VIEW = "movielens.common.error_pages.csrf_failure"
 
-# How many proxies stand in front. Only their part of X-Forwarded-For is believed.
+# The number of proxies in front of the site. Only their part of X-Forwarded-For is trusted.
 ALLAUTH_TRUSTED_PROXY_COUNT = whole_number("TAGLENS_PROXIES", 0)
 if ALLAUTH_TRUSTED_PROXY_COUNT:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 if _address.scheme == "https":
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3_600
-    # Browsers then refuse plain HTTP on every subdomain too, so it must be asked for.
+    # Browsers then refuse plain HTTP on every subdomain too, so it is opt-in.
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = env.bool("TAGLENS_HSTS_PRELOAD", default=False)
-    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]  # they ask for those two
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]  # they recommend both
     SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
 
 INSTALLED_APPS = [
@@ -108,7 +108,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 if env.bool("TAGLENS_PGBOUNCER", default=False):
-    # Such a cursor outlives its transaction, and the next one may get another of the pool's connections.
+    # A server-side cursor outlives its transaction, but the next transaction may get another connection.
     DATABASES["default"]["DISABLE_SERVER_SIDE_CURSORS"] = True
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -242,7 +242,7 @@ WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-# Django sets each process's time zone. The worker and beat replace the handler below with their own.
+# The worker and beat replace the root handler with their own, so they are given the same format.
 CELERY_WORKER_LOG_FORMAT = CELERY_WORKER_TASK_LOG_FORMAT = (
     "%(asctime)s UTC %(levelname)s %(name)s: %(message)s"
 )
@@ -292,17 +292,12 @@ CELERY_WORKER_MAX_MEMORY_PER_CHILD = 128_000  # kB
 # A job whose message has expired is sent again by catch_up.
 CELERY_TASK_ANNOTATIONS = {"*": {"expires": 3_600}}
 CELERY_BEAT_SCHEDULER = "movielens.ops.beat:Scheduler"
-_nightly = {"schedule": crontab(hour=TAGLENS_NIGHTLY_HOUR, minute=0)}
-_often = {"schedule": TAGLENS_JOB_SECONDS, "options": {"expires": max(TAGLENS_JOB_SECONDS, 60)}}
+_tick = {"schedule": TAGLENS_JOB_SECONDS, "options": {"expires": max(TAGLENS_JOB_SECONDS, 60)}}
+# catch_up starts every job that is due, the nightly ones included.
 CELERY_BEAT_SCHEDULE = {
-    "train-models": {"task": "tagging.tasks.train_models", **_nightly},
-    "update-suggestions": {"task": "tagging.tasks.update_suggestions", **_nightly},
-    "log-precision": {"task": "experiments.tasks.log_precision", **_nightly},
-    "refresh-all": {"task": "tagging.tasks.refresh_all", **_nightly},
-    "purge": {"task": "movielens.tasks.purge", **_nightly},
-    "back-up": {"task": "movielens.tasks.back_up", **_nightly},
-    "refresh-features": {"task": "tagging.tasks.refresh_features", **_often},
-    "refresh-growth": {"task": "movielens.tasks.refresh_growth", **_often},
-    "catch-up": {"task": "movielens.tasks.catch_up", **_often},
-    "mail-problems": {"task": "movielens.tasks.mail_problems", **_often},
+    "nightly": {"task": "movielens.tasks.catch_up", "schedule": crontab(hour=TAGLENS_NIGHTLY_HOUR, minute=0)},
+    "refresh-features": {"task": "tagging.tasks.refresh_features", **_tick},
+    "refresh-growth": {"task": "movielens.tasks.refresh_growth", **_tick},
+    "catch-up": {"task": "movielens.tasks.catch_up", **_tick},
+    "mail-problems": {"task": "movielens.tasks.mail_problems", **_tick},
 }

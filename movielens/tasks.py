@@ -33,7 +33,7 @@ from tagging.training import services as training
 
 @shared_task
 def back_up() -> None:
-    # A refusal, such as for want of room, is an answer, which the run keeps for the dashboard.
+    # A refusal, such as a full disk, is recorded in the run and needs no traceback.
     with suppress(RefusedError):
         if backup.needs_retry():
             jobs.run_job(backup.JOB, backup.back_up, night=jobs.tonight())
@@ -58,14 +58,12 @@ NIGHTLY = {
 
 @shared_task
 def catch_up() -> None:
-    """Jobs find their work in the database, so a stopped worker or a lost message only delays them."""
+    """Start every job that is due or queued. A stopped worker or a lost message thus only delays a job."""
     heartbeat.record()
     if sweeps.sweeps_wait():
         sweeps.finish_sweeps.delay()
-    pause_if_an_arm_is_missing()
     if results.due_studies():
         update_reports.delay()
-    forget_past_counts()
     for job, task in NIGHTLY.items():
         if jobs.is_due(job) or jobs.is_queued(job):
             task.delay()
@@ -79,6 +77,9 @@ def catch_up() -> None:
         update_suggestions.delay()
     if invitations.invitations_wait():
         send_invitations.delay()
+    # These come last, so that an error in them holds up no job.
+    pause_if_an_arm_is_missing()
+    forget_past_counts()
 
 
 @shared_task

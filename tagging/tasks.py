@@ -15,8 +15,8 @@ from tagging.training import services as training
 
 @shared_task
 def train_models() -> None:
-    """Serves a request of staff if one waits, and tonight's run if it is still due."""
-    # A refusal is an answer, which the run keeps for the dashboard.
+    """Run the training that staff requested, if any, and then tonight's if it is still due."""
+    # A refusal is recorded in the run and needs no traceback.
     with suppress(RefusedError):
         jobs.run_queued(training.JOB, training.train_rankers)
     jobs.run_nightly(training.JOB, training.train_rankers)
@@ -24,7 +24,7 @@ def train_models() -> None:
 
 @shared_task
 def update_suggestions() -> None:
-    """Trains if staff asked or tonight's run is due. Otherwise reads only new and edited synopses."""
+    """Train if staff requested it or tonight's run is due, and then read any new or edited synopses."""
     with suppress(RefusedError):
         jobs.run_queued(suggesting.JOB, suggesting.train_suggester)
         jobs.run_nightly(suggesting.JOB, suggesting.train_suggester)

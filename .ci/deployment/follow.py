@@ -54,7 +54,9 @@ def write_movies(folder):
 def check_units():
     units = list(Path("/etc/systemd/system/multi-user.target.wants").glob("taglens-*"))
     assert len(units) == 3
-    for unit in units:
+    [timer] = Path("/etc/systemd/system/timers.target.wants").glob("taglens-*")
+    assert run(f"systemd-analyze verify --man=no {timer.resolve()}") == ""
+    for unit in [*units, timer.resolve().with_suffix(".service")]:
         # It only warns of a misspelt option.
         assert run(f"systemd-analyze verify --man=no {unit.resolve()}") == ""
         # Unprotected, a unit scores over 90. So this also shows that it gets the shared file.
@@ -121,18 +123,28 @@ def check_mail(browser, mail):
     assert {message["From"] for message in mail.messages} == {SENDER}
 
 
+def check_timer(mail):
+    """Runs the timer's service by hand, since the substitute for systemctl has no clock."""
+    run("systemctl stop taglens-worker")
+    sql("UPDATE movielens_note SET at = '2020-01-01' WHERE key = 'heard:worker'")
+    run("systemctl start taglens-mail-problems taglens-worker")
+    assert "Background jobs have stopped" in mail.subjects()
+
+
 def check_home():
     refusal = run(f"TAGLENS_HOME={HOME} /opt/taglens/bin/taglens migrate", status=1)
     assert refusal.endswith("Run this as taglens, or set TAGLENS_HOME to another folder.")
     assert run(f"find {HOME} -ignore_readdir_race ! -user taglens") == ""
 
-    in_spoilt = "cd /; export TAGLENS_HOME=/var/lib/spoilt;"
-    run(f"{in_spoilt} /opt/taglens/bin/taglens check")
-    refusal = run(f"{in_spoilt} {AS_TAGLENS} /opt/taglens/bin/gunicorn --preload movielens.wsgi", status=1)
-    assert "can't use /var/lib/spoilt" in refusal
+    elsewhere = "cd /; export TAGLENS_HOME=/var/lib/other;"
+    run(f"{elsewhere} /opt/taglens/bin/taglens check")
+    refusal = run(
+        f"{elsewhere} {AS_TAGLENS} /opt/taglens/bin/gunicorn --preload movielens.wsgi", status=1
+    )
+    assert "can't use /var/lib/other" in refusal
     assert "\n" not in refusal, refusal
     run(refusal.partition("as root: ")[2])
-    run(f"{in_spoilt} {AS_TAGLENS} /opt/taglens/bin/taglens check")
+    run(f"{elsewhere} {AS_TAGLENS} /opt/taglens/bin/taglens check")
 
 
 def check_wrapper():
@@ -180,6 +192,7 @@ def main(mail):
     check_address()
     check_thumb(browser, 1)
     check_mail(browser, mail)
+    check_timer(mail)
     check_home()
     check_wrapper()
     check_page_while_down(browser)

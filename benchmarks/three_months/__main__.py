@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 from benchmarks.harness import print_table
-from benchmarks.three_months import care_checks, days, plans, study_checks
+from benchmarks.three_months import days, ops_checks, plans, study_checks
 from benchmarks.three_months.figures import figures
 from benchmarks.three_months.ledger import Ledger
 from benchmarks.three_months.members import Crowd
@@ -31,10 +31,10 @@ CHECKS = {
     "No acknowledged thumb is lost": study_checks.no_acknowledged_thumb_lost,
     "The frozen result equals the ledger": study_checks.frozen_result_equals_the_ledger,
     "Counters equal events": study_checks.counters_equal_events,
-    "Every night since the upgrade has a sound backup": care_checks.every_night_since_the_upgrade_backed_up,
-    "The last backup restores the result": care_checks.last_backup_restores_the_result,
-    "`/healthz?strict` saw each outage and recovery": care_checks.healthz_saw_each_outage_and_recovery,
-    "The admin heard of the end, and got no flood": care_checks.admins_heard_of_the_end_and_were_not_flooded,
+    "Every night since the upgrade has a valid backup": ops_checks.every_night_since_the_upgrade_backed_up,
+    "The last backup restores the result": ops_checks.last_backup_restores_the_result,
+    "`/healthz?strict` saw each outage and recovery": ops_checks.healthz_saw_each_outage_and_recovery,
+    "The admin heard of the end, and got no flood": ops_checks.admins_heard_of_the_end_and_were_not_flooded,
 }
 FINDINGS_SHOWN = 3
 

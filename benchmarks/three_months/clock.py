@@ -24,7 +24,7 @@ class SharedClock:
     def jump_to(self, instant: datetime) -> None:
         self.advance(instant - self.now())
 
-    def rule_this_process(self) -> None:
-        """Django and Celery then read it for the time. Timeouts and sleeps stay real."""
+    def install(self) -> None:
+        """Make this process read the time from this clock. Timeouts and sleeps stay real."""
         real_time_ns = time_machine.escape_hatch.time.time_ns
         time_machine.travel(0).start().time_ns = lambda: real_time_ns() + self._nanoseconds_ahead.value

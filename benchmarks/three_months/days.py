@@ -16,7 +16,7 @@ TICKS_TO_RECOVER = 2
 
 
 def set_up(site: Site, plan: Plan) -> None:
-    """On the study's eve. After this nobody gives the site a command, but to upgrade it."""
+    """Runs on the day before the study. After this the site gets no commands, except for the upgrade."""
     study = plan.study
     site.clock.jump_to(study.starts_at - timedelta(hours=12))
     site.run("import_data", write_catalogue(site.home.parent / "catalogue", Random(0)))
@@ -29,7 +29,7 @@ def set_up(site: Site, plan: Plan) -> None:
 
 
 def live_through(site: Site, crowd: Crowd, plan: Plan) -> None:
-    """From the eve to the day after, since thumbs before and after the study must not count."""
+    """From the day before to the day after, since thumbs before and after the study must not count."""
     for day, hour in [(0, AFTERNOON), *product(range(1, plan.study.length + 2), HOURS)]:
         at = plan.study.starts_at + timedelta(days=day - 1, hours=hour)
         fault = plan.faults.get((day, hour))

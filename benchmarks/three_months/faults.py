@@ -1,4 +1,4 @@
-"""What goes wrong. Each fault takes the site to an instant, while members browse, and leaves it running."""
+"""The faults. Each one moves the clock to `at` while members browse, and leaves the site running again."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -52,7 +52,7 @@ def restart_the_broker(site: Site, crowd: Crowd, at: datetime) -> None:
     site.probe_health(while_down="broker")
     thumbs = len(crowd.ledger.entries)
     site.wait_until(lambda: len(crowd.ledger.entries) > thumbs)
-    site.journal.write_off()
+    site.journal.forget_pending_tasks()
     site.broker.start()
 
 
@@ -68,7 +68,7 @@ def crash_the_database_in_the_log(site: Site, crowd: Crowd, at: datetime) -> Non
 
 
 def upgrade(site: Site, crowd: Crowd, at: datetime) -> None:
-    """By "Upgrade" in docs/deploy.md."""
+    """Follows "Upgrade" in docs/deploy.md."""
     site.work_at(at)
     site.run("backup", site.home.parent / "before-the-upgrade.zip")
     site.stop_processes()
@@ -82,7 +82,7 @@ def upgrade(site: Site, crowd: Crowd, at: datetime) -> None:
 
 @contextmanager
 def _stopped_in_a_write(site: Site, table: str, at: datetime | None = None) -> Iterator[None]:
-    """A lock holds up whoever next writes to the table, so that a fault never comes too early or too late."""
+    """Lock the table and wait until a writer blocks on it, so that the fault hits during a write."""
     waiting = f"SELECT 1 FROM pg_locks WHERE relation = '{table}'::regclass AND NOT granted"
     with closing(psycopg2.connect(site.environment["DATABASE_URL"])) as connection:
         cursor = connection.cursor()

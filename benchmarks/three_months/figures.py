@@ -22,7 +22,7 @@ def figures(site: Site, crowd: Crowd, plan: Plan) -> list[tuple[str, str]]:
         ("Days of the study", f"{plan.study.length}"),
         ("Faults", _listed(Counter(map(name_of, plan.faults.values())))),
         ("Simulated members", f"{len(members)}, with {pages:,} pages read and {sign_ins:,} sign-ins"),
-        ("Thumbs acknowledged", f"{len(ledger.entries):,}: {_listed(ledger.kinds_of_acts())}"),
+        ("Thumbs acknowledged", f"{len(ledger.entries):,}: {_listed(ledger.kinds_of_thumbs())}"),
         ("Requests that failed and were repeated", f"{crowd.failed_requests:,}"),
         ("Thumbs that count", f"{len(ledger.counted()):,}. Up, by arm: {by_arm}"),
         ("Training runs", f"{_listed(Counter(state for (state,) in runs))}; {models:,} models stored"),

@@ -1,6 +1,5 @@
-"""What beat and the workers have done, as they write it down. It tells when the clock may jump."""
+"""A file in which beat and the workers log what they do, so that the clock jumps only when they are idle."""
 
-from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
@@ -28,37 +27,30 @@ class Journal:
     def __init__(self, home: Path):
         self._path, self._bytes_read = home / "journal", 0
         self._path.touch()
-        self._scheduled: Counter[str] = Counter()
         self._beat_rested_at = 0.0
         self._seen: set[str] = set()
         self._over: set[str] = set()
 
-    def times_scheduled(self, task: str) -> int:
-        self._read_on()
-        return self._scheduled[task]
-
     def beat_has_reached(self, instant: datetime) -> bool:
-        self._read_on()
+        self._read_new_lines()
         return self._beat_rested_at >= instant.timestamp()
 
     def worker_is_idle(self) -> bool:
-        self._read_on()
+        self._read_new_lines()
         return self._seen <= self._over
 
-    def write_off(self) -> None:
-        """Stop waiting for the tasks so far, which a killed worker or broker may have taken with it."""
-        self._read_on()
+    def forget_pending_tasks(self) -> None:
+        """Stop waiting for the tasks sent so far, because a killed worker or broker may have lost them."""
+        self._read_new_lines()
         self._over |= self._seen
 
-    def _read_on(self) -> None:
+    def _read_new_lines(self) -> None:
         with self._path.open("rb") as file:
             file.seek(self._bytes_read)
             whole_lines, newline, _ = file.read().rpartition(b"\n")
         self._bytes_read += len(whole_lines + newline)
         for line in whole_lines.decode().splitlines():
             match line.split():
-                case "scheduled", task:
-                    self._scheduled[task] += 1
                 case "rests", timestamp:
                     self._beat_rested_at = float(timestamp)
                 case "sent", task_id:

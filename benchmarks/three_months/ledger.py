@@ -1,8 +1,7 @@
-"""What the members know that they did, and the result that must follow. It uses none of TagLens's code.
+"""What the simulated members did, and the result that must follow. It uses none of TagLens's code.
 
-It holds only acts that the site acknowledged. That settles a request without an answer too: the member
-repeats it until it has one, and does nothing else meanwhile. A thumb sets a state, so it makes no
-difference whether an earlier try was stored. And nobody thumbs on a page that did not arrive.
+It holds only actions that the site acknowledged. A member retries a failed request until it succeeds, and a
+thumb sets a state, so it does not matter whether an earlier try was stored.
 """
 
 from collections import Counter
@@ -31,7 +30,7 @@ class Study:
         return [self.starts_at.date() + timedelta(days=number) for number in range(self.length)]
 
     def arm_of(self, member: int, movie: int) -> str:
-        """By the rule in docs/statistics.md, for arms of equal weight."""
+        """By the rule in docs/read-a-result.md, for arms of equal weight."""
         digest = sha256(f"1:{self.salt}:{member}:{movie}".encode()).hexdigest()
         return self.arms[int(digest[:16], 16) * len(self.arms) // 2**64]
 
@@ -67,13 +66,13 @@ class Ledger:
     def note_thumb(self, place: Place, value: int, at: datetime) -> None:
         self.entries.append(Entry(place, value, at, place in self._adopted))
 
-    def standing(self) -> dict[Place, int]:
+    def current_thumbs(self) -> dict[Place, int]:
         """The thumbs that the site must hold, whether they count or not."""
         last = {entry.place: entry.value for entry in self.entries}
         return {place: value for place, value in last.items() if value}
 
     def counted(self, through: date = date.max) -> dict[Place, int]:
-        """The thumbs in the result at the end of that day, by "Which thumbs count" in docs/studies.md."""
+        """The thumbs in the result at the end of that day, by the rules in docs/run-a-study.md."""
         last = {
             entry.place: NONE if entry.on_own_tag else entry.value
             for entry in self.entries
@@ -90,7 +89,7 @@ class Ledger:
             for arm, thumbs in thumbs_of.items()
         }
 
-    def kinds_of_acts(self) -> Counter[str]:
+    def kinds_of_thumbs(self) -> Counter[str]:
         kinds: Counter[str] = Counter()
         before: dict[Place, int] = {}
         for place, value, *_ in self.entries:

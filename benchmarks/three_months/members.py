@@ -17,11 +17,11 @@ from benchmarks.three_months.site import Site
 from tests.live import PATIENCE
 
 AT_ONCE = 3
-LEAST_VISITS_IN_A_ROW = 2
+MIN_VISITS_IN_A_ROW = 2
 THUMBS_A_VISIT = 3
 SECONDS_BEFORE_A_RETRY = 0.5
 SECONDS_BETWEEN_FURTHER_VISITS = 2
-ACTS = {UP: "up", DOWN: "down", NONE: "clear"}
+ACTIONS = {UP: "up", DOWN: "down", NONE: "clear"}
 
 _RANKED_LIST = re.compile(r'<ul class="chips" aria-label="Tags of .*?</ul>', re.DOTALL)
 _CHIP = re.compile(r'id="tag-(\d+)-(\d+)".*?aria-label="Thumb up: (.*?)"', re.DOTALL)
@@ -48,7 +48,7 @@ class Member:
     def visit(self) -> None:
         searches = self.chance.random() < 0.3
         path = "/movies/" if searches else f"/movies/{self.chance.choice(self.favourites)}/"
-        page = self._insist(lambda: self._read(path))
+        page = self._retry(lambda: self._read(path))
         self.pages += 1
         chips = [
             Chip(int(movie), int(tag_id), tag)
@@ -65,15 +65,15 @@ class Member:
     def _thumb(self, chip: Chip, button: int) -> None:
         """Pressing the thumb that is already set takes it back."""
         value = NONE if self.thumbs.get(chip) == button else button
-        self._insist(lambda: self._press(ACTS[value], chip))
+        self._retry(lambda: self._press(ACTIONS[value], chip))
         self.thumbs[chip] = value
         self.ledger.note_thumb(Place(self.id, chip.movie, chip.tag), value, self.site.clock.now())
 
     def _adopt(self, chip: Chip) -> None:
-        self._insist(lambda: self._press("adopt", chip))
+        self._retry(lambda: self._press("adopt", chip))
         self.ledger.note_adoption(Place(self.id, chip.movie, chip.tag))
 
-    def _insist(self, request: Callable[[], str]) -> str:
+    def _retry(self, request: Callable[[], str]) -> str:
         """Try until it is answered, signing in when the session has run out. A refusal ends the rehearsal."""
         is_signed_in = True
         while not self.site.closing.is_set():
@@ -137,12 +137,12 @@ class Crowd:
 
     @contextmanager
     def browsing(self, *, throughout: bool = False) -> Iterator[None]:
-        """They make a few visits, or go on `throughout` the block. It waits for their last."""
+        """Members make a few visits, or keep visiting `throughout` the block. The block waits for them."""
         is_over = Event()
 
         def take_turns(members: list[Member]) -> None:
             chance = Random(f"{members[0].username} {self.site.clock.now():%F %H}")
-            for _ in range(LEAST_VISITS_IN_A_ROW):
+            for _ in range(MIN_VISITS_IN_A_ROW):
                 chance.choice(members).visit()
             while throughout and not is_over.wait(SECONDS_BETWEEN_FURTHER_VISITS):
                 chance.choice(members).visit()

@@ -1,4 +1,4 @@
-"""Beat's scheduler in a rehearsal: that of the release which runs, writing in the journal."""
+"""The running release's beat scheduler, extended to log in the journal when it has nothing left to send."""
 
 import time
 from typing import Any
@@ -17,9 +17,7 @@ class Scheduler(SiteScheduler):
 
     def apply_async(self, entry: Any, *arguments: Any, **options: Any) -> Any:
         self._is_resting = False
-        if sent := super().apply_async(entry, *arguments, **options):
-            note("scheduled", entry.task)
-        return sent
+        return super().apply_async(entry, *arguments, **options)
 
     def tick(self, *arguments: Any, **options: Any) -> float:
         ticked_at = time.time()

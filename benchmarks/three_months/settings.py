@@ -5,7 +5,7 @@ from benchmarks.three_months.journal import note_tasks
 from movielens.settings import TAGLENS_HOME
 from tests.processes.quick_passwords import *  # noqa: F403
 
-SharedClock(TAGLENS_HOME).rule_this_process()
+SharedClock(TAGLENS_HOME).install()
 note_tasks()
 
 CELERY_BEAT_SCHEDULER = "benchmarks.three_months.scheduler:Scheduler"

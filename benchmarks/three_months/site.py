@@ -26,23 +26,26 @@ PROCESSES = ("web", "worker", "beat")
 TICK = timedelta(seconds=120)
 BACKUPS_KEPT = 3
 
+# This runs on the old release, so it uses only names that both releases have.
 _MAKE_LOGINS = """
 from django.contrib.auth.models import User
-from tagging.site.members import member_of
+from django.utils import timezone
+from tagging.models import Member
 User.objects.create_superuser("admin", "{admin}")
 for number in range({members}):
-    member_of(User.objects.create_user(f"simulated{{number}}", password=f"simulated{{number}}"))
+    user = User.objects.create_user(f"simulated{{number}}", password=f"simulated{{number}}")
+    Member.objects.create(user=user, joined_at=timezone.now())
 """
 
 
 def has_release() -> bool:
-    """A shallow clone has not, nor has a source archive."""
+    """False in a shallow clone or a source archive."""
     command = ["git", "cat-file", "-e", RELEASE]
     return bool(shutil.which("git")) and not subprocess.run(command, cwd=ROOT, capture_output=True).returncode
 
 
 def unpack_release(folder: Path) -> Path:
-    """Without its tests, so that it takes the rehearsal's settings from today's."""
+    """Unpack the old release without its tests, so that it imports those of this tree."""
     folder.mkdir()
     archive = ["git", "archive", RELEASE, "movielens", "experiments", "tagging", "templates"]
     subprocess.run(["tar", "-x"], input=subprocess.check_output(archive, cwd=ROOT), cwd=folder, check=True)
@@ -76,7 +79,7 @@ class Site(LiveSite):
         self.closing = Event()
         self.upgraded_at: datetime | None = None
         self.probes: list[Probe] = []
-        self.sound_backups: dict[date, list[str]] = {}
+        self.valid_backups: dict[date, list[str]] = {}
 
     def make_logins(self, members: int) -> None:
         self.run("shell", "--command", _MAKE_LOGINS.format(admin=ADMIN, members=members))
@@ -97,20 +100,20 @@ class Site(LiveSite):
             self.wait_until(lambda: self.journal.beat_has_reached(now))
 
     def stop_processes(self) -> None:
-        """As a supervisor does, which lets each finish what it has begun."""
+        """Stop them with SIGTERM, as systemd does, so that each finishes its work."""
         stopping = [self.running.pop(name) for name in PROCESSES]
         for process in stopping:
             process.terminate()
         self.wait_until(lambda: all(process.poll() is not None for process in stopping))
-        self.journal.write_off()
+        self.journal.forget_pending_tasks()
 
     def kill_process(self, name: str) -> None:
         kill(self.running.pop(name))
         if name == "worker":
-            self.journal.write_off()
+            self.journal.forget_pending_tasks()
 
     def wait_until(self, condition: Callable[[], Any]) -> Any:
-        """No supervisor stands by: a process must outlive every fault but its own killing."""
+        """Fail if a process has died. Nothing restarts them, so each must survive the others' faults."""
 
         def is_met() -> Any:
             dead = [name for name, process in self.running.items() if process.poll() is not None]
@@ -125,7 +128,7 @@ class Site(LiveSite):
         self.wait_until(lambda: self.journal.beat_has_reached(instant))
 
     def work_at(self, instant: datetime) -> None:
-        """The same, and wait until the worker has done it all."""
+        """Jump, and wait until the worker has done everything that was due."""
         self.move_clock(instant)
         self.wait_until(self.journal.worker_is_idle)
 
@@ -138,13 +141,13 @@ class Site(LiveSite):
 
     def look_at_backups(self) -> None:
         paths = sorted(self.home.glob("backups/*.zip"))
-        self.sound_backups[self.clock.now().date()] = [path.name for path in paths if _is_sound(path)]
+        self.valid_backups[self.clock.now().date()] = [path.name for path in paths if _is_valid(path)]
 
     def _end_of_log(self) -> str:
         return f"At {self.clock.now():%F %T}, the log ends:\n{self.log.read_text()[-4_000:]}"
 
 
-def _is_sound(path: Path) -> bool:
+def _is_valid(path: Path) -> bool:
     with ZipFile(path) as archive:
         return archive.testzip() is None
 

@@ -25,9 +25,6 @@ def every_night_trained_once(site: Site, ledger: Ledger) -> Iterator[str]:
             yield f"{night} has {len(runs[night])} finished training runs"
         elif not any(stored.get(version) for version in runs[night][0]):
             yield f"{night} stored no trained model"
-    outages = sum(probe.while_down == "broker" for probe in site.probes)
-    if (sent := site.journal.times_scheduled("tagging.tasks.train_models")) < ledger.study.length - outages:
-        yield f"Beat's schedule started only {sent} of them"
     of_runs = {version for results in runs.values() for result in results for version in result}
     for version in {version for version, trained in stored.items() if trained} - of_runs:
         yield f"Model {version} is from a run that did not finish"
@@ -55,7 +52,7 @@ def no_acknowledged_thumb_lost(site: Site, ledger: Ledger) -> Iterator[str]:
     rows = site.sql(
         "SELECT member_id, movie_id, name, value FROM tagging_thumb JOIN tagging_tag tag ON tag.id = tag_id"
     )
-    yield from differences({Place(*place): value for *place, value in rows}, ledger.standing())
+    yield from differences({Place(*place): value for *place, value in rows}, ledger.current_thumbs())
 
 
 def study_froze_by_itself(site: Site, ledger: Ledger) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Celery's clock, for jobs that find their work in the database: a tick that is missed is made up."""
+"""Beat's scheduler. Jobs find their work in the database, so it is safe to skip a tick."""
 
 import logging
 from typing import Any
@@ -6,35 +6,35 @@ from typing import Any
 from celery import beat
 from kombu.exceptions import OperationalError
 
-MOST_WAITING = 30
-# Well below the most, or each place that comes free would go to the same task.
-FEW_WAITING = 10
+MAX_WAITING = 30
+# Well below the maximum, or the same task would take every place that comes free.
+RESUME_BELOW = 10
 
 logger = logging.getLogger(__name__)
 
 
 class Scheduler(beat.Scheduler):
-    """Keeps no file, which could be damaged, and sends nothing while no worker takes what it sent.
+    """It has no state file that could be damaged, and it pauses while the queue is long.
 
-    A broker holds even an expired message until a worker comes to discard it.
+    A broker keeps even expired messages until a worker discards them, so without a worker they would pile up.
     """
 
-    is_held = False
+    is_paused = False
 
     def apply_async(self, *args: Any, **kwargs: Any) -> Any:
         try:
-            return None if self._should_hold() else super().apply_async(*args, **kwargs)
+            return None if self._should_pause() else super().apply_async(*args, **kwargs)
         except (OperationalError, beat.SchedulingError) as error:
-            # In place of Celery's three tracebacks, which may go to the disk that is full.
+            # Celery would log three tracebacks, perhaps to the disk that is full.
             logger.error("A tick was not sent. %s", error)
             return None
 
-    def _should_hold(self) -> bool:
-        waiting, was_held = self._waiting(), self.is_held
-        self.is_held = waiting >= (FEW_WAITING if was_held else MOST_WAITING)
-        if self.is_held and not was_held:
+    def _should_pause(self) -> bool:
+        waiting, was_paused = self._waiting(), self.is_paused
+        self.is_paused = waiting >= (RESUME_BELOW if was_paused else MAX_WAITING)
+        if self.is_paused and not was_paused:
             logger.warning("%d messages wait for a worker. No more are sent until it takes them.", waiting)
-        return self.is_held
+        return self.is_paused
 
     def _waiting(self) -> int:
         with self.app.connection_for_write() as connection:

@@ -1,7 +1,6 @@
-"""System checks: of the Python and the database, and for a public site of the sender's address."""
+"""System checks of the database's version and, for a public site, of the sender's address."""
 
 import sqlite3
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Any
@@ -14,20 +13,19 @@ from django.db import NotSupportedError, connection
 
 Version = tuple[int, ...]
 
-OLDEST_PYTHON = (3, 11)
 OLDEST_SQLITE = (3, 33)  # for UPDATE ... FROM
 OLDEST_POSTGRESQL = (14,)  # as for Django
 
 _OTHER_SQLITE = (
     "Python brings its own SQLite or uses the system's: install TagLens with a Python that has a newer one, "
     "such as conda-forge's, or set DATABASE_URL to a PostgreSQL database. "
-    "`taglens backup --skip-checks FILE` saves a site that is here already."
+    "`taglens backup --skip-checks FILE` saves an existing site."
 )
 
 
 def check_versions(databases: Sequence[str] | None = None, **kwargs: Any) -> list[Error]:
-    """A server is asked for its version only if the command names `databases`."""
-    errors = [*_check_python()]
+    """It connects to PostgreSQL only if the command passes `databases`."""
+    errors: list[Error] = []
     if connection.vendor == "sqlite":
         errors += _check_sqlite()
     elif connection.vendor != "postgresql":
@@ -56,14 +54,6 @@ def check_sender(**kwargs: Any) -> list[checks.Warning]:
     return [checks.Warning(message, hint, id="taglens.W010")]
 
 
-def _check_python() -> Iterator[Error]:
-    if (found := sys.version_info[:3]) < OLDEST_PYTHON:
-        hint = (
-            "Install TagLens with a newer Python. In a checkout: delete .venv, and `make PYTHON=python3.12`."
-        )
-        yield Error(_too_old("Python", found, OLDEST_PYTHON), hint, id="taglens.E001")
-
-
 def _check_sqlite() -> Iterator[Error]:
     if (found := sqlite3.sqlite_version_info) < OLDEST_SQLITE:
         yield Error(_too_old("SQLite", found, OLDEST_SQLITE), _OTHER_SQLITE, id="taglens.E002")
@@ -80,7 +70,7 @@ def _sqlite_has_json() -> bool:
 
 
 def _check_postgresql() -> Iterator[Error]:
-    # Django's own refusal gives no advice. It leaves the connection open.
+    # Django refuses an old server without advice, but leaves the connection open.
     with suppress(NotSupportedError):
         connection.ensure_connection()
     if (found := connection.get_database_version()) < OLDEST_POSTGRESQL:

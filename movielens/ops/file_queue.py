@@ -1,8 +1,8 @@
 """Celery's broker on a site without Redis: a folder with a file for each message.
 
-Kombu's own writes a file in place and trusts what it reads, so a full disk or a power cut leaves one
-that kills every worker. Here a file's name holds its checksum, and a file that doesn't match is dropped.
-That loses nothing, because a message only wakes a worker. Exchanges are in memory, and have no files.
+Kombu's filesystem transport writes in place and trusts what it reads, so a full disk or a power cut can
+leave a file that kills every worker. Here a file's name holds its checksum, and a file that doesn't match
+is dropped. That loses nothing, because a message only wakes a worker.
 """
 
 import logging
@@ -42,9 +42,9 @@ class Channel(virtual.Channel):
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         for path in self._files(queue):
-            content = _whole_content(path)
+            content = _read_if_intact(path)
             try:
-                path.unlink()  # Of several workers, it is for the one that succeeds.
+                path.unlink()  # only the worker whose unlink succeeds gets the message
             except OSError:
                 continue
             if content:
@@ -53,7 +53,7 @@ class Channel(virtual.Channel):
         raise Empty
 
     def _size(self, queue: str) -> int:
-        return sum(bool(_whole_content(path)) for path in self._files(queue))
+        return sum(bool(_read_if_intact(path)) for path in self._files(queue))
 
     def _purge(self, queue: str) -> int:
         files = self._files(queue)
@@ -68,7 +68,7 @@ class Channel(virtual.Channel):
 class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "filesystem"
-    # As in kombu's own: a process declares an exchange once, for all its connections.
+    # As in kombu's transport, a process declares an exchange once for all its connections.
     global_state = virtual.BrokerState()
 
     def __init__(self, client: Any, **kwargs: Any) -> None:
@@ -76,7 +76,7 @@ class Transport(virtual.Transport):
         self.state = self.global_state
 
 
-def _whole_content(path: Path) -> bytes | None:
+def _read_if_intact(path: Path) -> bytes | None:
     with suppress(OSError):
         if path.is_file() and f"_{_checksum(content := path.read_bytes())}." in path.name:
             return content

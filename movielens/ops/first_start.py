@@ -41,7 +41,7 @@ def needs_data() -> bool:
 
 @transaction.atomic
 def create_first_logins() -> dict[str, str]:
-    """On a site without logins, make an admin and a member, and give their passwords."""
+    """On a site without logins, make an admin and a member, and return their passwords."""
     if User.objects.exists():
         return {}
     passwords = {name: secrets.token_hex(8) for name in ("admin", "member")}

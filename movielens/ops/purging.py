@@ -1,4 +1,4 @@
-"""The nightly removal of what would otherwise grow for ever, and is of no use any more."""
+"""The nightly deletion of old rows and files that would otherwise pile up."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -28,7 +28,7 @@ BATCH = 500
 
 
 def purge(run: JobRun) -> dict[str, int]:
-    """Gives how many of each kind went. Files go first, since that needs no room on the disk."""
+    """Return how many of each kind were deleted. Files come first, since that works on a full disk."""
     return {
         "mail files": _delete_older(mail_files(), MAIL_KEPT),
         "queue files": _delete_older((settings.TAGLENS_HOME / "queue").glob("*.msg*"), QUEUE_FILES_KEPT),
@@ -59,7 +59,7 @@ def _delete_rows(rows: QuerySet[Any]) -> int:
 
 
 def _delete_expired_cache_entries() -> int:
-    """Django deletes one only when it is asked for again, or when the cache is full."""
+    """Django deletes an expired entry only when it is read again, or when the cache is full."""
     table = connection.ops.quote_name(str(settings.CACHES["default"]["LOCATION"]))
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     with connection.cursor() as cursor:

@@ -1,4 +1,4 @@
-"""Background jobs: one run at a time across workers, each leaving a record."""
+"""Background jobs. Each run has a `JobRun` row, which is its record and the lock against a second run."""
 
 import logging
 import threading
@@ -30,7 +30,7 @@ STOPPED = "Its worker stopped before it finished."
 
 Work = Callable[[JobRun], Any]
 logger = logging.getLogger(__name__)
-# The ids of the runs that this code is part of. Training may run a refresh inside its own run.
+# The ids of the enclosing runs. There can be several, as when training runs a refresh.
 _runs: ContextVar[tuple[int, ...]] = ContextVar("job_runs", default=())
 
 
@@ -41,8 +41,7 @@ class JobBusyError(RefusedError):
 class RunKilledError(RefusedError):
     def __init__(self) -> None:
         super().__init__(
-            "Staff stopped this run, or it was silent for so long that it was given up as killed. "
-            "Start it again."
+            "Staff stopped this run, or it stopped responding and was marked as killed. Start it again."
         )
 
 
@@ -74,9 +73,9 @@ def run_when_free(job: str, work: Work) -> JobRun:
 
 @contextmanager
 def storing() -> Iterator[None]:
-    """The transaction in which a job stores anything. It holds the site's lock.
+    """A transaction for a job's writes, which holds the site's lock.
 
-    A run that was marked as killed has lost the job to a later one, so what it stores is rolled back.
+    It rolls back if the run was marked as killed, because a later run may have taken over the job.
     """
     with transaction.atomic():
         lock_site()
@@ -94,8 +93,8 @@ def run_nightly(job: str, work: Work) -> JobRun | None:
 
 @transaction.atomic
 def queue_job(job: str, options: dict[str, Any] | None = None) -> JobRun:
-    """Ask for a run. The request is in the database, so it outlives a broker that is down."""
-    lock_site()  # or a double click would queue two
+    """Request a run. The request is stored in the database, so it is not lost if the broker is down."""
+    lock_site()  # otherwise a double click would queue two
     reap_killed_runs()
     if JobRun.objects.filter(job=job, state__in=[JobRun.State.QUEUED, JobRun.State.RUNNING]).exists():
         raise JobBusyError(f"The {job} job is already waiting or running.")
@@ -110,7 +109,7 @@ def queue_job(job: str, options: dict[str, Any] | None = None) -> JobRun:
 
 @transaction.atomic
 def cancel_run(*, run: JobRun, actor: User | None) -> None:
-    """Take back a request that no worker has begun."""
+    """Cancel a request that no worker has started."""
     waiting = JobRun.objects.filter(pk=run.pk, state=JobRun.State.QUEUED)
     if waiting.update(state=JobRun.State.CANCELLED, message="It never started.", finished_at=clock.now()):
         audit(actor=actor, subject=f"job:{run.job}", action=f"Cancelled a request for the {run.job} job")
@@ -136,7 +135,7 @@ def report_progress(run: JobRun, fraction: float, message: str) -> None:
 
 @transaction.atomic
 def stop_job(*, job: str, actor: User | None) -> None:
-    """Cancel the run that waits or is under way, for a job that can resume. It stores nothing more."""
+    """Cancel the job's queued or running run, which then stores nothing more. For jobs that can resume."""
     lock_site()
     under_way = JobRun.objects.filter(job=job, state__in=[JobRun.State.QUEUED, JobRun.State.RUNNING])
     if under_way.update(state=JobRun.State.CANCELLED, message="Staff stopped it.", finished_at=clock.now()):
@@ -149,7 +148,7 @@ def check_still_running(run: JobRun) -> None:
 
 
 def night_of(instant: datetime) -> date:
-    """The date of the latest nightly hour that had passed by then."""
+    """The date on which the nightly jobs were last due before this instant."""
     return (instant - timedelta(hours=settings.TAGLENS_NIGHTLY_HOUR)).date()
 
 
@@ -212,7 +211,7 @@ def _ending(error: BaseException) -> tuple[str, str]:
 
 
 def _finish(run: JobRun, state: str, message: str) -> bool:
-    """False if the run has been marked as killed, which it then stays."""
+    """Record the end of the run. Return False, and change nothing, if it was marked as killed."""
     run.state, run.message, run.finished_at = state, message, clock.now()
     fields = ("state", "message", "finished_at", "progress", "result")
     return bool(_running(run.pk).update(**{name: getattr(run, name) for name in fields}))
@@ -220,7 +219,7 @@ def _finish(run: JobRun, state: str, message: str) -> bool:
 
 @contextmanager
 def _heartbeat(run: JobRun) -> Iterator[None]:
-    """No broker reports a killed task, so a run that stops beating is how it shows."""
+    """Renew `alive_at` during the run. No broker reports a killed task, so a stale value is the only sign."""
     finished = threading.Event()
 
     def beat() -> None:

@@ -27,6 +27,7 @@ def test_beat_has_real_workers_run_each_nightly_job_once_though_it_is_delivered_
     site = request.getfixturevalue("make_site")(TAGLENS_JOB_SECONDS=NEVER, **variables)
     site.worker("--loglevel=INFO"), site.worker("--loglevel=INFO")
     site.start("tests.processes.beat_for_a_day")
+    site.wait_until(lambda: any(nightly_runs(site).values()))
     for task in NIGHTLY.values():
         site.start("celery", "--app=movielens", "call", task.name)
     site.wait_until(lambda: all(deliveries(site, task) == 2 for task in NIGHTLY.values()))

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from redis import Redis
 
-from movielens.ops.beat import MOST_WAITING
+from movielens.ops.beat import MAX_WAITING
 from tests.live import running
 
 REFRESHES = "SELECT max(id) FROM tagging_jobrun WHERE job = 'refresh' AND state = 'done'"
@@ -59,7 +59,7 @@ def test_ticks_do_not_pile_up_without_a_worker(broker, request):
     site.beat()
     site.wait_until(lambda: "wait for a worker" in site.log.read_text())
     waiting = Redis.from_url(url).llen("celery") if url else len(list((site.home / "queue").iterdir()))
-    assert waiting == MOST_WAITING
+    assert waiting == MAX_WAITING
     site.worker()
     wait_for_a_tick(site)
     wait_for_a_tick(site)

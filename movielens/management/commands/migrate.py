@@ -7,6 +7,6 @@ from tagging.management.base import check_database_version
 
 class Command(migrate.Command):
     def get_check_kwargs(self, options: dict[str, Any]) -> Any:
-        # First, because Django's own checks connect too, and on an old database end in a traceback.
+        # This comes first, because Django's own checks end in a traceback on an old database.
         check_database_version(self)
         return super().get_check_kwargs(options)

@@ -7,7 +7,7 @@ from tagging.management.base import TableCommand
 
 
 class Command(TableCommand):
-    help = "Bring back a site from a backup, into a new home or an empty database."
+    help = "Restore a site from a backup, into a new home or an empty database."
     needs_site = False
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -33,7 +33,7 @@ class Command(BaseCommand):
         )
 
     def get_check_kwargs(self, options: dict[str, Any]) -> Any:
-        # First, because the check for missing rankers reads the database.
+        # This comes first, because the check for missing rankers reads the database.
         check_database_version(self)
         return super().get_check_kwargs(options)
 

@@ -46,8 +46,8 @@ def entry_of(table: str) -> str:
     return f"tables/{table}.jsonl"
 
 
-class _SparingFile(io.BufferedWriter):
-    """Finds the disk full while `keep_free` bytes are still left."""
+class _FileWithReserve(io.BufferedWriter):
+    """Raises “no space left” when a write would leave less than `keep_free` bytes on the disk."""
 
     def __init__(self, path: Path, keep_free: int) -> None:
         super().__init__(io.FileIO(path, "w"))
@@ -61,14 +61,14 @@ class _SparingFile(io.BufferedWriter):
 
 @contextmanager
 def new_archive(path: Path, keep_free: int = 0) -> Iterator[ZipFile]:
-    """The file appears whole and read back, or not at all. Only its owner can read it."""
+    """Write to a draft, read it back, and only then rename it to `path`. Only its owner can read it."""
     try:
         if path.exists() and not _may_replace(path):
             raise RefusedError(f"{path} exists and is not a TagLens backup. Name another file.")
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=_draft_prefix(path)) as folder:
             draft = Path(folder, path.name)
             draft.touch(mode=0o600)
-            with _SparingFile(draft, keep_free) as file:
+            with _FileWithReserve(draft, keep_free) as file:
                 with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
                     yield archive
                 file.flush()
@@ -81,7 +81,7 @@ def new_archive(path: Path, keep_free: int = 0) -> Iterator[ZipFile]:
 
 
 def remove_drafts(path: Path) -> None:
-    """Of a backup to this path that was killed."""
+    """Delete what a killed backup to this path left behind."""
     for folder in path.parent.glob(f"{_draft_prefix(path)}*"):
         shutil.rmtree(folder)
 
@@ -92,7 +92,7 @@ def write_manifest(archive: ZipFile, manifest: Manifest) -> None:
 
 @contextmanager
 def checked_archive(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
-    """A backup whose every byte has passed its checksum."""
+    """Open a backup, after verifying all of its checksums."""
     try:
         file = path.open("rb")
     except OSError as error:

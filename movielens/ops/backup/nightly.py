@@ -1,6 +1,6 @@
 """A backup every night, of which the newest few are kept.
 
-Each run names its file in its options before it writes. Only files that a run names are ever deleted,
+Each run records its file's name in its options before it writes. The job deletes only the recorded files,
 and the one that docs/deploy.md has the admin make before an upgrade.
 """
 
@@ -29,7 +29,7 @@ RETRY_AFTER = timedelta(hours=1)
 
 
 def back_up(run: JobRun) -> dict[str, Any] | None:
-    """Gives the new file's name and size, or None if nightly backups are turned off."""
+    """Return the new file's name and size, or None if nightly backups are turned off."""
     if not settings.TAGLENS_BACKUPS_KEPT:
         return None
     # The random part keeps apart the files of two sites that share a folder.
@@ -52,7 +52,7 @@ def back_up(run: JobRun) -> dict[str, Any] | None:
 
 
 def last_backup() -> JobRun | None:
-    """While backups are turned off, the job succeeds with no result."""
+    """The latest run that made a file. While backups are turned off, runs succeed without one."""
     made = JobRun.objects.filter(job=JOB, state=JobRun.State.DONE, result__has_key="file")
     return made.order_by("-pk").first()
 
@@ -79,7 +79,7 @@ def _was_made_here(run: JobRun) -> bool:
 
 
 def _has_its_file(run: JobRun) -> bool:
-    """A file gets its name only once it has been read back, so even that of a killed run is good."""
+    """A file gets its final name only after it was read back, so even a killed run's file is valid."""
     with suppress(OSError):
         size = _path_of(run).stat().st_size
         return not run.result or run.result["bytes"] == size
@@ -95,14 +95,14 @@ def _remove_old_backups(newest: JobRun) -> None:
         if _has_its_file(run):
             _path_of(run).unlink()
         elif not _was_made_here(run):
-            continue  # It may be in a folder of that machine's own.
-        # From here on, a file of that name is one that somebody has put back.
+            continue  # the file may still exist on the machine that made it
+        # Forget the name, so that a copy which somebody puts back is not deleted.
         run.options = {}
         run.save(update_fields=["options"])
 
 
 def _remove_backup_before_upgrade() -> None:
-    """It ages out as a nightly one does: once all that are kept are newer."""
+    """Like a nightly backup, it is deleted once all the backups that are kept are newer."""
     path = settings.TAGLENS_HOME / BEFORE_UPGRADE
     with suppress(FileNotFoundError):
         made_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)

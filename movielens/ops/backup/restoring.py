@@ -31,7 +31,7 @@ _FILLED_BY_MIGRATE = {
 
 
 def restore(*, path: Path | str, overwrite: bool = False) -> dict[str, Any]:
-    """Bring back the saved site in one transaction, upgrade it as `migrate` would, and mend its counters."""
+    """Load the saved site in one transaction, upgrade it as `migrate` would, and repair its counters."""
     with site_to_itself():
         try:
             with checked_archive(Path(path).expanduser()) as (archive, manifest):
@@ -41,7 +41,7 @@ def restore(*, path: Path | str, overwrite: bool = False) -> dict[str, Any]:
         ContentType.objects.clear_cache()
         call_command("migrate", verbosity=0)
         cache.clear()
-        # An import stores its events first and counts them last, and a backup may have come between.
+        # An import stores its events first and counts them last, and the backup may fall in between.
         with large_cache():
             if any(find_differences()):
                 repair_counters()

@@ -43,13 +43,13 @@ def save_rows(model: type[models.Model], file: IO[bytes]) -> SavedTable:
 
 
 def load_rows(model: type[models.Model], saved: SavedTable, file: IO[bytes]) -> None:
-    """In SQL: the ORM would stamp today's date on fields such as a token's `created`."""
+    """This uses SQL because the ORM would overwrite `auto_now_add` fields, such as a token's `created`."""
     fields, quote = _fields(model), connection.ops.quote_name
     if sorted(saved.columns) != sorted(fields):
         raise ValueError("its columns are not those that its migrations make")
     readers = [(index, read) for index, name in enumerate(saved.columns) if (read := _reader(fields[name]))]
     table = quote(model._meta.db_table)
-    # A migration may have put first rows there.
+    # A migration may have inserted rows.
     execute(f"DELETE FROM {table}")
     insert = f"INSERT INTO {table} ({', '.join(map(quote, saved.columns))}) VALUES "
     marks = f"({', '.join(['%s'] * len(fields))})"

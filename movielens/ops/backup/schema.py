@@ -1,4 +1,7 @@
-"""Tables as a set of migrations left them, which need not be as today's models have them."""
+"""The tables as a given set of migrations defines them, which may differ from the current models.
+
+A restore replays the backup's migrations, so a released migration must never be edited or deleted.
+"""
 
 from collections.abc import Iterable
 
@@ -16,12 +19,12 @@ Tables = dict[str, type[Model]]
 
 
 def applied_migrations(loader: MigrationLoader) -> list[Migration]:
-    """Without those of apps that are no longer installed."""
+    """Leaves out the migrations of apps that are no longer installed."""
     return sorted(key for key in loader.applied_migrations if key[0] in loader.migrated_apps)
 
 
 def unknown_migration(migrations: Iterable[Migration]) -> str | None:
-    """One that only a newer release has."""
+    """The first of these migrations that only a newer release has."""
     on_disk = MigrationLoader(None).disk_migrations
     known = {*on_disk, *(key for migration in on_disk.values() for key in migration.replaces)}
     return next((".".join(key) for key in migrations if key not in known), None)
@@ -32,7 +35,7 @@ def present_tables(loader: MigrationLoader) -> Tables:
 
 
 def site_table_names() -> list[str]:
-    """Of whatever release. A PostgreSQL database may hold other programs' tables too."""
+    """The site's tables, from any release. A PostgreSQL database may hold other programs' tables too."""
     with_tables = {model._meta.app_label for model in apps.get_models()}
     prefixes = tuple(f"{app}_" for app in ("django", *with_tables))
     return [name for name in connection.introspection.table_names() if name.startswith(prefixes)]

@@ -1,5 +1,4 @@
 import sqlite3
-import sys
 from unittest import mock
 
 import pytest
@@ -43,11 +42,9 @@ def test_an_old_postgresql_stops_a_command_with_advice(words, old_postgresql):
     assert "Upgrade the server" in message
 
 
-def test_an_old_python_and_another_kind_of_database_are_refused(monkeypatch):
-    monkeypatch.setattr(checks, "sys", mock.Mock(sys, version_info=(3, 10, 12)))
+def test_another_kind_of_database_is_refused(monkeypatch):
     monkeypatch.setattr(connection, "vendor", "mysql")
     message = refusal("rank")
-    assert "needs Python 3.11 or newer, and this is 3.10.12" in message
     assert "runs on SQLite or PostgreSQL" in message
 
 

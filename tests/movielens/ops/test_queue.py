@@ -93,11 +93,11 @@ def test_a_full_disk_leaves_no_file_and_beat_goes_on(app, folder, monkeypatch, c
 def test_beat_sends_nothing_while_its_ticks_wait_and_goes_on_once_they_are_taken(app, folder, caplog):
     scheduler = beat.Scheduler(app)
     tick = scheduler.add(name="tick", task="tick", schedule=120)
-    for _ in range(beat.MOST_WAITING + 5):
+    for _ in range(beat.MAX_WAITING + 5):
         scheduler.apply_entry(tick)
     assert len(take(app, 5)) == 5
     scheduler.apply_entry(tick)
-    assert len(take(app)) == beat.MOST_WAITING - 5
+    assert len(take(app)) == beat.MAX_WAITING - 5
     scheduler.apply_entry(tick)
     assert taken_tasks(app) == ["tick"]
     assert sum("wait for a worker" in message for message in caplog.messages) == 1

@@ -15,14 +15,14 @@ MOST_MAILS_A_DAY = 5
 
 def every_night_since_the_upgrade_backed_up(site: Site, ledger: Ledger) -> Iterator[str]:
     runs, files = nightly_runs(site, "backup"), []
-    for night, sound in site.sound_backups.items():
+    for night, valid in site.valid_backups.items():
         files += [result["file"] for result in runs[night]]
         if night < site.upgraded_at.date():
             continue
         if len(runs[night]) != 1:
             yield f"{night} has {len(runs[night])} finished backups"
-        elif sound != files[-BACKUPS_KEPT:]:
-            yield f"On {night} the sound backups were {sound}, and not {files[-BACKUPS_KEPT:]}"
+        elif valid != files[-BACKUPS_KEPT:]:
+            yield f"On {night} the valid backups were {valid}, and not {files[-BACKUPS_KEPT:]}"
 
 
 def last_backup_restores_the_result(site: Site, ledger: Ledger) -> Iterator[str]:
