@@ -7,7 +7,8 @@ start of a cell. So a `;` or a line break in our text starts a new cell, quoted 
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from typing import Protocol
+from pathlib import Path
+from typing import Protocol, TextIO
 
 MARK = "'"
 _CELL_START = r"(?:^|(?<=[;\t\r\n]))"
@@ -22,6 +23,13 @@ _MARKS_BY_VERSION = {
 
 class Writable(Protocol):
     def write(self, text: str, /) -> object: ...
+
+
+def open_private(path: Path) -> TextIO:
+    """Open a CSV file for writing. The umask makes only a new file private, so an existing one is made so."""
+    if path.is_file():
+        path.chmod(0o600)
+    return path.open("w", encoding="utf-8", newline="")
 
 
 def write_csv(file: Writable, header: Sequence[str], rows: Iterable[Iterable[object]]) -> int:

@@ -22,6 +22,7 @@ from experiments.presentation.draft import review_draft
 from experiments.presentation.table import minute
 from experiments.results.report import Report
 from experiments.studies.selectors import find_experiment
+from tagging.datasets.spreadsheet import open_private
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 
@@ -210,7 +211,7 @@ def _participants(experiment: Experiment, options: dict[str, Any]) -> list[dict[
             raise RefusedError("The recruiters’ ids have been erased.")
         if path:
             try:
-                with path.expanduser().open("w", encoding="utf-8", newline="") as file:
+                with open_private(path.expanduser()) as file:
                     make(panel).write(file, simulated=experiment.simulated)
             except OSError as error:
                 raise RefusedError(f"Could not write to {path}: {error.strerror}.") from error

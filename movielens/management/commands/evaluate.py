@@ -11,7 +11,7 @@ from experiments.presentation.figure import Style
 from movielens.dashboard.evaluation.figures import evaluation_figures
 from movielens.dashboard.evaluation.summary import about_repeats, answer, basis
 from movielens.dashboard.evaluation.tables import evaluation_tables
-from tagging.datasets.spreadsheet import write_csv
+from tagging.datasets.spreadsheet import open_private, write_csv
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 from tagging.models import Site
@@ -86,8 +86,8 @@ def _write_files(result: dict[str, Any], scores: HeldOutScores, folder: Path) ->
     for figure in figures:
         (folder / f"{figure.name}.svg").write_text(figure.svg(Style(), simulated=simulated), encoding="utf-8")
     for table in (*evaluation_tables(result), *(figure.table for figure in figures)):
-        with (folder / f"{table.name}.csv").open("w", encoding="utf-8", newline="") as file:
+        with open_private(folder / f"{table.name}.csv") as file:
             table.write(file, simulated=simulated)
-    with (folder / "held_out_scores.csv").open("w", encoding="utf-8", newline="") as file:
+    with open_private(folder / "held_out_scores.csv") as file:
         rows = ([*row, *["simulated"] * simulated] for row in scores.rows())
         write_csv(file, scores.header + ["Data"] * simulated, rows)

@@ -43,7 +43,10 @@ def staff(client):
 def test_the_command_gives_the_same_figures_as_json_text_and_files(tmp_path):
     make_labelled_site()
     asked = ["--group=movie", "--rankers=all-implicit, global-avg"]
+    (held_out := tmp_path / "held_out_scores.csv").touch()
+    held_out.chmod(0o644)
     found = json.loads(evaluate(*asked, "--json", f"--out={tmp_path}"))
+    assert held_out.stat().st_mode & 0o777 == 0o600
     learned, baseline = found["rankers"]["all-implicit"], found["rankers"]["num-item-apps"]
     assert found["groups"] >= 30 and len(found["rankers"]) == 3
     assert learned["gain"]["value"] == pytest.approx(learned["item_top_n"] - baseline["item_top_n"])
