@@ -138,9 +138,7 @@ def check_home():
 
     elsewhere = "cd /; export TAGLENS_HOME=/var/lib/other;"
     run(f"{elsewhere} /opt/taglens/bin/taglens check")
-    refusal = run(
-        f"{elsewhere} {AS_TAGLENS} /opt/taglens/bin/gunicorn --preload movielens.wsgi", status=1
-    )
+    refusal = run(f"{elsewhere} {AS_TAGLENS} /opt/taglens/bin/gunicorn --preload movielens.wsgi", status=1)
     assert "can't use /var/lib/other" in refusal
     assert "\n" not in refusal, refusal
     run(refusal.partition("as root: ")[2])

@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from experiments.models import Experiment, Panel, Participant
 from experiments.panel.choices import random_code
-from experiments.panel.participants import free_places, was_erased
+from experiments.panel.participants import free_places, spellings, was_erased
 from experiments.panel.pool import build_pool, store_pool
 from experiments.panel.tasks import offer_movie
 from experiments.studies.revisions import has_begun_to_freeze, remove_participant
@@ -50,13 +50,14 @@ def clean_id(typed: str) -> str:
             "It should hold your own id, and holds something else. Please open the study again from where "
             "you were invited.",
         )
-    return recruiter_id
+    # A query string's plus is decoded as a space, which no email address has.
+    return recruiter_id.replace(" ", "+") if "@" in recruiter_id else recruiter_id
 
 
 def find_returning(panel: Panel, *, recruiter_id: str, keys: Collection[str]) -> Participant | None:
     """Who has joined under this id or, if the link has none or it has been erased, from this browser."""
     if recruiter_id and not was_erased(panel, recruiter_id):
-        return panel.participants.filter(recruiter_id=recruiter_id).first()
+        return panel.participants.filter(recruiter_id__in=spellings(recruiter_id)).first()
     earlier = panel.participants.filter(key__in=keys).first()
     if recruiter_id and not earlier:
         raise NoPlaceError(
@@ -160,4 +161,4 @@ def _took_part(wave: Panel, recruiter_id: str, keys: Collection[str]) -> bool:
     people = wave.participants.exclude(member=None)
     if not recruiter_id:
         return people.filter(key__in=keys).exists()
-    return was_erased(wave, recruiter_id) or people.filter(recruiter_id=recruiter_id).exists()
+    return was_erased(wave, recruiter_id) or people.filter(recruiter_id__in=spellings(recruiter_id)).exists()

@@ -20,8 +20,13 @@ def recruited(panel: Panel) -> QuerySet[Participant]:
     return panel.participants.exclude(member=None).order_by("pk")
 
 
+def spellings(recruiter_id: str) -> set[str]:
+    """A link's plus may have been stored as a space, so both spellings are the same person."""
+    return {recruiter_id, recruiter_id.replace("+", " ")}
+
+
 def was_erased(panel: Panel, recruiter_id: str) -> bool:
-    return id_digest(panel, recruiter_id) in (panel.erased_ids or ())
+    return any(id_digest(panel, each) in (panel.erased_ids or ()) for each in spellings(recruiter_id))
 
 
 def id_digest(panel: Panel, recruiter_id: str) -> str:

@@ -20,7 +20,8 @@ from tagging.models import AuditEntry
 HIDDEN = "[participant]"
 # A shorter id, such as "2", can't be told from an ordinary number or word.
 MIN_ID_LENGTH = 3
-_WORD = re.compile(r"\w+(?:[-.@+]\w+)*")
+# Only a digest is left of an erased id, so each address, word and number in a reason is tested against it.
+_POSSIBLE_IDS = (r"\w+(?:[-.@+]\w+)*", r"[^\W_]+", r"\d+")
 
 
 def without_ids(report: Report, experiment: Experiment) -> Report:
@@ -69,7 +70,7 @@ def _id_hider(panel: Panel) -> Callable[[str], str]:
     ids = {each for wave in waves for each in recruited(wave).values_list("recruiter_id", flat=True)}
     ids = {each for each in ids if each and len(each) >= MIN_ID_LENGTH}
     # The longest first, so that "ann lee" is not hidden as "ann".
-    any_id = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
+    any_id = "|".join(map(_pattern, sorted(ids, key=len, reverse=True)))
 
     def hide_if_erased(word: re.Match[str]) -> str:
         is_id = len(word[0]) >= MIN_ID_LENGTH and any(was_erased(wave, word[0]) for wave in waves)
@@ -77,7 +78,18 @@ def _id_hider(panel: Panel) -> Callable[[str], str]:
 
     def hide(reason: str) -> str:
         if ids and reason:
-            reason = re.sub(rf"(?<![^\W_])(?:{any_id})(?![^\W_])", HIDDEN, reason, flags=re.IGNORECASE)
-        return _WORD.sub(hide_if_erased, reason)
+            reason = re.sub(any_id, HIDDEN, reason, flags=re.IGNORECASE)
+        for pattern in _POSSIBLE_IDS:
+            reason = re.sub(pattern, hide_if_erased, reason)
+        return reason
 
     return hide
+
+
+def _pattern(recruiter_id: str) -> str:
+    """Match the id anywhere, except a name inside a longer word or a number inside a longer number."""
+    if recruiter_id.isalpha():
+        return rf"(?<![^\W\d_]){recruiter_id}(?![^\W\d_])"
+    if recruiter_id.isdecimal():
+        return rf"(?<!\d){recruiter_id}(?!\d)"
+    return "[ +]".join(map(re.escape, re.split("[ +]", recruiter_id)))

@@ -65,3 +65,28 @@ def test_a_very_short_id_does_not_spoil_the_numbers_in_a_reason(study):
     lifecycle.stop(experiment=study, reason="2 of 3 failed, in under 2.5 s")
     results.erase_ids(panel=study.panel)
     assert "2 of 3 failed, in under 2.5 s" in [act["reason"] for act in results.read_report(study)["audit"]]
+
+
+@pytest.mark.parametrize("stored", ["kim+two@example.org", "kim two@example.org"])
+@pytest.mark.parametrize("typed_after_erasing", [False, True])
+def test_an_id_with_a_plus_or_a_prefix_is_hidden(stored, typed_after_erasing, tmp_path):
+    tagged_movies()
+    study = launched_panel(participants=4)
+    take_part(study, stored), take_part(study, "50001"), take_part(study, "ann")
+    reason = "kim+two@example.org and sona50001 cannot be 150001"
+    interventions.exclude_named(experiment=study, member="ann", reason=reason)
+    lifecycle.stop(experiment=study, reason="Enough")
+    results.erase_ids(panel=study.panel)
+    if typed_after_erasing:
+        Exclusion.objects.update(reason=reason)
+        results.erase_ids(panel=study.panel)
+    assert Exclusion.objects.get().reason == "[participant] and sona[participant] cannot be 150001"
+    text = published(study, tmp_path)
+    assert "two@" not in text and "sona50001" not in text
+
+
+def test_an_address_in_a_link_keeps_its_plus(study, client):
+    task = client.post("/join/panel/?pid=kim+two@example.org").url
+    assert study.panel.participants.latest("pk").recruiter_id == "kim+two@example.org"
+    study.panel.participants.filter(recruiter_id__contains="+").update(recruiter_id="kim two@example.org")
+    assert client.get("/join/panel/?pid=kim%2Btwo@example.org").url == task
