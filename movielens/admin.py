@@ -1,4 +1,4 @@
-"""The Django admin. Only the catalogue can be edited: all else moves counters or is a log."""
+"""The Django admin. Only the catalogue and users can be edited. Other rows affect counters or are logs."""
 
 from functools import partial
 from typing import Any
@@ -20,7 +20,7 @@ from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defin
 from movielens.accounts.forms import AdminPasswordForm
 from movielens.accounts.services import delete_login, set_address, why_not_delete
 from movielens.accounts.sweeps import start_sweep
-from movielens.admin_forms import EditModelForm, LoginForm, MovieForm, SynopsisForm
+from movielens.admin_forms import EditModelForm, MovieForm, SynopsisForm, UserEditForm
 from tagging.catalogue.services import claim_movie_id
 from tagging.common.edit_forms import posts_under_site_lock
 from tagging.models import Genre, Member, Movie, Synopsis, Tag, TrainedSuggester
@@ -38,7 +38,7 @@ TAGS_STAY = "A deactivated or deleted account’s tags and thumbs stay. To withd
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 
-class RecordAdmin(admin.ModelAdmin[Any]):
+class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     show_full_result_count = False
 
     def get_list_display(self, request: HttpRequest) -> Any:
@@ -62,14 +62,14 @@ class RecordAdmin(admin.ModelAdmin[Any]):
 
 
 @admin.register(Tag)
-class TagAdmin(RecordAdmin):
+class TagAdmin(ReadOnlyAdmin):
     search_fields = ["key"]
     list_filter = ["hidden"]
 
 
 @admin.register(TrainedSuggester)
-class SuggesterAdmin(RecordAdmin):
-    """Without its payload, which runs to megabytes."""
+class SuggesterAdmin(ReadOnlyAdmin):
+    """It leaves out the payload, which takes megabytes."""
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).defer("payload")
@@ -118,10 +118,10 @@ class MovieAdmin(EditAdmin):
     def get_search_results(
         self, request: HttpRequest, queryset: models.QuerySet[Movie], search_term: str
     ) -> tuple[models.QuerySet[Movie], bool]:
-        """Also what the site's own search finds, such as Spider-Man for "spiderman"."""
-        holding, _ = super().get_search_results(request, queryset, search_term)
+        """Also include what the site's own search finds, such as Spider-Man for "spiderman"."""
+        matching, _ = super().get_search_results(request, queryset, search_term)
         found = TitleSearch(search_term[:MAX_QUERY_LENGTH]).with_every_word(self.list_per_page)
-        return holding | queryset.filter(pk__in=[movie.pk for movie in found]), False
+        return matching | queryset.filter(pk__in=[movie.pk for movie in found]), False
 
 
 @admin.register(Synopsis)
@@ -140,12 +140,12 @@ class SynopsisAdmin(EditAdmin):
     response_post_save_change = response_post_save_add
 
 
-class RoleAdmin(EditAdmin, GroupAdmin):
+class GroupEditAdmin(EditAdmin, GroupAdmin):
     pass
 
 
-class LoginAdmin(EditAdmin, UserAdmin[User]):
-    form = LoginForm
+class UserEditAdmin(EditAdmin, UserAdmin[User]):
+    form = UserEditForm
     change_password_form = AdminPasswordForm
 
     def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
@@ -154,7 +154,7 @@ class LoginAdmin(EditAdmin, UserAdmin[User]):
         return [fieldsets[0], moderation, *fieldsets[1:]] if obj else fieldsets
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
-        """Only an undo lets a suspended member in again."""
+        """A suspended member is reactivated only by undoing the suspension."""
         always = ["suspension", "last_login", "date_joined"]
         return [*always, "is_active"] if obj and _is_suspended(obj) else always
 
@@ -192,7 +192,7 @@ class LoginAdmin(EditAdmin, UserAdmin[User]):
 
     def delete_model(self, request: HttpRequest, obj: User) -> None:
         if member := delete_login(user=obj, remove_contributions=False):
-            # Inside the admin's transaction, a batch would keep its locks while the next takes more.
+            # Inside the admin's transaction, each batch would hold its locks until the last had finished.
             transaction.on_commit(partial(start_sweep, member.pk))
 
     def delete_queryset(self, request: HttpRequest, queryset: models.QuerySet[User]) -> None:
@@ -205,15 +205,15 @@ def _is_suspended(user: User) -> bool:
 
 
 admin.site.unregister(User)
-admin.site.register(User, LoginAdmin)
+admin.site.register(User, UserEditAdmin)
 # Its list would show every member's key.
 admin.site.unregister(TokenProxy)
 # An address is edited in one place, on its user.
 admin.site.unregister(EmailAddress)
 admin.site.unregister(Group)
-admin.site.register(Group, RoleAdmin)
+admin.site.register(Group, GroupEditAdmin)
 admin.site.register(Genre, EditAdmin)
 for app in ("tagging", "experiments"):
     for model in apps.get_app_config(app).get_models():
         if not (admin.site.is_registered(model) or issubclass(model, SearchKey)):
-            admin.site.register(model, RecordAdmin)
+            admin.site.register(model, ReadOnlyAdmin)

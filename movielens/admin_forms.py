@@ -38,20 +38,20 @@ class MovieForm(EditModelForm):
         data, others = self.cleaned_data, Movie.objects.exclude(pk=self.instance.pk)
         ids = {name: data[name] for name in ("imdb_id", "tmdb_id") if data.get(name)}
         for name in ids.keys() & self.changed_data:
-            if twin := others.filter(**{name: ids[name]}).first():
-                self.add_error(name, f"{twin} has this id already. It is movie {twin.pk}.")
+            if duplicate := others.filter(**{name: ids[name]}).first():
+                self.add_error(name, f"{duplicate} has this id already. It is movie {duplicate.pk}.")
         if self.instance.pk is None and not self.errors:
             title = parse_title(data["listed_title"])
-            for twin in others.filter(title__iexact=title.name, year=title.year):
-                if not any(getattr(twin, name) for name in ids):
+            for duplicate in others.filter(title__iexact=title.name, year=title.year):
+                if not any(getattr(duplicate, name) for name in ids):
                     raise forms.ValidationError(
-                        f"{twin} has been added already, as movie {twin.pk}. If this is another film of "
-                        "that name and year, give each its own IMDb id."
+                        f"{duplicate} has been added already, as movie {duplicate.pk}. If this is another "
+                        "film of that name and year, give each its own IMDb id."
                     )
         return super().clean()
 
 
-class LoginForm(EditForm, UserChangeForm[User]):
+class UserEditForm(EditForm, UserChangeForm[User]):
     def clean_username(self) -> str:
         """Signing in ignores case, so `Bob` beside `bob` would lock out both."""
         name: str = self.cleaned_data["username"]

@@ -1,3 +1,5 @@
+"""How the site customises allauth: sign-up links, suspensions, rate limits and mail."""
+
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -54,13 +56,13 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return super().post_login(request, user, **kwargs)
 
     def respond_user_inactive(self, request: HttpRequest, user: User) -> Any:
-        """Only the right password leads here, so nobody else reads the reason."""
+        """Allauth calls this only after checking the password, so only the member sees the reason."""
         if suspension := suspensions_in_force().filter(member__user=user).first():
             return render(request, "account/suspended.html", {"suspension": suspension}, status=403)
         return super().respond_user_inactive(request, user)
 
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        """Answers with the reason itself, since allauth's own refusal could give none."""
+        """Render our own refusal, because allauth's page can't give a reason."""
         with _refusal_as_page(request):
             check_sign_up(site=site_of(request), key=_link_key(request))
         return True
@@ -87,7 +89,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         forget_guesses(user.username)
 
     def send_password_reset_mail(self, user: User, email: str, context: dict[str, Any]) -> None:
-        """To the address as stored: what was typed may only match it once letter case is folded."""
+        """Send it to the stored address, since the typed one may differ in letter case."""
         if user.is_active:
             super().send_password_reset_mail(user, user.email, context)
         else:
@@ -99,10 +101,10 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return not email_address.verified or "shown_as_confirmed" in self.request.POST
 
     def send_confirmation_mail(self, request: HttpRequest, emailconfirmation: Any, signup: bool) -> None:
-        """Says what happened, and never raises: a sign-up must go on though its mail can't be sent."""
+        """Report the outcome as a message. A sign-up must succeed even if its mail can't be sent."""
         address = emailconfirmation.email_address
         try:
-            # By row, so that a stranger who typed the same address doesn't use up its owner's turn.
+            # Counted per row, so that a stranger who typed the same address can't use up the limit.
             count_against_limit("confirmations", address.pk)
         except TooOftenError:
             messages.info(request, f"A link for {address} was made in the last three minutes. Please use it.")

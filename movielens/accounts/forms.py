@@ -1,4 +1,4 @@
-"""Allauth's forms, changed so that an address counts for nothing until it is confirmed."""
+"""Allauth's forms, changed so that an email address is ignored until it is confirmed."""
 
 from typing import Any
 
@@ -62,7 +62,7 @@ class ResetPasswordForm(allauth.ResetPasswordForm):  # type: ignore[misc]
 
 class AdminPasswordForm(AdminPasswordChangeForm):  # type: ignore[type-arg]
     def save(self, commit: bool = True) -> User:
-        """Saving every column would reopen a login that was suspended during the slow hashing."""
+        """Saving every column would reactivate a user who was suspended during the slow hashing."""
         user: User = super().save(commit=False)
         if commit:
             user.save(update_fields=["password"])

@@ -1,7 +1,7 @@
 """The limits on allauth's forms, in place of its own.
 
-Allauth counts a sign-in as failed until its password has been checked, and refuses whoever waits a second
-for its counter. Both turn away a class that arrives at once. Nor does it say which limit was met.
+Allauth counts a sign-in as failed until its password has been checked, and refuses a request that waits over
+a second for the counter's lock. Both would turn away a class of students who sign in at the same moment.
 """
 
 from collections.abc import Callable
@@ -32,7 +32,7 @@ BY_MEMBER = {
 
 class LimitAccountForms(MiddlewareMixin):
     def process_view(self, request: HttpRequest, *view_and_arguments: Any) -> HttpResponse | None:
-        # Allauth's views take a PUT for a POST.
+        # Allauth's views treat a PUT as a POST.
         if request.method in ("GET", "HEAD") or not request.resolver_match:
             return None
         view = request.resolver_match.view_name
@@ -49,10 +49,10 @@ class LimitAccountForms(MiddlewareMixin):
 
 
 def limit_guesses(request: HttpRequest, username: str, check_password: Callable[[], T | None]) -> T | None:
-    """Give the password check's result, and count it if it failed.
+    """Return the password check's result, and count it if it failed.
 
-    The limits are read again after the slow check. So however many guesses arrive at once, no more than the
-    limit are told that they were wrong, and a right one that comes after those is refused like the rest.
+    The limits are checked again after the slow hashing. Otherwise an attacker could get past them by sending
+    many guesses in parallel.
     """
     counts = {"failures of an account": _folded(username), "failures at an address": address_of(request)}
     for action, client in counts.items():

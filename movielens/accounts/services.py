@@ -25,7 +25,7 @@ from tagging.site.mail import delete_mail_of
 
 @transaction.atomic
 def replace_token(*, user: User) -> str:
-    # The two requests of a double click take turns.
+    # The lock serialises the two requests of a double click.
     lock_login(user)
     revoke_token(user=user)
     return Token.objects.create(user=user).key
@@ -49,23 +49,23 @@ def leave(*, user: User, password: str, remove_contributions: bool) -> bool:
 
 
 def delete_account(*, user: User, remove_contributions: bool) -> bool:
-    """Delete the login at once. False if the member has so many events that a job goes on erasing them."""
+    """Delete the user at once. Returns False if a background job still has events to erase."""
     member = delete_login(user=user, remove_contributions=remove_contributions)
     return not member or start_sweep(member.pk)
 
 
 def delete_login(*, user: User, remove_contributions: bool) -> Member | None:
-    """Gives the member, if it had one. Start their sweep once no transaction is open."""
+    """Returns the user's member, if any. Call `start_sweep` for them after the transaction commits."""
     _refuse_last_administrator(user)
     # A study that has ended is frozen under pseudonyms first, and keeps its result.
     with results.before_change() if remove_contributions else transaction.atomic():
         lock_site()
         _refuse_last_administrator(user)
         lock_login(user)
-        # There is none if the login was never used, or if the first half of a double click has deleted it.
+        # There is none if the user never opened a page, or if this form was sent twice.
         if member := Member.objects.filter(user=user).first():
             _close(member, remove_contributions)
-        # The admin's history of a login holds its name.
+        # The admin's change history holds the username.
         changes = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(User))
         changes.filter(object_id=str(user.pk)).update(object_repr="a deleted account")
         delete_mail_of(user)
@@ -86,7 +86,7 @@ def _refuse_last_administrator(user: User) -> None:
 
 
 def _close(member: Member, remove_contributions: bool) -> None:
-    """From here the member's other requests wait, and then find the account gone."""
+    """The lock makes the member's other requests wait, and they then find the account deleted."""
     lock_member_row(member.pk)
     member.declines.all().delete()
     member.suspensions.update(reason="")
@@ -97,7 +97,7 @@ def _close(member: Member, remove_contributions: bool) -> None:
 
 
 class ResetTokens(PasswordResetTokenGenerator):
-    """A link dies when `User.email` changes. The salt ends those that went to unconfirmed addresses."""
+    """Unlike allauth's tokens, these depend on `User.email` alone, so a link expires when that changes."""
 
     key_salt = "reset by a confirmed address"
 

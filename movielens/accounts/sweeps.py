@@ -1,4 +1,4 @@
-"""The job that follows a deleted account, a suspension and its undoing through the member's events."""
+"""A sweep erases, withdraws or restores a member's events in batches, after a deletion or a suspension."""
 
 import logging
 import time
@@ -14,7 +14,7 @@ from tagging.moderation.sweeps import sweep_events
 
 JOB = "sweep"
 BATCH = 300
-# SQLite has no queue: a writer who waits looks again every tenth of a second at most.
+# A waiting SQLite writer retries every 0.1 s, so a slightly longer pause lets it in.
 PAUSE_SECONDS = 0.11
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ def start_sweep(member_id: int) -> bool:
                 return True
             left -= moved
     except OperationalError as error:
-        # The act itself is stored, so its page must not say that it failed.
+        # The deletion or suspension is committed, so its page must not report a failure.
         logger.warning("Left the sweep of member %s to the worker: %s", member_id, error)
     jobs.wake_worker(finish_sweeps)
     return False
@@ -42,13 +42,13 @@ def sweeps_wait() -> bool:
 @shared_task
 def finish_sweeps() -> None:
     with suppress(jobs.JobBusyError, jobs.RunKilledError):
-        # A message that came as the run ended found the job busy.
+        # A sweep requested just as the run ended would otherwise be missed.
         while sweeps_wait():
             jobs.run_job(JOB, _sweep_all)
 
 
 def sweep_batch(member_id: int, limit: int) -> int:
-    """One short transaction. Gives the number of events that it moved, which is 0 once all is done."""
+    """One short transaction. Returns how many events it moved, which is 0 once the sweep is done."""
     with jobs.storing():
         if not (sweep := Sweep.objects.filter(member=member_id).first()):
             return 0

@@ -91,10 +91,10 @@ def choose_studies(request: HttpRequest) -> HttpResponse:
 @login_required
 @form_of("settings")
 def change_token(request: HttpRequest) -> HttpResponse:
-    act = request.POST.get("token")
-    if act == "make" and Token.objects.filter(user=signed_in_user(request)).exists():
+    action = request.POST.get("token")
+    if action == "make" and Token.objects.filter(user=signed_in_user(request)).exists():
         messages.info(request, "You have a token already, so no other was made.")
-    elif act in ("make", "replace"):
+    elif action in ("make", "replace"):
         services.replace_token(user=signed_in_user(request))
         request.session["show_key"] = True
     else:
@@ -130,7 +130,7 @@ def leave(request: HttpRequest) -> HttpResponse:
 
 
 def sign_up_by_link(request: HttpRequest, key: str) -> HttpResponseBase:
-    """The usual form, at an address that holds the link's key. `AccountAdapter` checks and counts that."""
+    """Allauth's sign-up form. `AccountAdapter` checks the key in the URL and counts its use."""
     if request.user.is_authenticated:
         messages.info(
             request,
@@ -147,7 +147,7 @@ def sign_up_by_link(request: HttpRequest, key: str) -> HttpResponseBase:
 def confirm_email(request: HttpRequest, key: str) -> HttpResponse:
     """Allauth's own view needs no sign-in, so a stranger at a mistyped address could confirm it."""
     user = signed_in_user(request)
-    # Else a link that is followed while an admin replaces the address could undo the admin's change.
+    # Without the lock, this could undo an admin's simultaneous change of the address.
     lock_login(user)
     if not (link := EmailConfirmationHMAC.from_key(key)):
         messages.info(request, "That link has been used or has expired, or its address was removed.")

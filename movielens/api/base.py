@@ -1,3 +1,5 @@
+"""Base classes of the API's views, and its pagination."""
+
 from typing import Any, cast
 
 from django.contrib.auth.models import User

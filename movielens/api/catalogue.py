@@ -163,7 +163,7 @@ class Why(PublicView):
         )
     )
     def get(self, request: Request, movie_id: int) -> Response:
-        """The movie's tags in order, with what spoke for each. Refused while a study runs."""
+        """The movie's tags in order, with the reasons for each. Refused while a study runs."""
         tags = reasons_for_member(movie=get_object_or_404(Movie, pk=movie_id), viewer=self.viewer)
         shown, left_out = ([tag for tag in tags if tag.left_out == wanted] for wanted in (False, True))
         return Response(

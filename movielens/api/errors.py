@@ -1,4 +1,4 @@
-"""The one shape of every error, and its place in the schema."""
+"""Gives every API error the same JSON shape, and describes that shape in the schema."""
 
 import logging
 from typing import Any
@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 class ErrorDetailSerializer(serializers.Serializer[Any]):
     def get_fields(self) -> dict[str, Any]:
-        # Not class attributes: a serializer has its own `fields`.
+        # These can't be class attributes, because Serializer already has one called `fields`.
         by_field = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
         return {"code": serializers.CharField(), "message": serializers.CharField(), "fields": by_field}
 
@@ -51,7 +51,7 @@ def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
     response = exception_handler(known, context)
     assert response is not None
     fields = dict(_flattened(known.detail)) if isinstance(known, exceptions.ValidationError) else {}
-    message = " ".join(f"{name}: {' '.join(faults)}" for name, faults in fields.items()) or str(known.detail)
+    message = " ".join(f"{name}: {' '.join(texts)}" for name, texts in fields.items()) or str(known.detail)
     response.data = api_error(known.default_code, message, fields)
     return response
 
@@ -88,9 +88,9 @@ def _as_api_error(error: Exception) -> exceptions.APIException:
 
 
 def _flattened(detail: Any, name: str = "") -> list[tuple[str, list[str]]]:
-    if isinstance(detail, list) and all(isinstance(fault, str) for fault in detail):
-        # A fault may quote the input, and JSON can hold half an emoji, which UTF-8 can't.
-        faults = [fault.encode(errors="backslashreplace").decode() for fault in detail]
-        return [(name or "body", faults)] if faults else []
+    if isinstance(detail, list) and all(isinstance(text, str) for text in detail):
+        # A message may quote the input, which can hold a lone surrogate that UTF-8 can't encode.
+        texts = [text.encode(errors="backslashreplace").decode() for text in detail]
+        return [(name or "body", texts)] if texts else []
     parts = detail.items() if isinstance(detail, dict) else enumerate(detail)
     return [pair for part, inner in parts for pair in _flattened(inner, f"{name}.{part}".lstrip("."))]

@@ -1,3 +1,5 @@
+"""The API's authentication, throttle and permission classes."""
+
 from typing import TYPE_CHECKING, Any
 
 from rest_framework.authentication import TokenAuthentication, get_authorization_header
@@ -11,11 +13,11 @@ from tagging.common.access import RESEARCHERS, may_act_as
 from tagging.common.outages import best_effort
 
 if TYPE_CHECKING:
-    from rest_framework.views import APIView  # which imports this module as it is defined
+    from rest_framework.views import APIView  # importing it at run time would be circular
 
 
 class StrictTokenAuthentication(TokenAuthentication):
-    """Refuses a header of another kind, which DRF would pass over to act as whoever is signed in.
+    """Refuse other Authorization schemes. DRF would ignore them and fall back on the session.
 
     `Basic` is let through: a browser sends it with every request to a site behind a proxy's password.
     """

@@ -30,7 +30,9 @@ class MeSerializer(Serializer):
 
 class LeavingSerializer(Serializer):
     password = serializers.CharField(trim_whitespace=False, max_length=4_096)
-    remove_contributions = serializers.BooleanField(default=False, help_text="Else they stay, anonymously.")
+    remove_contributions = serializers.BooleanField(
+        default=False, help_text="Otherwise they stay, anonymously."
+    )
 
 
 class OwnTagSerializer(Serializer):

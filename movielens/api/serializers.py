@@ -1,4 +1,4 @@
-"""What the API says of movies and tags. Like the pages, it holds no count, score or arm."""
+"""Serializers for movies and tags. Like the pages, they reveal no count, score or arm."""
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers

@@ -61,7 +61,7 @@ class MovieSuggestions(MemberView):
 
 
 class SuggestionView(MemberView):
-    def act(self, service: Callable[..., Tag | None], movie_id: int, tag_id: int) -> Tag | None:
+    def perform(self, service: Callable[..., Tag | None], movie_id: int, tag_id: int) -> Tag | None:
         movie, tag = get_object_or_404(Movie, pk=movie_id), get_object_or_404(Tag, pk=tag_id)
         member = self.member
         count_against_limit("tags", member.pk)
@@ -72,7 +72,7 @@ class AcceptedSuggestion(SuggestionView):
     @extend_schema(request=None, responses={201: TagSerializer})
     def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Make a suggestion your own tag. Accepting it again changes nothing."""
-        accepted = self.act(accept_suggestion, movie_id, tag_id)
+        accepted = self.perform(accept_suggestion, movie_id, tag_id)
         return Response(TagSerializer(accepted).data, status.HTTP_201_CREATED)
 
 
@@ -80,11 +80,11 @@ class TurnDown(SuggestionView):
     @extend_schema(request=None, responses={201: TagSerializer})
     def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Turn a suggestion down, so that you are not offered it on this movie. A retry is harmless."""
-        turned_down = self.act(turn_down_suggestion, movie_id, tag_id)
+        turned_down = self.perform(turn_down_suggestion, movie_id, tag_id)
         return Response(TagSerializer(turned_down).data, status.HTTP_201_CREATED)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Undo that. A retry is harmless."""
-        self.act(undo_turn_down, movie_id, tag_id)
+        self.perform(undo_turn_down, movie_id, tag_id)
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -1,4 +1,4 @@
-"""Taking the survey. Every route answers with where you now stand in it."""
+"""Taking the survey. Every route answers with the member's progress."""
 
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
@@ -64,22 +64,22 @@ class RatingsSerializer(Serializer):
 
 
 class _SurveyView(MemberView):
-    def standing(self, shape: type[Serializer] = SurveySerializer, **more: object) -> Response:
+    def progress(self, shape: type[Serializer] = SurveySerializer, **more: object) -> Response:
         member, is_open = self.member, current_site().survey_open
-        standing = {
+        progress = {
             "open": is_open,
             "movies_asked": MOVIES_ASKED,
             "movies_rated": movies_rated(member),
             "movie": open_sheet(member) if is_open else None,
         }
-        return Response(shape(standing | more).data)
+        return Response(shape(progress | more).data)
 
 
 class Survey(_SurveyView):
     @extend_schema(responses=SurveySerializer)
     def get(self, request: Request) -> Response:
         """Your progress, and the movie to resume, if any."""
-        return self.standing()
+        return self.progress()
 
 
 class NextMovie(_SurveyView):
@@ -87,7 +87,7 @@ class NextMovie(_SurveyView):
     def post(self, request: Request) -> Response:
         """Draw a movie, unless one is unfinished. `movie` is null when none is left for you."""
         next_sheet(member=self.member)
-        return self.standing()
+        return self.progress()
 
 
 class Ratings(_SurveyView):
@@ -96,7 +96,7 @@ class Ratings(_SurveyView):
         """Rate tags of a movie that was drawn for you. A retry is harmless."""
         movie, asked = get_object_or_404(Movie, pk=movie_id), self.body(RatingsSerializer)
         not_saved = rate_tags(member=self.member, movie=movie, stars=asked["ratings"], finish=asked["finish"])
-        return self.standing(RatedSerializer, not_saved=not_saved)
+        return self.progress(RatedSerializer, not_saved=not_saved)
 
 
 class Skip(_SurveyView):
@@ -104,4 +104,4 @@ class Skip(_SurveyView):
     def post(self, request: Request, movie_id: int) -> Response:
         """Skip a movie that you don't know. Ratings that you saved for it are dropped."""
         skip_movie(member=self.member, movie=get_object_or_404(Movie, pk=movie_id))
-        return self.standing()
+        return self.progress()

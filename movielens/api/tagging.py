@@ -56,45 +56,45 @@ class MovieTags(PublicView):
         return Response(TagSerializer(tag).data, status.HTTP_201_CREATED)
 
 
-class _PairView(MemberView):
-    def charged(self, action: str, movie_id: int, tag_id: int) -> tuple[Member, Movie, Tag]:
+class _MovieTagView(MemberView):
+    def count_and_load(self, action: str, movie_id: int, tag_id: int) -> tuple[Member, Movie, Tag]:
         member = self.member
         count_against_limit(action, member.pk)
         return member, get_object_or_404(Movie, pk=movie_id), get_object_or_404(Tag, pk=tag_id)
 
 
-class MovieTag(_PairView):
+class MovieTag(_MovieTagView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Remove your own application. Other members' stay."""
-        member, movie, tag = self.charged("tags", movie_id, tag_id)
+        member, movie, tag = self.count_and_load("tags", movie_id, tag_id)
         if not remove_tag(member=member, movie=movie, tag=tag):
             raise Http404("You have not applied that tag to this movie.")
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class MovieTagThumb(_PairView):
+class MovieTagThumb(_MovieTagView):
     @extend_schema(request=ThumbSerializer, responses=ThumbSerializer)
     def put(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Set your thumb. A retry is harmless."""
         asked = self.body(ThumbSerializer)
-        member, movie, tag = self.charged("thumbs", movie_id, tag_id)
+        member, movie, tag = self.count_and_load("thumbs", movie_id, tag_id)
         set_thumb(member=member, movie=movie, tag=tag, value=THUMB_VALUES[asked["value"]])
         return Response(asked)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Take your thumb back."""
-        member, movie, tag = self.charged("thumbs", movie_id, tag_id)
+        member, movie, tag = self.count_and_load("thumbs", movie_id, tag_id)
         set_thumb(member=member, movie=movie, tag=tag, value=Thumb.NONE)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class MovieTagReport(_PairView):
+class MovieTagReport(_MovieTagView):
     @extend_schema(request=ReportSerializer, responses={201: ReportSerializer})
     def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Ask the moderators to look at a tag."""
         asked = self.body(ReportSerializer)
-        member, movie, tag = self.charged("reports", movie_id, tag_id)
+        member, movie, tag = self.count_and_load("reports", movie_id, tag_id)
         report_tag(member=member, movie=movie, tag=tag, reason=asked["reason"])
         return Response(asked, status.HTTP_201_CREATED)

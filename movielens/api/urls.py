@@ -5,17 +5,17 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from movielens.api import catalogue, errors, member, results, suggestions, survey, tagging
 
-# Swagger UI sets styles from its script, and draws its icons from data URLs.
+# Swagger UI sets styles from its script, and loads its icons from data URLs.
 _for_swagger = csp_update({"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["'self'", "data:"]})
-_PAIR = "movies/<int:movie_id>/tags/<int:tag_id>/"
+_MOVIE_TAG = "movies/<int:movie_id>/tags/<int:tag_id>/"
 
 urlpatterns = [
     path("movies/", catalogue.Movies.as_view()),
     path("movies/<int:movie_id>/", catalogue.OneMovie.as_view()),
     path("movies/<int:movie_id>/tags/", tagging.MovieTags.as_view()),
-    path(_PAIR, tagging.MovieTag.as_view()),
-    path(_PAIR + "thumb/", tagging.MovieTagThumb.as_view()),
-    path(_PAIR + "report/", tagging.MovieTagReport.as_view()),
+    path(_MOVIE_TAG, tagging.MovieTag.as_view()),
+    path(_MOVIE_TAG + "thumb/", tagging.MovieTagThumb.as_view()),
+    path(_MOVIE_TAG + "report/", tagging.MovieTagReport.as_view()),
     path("movies/<int:movie_id>/why/", catalogue.Why.as_view()),
     path("movies/<int:movie_id>/similar/", catalogue.SimilarMovies.as_view()),
     path("survey/", survey.Survey.as_view()),

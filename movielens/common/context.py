@@ -1,3 +1,5 @@
+"""What every template is told about the site."""
+
 from typing import Any, cast
 
 from django.contrib.auth.models import User
@@ -14,7 +16,7 @@ _last_read = Site()
 
 
 def site_of(request: HttpRequest) -> Site:
-    """Read once for a request's view, templates and mail."""
+    """The site, read once for each request."""
     global _last_read
     known = vars(request)
     if "taglens" not in known:
@@ -23,12 +25,12 @@ def site_of(request: HttpRequest) -> Site:
 
 
 def last_read_site() -> Site:
-    """For the page of a server error, which has no request and must not ask the database."""
+    """For the pages of server errors, which must not query the database."""
     return _last_read
 
 
 def _site_for_page(request: HttpRequest) -> Site:
-    """Error pages bear the site's name too, and must be drawn while the database is down."""
+    """Error pages show the site's name too, and must render while the database is down."""
     try:
         return site_of(request)
     except DatabaseError:
@@ -36,7 +38,7 @@ def _site_for_page(request: HttpRequest) -> Site:
 
 
 def site(request: HttpRequest) -> dict[str, Any]:
-    # Not "site": the admin and allauth set that name themselves.
+    # The admin and allauth already use the name "site".
     return {
         "taglens": SimpleLazyObject(lambda: _site_for_page(request)),
         "has_mail_server": has_mail_server,

@@ -1,4 +1,4 @@
-"""The views that Django calls when a request fails: during an outage, or with a stale CSRF token."""
+"""The views that Django calls when a request fails: through an outage, a bug or a stale CSRF token."""
 
 import sys
 
@@ -8,6 +8,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views import defaults
 
+from movielens.common.context import last_read_site
 from tagging.common.outages import outage_in
 
 RETRY_SECONDS = 60
@@ -19,7 +20,9 @@ def api_error(code: str, message: str, fields: dict[str, list[str]] | None = Non
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return unavailable(request) if outage_in(sys.exception()) else defaults.server_error(request)
+    if outage_in(sys.exception()):
+        return unavailable(request)
+    return HttpResponse(_render_without_database(request, "500.html"), status=500)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -35,9 +38,17 @@ def unavailable(request: HttpRequest) -> HttpResponse:
     if "X-Requested-With" in request.headers:
         message = "The site can’t save anything just now. Try again in a minute."
         return HttpResponse(message, "text/plain; charset=utf-8", status=503, headers=headers)
-    # Rendered without the request, because the context processors read the database.
-    context = {"in_panel": request.path.startswith("/join/"), "is_form": request.method == "POST"}
-    return HttpResponse(render_to_string("503.html", context), status=503, headers=headers)
+    return HttpResponse(_render_without_database(request, "503.html"), status=503, headers=headers)
+
+
+def _render_without_database(request: HttpRequest, template: str) -> str:
+    """Passing the request would run the context processors, which query the database."""
+    context = {
+        "taglens": last_read_site(),
+        "in_panel": request.path.startswith("/join/"),
+        "is_form": request.method == "POST",
+    }
+    return render_to_string(template, context)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -1,4 +1,4 @@
-"""How much one client may ask. Counts are in the database, so they hold across web processes."""
+"""Rate limits and the limit on a request's size. Counts are in the database, so all processes share them."""
 
 from collections.abc import Callable
 from ipaddress import IPv6Address, IPv6Network
@@ -30,9 +30,9 @@ class TooOftenError(RefusedError):
 
 
 def count_against_limit(action: str, client: int | str, cost: int = 1) -> None:
-    """Count an act of a member, by id, or of an address or a name. A refused act costs nothing.
+    """Count an action, or raise TooOftenError without counting it.
 
-    A period starts with the first act after the last period's end.
+    `client` is a member's id, an address or a name. A period starts with the first action that it counts.
     """
     limit, key = settings.TAGLENS_LIMITS[action], _key(action, client)
     if cost > limit.most or not _add_within(limit.most, key=key, seconds=limit.seconds, cost=cost):
@@ -103,7 +103,7 @@ def scores_too_large() -> str:
 def refuse_large_bodies(
     respond: Callable[[HttpRequest], HttpResponse],
 ) -> Callable[[HttpRequest], HttpResponse]:
-    """Django's own limit passes over uploaded files, and answers without saying why."""
+    """Django's own limit ignores uploaded files, and its error page gives no reason."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         length, limit = request.headers.get("Content-Length", ""), settings.DATA_UPLOAD_MAX_MEMORY_SIZE

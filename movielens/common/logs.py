@@ -3,7 +3,7 @@
 import logging
 import re
 
-# What follows may be a participant's id, or the key of a task, sign-up link, reset or confirmation.
+# The rest of such a path may hold a participant's id, or the secret key of a task or an emailed link.
 _PRIVATE_PATH = re.compile(r"(/(?:join|accounts)/[\w-]+)[/?][^\s'\"]+")
 
 

@@ -1,4 +1,4 @@
-"""Pages of a list, without a total: counting is slow, and would hint at how often a tag was applied."""
+"""Pagination without a total. Counting is slow, and would reveal how often a tag was applied."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Page:
 def page_of(
     request: HttpRequest, rows: Sliceable, size: int = PAGE_SIZE, path: str = "", parameter: str = "page"
 ) -> Page:
-    """The page that the request's `parameter` names. Its links lead to `path`, or else to the request's."""
+    """The page that the request's `parameter` names. Its links use `path`, if one is given."""
     typed = request.GET.get(parameter) or "1"
     if not (typed.isdecimal() and len(typed) < 10 and 1 <= (number := int(typed)) <= MAX_PAGE):
         raise BadRequest(f"A page is a whole number from 1 to {MAX_PAGE:,}.")

@@ -1,4 +1,4 @@
-"""Showing a refusal: above the next page, beside a form's field, or as a page."""
+"""Showing a RefusedError to the user, and explaining the refusals that Django makes silently."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -38,8 +38,8 @@ def explain_refusals(respond: Callable[[HttpRequest], HttpResponse]) -> Callable
             page["Allow"] = response["Allow"]
             return page
         after_sign_in = parse_qs(urlsplit(response.get("Location", "")).query).get("next")
-        is_turned_away = after_sign_in == [request.get_full_path()] and request.user.is_anonymous
-        if request.method == "POST" and is_turned_away:
+        was_sent_to_sign_in = after_sign_in == [request.get_full_path()] and request.user.is_anonymous
+        if request.method == "POST" and was_sent_to_sign_in:
             messages.warning(request, "You are signed out, so that was not done. Sign in, and try again.")
         return response
 

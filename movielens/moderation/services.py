@@ -1,4 +1,4 @@
-"""The moderators' acts that studies must hear of: changing a tag's name, and suspending a member."""
+"""Moderation that also affects studies: merging or renaming a tag, and suspending a member."""
 
 from contextlib import nullcontext
 

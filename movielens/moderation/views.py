@@ -26,10 +26,10 @@ from tagging.tags.selectors import find_tag
 from tagging.text.tags import MAX_TAG_LENGTH, tidy
 
 ROWS = 50
-REPEATS_OF_A_TAG = 10
+NEAR_DUPLICATES_SHOWN = 10
 
 
-class ActForm(forms.Form):
+class ActionForm(forms.Form):
     kind = forms.ChoiceField(choices=ModerationAct.Kind)
     movie = forms.ModelChoiceField(Movie.objects.all(), required=False)
     last_report = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
@@ -69,16 +69,16 @@ def tag_page(request: HttpRequest, tag_id: int) -> HttpResponse:
     acts = moderation_log(tag)[:ROWS]
     if not _is_applied(tag):
         return render(request, "moderation/removed_tag.html", {"acts": acts, "from_tag": True})
-    pairs = tag.pairs.filter(num_apps__gt=0).select_related("movie").order_by("movie__title", "movie")
-    repeated = RepeatVerdicts(tag=tag)[0 : REPEATS_OF_A_TAG + 1]
-    page = page_of(request, pairs, ROWS)
-    authors = first_authors([(pair.movie_id, tag.pk) for pair in page.rows])
+    movie_tags = tag.pairs.filter(num_apps__gt=0).select_related("movie").order_by("movie__title", "movie")
+    near_duplicates = RepeatVerdicts(tag=tag)[0 : NEAR_DUPLICATES_SHOWN + 1]
+    page = page_of(request, movie_tags, ROWS)
+    authors = first_authors([(movie_tag.movie_id, tag.pk) for movie_tag in page.rows])
     context = {"tag": tag, "page": page, "acts": acts, "from_tag": True}
     context |= {
-        "rows": [(pair, authors.get((pair.movie_id, tag.pk))) for pair in page.rows],
+        "rows": [(movie_tag, authors.get((movie_tag.movie_id, tag.pk))) for movie_tag in page.rows],
         "filing": next(iter(filing_verdicts(tag=tag)), None),
-        "repeats": repeated[:REPEATS_OF_A_TAG],
-        "has_more_repeats": len(repeated) > REPEATS_OF_A_TAG,
+        "repeats": near_duplicates[:NEAR_DUPLICATES_SHOWN],
+        "has_more_repeats": len(near_duplicates) > NEAR_DUPLICATES_SHOWN,
     }
     return render(request, "moderation/tag.html", context)
 
@@ -86,7 +86,7 @@ def tag_page(request: HttpRequest, tag_id: int) -> HttpResponse:
 @moderators_only
 @form_of("moderation-tag", "tag_id")
 def act(request: HttpRequest, tag_id: int) -> HttpResponse:
-    tag, form, actor = get_object_or_404(Tag, pk=tag_id), ActForm(request.POST), signed_in_user(request)
+    tag, form, actor = get_object_or_404(Tag, pk=tag_id), ActionForm(request.POST), signed_in_user(request)
     with refusal_as_message(request):
         _require_as_shown(request, tag)
         if not form.is_valid():
@@ -179,7 +179,7 @@ def _is_applied(tag: Tag) -> bool:
 
 
 def _require_as_shown(request: HttpRequest, tag: Tag) -> None:
-    # An act's answer names its tag, so acting on an id would be a way to read removed text.
+    # The success message names the tag, so acting on any id would reveal the text of removed tags.
     if not _is_applied(tag):
         raise RefusedError("Nothing was done: that tag has been removed from every movie.")
     check_unmerged(tag)

@@ -1,4 +1,4 @@
-"""What a box offers as one types. Nothing here is logged, as an exposure or as a search."""
+"""Autocomplete for the search and tag boxes. It logs neither exposures nor searches."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404

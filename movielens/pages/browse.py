@@ -35,7 +35,7 @@ OWN_TAGS_ON_A_PAGE = 100
 @never_cache
 @for_one_page()
 def home(request: HttpRequest) -> HttpResponse:
-    # A real panel is for the people whom its researcher recruits.
+    # Only the demo advertises its panel. A real one is for recruited participants.
     panel = oldest_open_panel() if current_site().kind == Site.Kind.DEMO else None
     return _results(request, "pages/home.html", popular_tags=popular_tags(TAGS_ON_HOME), open_panel=panel)
 
@@ -66,7 +66,7 @@ def movie_page(request: HttpRequest, movie_id: int) -> HttpResponse:
 @for_one_page()
 def render_movie(request: HttpRequest, movie: Movie, typed: str = "", error: str = "") -> HttpResponse:
     viewer = viewer_of(request.user)
-    # First, so that a page which is refused logs no exposure.
+    # Paginate first, so that a request with a bad page number logs no exposure.
     all_tags = tags_by_name(movie)
     page = page_of(request, all_tags, ALL_TAGS_ON_A_PAGE, path=movie.get_absolute_url())
     (shown,) = show_tags(movies=[movie], viewer=viewer, page=Exposure.Page.MOVIE)
@@ -91,9 +91,9 @@ def render_movie(request: HttpRequest, movie: Movie, typed: str = "", error: str
 def _unranked_tags(
     shown: TagList, all_tags: list[TagRow], page: Page, viewer: Member | None
 ) -> dict[str, Any]:
-    """The viewer's other thumbs, and the rest of a page of all the tags. No tag stands twice.
+    """The tags listed below the ranked ones: those that the viewer thumbed, then one page of the others.
 
-    The page is cut before anything is left out, so that a thumb moves no tag to another page.
+    The list is paginated before duplicates are removed, so that a thumb moves no tag to another page.
     """
     movie = shown.movie
     thumbed = thumbed_by(viewer, movie, all_tags)[:ALL_TAGS_ON_A_PAGE] if viewer else []
@@ -143,7 +143,7 @@ def _results(request: HttpRequest, template: str, page_tag: Tag | None = None, *
 
 
 def _tag_to_offer(typed: str, found: list[TagList]) -> Tag | None:
-    """Unless a tagged movie leads the results, a word of a tag will do: `hanks` for `Tom Hanks`."""
+    """The tag that a search may mean. If no tagged movie leads, one word is enough: `hanks`, `Tom Hanks`."""
     tag = meant_tag(typed)
     if tag or (found and found[0].movie.num_apps):
         return tag

@@ -40,7 +40,9 @@ def join(request: HttpRequest, slug: str) -> HttpResponse:
         if request.method == "POST":
             count_against_limit("joins", address_of(request))
             ticket = request.POST.get("ticket", "")
-            return _remembered(joining.join(panel=panel, recruiter_id=recruiter_id, keys=keys, ticket=ticket))
+            return _redirect_with_cookie(
+                joining.join(panel=panel, recruiter_id=recruiter_id, keys=keys, ticket=ticket)
+            )
         joining.check_place(panel, recruiter_id=recruiter_id, keys=keys)
     except joining.EarlierWaveError as error:
         return _notice(request, panel, error.heading, str(error), may_be_another=not _id_in_link(request))
@@ -141,9 +143,9 @@ def _id_in_link(request: HttpRequest) -> str:
 
 
 def _keys_of_browser(request: HttpRequest) -> list[str]:
-    """On a shared computer, the next person's `?new=` sets aside those that start with its value."""
-    set_aside = tuple(request.GET.getlist("new"))
-    return [key for key in _keys_in_cookies(request) if not key.startswith(set_aside)]
+    """Participant keys in cookies. On a shared computer, `?new=PREFIX` ignores the last person's key."""
+    ignored = tuple(request.GET.getlist("new"))
+    return [key for key in _keys_in_cookies(request) if not key.startswith(ignored)]
 
 
 def _keys_in_cookies(request: HttpRequest) -> list[str]:
@@ -156,8 +158,8 @@ def _new_start(request: HttpRequest, panel: Panel) -> str:
     return f"{panel.join_url}?{urlencode([('new', key[:8]) for key in _keys_in_cookies(request)])}"
 
 
-def _remembered(participant: Participant) -> HttpResponse:
-    """Go to the task, with a cookie by which a shared link finds it again."""
+def _redirect_with_cookie(participant: Participant) -> HttpResponse:
+    """Redirect to the task, and set a cookie so that the panel's shared link leads back to it."""
     response = redirect(participant)
     response.set_cookie(
         COOKIE.format(participant.panel_id),

@@ -76,7 +76,7 @@ class TagFilter:
         self.is_full = max(len(self.wanted), len(self.excluded)) >= MAX_TAGS
 
     def chips(self, others: dict[str, str]) -> list[tuple[Chosen, str]]:
-        """Each chosen tag, and the search without it. That names a page, as removing is not searching."""
+        """Each chosen tag, and the URL that removes it. `page=1` keeps that from counting as a search."""
         return [
             (gone, _address([each for each in self.chosen if each != gone], others | {"page": "1"}))
             for gone in self.chosen
@@ -149,12 +149,12 @@ def run_search(
     near = near_tags(tags.first_miss.name, unspoiling_tags()) if tags.first_miss else []
     related = []
     if tags.known and page.rows and not tags.is_full:
-        # The same on every page, and for any size of page.
+        # Always use the first results, so that every page offers the same tags.
         first = page.rows if (page.number, size) == (1, PAGE_SIZE) else (by_title or matches)[:PAGE_SIZE]
         related = related_tags(first, tags.known)
-    # Paging, and coming back from a thumb or from signing in, all name a page.
+    # Only a new search counts. URLs for paging, or for returning after a thumb or sign-in, have `page`.
     if "page" not in request.GET and request.method == "GET":
-        # Past the limit the search still works, but no longer sways the rankers that count searches.
+        # Past the limit the search still works, but no longer affects the rankers that count searches.
         for tag in tags.known:
             with suppress(TooOftenError), best_effort():
                 count_against_limit("counted searches", client_of(request))

@@ -56,12 +56,12 @@ def _answer(request: HttpRequest) -> HttpResponse:
     # On a shared computer, a page left open must not answer for whoever has signed in since.
     if form.cleaned_data["member"] != member.pk:
         raise RefusedError("That page was opened by another member, so nothing was recorded.")
-    # Each withdrawal has the study counted anew. It is never refused for that, so coming back in is.
+    # Each withdrawal causes a recount. Withdrawing must always work, so we limit consenting instead.
     if answer == "consent":
         count_against_limit("consents", member.pk)
-    act, done = ANSWERS[answer]
-    act(member=member, study_id=form.cleaned_data["study"])
-    messages.success(request, done)
+    service, message = ANSWERS[answer]
+    service(member=member, study_id=form.cleaned_data["study"])
+    messages.success(request, message)
     return redirect("study" if answer == "withdraw" else _way_back(request))
 
 

@@ -28,7 +28,7 @@ THUMBS = {"up": Thumb.UP, "down": Thumb.DOWN, "clear": Thumb.NONE}
 ADDING = ("add", "adopt", "accept", "undo")
 REMOVALS_KEPT = 100
 _REMOVALS = "removed tags"
-_SENTENCES = {
+_MESSAGES = {
     **dict.fromkeys(ADDING, "Added {tags} to your tags for {movie}."),
     "up": "Your thumb up on {tags} for {movie} is saved.",
     "down": "Your thumb down on {tags} for {movie} is saved.",
@@ -37,13 +37,13 @@ _SENTENCES = {
     "turn-down": "You turned down {tags} for {movie}.",
     "restore": "You no longer turn down {tags} for {movie}.",
 }
-KEPT_SECONDS = 3_600  # later, whoever signs in may well be another person
-MOST_ACTS = 20
-_KEY = "pending acts"
+PENDING_SECONDS = 3_600  # after that, whoever signs in may be another person
+MAX_PENDING = 20
+_PENDING = "pending acts"
 
 
 class TagActionForm(forms.Form):
-    """A button of a tag, or with no `act`, the add-tag box."""
+    """`act` names a tag's button. It is empty for the add-tag box."""
 
     act = forms.RegexField(
         r"^(up|down|clear|adopt|accept|turn-down|restore|remove|undo):[0-9]{1,18}\Z", required=False
@@ -93,7 +93,7 @@ def describe(done: Done, member: Member, movie: Movie, session: SessionBase) -> 
         f"“{tag.name}”" if tag.pk in readable or _key(movie, tag) in session.get(_REMOVALS, {}) else "a tag"
         for tag in done.tags
     )
-    return _SENTENCES[done.verb].format(tags=", ".join(names), movie=movie)
+    return _MESSAGES[done.verb].format(tags=", ".join(names), movie=movie)
 
 
 def _remove(member: Member, movie: Movie, tag: Tag, session: SessionBase) -> None:
@@ -122,37 +122,40 @@ def _key(movie: Movie, tag: Tag) -> str:
 
 
 def keep_for_sign_in(request: HttpRequest, movie: Movie) -> None:
+    """Keep an action that was sent while signed out in the session, to be saved at sign-in."""
     fields = {
         name: request.POST[name] for name in ("act", "tags", "owner", "unlogged") if name in request.POST
     }
     if not fields.get("owner"):
-        fields["unlogged"] = "1"  # No arm of a study showed a visitor the tag.
-    earlier = request.session.get(_KEY, [])
-    pending = [act for act in earlier if act[:2] != [movie.pk, fields]]  # A form may arrive twice.
-    if len(pending) >= MOST_ACTS or max(map(len, fields.values())) > MAX_TYPED_LENGTH:
+        fields["unlogged"] = "1"  # A visitor is in no study, so the thumb credits no arm.
+    earlier = request.session.get(_PENDING, [])
+    pending = [each for each in earlier if each[:2] != [movie.pk, fields]]  # A form may be sent twice.
+    if len(pending) >= MAX_PENDING or max(map(len, fields.values())) > MAX_TYPED_LENGTH:
         messages.error(request, "That was not saved. Sign in, and try again.")
         return
-    request.session[_KEY] = [*pending, [movie.pk, fields, timezone.now().timestamp()]]
+    request.session[_PENDING] = [*pending, [movie.pk, fields, timezone.now().timestamp()]]
     may_sign_up = not fields.get("owner") and site_of(request).sign_up == Site.SignUp.OPEN
     advice = f"Sign in{' or sign up' if may_sign_up else ''}, and what you just did will be saved."
-    # A member's page may have sent several acts in a row.
+    # A member's page may have sent several actions in a row, and one message is enough.
     if not (earlier and "X-Requested-With" in request.headers):
         messages.info(request, advice)
 
 
 @receiver(user_logged_in)
-def save_pending_acts(request: HttpRequest, user: User, **kwargs: Any) -> None:
-    for movie_id, fields, sent_at in request.session.pop(_KEY, []):
+def save_pending_actions(request: HttpRequest, user: User, **kwargs: Any) -> None:
+    for movie_id, fields, sent_at in request.session.pop(_PENDING, []):
         try:
-            messages.success(request, _save(request, user, movie_id, fields, sent_at))
+            messages.success(request, _save_pending(request, user, movie_id, fields, sent_at))
         except RefusedError as error:
             messages.error(request, f"A thumb or tag from before you signed in was not saved. {error}")
 
 
-def _save(request: HttpRequest, user: User, movie_id: int, fields: dict[str, str], sent_at: float) -> str:
+def _save_pending(
+    request: HttpRequest, user: User, movie_id: int, fields: dict[str, str], sent_at: float
+) -> str:
     if fields.get("owner", "") not in ("", str(user.pk)):
         raise RefusedError("It came from another member’s page.")
-    if timezone.now().timestamp() - sent_at > KEPT_SECONDS:
+    if timezone.now().timestamp() - sent_at > PENDING_SECONDS:
         raise RefusedError("It was sent over an hour ago.")
     if not (movie := Movie.objects.filter(pk=movie_id).first()):
         raise RefusedError("Its movie has been deleted.")

@@ -88,14 +88,18 @@ def _message(request: HttpRequest, done: Done, member: Member, movie: Movie) -> 
 
 
 def _is_overtaken(request: HttpRequest, member: Member) -> bool:
-    """Whether a later act on the same thing came first. An act sent on `leaving` names the one before."""
+    """Whether a later action on the same tag arrived first.
+
+    As a page closes, tags.js sends its queued actions without waiting. Each names, in `leaving`, the id of
+    the action that it replaces, which may still be on its way.
+    """
     own, earlier = (request.POST.get(name, "") for name in ("id", "leaving"))
-    if _is_act_id(earlier):
+    if _is_action_id(earlier):
         cache.set(f"overtaken:{member.pk}:{earlier}", True, OVERTAKEN_SECONDS)
-    return _is_act_id(own) and f"overtaken:{member.pk}:{own}" in cache
+    return _is_action_id(own) and f"overtaken:{member.pk}:{own}" in cache
 
 
-def _is_act_id(text: str) -> bool:
+def _is_action_id(text: str) -> bool:
     return text.isascii() and text.isdecimal() and len(text) <= 20
 
 
@@ -122,8 +126,8 @@ def report(request: HttpRequest, movie_id: int) -> HttpResponse:
             report_tag(member=member, movie=movie, **form.cleaned_data)
             messages.success(request, "Thank you. A moderator will look at that tag.")
             return redirect(movie)
-    # By name: this list is no ranking, so it is the same in every arm.
-    pairs = (
+    # Ordered by name, so that the list is the same in every arm of a study.
+    movie_tags = (
         MovieTag.objects.visible()
         .filter(movie=movie)
         .order_by("tag__key")
@@ -131,8 +135,8 @@ def report(request: HttpRequest, movie_id: int) -> HttpResponse:
     )
     context = {
         "movie": movie,
-        "tags": [(pk, name) for pk, name, spoiler in pairs if not spoiler],
-        "spoilers": [(pk, name) for pk, name, spoiler in pairs if spoiler],
+        "tags": [(pk, name) for pk, name, spoiler in movie_tags if not spoiler],
+        "spoilers": [(pk, name) for pk, name, spoiler in movie_tags if spoiler],
         "reasons": TagReport.Reason.choices,
     }
     return render(request, "pages/report.html", context)

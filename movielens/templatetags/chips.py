@@ -1,4 +1,4 @@
-"""A tag as a chip with its buttons. A search page has sixty, which took a template a third of its time."""
+"""Renders a tag as a chip with its buttons. A search page has sixty, and a template is too slow for that."""
 
 from collections.abc import Iterable
 from html import escape
@@ -22,16 +22,16 @@ def chips(tags: Iterable[ShownTag], part: Part, movie_id: int) -> SafeString:
 
 @register.simple_tag
 def first_chips(tags: Iterable[ShownTag], part: Part, movie_id: int) -> SafeString:
-    """For a list of movies, which must stay small however many and however long a member's tags are."""
-    drawn = ""
+    """The chips for a search result, cut short so that a member's many long tags can't bloat the page."""
+    html = ""
     for tag in tags:
         chip = _chip(tag, part, movie_id)
-        if len((drawn + chip).encode()) > BYTES_IN_A_RESULT:
+        if len((html + chip).encode()) > BYTES_IN_A_RESULT:
             anchor = "your-tags" if part == "own" else "tags-heading"
-            drawn += f'<li class="more"><a href="/movies/{movie_id}/#{anchor}">More on its page</a></li>'
+            html += f'<li class="more"><a href="/movies/{movie_id}/#{anchor}">More on its page</a></li>'
             break
-        drawn += chip
-    return mark_safe(drawn)
+        html += chip
+    return mark_safe(html)
 
 
 def _chip(tag: ShownTag, part: Part, movie_id: int) -> str:
@@ -40,7 +40,7 @@ def _chip(tag: ShownTag, part: Part, movie_id: int) -> str:
     up = _thumb("up", tag.id, label, tag.thumb > 0, "Worth showing for this movie")
     down = _thumb("down", tag.id, label, tag.thumb < 0, "Not worth showing for this movie")
     if tag.gone:
-        # All that is left to do is to take back one's own thumb.
+        # The tag has left the movie, so the member can only take back their thumb.
         body = f"<bdi>{name}</bdi>\n{up if tag.thumb > 0 else down if tag.thumb < 0 else ''}\n"
     else:
         body = f'<a {_link(tag)} dir="auto">{name}</a>\n{up}\n{down}\n{_adopt_or_remove(tag, part, label)}\n'
@@ -56,12 +56,12 @@ def _link(tag: ShownTag) -> str:
     )
 
 
-def _thumb(way: str, tag_id: int, name: str, pressed: bool, title: str) -> str:
+def _thumb(direction: str, tag_id: int, name: str, pressed: bool, title: str) -> str:
     """It sets a state rather than toggles one, so sending it twice is harmless."""
-    act, state = ("clear", "true") if pressed else (way, "false")
+    action, state = ("clear", "true") if pressed else (direction, "false")
     return (
-        f'<button name="act" value="{act}:{tag_id}" class="{way}" aria-pressed="{state}" '
-        f'aria-label="Thumb {way}: {name}" title="{title}"></button>'
+        f'<button name="act" value="{action}:{tag_id}" class="{direction}" aria-pressed="{state}" '
+        f'aria-label="Thumb {direction}: {name}" title="{title}"></button>'
     )
 
 
@@ -71,8 +71,8 @@ def _adopt_or_remove(tag: ShownTag, part: Part, name: str) -> str:
             f'<button name="act" value="remove:{tag.id}" class="remove" '
             f'aria-label="Remove your tag: {name}" title="Remove your tag"></button>'
         )
-    act, state = ("remove", "true") if tag.mine else ("adopt", "false")
+    action, state = ("remove", "true") if tag.mine else ("adopt", "false")
     return (
-        f'<button name="act" value="{act}:{tag.id}" class="adopt" aria-pressed="{state}" '
+        f'<button name="act" value="{action}:{tag.id}" class="adopt" aria-pressed="{state}" '
         f'aria-label="Add to your tags: {name}" title="Add to your tags, or remove again"></button>'
     )

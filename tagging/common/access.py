@@ -1,4 +1,4 @@
-"""Who may open which address, and how."""
+"""Staff roles, and the decorators that restrict views to them."""
 
 from collections.abc import Callable
 from functools import partial, wraps
@@ -17,7 +17,7 @@ RESEARCHERS = "Researchers"
 MODERATORS = "Moderators"
 GROUP_PERMISSIONS = {RESEARCHERS: "tagging.research", MODERATORS: "tagging.moderate"}
 
-# Administrators have it, and can give it to other staff. No group has it from the start.
+# Administrators have it, and can give it to other staff. No group has it by default.
 OWNERS_PERMISSION = "tagging.change_site"
 
 
@@ -30,7 +30,7 @@ def is_owner(user: User | AnonymousUser) -> bool:
 
 
 def owners_only(view: View) -> View:
-    return _guarded(view, is_owner, "This page is for the site’s administrators.")
+    return _restrict(view, is_owner, "This page is for the site’s administrators.")
 
 
 def researchers_only(view: View) -> View:
@@ -42,7 +42,7 @@ def moderators_only(view: View) -> View:
 
 
 def form_of(page: str, *arguments: str) -> Callable[[View], View]:
-    """For an address that only takes a form. Opening it leads to `page`, with those of its arguments."""
+    """For a view that only takes POST. Other methods redirect to `page`, with the named URL arguments."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -57,10 +57,10 @@ def form_of(page: str, *arguments: str) -> Callable[[View], View]:
 
 
 def _only_for(group: str, view: View) -> View:
-    return _guarded(view, partial(may_act_as, group=group), f"This page is for staff in the group {group}.")
+    return _restrict(view, partial(may_act_as, group=group), f"This page is for staff in the group {group}.")
 
 
-def _guarded(view: View, admits: Callable[[User | AnonymousUser], bool], refusal: str) -> View:
+def _restrict(view: View, admits: Callable[[User | AnonymousUser], bool], refusal: str) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not admits(request.user):

@@ -15,7 +15,7 @@ from tagging.common.site import lock_site
 
 
 class EditForm(forms.Form):
-    """Its view needs `posts_under_site_lock`.
+    """Decorate its view with `posts_under_site_lock`.
 
     The hidden field `seen` holds a digest of each value that the page showed. A field that the user left
     alone takes the stored value. One that both they and someone else changed is refused once.
@@ -63,7 +63,7 @@ class EditForm(forms.Form):
 
 
 def posts_under_site_lock(view: View) -> View:
-    """Nobody else can then save between a form's validation and its saving."""
+    """Hold the site lock during a POST, so that nobody saves between a form's validation and its save."""
 
     @wraps(view)
     def locked(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:

@@ -1,4 +1,4 @@
-"""Reading once what a page or a simulation would read many times."""
+"""A short-lived cache for values that a page or a simulation reads many times, such as the site."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,45 +13,44 @@ T = TypeVar("T")
 
 
 @dataclass
-class _Memory:
-    holds: Callable[[], bool]
-    answers: dict[object, Any] = field(default_factory=dict)
+class _Cache:
+    is_active: Callable[[], bool]
+    results: dict[object, Any] = field(default_factory=dict)
 
 
-_memory: ContextVar[_Memory | None] = ContextVar("values_already_read", default=None)
+_cache: ContextVar[_Cache | None] = ContextVar("values_already_read", default=None)
 
 
 @contextmanager
 def as_sole_writer() -> Iterator[None]:
-    """Have functions marked `read_once` remember their answer.
-
-    The caller vouches that none of them would answer otherwise meanwhile.
-    """
-    yield from _remembering(lambda: True)
+    """Cache the results of `read_once` functions. Use it only where nothing can change them meanwhile."""
+    yield from _caching(lambda: True)
 
 
 @contextmanager
 def for_one_page() -> Iterator[None]:
-    """The same, except in a transaction that the page opens: there, an answer decides what is written."""
+    """Cache them too, except inside a transaction that the view opens, where a write may depend on them."""
     depth = len(connection.atomic_blocks)
-    yield from _remembering(lambda: len(connection.atomic_blocks) == depth)
+    yield from _caching(lambda: len(connection.atomic_blocks) == depth)
 
 
 def read_once(read: Callable[[], T]) -> Callable[[], T]:
+    """Outside the two context managers above, the function is called every time."""
+
     @wraps(read)
-    def recall() -> T:
-        if not ((memory := _memory.get()) and memory.holds()):
+    def cached() -> T:
+        if not ((cache := _cache.get()) and cache.is_active()):
             return read()
-        if read not in memory.answers:
-            memory.answers[read] = read()
-        return cast(T, memory.answers[read])
+        if read not in cache.results:
+            cache.results[read] = read()
+        return cast(T, cache.results[read])
 
-    return recall
+    return cached
 
 
-def _remembering(holds: Callable[[], bool]) -> Iterator[None]:
-    token = _memory.set(_Memory(holds))
+def _caching(is_active: Callable[[], bool]) -> Iterator[None]:
+    token = _cache.set(_Cache(is_active))
     try:
         yield
     finally:
-        _memory.reset(token)
+        _cache.reset(token)

@@ -14,7 +14,7 @@ from tagging.models import Site
 from tagging.models.operations import DEFAULT_SITE_NAME
 
 _ACCOUNT = "X-TagLens-Account"
-# Django ends each message so. Those of one second may share a file.
+# Django's file backend ends each message with this. Several messages may share a file.
 _END = b"\n" + b"-" * 79 + b"\n"
 
 
@@ -36,7 +36,7 @@ def subject_line(site: Site, subject: str) -> str:
 
 
 def sender(site: Site) -> str:
-    """TAGLENS_FROM_EMAIL, in which the site's name takes the place of the software's."""
+    """TAGLENS_FROM_EMAIL, with the site's name in place of “TagLens”."""
     given: str = settings.DEFAULT_FROM_EMAIL
     name, address = parseaddr(given)
     if name == DEFAULT_SITE_NAME != site.name and address:
@@ -50,18 +50,18 @@ def has_mail_server() -> bool:
 
 
 def account_header(user: User) -> dict[str, str]:
-    """Says whose a message is. Its address can't: that may have changed since, or serve two accounts."""
+    """Names a message's account, because its address may change or be shared by two accounts."""
     return {_ACCOUNT: str(user.pk)}
 
 
 def mail_files() -> list[Path]:
-    """Also those from before the site had a mail server."""
+    """This includes files written before the site had a mail server."""
     folder = Path(getattr(settings, "EMAIL_FILE_PATH", None) or settings.TAGLENS_HOME / "mail")
     return sorted(folder.glob("????????-??????-*.log"))
 
 
 def delete_mail_of(user: User) -> None:
-    """Call it before the account is deleted. The mail goes once that is committed."""
+    """Call this before deleting the user. The mail is deleted when the transaction commits."""
     listed = user.emailaddress_set.values_list("email", flat=True)  # type: ignore[attr-defined]
     others = User.objects.exclude(pk=user.pk)
     addresses = {

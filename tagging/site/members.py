@@ -1,3 +1,5 @@
+"""The member behind a user."""
+
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError
@@ -8,18 +10,18 @@ from tagging.models import Member
 
 
 def member_of(user: User) -> Member:
-    """Any active login is a member, however it was made."""
+    """The user's member, created on first use, since the admin and commands make users too."""
     try:
         member = Member.objects.get_or_create(user=user, defaults={"joined_at": clock.now()})[0]
     except IntegrityError:
-        # The login was deleted after this request was let in.
+        # The user was deleted after this request was authenticated.
         raise PermissionDenied("This account has been deleted.") from None
     member.user = user
     return member
 
 
 def viewer_of(user: User | AnonymousUser) -> Member | None:
-    """The member who is reading a page. A new login reads as a visitor if its member can't be stored."""
+    """The member who is reading a page. A new user reads as a visitor if its member can't be stored."""
     if not user.is_authenticated:
         return None
     if not (member := Member.objects.filter(user=user).first()):
@@ -31,6 +33,6 @@ def viewer_of(user: User | AnonymousUser) -> Member | None:
 
 
 def set_opted_out(*, member: Member, opted_out: bool) -> None:
-    """From now on the member is outside, or again inside, every study."""
+    """A member who has opted out takes part in no study."""
     member.opted_out = opted_out
     member.save(update_fields=["opted_out"])

@@ -23,7 +23,7 @@ def live_models() -> dict[str, TrainedModel]:
 
 
 def sign_up_links() -> list[SignUpLink]:
-    """Those that can be used first, and then the newest."""
+    """Usable links first, and within each group the newest first."""
     return sorted(SignUpLink.objects.order_by("-pk"), key=lambda link: link.state != SignUpLink.State.USABLE)
 
 

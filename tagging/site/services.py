@@ -1,4 +1,4 @@
-"""What an owner says of the site: its name, contact address and privacy text, and who may sign up."""
+"""Editing the site's name, contact address and privacy text, and who may sign up."""
 
 import unicodedata
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from tagging.errors import RefusedError
 from tagging.models import Site
 from tagging.text import privacy
 
-# These would reverse the rest of a title or a subject.
+# These bidirectional controls would reverse the rest of a page's title or an email's subject.
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
@@ -32,20 +32,20 @@ def checked_name(name: str) -> str:
 
 @transaction.atomic
 def edit_site(*, values: Mapping[str, str], actor: User | None) -> bool:
-    """Store those that differ, and say whether any did."""
+    """Save the values that differ, and return whether any did."""
     site = lock_site()
     changes = {
         field: values[field] for field, now in choices_of(site).items() if values.get(field, now) != now
     }
     for field, value in changes.items():
-        # Left empty, the text follows later releases' model.
+        # The default text is stored as empty, so that later releases can improve it.
         setattr(site, field, "" if (field, value) == ("privacy", privacy.MODEL_TEXT) else value)
-        audit(actor=actor, subject=Site.SUBJECT, action=f"Changed {_said(field, value)}")
+        audit(actor=actor, subject=Site.SUBJECT, action=f"Changed {_describe_change(field, value)}")
     site.save(update_fields=changes)
     return bool(changes)
 
 
-def _said(field: str, value: str) -> str:
+def _describe_change(field: str, value: str) -> str:
     if field == "privacy":
         return "the privacy text" + (
             " back to the one that came with TagLens" if value == privacy.MODEL_TEXT else ""

@@ -45,13 +45,13 @@ def revoke_link(*, link: SignUpLink, actor: User | None) -> None:
 
 
 def check_sign_up(*, site: Site, key: str) -> None:
-    """Refuse someone who could not sign up now. It uses nothing."""
+    """Raise if this person could not sign up now. It does not count a use of the link."""
     _check(site, SignUpLink.objects.filter(key=key).first() if key else None, key)
 
 
 @transaction.atomic
 def admit(*, user: User, key: str) -> None:
-    """Store the new login and count a use of its link, both or neither. A link's users take turns."""
+    """Save the new user and count a use of the link. The row lock keeps a link from being overused."""
     link = SignUpLink.objects.select_for_update().filter(key=key).first() if key else None
     _check(current_site(), link, key)
     user.save()

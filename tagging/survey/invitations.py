@@ -67,7 +67,7 @@ def invite_members(*, actor: User | None) -> int:
 
 
 def set_unsubscribed(*, member: Member, unsubscribed: bool) -> None:
-    """Stop or allow the member's invitations. Their part in studies stays as it is."""
+    """Stop or allow the member's invitations. This does not affect studies."""
     member.unsubscribed = unsubscribed
     member.save(update_fields=["unsubscribed"])
 

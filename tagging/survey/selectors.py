@@ -1,4 +1,4 @@
-"""The survey as a member sees it, and how it is going."""
+"""The survey as a member sees it, and the response so far."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -48,13 +48,13 @@ class Response:
         return sum(self.stars.values())
 
 
-def askable_pairs() -> QuerySet[MovieTag]:
+def askable_tags() -> QuerySet[MovieTag]:
     return MovieTag.objects.visible().filter(spoiler=False)
 
 
 def well_known_movie_ids() -> list[int]:
     """The movies that most members have tagged, among those with enough tags to ask about."""
-    has_enough = Exists(askable_pairs().filter(movie=OuterRef("pk"))[MIN_TAGS - 1 :])
+    has_enough = Exists(askable_tags().filter(movie=OuterRef("pk"))[MIN_TAGS - 1 :])
     movies = Movie.objects.filter(has_enough, num_apps__gte=MIN_TAGS).order_by("-num_taggers", "pk")
     return list(movies.values_list("pk", flat=True)[:WELL_KNOWN])
 
@@ -77,13 +77,13 @@ def open_sheet(member: Member) -> Sheet | None:
 
 
 def questions(sheet: SurveySheet) -> list[Question]:
-    """The sample in its order, less any tag that has since been hidden, removed or marked as a spoiler.
+    """The sample in its order, without any tag that has since been hidden, removed or marked as a spoiler.
 
-    A merged tag is asked as the one that it became, and that one only once.
+    A merged tag is replaced by the tag that it was merged into, without duplicates.
     """
     tag_ids = dict.fromkeys(surviving_ids(sheet.tag_ids).values())
-    pairs = askable_pairs().filter(movie=sheet.movie_id, tag__in=tag_ids)
-    names = dict(pairs.values_list("tag", "tag__name"))
+    movie_tags = askable_tags().filter(movie=sheet.movie_id, tag__in=tag_ids)
+    names = dict(movie_tags.values_list("tag", "tag__name"))
     given = SurveyRating.objects.filter(member=sheet.member_id, movie=sheet.movie_id)
     stars = dict(given.values_list("tag", "stars"))
     return [Question(tag, names[tag], stars.get(tag)) for tag in tag_ids if tag in names]

@@ -1,4 +1,4 @@
-"""The survey: members rate a random sample of a movie's tags, which no ranker has had a say in."""
+"""The survey: members rate a random sample of a movie's tags, so that no ranker is favoured."""
 
 import random
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from tagging.site.selectors import current_site
 from tagging.survey.selectors import (
     MAX_TAGS,
     Sheet,
-    askable_pairs,
+    askable_tags,
     open_sheet,
     questions,
     well_known_movie_ids,
@@ -52,7 +52,7 @@ def rate_tags(*, member: Member, movie: Movie, stars: Mapping[int, int | None], 
     Returns the ids whose stars were not saved, since the survey no longer asks about those tags.
     """
     sheet = _locked_sheet(member, movie)
-    surviving = _ids_today(sheet)
+    surviving = _current_ids(sheet)
     if not stars.keys() <= surviving.keys():
         raise RefusedError("You can rate only the tags that the survey showed you for this movie.")
     if any(value is not None and value not in STARS for value in stars.values()):
@@ -83,7 +83,7 @@ def rate_tags(*, member: Member, movie: Movie, stars: Mapping[int, int | None], 
 
 @transaction.atomic
 def skip_movie(*, member: Member, movie: Movie, seen: Mapping[int, int | None] | None = None) -> None:
-    """The member does not know the movie, so its ratings go too. A page says which of them it has `seen`."""
+    """Skip a movie that the member doesn't know, and drop their ratings. `seen` is what their page showed."""
     sheet = _locked_sheet(member, movie)
     if sheet.state == SurveySheet.State.RATED:
         raise RefusedError("You have already rated this movie, and your ratings are kept.")
@@ -101,13 +101,13 @@ def _draw(member: Member, well_known: list[int]) -> None:
     seen = {*sheets.values_list("movie", flat=True), *member.ratings.values_list("movie", flat=True)}
     if unseen := [movie for movie in well_known if movie not in seen]:
         movie = random.choice(unseen)
-        tags = list(askable_pairs().filter(movie=movie).order_by("tag").values_list("tag", flat=True))
+        tags = list(askable_tags().filter(movie=movie).order_by("tag").values_list("tag", flat=True))
         sample = random.sample(tags, min(len(tags), MAX_TAGS))
         SurveySheet.objects.create(member=member, movie_id=movie, tag_ids=sample, drawn_at=clock.now())
 
 
-def _ids_today(sheet: SurveySheet) -> dict[int, int]:
-    """Each id that a page may know one of the sheet's tags by, with the one that the tag has today."""
+def _current_ids(sheet: SurveySheet) -> dict[int, int]:
+    """Map each id that a page may send for the sheet's tags to the tag's id after any merges."""
     today = set(surviving_ids(sheet.tag_ids).values())
     earlier = Tag.objects.filter(merged_into__in=today).values_list("pk", "merged_into")
     return {tag: tag for tag in today} | dict(earlier)
@@ -116,7 +116,7 @@ def _ids_today(sheet: SurveySheet) -> dict[int, int]:
 def _stars_after_merges(
     stars: Mapping[int, int | None], surviving: Mapping[int, int]
 ) -> dict[int, int | None]:
-    """Where two tags have become one, stars beat none, and then those of the tag that survived."""
+    """If two rated tags were merged, prefer a rating to none, and then the surviving tag's rating."""
     weakest_first = sorted(stars, key=lambda tag: (stars[tag] is not None, surviving[tag] == tag, tag))
     return {surviving[tag]: stars[tag] for tag in weakest_first}
 

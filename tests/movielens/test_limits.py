@@ -25,7 +25,7 @@ def fits(cost, client=1):
     return True
 
 
-def test_acts_fit_up_to_the_limit_and_a_refused_one_costs_nothing():
+def test_actions_fit_up_to_the_limit_and_a_refused_one_costs_nothing():
     assert [fits(cost) for cost in (6, 3, 3, 2, 1)] == [False, True, False, True, False]
 
 
@@ -41,7 +41,7 @@ def test_counting_within_a_period_is_one_query(django_assert_num_queries):
         count_against_limit("tags", 1)
 
 
-def test_later_acts_do_not_prolong_a_period_and_only_past_counts_are_forgotten(time_machine):
+def test_later_actions_do_not_prolong_a_period_and_only_past_counts_are_forgotten(time_machine):
     fits(1)
     time_machine.shift(3_000)
     assert [fits(4), fits(1, client=2)] == [True, True]

@@ -1,6 +1,6 @@
 const { schema, csrf } = document.getElementById("api").dataset;
 
-// A page can't set the session's cookie, so what was pasted in that box would be "Authorized" and never sent.
+// Hide Swagger's box for the session cookie. A page can't set that cookie, so a value pasted there would be ignored.
 const withoutCookieBox = {
   statePlugins: {
     auth: {

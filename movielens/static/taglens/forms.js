@@ -1,11 +1,11 @@
-// What every form that changes something shares.
+// Behaviour that all POST forms share.
 
 // The second half of a double click would take back a thumb, or press the next row's button on the new page.
 document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("button")?.form?.method === "post") event.preventDefault();
 });
 
-// On a slow network people press again. After ten seconds they may, in case the first press was lost.
+// Ignore a second submit for ten seconds. After that, allow it, in case the first was lost.
 const sentAt = new WeakMap();
 window.addEventListener("submit", (event) => {
   const form = event.target;
@@ -15,7 +15,7 @@ window.addEventListener("submit", (event) => {
 });
 window.addEventListener("pageshow", () => [...document.forms].forEach((form) => sentAt.delete(form)));
 
-// Names the button, so that a form with a stale CSRF token can be offered again under the same words.
+// Send the button's label, so that the page for a stale CSRF token can offer the same button again.
 document.addEventListener("submit", ({ target: form, submitter }) => {
   if (form.method !== "post" || !submitter || form.matches("[data-in-place]")) return;
   const label = submitter.getAttribute("aria-label") ?? submitter.textContent.trim();

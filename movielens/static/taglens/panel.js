@@ -1,4 +1,4 @@
-// A participant's keys, and their unsent answers across a reload. The task works without either.
+// Keyboard shortcuts for a participant, and keeping unsent answers across a reload. The task works without either.
 
 const tags = document.querySelector("form[data-task]");
 const questions = [...document.querySelectorAll(".question")];

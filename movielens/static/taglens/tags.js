@@ -1,4 +1,4 @@
-// Sends tag forms without leaving the page. Acts are saved one at a time, in order. Until one is saved, its chip
+// Sends tag forms without leaving the page. Actions are saved one at a time, in order. Until one is saved, its chip
 // is dimmed and shows what was asked for. No chip is ever removed or resized, so nothing moves under the pointer.
 
 const TIMEOUT_MS = 30_000;
@@ -18,21 +18,21 @@ const [failure, retry, dismiss, progress, saved] = ["failure", "retry", "dismiss
 const removed = new Set(); // the subjects that were removed on this page
 let unsaved = []; // oldest first
 let failed = []; // until they are sent again or dismissed
-let destination = null; // the link or button that waits for the unsaved acts
+let destination = null; // the link or button that waits for the unsaved actions
 let signInUrl = null;
-let sessionHolds = false; // an act among those in hand has been saved
+let hasSession = false; // whether an action of the current queue was saved, which proves that we are signed in
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.matches("[data-in-place]")) return;
   event.preventDefault();
-  send(form.elements.tags ? typedAct(form) : buttonAct(form, event.submitter));
+  send(form.elements.tags ? typedAction(form) : buttonAction(form, event.submitter));
 });
 
 retry.addEventListener("click", () => {
   // Typed tags are back in their box.
-  failed.find((act) => act.box)?.box.form.requestSubmit();
-  for (const act of failed.filter((each) => !each.box)) send({ ...act, sent: false });
+  failed.find((action) => action.box)?.box.form.requestSubmit();
+  for (const action of failed.filter((each) => !each.box)) send({ ...action, sent: false });
 });
 
 dismiss.addEventListener("click", () => {
@@ -40,28 +40,28 @@ dismiss.addEventListener("click", () => {
   show();
 });
 
-// Leaving waits for what is unsaved, so that a failure is seen and the next page is up to date. A second click goes.
+// A link waits for unsaved actions, so that failures are seen and the next page is current. A second click doesn't wait.
 document.addEventListener("click", (event) => {
-  const way = event.target.closest("a[href], form:not([data-in-place]) button");
+  const target = event.target.closest("a[href], form:not([data-in-place]) button");
   const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey;
-  if (!way || !unsaved.length || way === destination || opensElsewhere || event.defaultPrevented) return;
+  if (!target || !unsaved.length || target === destination || opensElsewhere || event.defaultPrevented) return;
   event.preventDefault();
-  destination = way;
-  goOn();
+  destination = target;
+  processQueue();
 });
 
-// Back or a closed tab can't be made to wait. Requests outlive the page.
-addEventListener("beforeunload", sendTheRest);
-addEventListener("pagehide", sendTheRest);
+// Going back or closing the tab can't be delayed, so send the rest at once, as keepalive requests.
+addEventListener("beforeunload", sendQueued);
+addEventListener("pagehide", sendQueued);
 
-function typedAct(form) {
-  const act = { url: form.action, body: new URLSearchParams(new FormData(form)), box: form.elements.tags };
-  act.name = act.box.value;
-  act.box.value = "";
-  return { ...act, subject: Symbol() };
+function typedAction(form) {
+  const action = { url: form.action, body: new URLSearchParams(new FormData(form)), box: form.elements.tags };
+  action.name = action.box.value;
+  action.box.value = "";
+  return { ...action, subject: Symbol() };
 }
 
-function buttonAct(form, button) {
+function buttonAction(form, button) {
   const kind = button.classList[0];
   const looksDone = button.dataset.asked ? button.dataset.asked === "true" : !button.value.startsWith(kind);
   let verb = looksDone ? OPPOSITE[kind] : kind;
@@ -81,43 +81,43 @@ function subjectOf(button) {
   return `${button.closest("[id^=movie-]").id} ${tagOf(button)} ${what}`;
 }
 
-// Whether the button's own verb holds, after `verb` was done to its subject.
+// Whether the button is in its pressed state once `verb` has been applied to its subject.
 function isDone(button, verb) {
   if (button.matches(".adopt")) return ADDING.includes(verb);
   if (button.matches(".remove")) return !ADDING.includes(verb);
   return button.matches(`.${verb}`);
 }
 
-function send(act) {
-  // Only the last word on one thing needs sending.
-  unsaved = [...unsaved.filter((other) => other.sent || other.subject !== act.subject), act];
-  failed = failed.filter((other) => (act.box ? !other.box : other.subject !== act.subject));
+function send(action) {
+  // A new action replaces any unsent one on the same subject.
+  unsaved = [...unsaved.filter((other) => other.sent || other.subject !== action.subject), action];
+  failed = failed.filter((other) => (action.box ? !other.box : other.subject !== action.subject));
   saved.textContent = "";
-  goOn();
+  processQueue();
 }
 
-function goOn() {
-  // Without a session, acts that were sent together would each be kept in a new one, and all but one lost.
-  const hurry = destination && sessionHolds;
-  for (const act of hurry ? unsaved : unsaved.slice(0, 1)) {
-    if (!act.sent && unsaved.find((other) => other.subject === act.subject) === act) save(act);
+function processQueue() {
+  // Without a session, actions that were sent together would each be kept in a new one, and all but one lost.
+  const hurry = destination && hasSession;
+  for (const action of hurry ? unsaved : unsaved.slice(0, 1)) {
+    if (!action.sent && unsaved.find((other) => other.subject === action.subject) === action) save(action);
   }
   show();
   if (unsaved.length) return;
-  const way = destination;
+  const target = destination;
   destination = null;
   if (signInUrl) location.assign(signInUrl);
-  else way?.click();
+  else target?.click();
   signInUrl = null;
-  sessionHolds = false;
+  hasSession = false;
 }
 
-function sendTheRest() {
-  for (const act of unsaved.filter((each) => !each.sent)) {
-    // It may arrive before an earlier act on the same thing, which the site must then pass over.
-    const earlier = unsaved.find((other) => other.sent && other.subject === act.subject);
-    act.body.set("leaving", earlier?.body.get("id") ?? "");
-    save(act);
+function sendQueued() {
+  for (const action of unsaved.filter((each) => !each.sent)) {
+    // It may arrive before an earlier action on the same subject, which the server must then ignore.
+    const earlier = unsaved.find((other) => other.sent && other.subject === action.subject);
+    action.body.set("leaving", earlier?.body.get("id") ?? "");
+    save(action);
   }
 }
 
@@ -125,15 +125,15 @@ function show() {
   for (const chip of document.querySelectorAll(".chip")) {
     const buttons = [...chip.querySelectorAll("button")];
     for (const button of buttons) {
-      const act = unsaved.findLast((each) => each.subject === subjectOf(button));
-      if (act) button.dataset.asked = isDone(button, act.verb);
+      const action = unsaved.findLast((each) => each.subject === subjectOf(button));
+      if (action) button.dataset.asked = isDone(button, action.verb);
       else delete button.dataset.asked;
     }
     chip.ariaBusy = buttons.some((button) => button.dataset.asked) ? "true" : null;
-    chip.classList.toggle("failed", failed.some((act) => buttons.map(subjectOf).includes(act.subject)));
+    chip.classList.toggle("failed", failed.some((action) => buttons.map(subjectOf).includes(action.subject)));
   }
   showFailures();
-  const typed = unsaved.filter((act) => act.box).map((act) => act.name);
+  const typed = unsaved.filter((action) => action.box).map((action) => action.name);
   const adding = typed.length ? `Adding ${typed.join(", ")}…` : "";
   progress.textContent = destination && unsaved.length ? "Saving your changes first…" : adding;
 }
@@ -141,41 +141,41 @@ function show() {
 function showFailures() {
   const names = [...new Set(failed.map(({ name }) => `“${name.length > 40 ? `${name.slice(0, 40)}…` : name}”`))];
   const more = names.length > 4 ? ` and ${names.length - 4} more` : "";
-  const causes = [...new Set(failed.map((act) => act.cause))].join(" ");
+  const causes = [...new Set(failed.map((action) => action.cause))].join(" ");
   const text = failed.length ? `Not saved: ${names.slice(0, 4).join(", ")}${more}. ${causes}` : "";
   const alert = failure.querySelector("[role=alert]");
   failure.hidden = !text;
   if (alert.textContent !== text) alert.textContent = text; // or a screen reader would repeat it
 }
 
-async function save(act) {
-  act.sent = true;
-  act.body.set("id", crypto.getRandomValues(new Uint32Array(2)).join(""));
+async function save(action) {
+  action.sent = true;
+  action.body.set("id", crypto.getRandomValues(new Uint32Array(2)).join(""));
   // Signing in from another tab changes the token. The form's `owner` keeps it to the same member.
-  act.body.set("csrfmiddlewaretoken", document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] ?? "");
+  action.body.set("csrfmiddlewaretoken", document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] ?? "");
   try {
-    const response = await post(act);
+    const response = await post(action);
     if (response.status === 401) {
-      // The site keeps the act, and saves it once the member has signed in again.
+      // The site keeps the action, and saves it once the member has signed in again.
       signInUrl = response.headers.get("Location");
     } else {
-      markSaved(act);
+      markSaved(action);
       addOwnTags(await response.text());
       saved.textContent = "Saved.";
-      sessionHolds = true;
+      hasSession = true;
     }
   } catch (error) {
-    fail(act, error.message);
+    fail(action, error.message);
   }
-  unsaved = unsaved.filter((other) => other !== act);
-  goOn();
+  unsaved = unsaved.filter((other) => other !== action);
+  processQueue();
 }
 
-function fail(act, cause) {
+function fail(action, cause) {
   destination = null;
-  const isReplaced = unsaved.findLast((other) => other.subject === act.subject) !== act;
-  if (!isReplaced) failed.push({ ...act, cause });
-  if (act.box) act.box.value = [act.name, act.box.value].filter(Boolean).join(", ");
+  const isReplaced = unsaved.findLast((other) => other.subject === action.subject) !== action;
+  if (!isReplaced) failed.push({ ...action, cause });
+  if (action.box) action.box.value = [action.name, action.box.value].filter(Boolean).join(", ");
 }
 
 async function post({ url, body }) {
@@ -191,7 +191,7 @@ async function post({ url, body }) {
   if (response.ok || response.status === 401) return response;
   const isMessage = response.headers.get("Content-Type")?.startsWith("text/plain");
   if (isMessage) throw new Error(await response.text());
-  const isDown = response.status > 500; // as a proxy says it
+  const isDown = response.status > 500; // such as a proxy's 502
   throw new Error(isDown ? "The site is unavailable just now. Try again in a minute." : "Reload the page and try again.");
 }
 

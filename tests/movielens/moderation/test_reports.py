@@ -70,7 +70,7 @@ def test_a_merge_keeps_an_open_report_beside_a_later_one_that_was_dismissed(
     assert queue() == [("sci-fi", 1, 1)]
 
 
-def test_a_report_from_a_page_drawn_before_a_merge_is_about_the_merged_tag(report):
+def test_a_report_from_a_page_rendered_before_a_merge_is_about_the_merged_tag(report):
     drawn = find_tag("scifi")
     merge("scifi", "sci-fi")
     report(drawn, "spam")

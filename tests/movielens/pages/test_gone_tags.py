@@ -145,7 +145,7 @@ def test_a_thumbed_tag_that_left_its_movie_is_named_while_it_shows_on_another(cl
     assert ("<summary>Spoiler" in me.text) == is_spoiler
 
 
-def test_the_buttons_of_a_chip_drawn_before_a_merge_act_on_the_merged_tag(client, member):
+def test_the_buttons_of_a_chip_rendered_before_a_merge_act_on_the_merged_tag(client, member):
     movie = make_movie(tags={"scifi": 1, "sci-fi": 1})
     old, new = apply_tag(member=member, movie=movie, name="scifi"), find_tag("sci-fi")
     merge("scifi", "sci-fi")
@@ -156,7 +156,7 @@ def test_the_buttons_of_a_chip_drawn_before_a_merge_act_on_the_merged_tag(client
     assert member.applications.get().tag == new
 
 
-def test_a_chip_drawn_before_a_rename_is_adopted_under_the_new_name(client, member):
+def test_a_chip_rendered_before_a_rename_is_adopted_under_the_new_name(client, member):
     movie = make_movie(tags={"scifi": 1})
     tag = find_tag("scifi")
     rename_tag(tag=tag, name="science fiction", actor=None)
@@ -169,7 +169,7 @@ def test_a_gone_tag_cannot_be_brought_back_by_its_id(client, member, gone, verb)
     assert not member.applications.exists()
 
 
-def test_adopting_from_a_page_drawn_before_a_merge_adopts_the_merged_tag(client, member):
+def test_adopting_from_a_page_rendered_before_a_merge_adopts_the_merged_tag(client, member):
     movie = make_movie(tags={"scifi": 1, "sci-fi": 1})
     old = find_tag("scifi")
     merge("scifi", "sci-fi")

@@ -114,7 +114,7 @@ def test_a_refusal_after_the_page_was_left_shows_on_the_next_one(client, member)
 
 
 def test_a_visitors_thumbs_are_all_saved_up_to_a_limit_past_which_they_are_told(client, monkeypatch):
-    monkeypatch.setattr("movielens.pages.tag_actions.MOST_ACTS", 2)
+    monkeypatch.setattr("movielens.pages.tag_actions.MAX_PENDING", 2)
     movie = make_movie(tags={"noir": 1, "rain": 1, "fog": 1})
     for tag, said in zip(Tag.objects.all(), ["will be saved", "will be saved", "was not saved"], strict=True):
         turned_away = client.post(f"/movies/{movie.pk}/tags/", {"act": f"up:{tag.pk}"})
@@ -122,7 +122,7 @@ def test_a_visitors_thumbs_are_all_saved_up_to_a_limit_past_which_they_are_told(
     assert sign_in(client, turned_away, make_member()).text.count("is saved") == Thumb.objects.count() == 2
 
 
-def test_an_act_that_a_later_one_has_overtaken_is_passed_over(client, member):
+def test_an_action_that_a_later_one_has_overtaken_is_ignored(client, member):
     movie, tag = make_movie(tags={"noir": 1}), Tag.objects.get()
     client.post(f"/movies/{movie.pk}/tags/", {"act": f"clear:{tag.pk}", "id": 2, "leaving": 1})
     client.post(f"/movies/{movie.pk}/tags/", {"act": f"up:{tag.pk}", "id": 1})

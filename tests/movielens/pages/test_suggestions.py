@@ -206,7 +206,7 @@ def test_what_was_ruled_out_on_the_movie_stays_out_when_its_application_goes(cli
     assert offered(client, movie) == FOR_ZOMBIES - {"horror"}
 
 
-def test_acts_on_a_tag_anywhere_count_at_once_for_a_movie_and_for_a_text(client, member, movie, elsewhere):
+def test_actions_on_a_tag_anywhere_count_at_once_for_a_movie_and_for_a_text(client, member, movie, elsewhere):
     def everywhere():
         results = client.post("/api/v1/suggestions/", {"text": ZOMBIES}, JSON).json()["results"]
         assert sorted(one["name"] for one in results) == sorted(offered(client, movie))

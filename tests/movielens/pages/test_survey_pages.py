@@ -98,7 +98,7 @@ def test_the_api_refuses_in_its_one_shape(client, member):
     assert client.get(API).json()["movie"] is None and not SurveyRating.objects.exists()
 
 
-def test_a_page_drawn_before_a_merge_still_saves_its_rating(client, member):
+def test_a_page_rendered_before_a_merge_still_saves_its_rating(client, member):
     open_survey(1)
     page = client.get("/survey/")
     make_movie(tags={"other": 1})
