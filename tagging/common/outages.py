@@ -6,7 +6,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from enum import Enum
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection, transaction
@@ -17,37 +16,34 @@ BEST_EFFORT_TIMEOUT_MS = 1_000
 
 logger = logging.getLogger(__name__)
 
+FULL = "The disk is full"
+FAULTY = "The database’s files can’t be read or written, and its disk may be full"
+LOCKED = "The database is locked by another writer"
+READ_ONLY = "The database or its disk is read-only"
+UNREACHABLE = "The database can’t be reached"
 
-class Outage(Enum):
-    FULL = "The disk is full"
-    FAULTY = "The database’s files can’t be read or written, and its disk may be full"
-    LOCKED = "The database is locked by another writer"
-    READ_ONLY = "The database or its disk is read-only"
-    UNREACHABLE = "The database can’t be reached"
-
-
-_BY_ERRNO = {errno.ENOSPC: Outage.FULL, errno.EDQUOT: Outage.FULL, errno.EROFS: Outage.READ_ONLY}
+_BY_ERRNO = {errno.ENOSPC: FULL, errno.EDQUOT: FULL, errno.EROFS: READ_ONLY}
 _BY_SQLITE_CODE = {
-    sqlite3.SQLITE_FULL: Outage.FULL,
-    sqlite3.SQLITE_IOERR: Outage.FAULTY,
-    sqlite3.SQLITE_CANTOPEN: Outage.FAULTY,
-    sqlite3.SQLITE_BUSY: Outage.LOCKED,
-    sqlite3.SQLITE_READONLY: Outage.READ_ONLY,
+    sqlite3.SQLITE_FULL: FULL,
+    sqlite3.SQLITE_IOERR: FAULTY,
+    sqlite3.SQLITE_CANTOPEN: FAULTY,
+    sqlite3.SQLITE_BUSY: LOCKED,
+    sqlite3.SQLITE_READONLY: READ_ONLY,
 }
 # Each key is the start of a SQLSTATE. Deadlocks and slow statements are our bugs, so they are not here.
 _BY_SQLSTATE = {
-    "53100": Outage.FULL,
-    "58030": Outage.FAULTY,
-    "55P03": Outage.LOCKED,
-    "25006": Outage.READ_ONLY,
-    "53300": Outage.UNREACHABLE,
-    "57P": Outage.UNREACHABLE,
-    "08": Outage.UNREACHABLE,
+    "53100": FULL,
+    "58030": FAULTY,
+    "55P03": LOCKED,
+    "25006": READ_ONLY,
+    "53300": UNREACHABLE,
+    "57P": UNREACHABLE,
+    "08": UNREACHABLE,
 }
 
 
-def outage_in(error: BaseException | None) -> Outage | None:
-    """The outage behind an exception, if any. Django often wraps it, as when the rollback fails too."""
+def outage_in(error: BaseException | None) -> str | None:
+    """Name the outage behind an exception, if any. Django often wraps it, as when the rollback fails too."""
     if error is None:
         return None
     return _classify(error) or outage_in(error.__cause__ or error.__context__)
@@ -58,7 +54,7 @@ def explain_outage(error: BaseException) -> str | None:
     if not (outage := outage_in(error)):
         return None
     detail = str(error).strip().partition("\n")[0]
-    return f"{outage.value} ({detail})." if detail else f"{outage.value}."
+    return f"{outage} ({detail})." if detail else f"{outage}."
 
 
 @dataclass
@@ -100,7 +96,7 @@ def set_lock_timeout(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
         cursor.execute(f"{setting} = {LOCK_TIMEOUT_MS}")
 
 
-def _classify(error: BaseException) -> Outage | None:
+def _classify(error: BaseException) -> str | None:
     if isinstance(error, OSError):
         return _BY_ERRNO.get(error.errno or 0)
     if code := getattr(error, "sqlite_errorcode", 0):
@@ -110,4 +106,4 @@ def _classify(error: BaseException) -> Outage | None:
         return next((outage for start, outage in _BY_SQLSTATE.items() if state.startswith(start)), None)
     # psycopg2 gives no SQLSTATE when no server answered.
     no_answer = getattr(error.__cause__, "pgcode", "") is None
-    return Outage.UNREACHABLE if no_answer and isinstance(error, OperationalError | InterfaceError) else None
+    return UNREACHABLE if no_answer and isinstance(error, OperationalError | InterfaceError) else None

@@ -20,7 +20,7 @@ from movielens.accounts.services import replace_token
 from movielens.management.commands import up
 from movielens.pages import browse
 from tagging.common import outages
-from tagging.common.outages import Outage, outage_in
+from tagging.common.outages import outage_in
 from tagging.common.site import update_site
 from tagging.models import Application, SuggestionOffer, TagSearch, Thumb
 from tests.factories import make_member, make_movie, make_running_experiment
@@ -198,7 +198,7 @@ def error_of(config, *statements):
 
 def test_a_full_database_is_an_outage(tmp_path):
     config = {"ENGINE": "django.db.backends.sqlite3", "NAME": tmp_path / "small"}
-    assert outage_in(error_of(config, "PRAGMA max_page_count = 1", "CREATE TABLE t (a)")) is Outage.FULL
+    assert outage_in(error_of(config, "PRAGMA max_page_count = 1", "CREATE TABLE t (a)")) == outages.FULL
 
 
 def test_a_page_is_rendered_without_any_database(
