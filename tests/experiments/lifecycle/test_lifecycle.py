@@ -24,6 +24,8 @@ from tests.experiments.studies import (
     tagged_movie,
 )
 
+pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study")
+
 
 def test_a_study_lasts_three_months_from_its_launch_by_default():
     study = draft(starts_at=None, ends_at=None)

@@ -28,7 +28,7 @@ from tests.experiments.studies import (
 )
 from tests.factories import make_member, make_movie
 
-pytestmark = pytest.mark.usefixtures("researcher")
+pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study", "researcher")
 PAGE = "/dashboard/experiments/study/"
 HOSTILE = "=1+1 <script>alert('$x$')</script>"
 

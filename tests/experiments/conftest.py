@@ -5,8 +5,8 @@ from tests.experiments.studies import launched, on_day, tagged_movie
 from tests.factories import make_member
 
 
-@pytest.fixture(autouse=True)
-def _half_a_day_into_the_study(db):
+@pytest.fixture
+def half_a_day_into_the_study(db):
     with on_day(0.5):
         yield
 

@@ -13,6 +13,8 @@ from tagging.training.services import rescale_starters
 from tests.experiments.studies import draft, launched, on_day, rate
 from tests.factories import PAPER_ARMS, make_member, make_movie
 
+pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study")
+
 
 def checklist(study):
     checks = launch_checklist(study, overlaps(list(study.arms.all())))

@@ -17,6 +17,7 @@ from tests.experiments.studies import counts, on_day, rate, report_of
 from tests.factories import make_member
 from tests.spammers import in_small_batches
 
+pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study")
 for_spam = partial(suspend, reason="Ann Smith sells pills", actor=None)
 undone = partial(undo_suspension, actor=None)
 
@@ -27,7 +28,7 @@ def ann(db):
 
 
 @pytest.fixture(autouse=True)
-def thumbs(study, movie, ann, bo):
+def thumbs(half_a_day_into_the_study, study, movie, ann, bo):
     rate(ann, movie, noir=-1, heist=-1)
     rate(bo, movie, noir=1)
 

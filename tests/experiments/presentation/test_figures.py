@@ -11,6 +11,7 @@ from experiments.results import daily
 from tagging.models import Member
 from tests.experiments.studies import launched, on_day, rate, report_of
 
+pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study")
 STYLES = [Style(), Style(narrow=True)]
 
 

@@ -21,6 +21,7 @@ from tests.experiments.exports import assert_the_scripts_give_the_report, rows
 from tests.experiments.studies import counts, day, draft, launched, logged, on_day, rate, tagged_movie
 from tests.factories import make_member
 
+pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study")
 HOSTILE = '=cmd|"x" </style><script>alert(1)</script>'
 
 

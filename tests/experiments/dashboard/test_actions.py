@@ -27,6 +27,7 @@ from tests.experiments.studies import (
 )
 from tests.factories import make_member
 
+pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study")
 PAGE = "/dashboard/experiments/study/"
 
 

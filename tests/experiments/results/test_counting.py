@@ -25,6 +25,8 @@ from tests.experiments.studies import (
 )
 from tests.factories import make_member
 
+pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study")
+
 
 def exclude(study, start, end):
     return interventions.exclude_period(

@@ -13,6 +13,8 @@ from tagging.moderation.renaming import rename_tag
 from tests.experiments.studies import counts, logged, on_day, rate, report_of, tags_shown
 from tests.factories import make_member
 
+pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study")
+
 
 def merge_into(source, target):
     return merge(source=Tag.objects.get(key=source), target=Tag.objects.get(key=target), actor=None)
