@@ -20,14 +20,14 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tagging.suggest import Document, Suggester, SuggestionError
-from tagging.suggest.candidates import find_phrases
 from tagging.suggest.documents import agreed_tags, make_examples, shared_tags, tag_sets_of, votes
-from tagging.suggest.paper.catalogue import NAMED
+from tagging.suggest.language.phrases import find_phrases
+from tagging.suggest.language.words import phrase_key
 from tagging.suggest.paper.corpus import read_corpus
 from tagging.suggest.paper.evaluation import Fold, as_run, evaluate, split
 from tagging.suggest.paper.metrics import TOP, accuracy
+from tagging.suggest.paper.models import NAMED
 from tagging.suggest.suggester import FLOOR
-from tagging.suggest.words import phrase_key
 
 MOVIE_FOLDS = 5
 SIMULATED_DOCUMENTS, SIMULATED_TAGS, SIMULATED_MEMBERS = 10_000, 140_000, 15_000

@@ -12,7 +12,7 @@ from experiments.models import Experiment
 from experiments.panel.choices import PANEL_ARMS, PARTICIPANTS, PanelChoices
 from tagging.errors import RefusedError
 from tagging.suggest import SuggestionError
-from tagging.suggest.texts import read_text
+from tagging.suggest.language.texts import read_text
 
 _CHOICES = [field.name for field in fields(PanelChoices)]
 

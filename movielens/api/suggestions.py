@@ -13,13 +13,13 @@ from movielens.api.serializers import TagSerializer
 from movielens.common.limits import count_against_limit
 from tagging.models import Movie, Tag
 from tagging.suggest import MAX_TEXT_LENGTH
-from tagging.suggestions.offers import (
+from tagging.suggestions.selectors import suggest_for_text
+from tagging.suggestions.services import (
     accept_suggestion,
     offer_suggestions,
     turn_down_suggestion,
     undo_turn_down,
 )
-from tagging.suggestions.selectors import suggest_for_text
 
 MAX_TITLE_LENGTH = 1_000
 

@@ -16,7 +16,7 @@ from movielens.dashboard.runs import run_status
 from tagging import clock
 from tagging.catalogue import fetching
 from tagging.catalogue.fetching import checked_contact
-from tagging.catalogue.synopses import missing_synopses
+from tagging.catalogue.selectors import missing_synopses
 from tagging.common import jobs
 from tagging.common.access import form_of, researchers_only
 from tagging.common.jobs import runs_of

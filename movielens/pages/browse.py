@@ -23,7 +23,7 @@ from tagging.serving.all_tags import TagRow, as_seen_by, tags_by_name, thumbed_b
 from tagging.serving.tag_lists import TagList
 from tagging.site.members import viewer_of
 from tagging.site.selectors import current_site
-from tagging.suggestions.offers import offer_suggestions
+from tagging.suggestions.services import offer_suggestions
 from tagging.tags.selectors import popular_tags
 
 TAGS_ON_HOME = 14

@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 
 from tagging import clock
-from tagging.catalogue.synopses import missing_synopses, movies_to_look_up
+from tagging.catalogue.selectors import missing_synopses, movies_to_look_up
 from tagging.catalogue.wikimedia import LICENCE, Lead, Wikimedia, WikimediaError
 from tagging.common import jobs
 from tagging.common.batching import batched

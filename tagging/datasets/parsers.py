@@ -7,7 +7,6 @@ from typing import Any, cast, get_args
 
 import ftfy
 
-from tagging.datasets import cells
 from tagging.datasets.errors import RowError, excerpt
 from tagging.datasets.manifest import Manifest
 from tagging.datasets.records import (
@@ -22,7 +21,8 @@ from tagging.datasets.records import (
     ThumbRecord,
 )
 from tagging.datasets.spreadsheet import unmarked
-from tagging.datasets.times import TimeReader
+from tagging.datasets.values import cells
+from tagging.datasets.values.times import TimeReader
 from tagging.text.tags import clean_tag, tag_key, tidy
 from tagging.text.titles import parse_title, without_entities
 

@@ -12,15 +12,15 @@ from operator import itemgetter
 from pathlib import Path
 from sys import intern
 
-from tagging.datasets import cells
-from tagging.datasets.decimals import DecimalReader
 from tagging.datasets.errors import DataError, RowError, excerpt
-from tagging.datasets.files import DataFile, find_files, unpack
-from tagging.datasets.layout import MAX_LINES_ABOVE_HEADER, Layout, refuse_doubled_columns, splittings
 from tagging.datasets.manifest import VERSION
 from tagging.datasets.parsers import mended
-from tagging.datasets.rows import Table, first_lines, read_table
 from tagging.datasets.spreadsheet import unmarked
+from tagging.datasets.tables.files import DataFile, find_files, unpack
+from tagging.datasets.tables.layout import MAX_LINES_ABOVE_HEADER, Layout, refuse_doubled_columns, splittings
+from tagging.datasets.tables.rows import Table, first_lines, read_table
+from tagging.datasets.values import cells
+from tagging.datasets.values.decimals import DecimalReader
 from tagging.text.tags import InvalidTagError, clean_tag, tag_key
 
 COLUMNS = ("movieId", "tag", "score")

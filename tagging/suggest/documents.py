@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from tagging.suggest.candidates import Phrases, find_phrases
-from tagging.suggest.words import phrase_key
+from tagging.suggest.language.phrases import Phrases, find_phrases
+from tagging.suggest.language.words import phrase_key
 
 SMALLEST_COMMUNITY = 5
 LARGEST_PERSONAL_SHARE = 0.75

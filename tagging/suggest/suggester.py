@@ -6,15 +6,15 @@ from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple, Self
 
-from tagging.suggest import storage
-from tagging.suggest.candidates import find_phrases
-from tagging.suggest.default import sense
+from tagging.suggest.default import rules
+from tagging.suggest.default import storage
 from tagging.suggest.default.model import DefaultModel
 from tagging.suggest.default.vocabulary import Vocabulary, plain_wording
 from tagging.suggest.documents import Document, genre_keys, make_examples, shared_tags
 from tagging.suggest.errors import SuggestionError
+from tagging.suggest.language.phrases import find_phrases
+from tagging.suggest.language.texts import check_text
 from tagging.suggest.paper.metrics import TOP
-from tagging.suggest.texts import check_text
 
 MIN_DOCUMENTS = 20
 FLOOR = 0.07
@@ -38,7 +38,7 @@ class Suggester:
     def train(cls, documents: Iterable[Document]) -> Self:
         """Documents that have no tags, or a text that `suggest` would refuse, are passed over."""
         readable = [
-            replace(document, text=sense.without_boilerplate(document.text))
+            replace(document, text=rules.without_boilerplate(document.text))
             for document in documents
             if document.tags and _is_readable(document.text)
         ]
@@ -81,12 +81,12 @@ class Suggester:
         Without `guess`, only tags that the text speaks of. Genres that training never saw are ignored.
         """
         check_text(text)
-        barred = set(map(sense.idea_of, exclude)) | sense.own_titles(text, title)
+        barred = set(map(rules.idea_of, exclude)) | rules.own_titles(text, title)
         chosen: dict[str, Suggestion] = {}
-        for key, suggestion in self._sensible(sense.without_boilerplate(text), genres, floor, guess):
+        for key, suggestion in self._sensible(rules.without_boilerplate(text), genres, floor, guess):
             if len(chosen) >= limit:
                 break
-            if barred.isdisjoint((key, sense.idea(key))) and not any(sense.repeats(key, k) for k in chosen):
+            if barred.isdisjoint((key, rules.idea(key))) and not any(rules.repeats(key, k) for k in chosen):
                 chosen[key] = suggestion
         return list(chosen.values())
 
@@ -96,7 +96,7 @@ class Suggester:
         phrases, wording = find_phrases(text), plain_wording(text)
         # Once inside a name, and never in lower case: "Joe Camp" and later "Camp".
         named = set(compress(phrases.keys, (phrases.inside_name > 0) & (phrases.capitalised == 1)))
-        present, ideas = set(phrases.keys), set(map(sense.idea, phrases.keys))
+        present, ideas = set(phrases.keys), set(map(rules.idea, phrases.keys))
         for key, probability in self._model.rank(phrases, genre_keys(genres)):
             if probability < floor:
                 return
@@ -106,14 +106,14 @@ class Suggester:
             is_name, is_part = key in self._vocabulary.names, key in named and " " not in tag
             if (is_name or key in named) and not quoted:
                 continue
-            if is_part and not (is_name and sense.has_word(text, tag)):
+            if is_part and not (is_name and rules.has_word(text, tag)):
                 continue
             # "Walt Disney" means Disney, but "Paris Hilton" does not mean Paris.
-            is_guess = is_part if quoted else (key in present or sense.idea(key) not in ideas)
+            is_guess = is_part if quoted else (key in present or rules.idea(key) not in ideas)
             if is_guess and not guess:
                 continue
             needed = GUESS_FACTOR * floor if is_guess else floor
-            if probability >= needed and sense.says_something(tag, in_text=quoted, is_name=is_name):
+            if probability >= needed and rules.says_something(tag, in_text=quoted, is_name=is_name):
                 yield key, Suggestion(tag, probability)
 
 

@@ -115,8 +115,8 @@ def score_files(movie):
 
 
 def wikipedia(path):
+    from tagging.suggest.language.words import phrase_key
     from tagging.suggest.wikipedia.index import WikipediaIndex
-    from tagging.suggest.words import phrase_key
 
     with closing(WikipediaIndex(path)) as index:
         return index.features([phrase_key(word) for word in ("heist", "caper", "gang", "zeppelin")]).tolist()

@@ -59,7 +59,7 @@ def build_site():
     from tagging.moderation.renaming import rename_tag
     from tagging.moderation.services import moderate, report_tag, undo
     from tagging.site.members import member_of
-    from tagging.suggestions import offers
+    from tagging.suggestions import services as offers
     from tagging.survey import invitations
     from tagging.survey import services as survey
     from tagging.tags.applications import apply_tag

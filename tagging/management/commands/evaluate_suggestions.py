@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 from tagging.management.base import TableCommand
-from tagging.suggest.paper.catalogue import MODELS, NAMED, PAPER_TAGGER_CONSISTENCY, TABLE_4, TABLE_5
 from tagging.suggest.paper.corpus import read_corpus
 from tagging.suggest.paper.evaluation import FOLDS, Evaluation, as_run, evaluate
+from tagging.suggest.paper.models import MODELS, NAMED, PAPER_TAGGER_CONSISTENCY, TABLE_4, TABLE_5
 from tagging.suggest.wikipedia.index import WikipediaIndex
 
 MOST_SHUFFLES = 20

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 from tagging.suggest import SuggestionError
-from tagging.suggest.texts import read_text
+from tagging.suggest.language.texts import read_text
 from tagging.suggestions.selectors import OFFERED, suggest_for_text
 
 MOST_TAGS = 50

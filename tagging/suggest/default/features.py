@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagging.suggest.candidates import Floats, Ints, Phrases
 from tagging.suggest.default.genres import GenreReading, Genres
-from tagging.suggest.default.memory import CUE_WORDS, Counts, Memory, counts_of, cue_strength, prominence_of
+from tagging.suggest.default.index import CUE_WORDS, Counts, Memory, counts_of, cue_strength, prominence_of
 from tagging.suggest.default.sparse import among, largest, look_up
+from tagging.suggest.language.phrases import Floats, Ints, Phrases
 
 SAME_TEXT = 0.8
 NEIGHBOURS = (5, 20, 80)

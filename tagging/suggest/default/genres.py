@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from tagging.suggest.candidates import Flags, Floats, Ints
-from tagging.suggest.default.memory import Memory
-from tagging.suggest.default.sense import idea
+from tagging.suggest.default.index import Memory
+from tagging.suggest.default.rules import idea
 from tagging.suggest.default.sparse import Rows, largest
+from tagging.suggest.language.phrases import Flags, Floats, Ints
 
 # A small genre's rates are drawn towards the site's, as if it had this many more ordinary movies.
 PRIOR_MOVIES = 10

@@ -6,13 +6,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tagging.suggest.candidates import Phrases
 from tagging.suggest.default.features import describe
 from tagging.suggest.default.genres import Genres
-from tagging.suggest.default.memory import Memory, remember
+from tagging.suggest.default.index import Memory, remember
 from tagging.suggest.default.scorer import Scorer, fit_scorer
 from tagging.suggest.documents import Example
 from tagging.suggest.errors import SuggestionError
+from tagging.suggest.language.phrases import Phrases
 
 # Every document is counted and can be a neighbour; the scorer's few weights need no more than this many.
 MOST_SCORER_DOCUMENTS = 1_500

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagging.suggest.candidates import Flags, Floats, Ints
+from tagging.suggest.language.phrases import Flags, Floats, Ints
 
 TREES = 120
 DEPTH = 4

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tagging.suggest.candidates import Flags, Floats, Ints
+from tagging.suggest.language.phrases import Flags, Floats, Ints
 
 
 class Rows(NamedTuple):

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 from tagging.suggest.documents import Document, Example
-from tagging.suggest.words import STOP_WORDS, folded_words, phrase_key
+from tagging.suggest.language.words import STOP_WORDS, folded_words, phrase_key
 from tagging.text.tags import tidy
 
 NAME_SHARE = 0.8

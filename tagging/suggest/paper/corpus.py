@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tagging.suggest.documents import Document
 from tagging.suggest.errors import SuggestionError
-from tagging.suggest.texts import decode
+from tagging.suggest.language.texts import decode
 
 _LAYOUT = "A corpus holds documents/ID.txt and taggers/NAME/ID.tags, with one tag a line."
 

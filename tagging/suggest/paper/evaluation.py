@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagging.suggest.candidates import Flags, Floats, Phrases
 from tagging.suggest.default.model import DefaultModel
 from tagging.suggest.documents import Document, Example, agreed_tags, make_examples
 from tagging.suggest.errors import SuggestionError
-from tagging.suggest.paper.catalogue import Model
+from tagging.suggest.language.phrases import Flags, Floats, Phrases
 from tagging.suggest.paper.maui import WIKIPEDIA_FEATURES, Frequencies, candidate_keys, columns
 from tagging.suggest.paper.metrics import TOP, accuracy, consistency_between_taggers, consistency_with_taggers
+from tagging.suggest.paper.models import Model
 from tagging.suggest.wikipedia.index import WikipediaIndex
 
 FOLDS = 10

@@ -12,8 +12,8 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.naive_bayes import CategoricalNB
 from sklearn.tree import DecisionTreeRegressor
 
-from tagging.suggest.candidates import Flags, Floats, Phrases
 from tagging.suggest.documents import Example
+from tagging.suggest.language.phrases import Flags, Floats, Phrases
 
 BAGS = 50
 BAG_SHARE = 0.1

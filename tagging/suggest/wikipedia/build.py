@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from tagging.suggest.candidates import MAX_WORDS, runs
 from tagging.suggest.errors import SuggestionError
+from tagging.suggest.language.phrases import MAX_WORDS, runs
+from tagging.suggest.language.words import phrase_key, tokens
 from tagging.suggest.wikipedia.dump import Page, read_pages
 from tagging.suggest.wikipedia.index import APPLICATION_ID, FORMAT_VERSION, is_index, open_read_only
-from tagging.suggest.words import phrase_key, tokens
 
 LONGEST_REDIRECT_CHAIN = 5
 

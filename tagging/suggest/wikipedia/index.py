@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from tagging.suggest.candidates import Floats, Ints
 from tagging.suggest.errors import SuggestionError
+from tagging.suggest.language.phrases import Floats, Ints
 
 APPLICATION_ID = int.from_bytes(b"TLwi")
 FORMAT_VERSION = 1

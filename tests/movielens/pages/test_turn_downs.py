@@ -11,8 +11,8 @@ from tagging.models import Member, SuggestionOffer, Tag, TurnDown
 from tagging.moderation.merging import merge_tags
 from tagging.site.members import set_opted_out
 from tagging.suggestions import suggesting
-from tagging.suggestions.offers import turn_down_suggestion, undo_turn_down
 from tagging.suggestions.selectors import movie_suggestions
+from tagging.suggestions.services import turn_down_suggestion, undo_turn_down
 from tagging.tags.applications import apply_tag
 from tagging.tags.counters import strays
 from tests.factories import make_member

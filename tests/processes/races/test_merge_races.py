@@ -10,7 +10,7 @@ from tagging.models import Application, Member, SuggestionOffer, SurveyRating, T
 from tagging.moderation.renaming import rename_tag
 from tagging.moderation.services import moderate, undo
 from tagging.serving.refresh import refresh_if_stale
-from tagging.suggestions import offers
+from tagging.suggestions import services as offers
 from tagging.suggestions.selectors import SuggestedTag
 from tagging.tags.applications import apply_tag
 from tagging.tags.counters import find_differences

@@ -4,9 +4,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from tagging.datasets import files
 from tagging.datasets.reading import DataError, read_dataset
-from tagging.datasets.rows import MAX_CELL_LENGTH
+from tagging.datasets.tables import files
+from tagging.datasets.tables.rows import MAX_CELL_LENGTH
 
 CSV_EDITION = {
     "movies.csv": "movieId,title,genres\n1,Up (2009),Comedy\n",

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tagging.suggest.candidates import find_phrases
 from tagging.suggest.documents import agreed_tags, shared_tags
+from tagging.suggest.language.phrases import find_phrases
+from tagging.suggest.language.words import folded_words, phrase_key
 from tagging.suggest.paper.maui import candidate_keys
-from tagging.suggest.words import folded_words, phrase_key
 
 
 @pytest.mark.parametrize(

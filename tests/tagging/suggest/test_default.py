@@ -3,7 +3,7 @@ import pytest
 
 from tagging.suggest import Document
 from tagging.suggest.default.features import describe
-from tagging.suggest.default.memory import remember
+from tagging.suggest.default.index import remember
 from tagging.suggest.default.scorer import fit_estimators, to_arrays
 from tagging.suggest.documents import agreed_tags, make_examples
 

@@ -5,7 +5,7 @@ import pytest
 from tagging.suggest import Document, Suggester
 from tagging.suggest.default.features import describe
 from tagging.suggest.default.genres import Genres
-from tagging.suggest.default.memory import remember
+from tagging.suggest.default.index import remember
 from tagging.suggest.documents import agreed_tags, make_examples
 
 TEXT = "An American film of 1984 in which zombies attack a town. It stars Vera Lind."

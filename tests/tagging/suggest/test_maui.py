@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from tagging.suggest.candidates import find_phrases
 from tagging.suggest.documents import Example
+from tagging.suggest.language.phrases import find_phrases
 from tagging.suggest.paper.maui import Feature, Frequencies, cut_points, naive_bayes
 from tagging.suggest.paper.metrics import accuracy, consistency_between_taggers, consistency_with_taggers
 

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from tagging.suggest import MAX_TEXT_LENGTH, Document, Suggester, SuggestionError, check_text, storage
+from tagging.suggest import MAX_TEXT_LENGTH, Document, Suggester, SuggestionError, check_text
+from tagging.suggest.default import storage
 from tests.needs import ROOT
 
 TEXT = "An American film of 1984 in which zombies attack a town. It stars Vera Lind."

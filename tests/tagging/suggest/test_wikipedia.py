@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from tagging.suggest import SuggestionError
+from tagging.suggest.language.words import phrase_key
 from tagging.suggest.wikipedia.build import build_index
 from tagging.suggest.wikipedia.dump import read_pages
 from tagging.suggest.wikipedia.index import WikipediaIndex, relatedness
-from tagging.suggest.words import phrase_key
 from tests.needs import shared_data
 
 ARTICLES = {

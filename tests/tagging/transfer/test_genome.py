@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError
 
-from tagging.datasets import files
+from tagging.datasets.tables import files
 from tagging.models import Member, SurveyRating
 from tests.needs import ROOT
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import filterfalse
 from os.path import commonprefix
 
-from tagging.suggest.words import STOP_WORDS, folded_words, phrase_key, tokens, word_set
+from tagging.suggest.language.words import STOP_WORDS, folded_words, phrase_key, tokens, word_set
 from tagging.text.synonyms import SYNONYMS
 
 SHARED_ROOT = 5

@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from tagging.suggest.default.genres import Genres
-from tagging.suggest.default.memory import Memory
+from tagging.suggest.default.index import Memory
 from tagging.suggest.default.model import DefaultModel
 from tagging.suggest.default.scorer import Scorer
 from tagging.suggest.default.sparse import Rows

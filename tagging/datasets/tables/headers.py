@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tagging.datasets.errors import DataError, excerpt
-from tagging.datasets.layout import COLUMNS, MAX_LINES_ABOVE_HEADER, column_name, splittings
+from tagging.datasets.tables.layout import COLUMNS, MAX_LINES_ABOVE_HEADER, column_name, splittings
 
 _OPTIONAL = {"genres", "tmdbId", "source", "licence", "timestamp"}
 _OTHER_NAMES = {

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from tagging.suggest.words import Word, tokens
+from tagging.suggest.language.words import Word, tokens
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]

@@ -5,7 +5,7 @@ from typing import BinaryIO
 import ftfy
 
 from tagging.suggest.errors import SuggestionError
-from tagging.suggest.words import STOP_WORDS, Word, tokens, word_set
+from tagging.suggest.language.words import STOP_WORDS, Word, tokens, word_set
 
 MAX_TEXT_LENGTH = 50_000
 _MOST_BYTES = 4 * MAX_TEXT_LENGTH

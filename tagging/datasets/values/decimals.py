@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from tagging.datasets.cells import is_missing, plain
 from tagging.datasets.errors import RowError, excerpt
+from tagging.datasets.values.cells import is_missing, plain
 
 
 def _number_with(decimal: str, thousands: str) -> re.Pattern[str]:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import ftfy
 
-from tagging.datasets.cells import whole_number
 from tagging.datasets.errors import DataError, RowError, excerpt
-from tagging.datasets.files import MAX_FILE_BYTES, DataFile
-from tagging.datasets.layout import DAT, Layout, column_name, find_layout
 from tagging.datasets.manifest import ENCODING
+from tagging.datasets.tables.files import MAX_FILE_BYTES, DataFile
+from tagging.datasets.tables.layout import DAT, Layout, column_name, find_layout
+from tagging.datasets.values.cells import whole_number
 
 MAX_CELL_LENGTH = 2**17
 _HEAD_BYTES = 64_000

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tagging.suggest.candidates import Flags, Floats
+from tagging.suggest.language.phrases import Flags, Floats
 from tagging.suggest.paper.maui import WIKIPEDIA_FEATURES, Feature, bagged_trees, naive_bayes, tfidf_baseline
 
 Learner = Callable[[Sequence[Feature], Floats, Flags, Floats], Floats]

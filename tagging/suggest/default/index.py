@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagging.suggest.candidates import Flags, Floats, Ints, Phrases
 from tagging.suggest.default.sparse import Rows, largest, look_up
 from tagging.suggest.documents import Example, usage_by_member, votes
+from tagging.suggest.language.phrases import Flags, Floats, Ints, Phrases
 
 VECTOR_WORDS = 200
 CUE_WORDS = 60

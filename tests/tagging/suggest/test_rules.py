@@ -1,10 +1,10 @@
 import pytest
 
 from tagging.suggest import Document
-from tagging.suggest.default.sense import has_word, repeats, says_something, without_boilerplate
+from tagging.suggest.default.rules import has_word, repeats, says_something, without_boilerplate
 from tagging.suggest.default.vocabulary import Vocabulary, plain_wording
 from tagging.suggest.documents import agreed_tags, make_examples
-from tagging.suggest.words import phrase_key
+from tagging.suggest.language.words import phrase_key
 
 
 @pytest.mark.parametrize(
