@@ -23,10 +23,10 @@ from tagging.suggestions import suggesting
 JOB = "fetch-synopses"
 BATCH = 100
 MAX_CONTACT_LENGTH = 200
-# It goes into a header, so only printable ASCII will do.
+# The contact goes into an HTTP header, so it must be printable ASCII.
 _CONTACT = re.compile(r"(?=[!-~]+\Z)(https?://[^/]+\.[^/]+(/.*)?|[^@]+@[^@]+\.[^@]+)")
 
-Tell = Callable[[str], None]
+Log = Callable[[str], None]
 
 
 @dataclass
@@ -46,20 +46,20 @@ def queue_fetch(*, contact: str, limit: int | None) -> JobRun:
 
 
 def fetch_queued() -> None:
-    """Serve the request of staff, if one waits, and then ask for training on what it brought."""
+    """Run the fetch that staff queued, if any, and then queue training on the new synopses."""
     run = jobs.run_queued(JOB, lambda run: _fetch(run, **run.options))
     if run and run.result and run.result["fetched"]:
         with suppress(jobs.JobBusyError):
             jobs.queue_job(suggesting.JOB)
 
 
-def fetch_now(*, contact: str, limit: int | None, tell: Tell) -> JobRun:
-    """`tell` is given each line of progress."""
+def fetch_now(*, contact: str, limit: int | None, log: Log) -> JobRun:
+    """Fetch in this process, passing each line of progress to `log`."""
     contact = checked_contact(contact)
 
     def fetch_until_interrupted(run: JobRun) -> dict[str, Any]:
         try:
-            return _fetch(run, contact=contact, limit=limit, tell=tell)
+            return _fetch(run, contact=contact, limit=limit, log=log)
         except KeyboardInterrupt:
             jobs.stop_job(job=JOB, actor=None)
             raise RefusedError("Stopped. What was stored stays, and the next run goes on.") from None
@@ -85,8 +85,8 @@ def checked_contact(contact: str) -> str:
     return contact
 
 
-def _fetch(run: JobRun, *, contact: str, limit: int | None, tell: Tell = lambda line: None) -> dict[str, Any]:
-    """Each batch is stored as it comes, so a run that ends early loses only the batch in hand."""
+def _fetch(run: JobRun, *, contact: str, limit: int | None, log: Log = lambda line: None) -> dict[str, Any]:
+    """Each batch is stored at once, so a run that ends early loses only its current batch."""
     wanted = list(movies_to_look_up().values_list("pk", flat=True))[:limit]
     progress = Progress(len(wanted))
 
@@ -104,13 +104,13 @@ def _fetch(run: JobRun, *, contact: str, limit: int | None, tell: Tell = lambda 
     with closing(wikimedia):
         for batch in batched(wanted, BATCH):
             _fetch_batch(wikimedia, batch, progress)
-            tell(str(progress))
+            log(str(progress))
     counts = {"looked_up": progress.looked_up, "fetched": progress.fetched, "no_article": progress.no_article}
     return counts | {"missing": asdict(missing_synopses())}
 
 
 def _fetch_batch(wikimedia: Wikimedia, movie_ids: list[int], progress: Progress) -> None:
-    # A run takes hours, in which staff may write, import or delete.
+    # Query again, because staff may have edited or deleted these movies in the hours since the run began.
     imdb_ids: dict[int, Any] = dict(movies_to_look_up().filter(pk__in=movie_ids).values_list("pk", "imdb_id"))
     try:
         leads = wikimedia.leads(sorted(set(imdb_ids.values()))) if imdb_ids else {}
@@ -126,7 +126,7 @@ def _fetch_batch(wikimedia: Wikimedia, movie_ids: list[int], progress: Progress)
 
 
 def _store(imdb_ids: Mapping[int, int], leads: Mapping[int, Lead]) -> list[ArticleLookup]:
-    """Passes over a movie that has gained a synopsis or another IMDb id since it was looked up."""
+    """Store the results, skipping movies that gained a synopsis or another IMDb id during the lookup."""
     with jobs.storing():
         movies = Movie.objects.filter(pk__in=lock_rows(Movie.objects.filter(pk__in=imdb_ids)), synopsis=None)
         lookups = [

@@ -14,7 +14,7 @@ LOOK_AGAIN_AFTER = timedelta(days=90)
 
 @dataclass(frozen=True)
 class Missing:
-    """The movies without a synopsis."""
+    """Counts of the movies without a synopsis."""
 
     waiting: int
     looked_up: int
@@ -22,7 +22,7 @@ class Missing:
 
 
 def movies_to_look_up() -> QuerySet[Movie]:
-    """The most tagged first. A fetched synopsis that staff deleted is not fetched again."""
+    """The movies to look up, most tagged first. A synopsis that staff deleted is not fetched again."""
     looked_up = ArticleLookup.objects.filter(
         Q(found=True) | Q(looked_up_at__gt=clock.now() - LOOK_AGAIN_AFTER),
         movie=OuterRef("pk"),

@@ -1,4 +1,4 @@
-"""Movies that staff add here, rather than import."""
+"""Gives ids to the movies that staff add in the admin."""
 
 from secrets import choice
 
@@ -10,9 +10,10 @@ OWN_IDS = range(1_000_000_000, 2_000_000_000)
 
 
 def claim_movie_id() -> int:
-    """An id for a new movie, which must be saved in the same transaction.
+    """Return an unused id for a new movie, which must be saved in the same transaction.
 
-    Drawn, not counted: a count would repeat a deleted movie's id, and those in another site's export.
+    The id is random, because a counter would reuse the ids of deleted movies and clash with other sites'
+    exports.
     """
     lock_site()
     while True:

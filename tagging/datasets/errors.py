@@ -10,6 +10,6 @@ class RowError(ValueError):
 
 
 def excerpt(cell: str) -> str:
-    """A cell as a message quotes it: short, and with nothing that a terminal would act on."""
+    """Quote a cell for an error message, shortened and without control characters."""
     shown = "".join(character if character.isprintable() else " " for character in cell[:40])
     return f"“{shown}…”" if len(cell) > 40 else f"“{shown}”"

@@ -1,4 +1,4 @@
-"""The survey in GroupLens's Tag Genome 2021 download: two files of JSON lines, joined by tag id."""
+"""Reads the survey in GroupLens's Tag Genome 2021 download: two files of JSON lines, joined by tag id."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ class Genome:
     tags: DataFile
 
     def holds(self, file: DataFile) -> bool:
-        """Whether the file came with the download, whose `raw` folder has the survey."""
+        """Whether the file is part of this download. The survey is in the download's `raw` folder."""
         path, raw = PurePath(file.name), PurePath(self.answers.name).parent
         is_raw = path.parent == raw and path.suffix == ".json"
         return is_raw or any(path.is_relative_to(raw.parent / folder) for folder in _RESULT_FOLDERS)
@@ -73,7 +73,7 @@ def _numbered(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
 
 
 def _fields(line: str, *names: str) -> list[str]:
-    """These fields of a JSON object, as text, so that they are read like any file's cells."""
+    """Return these fields of a JSON object as text, so that they can be parsed like cells of a CSV file."""
     try:
         fields = json.loads(line, parse_int=str, parse_float=lambda number: number.removesuffix(".0"))
     except (ValueError, RecursionError):

@@ -18,7 +18,7 @@ class Manifest:
     site_kind: str
     priors: Any
     rows: dict[str, int] | None
-    """Rows by file name. None until the last file is written."""
+    """The number of rows in each file. It is None until the export has finished."""
     version: int = VERSION
 
 
@@ -28,7 +28,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def parse_manifest(name: str, data: bytes) -> Manifest | None:
-    """None for another program's file of the same name."""
+    """Return None if the file is some other program's manifest.json."""
     if f'"{FORMAT}"'.encode() not in data:
         return None
     try:

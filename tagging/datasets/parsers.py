@@ -1,4 +1,4 @@
-"""From a row's cells to a record. Each parser takes the cells of its kind, in the order of READ."""
+"""Turns a row's cells into a record. Each parser takes its cells in the order of READ_COLUMNS."""
 
 import re
 from collections.abc import Callable
@@ -33,22 +33,23 @@ NOT_SURE = -1
 
 
 class RowParser:
-    """Parses the rows of one file. `titles` holds every movie known so far, and gains those read here.
+    """Parses the rows of one file.
 
-    `doubts` holds the movies whose rows are refused, with the reasons.
+    `titles` holds every movie known so far, and the parser adds those that it reads. A row about a movie in
+    `refused_movies` is refused with the reason given there.
     """
 
     def __init__(
         self,
         titles: dict[int, str | None],
-        doubts: dict[int, str],
+        refused_movies: dict[int, str],
         times: TimeReader,
         export: Manifest | None,
     ) -> None:
         self._titles = titles
-        self._doubts = doubts
+        self._refused_movies = refused_movies
         self._time = times
-        self._text = partial(unmarked, version=export.version) if export else mended
+        self._text = partial(unmarked, version=export.version) if export else fix_encoding
         self._users = cells.UserIds()
         self._exported = export is not None
         # Cached for speed, and so that millions of records share their strings.
@@ -121,8 +122,8 @@ class RowParser:
         return user
 
     def _movie_id(self, cell: str) -> int:
-        if (movie := cells.numeric_id(cell, "movieId")) in self._doubts:
-            raise RowError(self._doubts[movie])
+        if (movie := cells.numeric_id(cell, "movieId")) in self._refused_movies:
+            raise RowError(self._refused_movies[movie])
         return movie
 
     def _known_movie(self, cell: str) -> int:
@@ -139,6 +140,6 @@ class RowParser:
         return genres
 
 
-def mended(cell: str) -> str:
-    """Real MovieLens files hold text that was encoded twice."""
+def fix_encoding(cell: str) -> str:
+    """Fix text that was encoded twice, which real MovieLens files contain."""
     return cell if cell.isascii() else ftfy.fix_encoding(cell)

@@ -1,4 +1,4 @@
-"""Reading a set of files whole, before anything is stored."""
+"""Reads and checks a set of files in full, before anything is stored."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -16,8 +16,8 @@ from tagging.datasets.manifest import Manifest
 from tagging.datasets.parsers import RowParser
 from tagging.datasets.records import Records, SearchRecord
 from tagging.datasets.tables.files import DataFile, find_files, refuse_huge_zip
-from tagging.datasets.tables.headers import not_understood
-from tagging.datasets.tables.layout import COLUMNS, READ, find_layout
+from tagging.datasets.tables.headers import header_error
+from tagging.datasets.tables.layout import COLUMNS, READ_COLUMNS, find_layout
 from tagging.datasets.tables.rows import Row, Table, first_lines, read_table
 from tagging.datasets.values.times import TimeReader
 from tagging.text.tags import InvalidTagError
@@ -41,21 +41,22 @@ class Dataset:
     rejections: list[Rejection] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     manifests: list[Manifest | None] = field(default_factory=list)
-    """One for each file read: None unless it is part of an export."""
+    """The manifest of each file that was read, or None if the file is not part of an export."""
 
 
 def read_dataset(
     paths: Iterable[Path | str],
     *,
     known_movies: Collection[int] = (),
-    doubt: Callable[[Records], dict[int, str]] = lambda catalogue: {},
+    check_movies: Callable[[Records], dict[int, str]] = lambda catalogue: {},
     until: datetime | None = None,
     encoding: str | None = None,
     track: Track = lambda rows, label, total: rows,
 ) -> Dataset:
-    """Read files, folders and zips. A row may name a movie of these files or of `known_movies`.
+    """Read files, folders and zips. A row may refer to a movie in these files or in `known_movies`.
 
-    `doubt` is shown the files' movies and links, and gives the ids whose rows to refuse, with the reasons.
+    `check_movies` gets the files' movies and links. It returns the movie ids whose rows must be refused, each
+    with the reason.
     """
     with ExitStack() as zips:
         contents = _Contents()
@@ -63,29 +64,31 @@ def read_dataset(
             contents.add(Path(path), zips)
         catalogue = contents.tables.pop("movies") + contents.tables.pop("links")
 
-        def read_catalogue(doubts: dict[int, str]) -> _Reading:
+        def read_catalogue(refused_movies: dict[int, str]) -> _Reader:
             dataset = Dataset(notes=[*contents.notes])
-            reading = _Reading(dataset, dict.fromkeys(known_movies), doubts, encoding, until, track)
+            reader = _Reader(dataset, dict.fromkeys(known_movies), refused_movies, encoding, until, track)
             for file in catalogue:
-                reading.add(file)
-            return reading
+                reader.add(file)
+            return reader
 
-        reading = read_catalogue({})
-        if doubts := doubt(reading.dataset.records):
-            reading = read_catalogue(doubts)
+        reader = read_catalogue({})
+        if refused_movies := check_movies(reader.dataset.records):
+            reader = read_catalogue(refused_movies)
         for file in chain(*contents.tables.values()):
-            reading.add(file)
+            reader.add(file)
         for genome in contents.genomes.values():
-            reading.add_genome(genome)
-    return reading.dataset
+            reader.add_genome(genome)
+    return reader.dataset
 
 
 @dataclass
 class _Contents:
+    """The files to read, chosen by their names and first lines."""
+
     tables: dict[str, list[DataFile]] = field(default_factory=lambda: {kind: [] for kind in COLUMNS})
-    """By their first kind of row, in the order in which they load."""
+    """The files by their first kind of row, in loading order."""
     genomes: dict[str, Genome] = field(default_factory=dict)
-    """By the name of the survey's file."""
+    """The Tag Genome downloads, by the name of their survey file."""
     notes: list[str] = field(default_factory=list)
 
     def add(self, path: Path, zips: ExitStack) -> None:
@@ -101,11 +104,11 @@ class _Contents:
             raise DataError(f"{path} holds no data file. Expected CSV or .dat files, such as movies.csv.")
 
     def _add_table(self, file: DataFile) -> bool:
-        """Gives whether the file has a layout that we know, of use or not."""
+        """Return whether the file has a known layout, even one that the site has no use for."""
         lines = first_lines(file)
         layout = find_layout(file.name, lines)
         if layout is None and (file.chosen or PurePath(file.name).suffix.lower() in _TABLES):
-            raise not_understood(file.name, lines)
+            raise header_error(file.name, lines)
         if layout is None:
             self.notes.append(f"Passed over {file.name}: it is not a table that TagLens reads.")
         elif layout.unused:
@@ -116,10 +119,10 @@ class _Contents:
 
 
 @dataclass
-class _Reading:
+class _Reader:
     dataset: Dataset
     titles: dict[int, str | None]
-    doubts: dict[int, str]
+    refused_movies: dict[int, str]
     encoding: str | None
     until: datetime | None
     track: Track
@@ -143,10 +146,10 @@ class _Reading:
             records = [record for record in parsed if record]
             if kind == "ratings" and len(records) < len(parsed):
                 self.note(file, f"ratings of -1 (“not sure”) skipped: {len(parsed) - len(records):,}")
-            if self.until and "timestamp" in READ[kind]:
+            if self.until and "timestamp" in READ_COLUMNS[kind]:
                 records = self._before(self.until, file, records)
             if kind == "searches":
-                records = _beyond(into.searches, records)
+                records = _new_searches(into.searches, records)
             getattr(into, kind).extend(records)
         if doubtful := table.doubtful_lines:
             self.note(
@@ -158,10 +161,10 @@ class _Reading:
 
     def _parse(self, file: DataFile, table: Table, kind: str, refused: dict[int, str]) -> Iterator[Any]:
         columns = table.layout.columns
-        # A column that the file lacks reads the blank cell that is added to each row.
-        pick = itemgetter(*(columns.index(name) if name in columns else -1 for name in READ[kind]))
+        # A missing column gets the index -1, which is the blank cell appended to each row below.
+        pick = itemgetter(*(columns.index(name) if name in columns else -1 for name in READ_COLUMNS[kind]))
         times = TimeReader(lambda: (pick(cells)[-1] for _, cells in table.rows() if isinstance(cells, list)))
-        parse = RowParser(self.titles, self.doubts, times, file.manifest).of_kind(kind)
+        parse = RowParser(self.titles, self.refused_movies, times, file.manifest).of_kind(kind)
         for line, cells in self.track(table.rows(), f"Reading {PurePath(file.name).name}", len(table.lines)):
             try:
                 if isinstance(cells, RowError):
@@ -187,6 +190,6 @@ class _Reading:
         self.dataset.notes.append(f"{file.name}: {note}.")
 
 
-def _beyond(earlier: list[SearchRecord], searches: list[SearchRecord]) -> list[SearchRecord]:
-    """Equal rows in one file are so many searches. Across files they are the same searches again."""
+def _new_searches(earlier: list[SearchRecord], searches: list[SearchRecord]) -> list[SearchRecord]:
+    """Drop searches that an earlier file also had. Equal rows within one file are separate searches."""
     return list((Counter(searches) - Counter(earlier)).elements())

@@ -1,4 +1,4 @@
-"""What the rows of the data files say. Times are aware, or None where a file gives none."""
+"""The parsed rows of the data files. A time is timezone-aware, or None if the file gives none."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -59,7 +59,7 @@ Decision = Literal["name", "merge", "hide", "spoiler", "filing", "not-filing", "
 
 
 class ModerationRecord(NamedTuple):
-    """`target` is the tag's name, or the other tag of a merge or a repeat. No movie means everywhere."""
+    """`target` is the new name, or the other tag of a merge or near-duplicate. No movie means site-wide."""
 
     tag: str
     decision: Decision

@@ -1,4 +1,4 @@
-"""A file with a score for each tag on a movie, as R, pandas or a spreadsheet saves it."""
+"""Reads a file with a score for each tag on a movie, as R, pandas or a spreadsheet saves it."""
 
 import math
 import re
@@ -14,17 +14,22 @@ from sys import intern
 
 from tagging.datasets.errors import DataError, RowError, excerpt
 from tagging.datasets.manifest import VERSION
-from tagging.datasets.parsers import mended
+from tagging.datasets.parsers import fix_encoding
 from tagging.datasets.spreadsheet import unmarked
 from tagging.datasets.tables.files import DataFile, find_files, unpack
-from tagging.datasets.tables.layout import MAX_LINES_ABOVE_HEADER, Layout, refuse_doubled_columns, splittings
+from tagging.datasets.tables.layout import (
+    MAX_LINES_ABOVE_HEADER,
+    Layout,
+    refuse_doubled_columns,
+    split_each_way,
+)
 from tagging.datasets.tables.rows import Table, first_lines, read_table
 from tagging.datasets.values import cells
 from tagging.datasets.values.decimals import DecimalReader
 from tagging.text.tags import InvalidTagError, clean_tag, tag_key
 
 COLUMNS = ("movieId", "tag", "score")
-MAX_FAULTS = 5
+MAX_ERRORS = 5
 
 Scores = dict[tuple[int, str], float]  # by movie and tag key
 
@@ -40,14 +45,14 @@ _RESPELLED = "rows that spell an earlier row's tag another way, where the higher
 
 @contextmanager
 def only_file_at(path: Path) -> Iterator[DataFile]:
-    """The file itself, or the one that a zip or folder holds."""
+    """Open the file at this path, or the only file in this zip or folder."""
     with ExitStack() as zips:
         yield _only(str(path), find_files(path, zips))
 
 
 @contextmanager
 def only_file_in(name: str, content: bytes) -> Iterator[DataFile]:
-    """The same for an upload."""
+    """Open an uploaded file, or the only file in an uploaded zip."""
     with ExitStack() as zips:
         yield _only(name, unpack(DataFile(name, len(content), lambda: BytesIO(content), chosen=True), zips))
 
@@ -55,38 +60,40 @@ def only_file_in(name: str, content: bytes) -> Iterator[DataFile]:
 def _only(name: str, files: list[DataFile]) -> DataFile:
     if len(files) != 1:
         raise DataError(f"{name} holds {len(files)} files. Name one file of scores.")
-    # It is no part of an export that happens to share its folder.
+    # Ignore the manifest of an export that happens to be in the same folder.
     return replace(files[0], manifest=None)
 
 
 def read_scores(file: DataFile, encoding: str | None = None) -> tuple[Scores, list[str]]:
-    """The scores, and notes on rows that were passed over. A row that can't be read refuses the file."""
-    _find_layout(file.name, first_lines(file))  # before a large file of something else is read
+    """Return the scores, and notes on skipped rows. One unreadable row is enough to refuse the file."""
+    _find_layout(file.name, first_lines(file))  # Refuse the wrong file before collector all of it.
     table = read_table(file, encoding, _find_layout)
-    reading = _Reading(table)
-    faults = []
+    collector = _ScoreCollector(table)
+    errors = []
     for line, row in table.rows():
         try:
             if isinstance(row, RowError):
                 raise row
-            if "".join(row).strip() != "```":  # as a language model ends its answer
-                reading.add(line, row)
+            if "".join(row).strip() != "```":  # A language model may end its output with this.
+                collector.add(line, row)
         except RowError as error:
             if _shows_write_table(table, line, row):
                 raise DataError(f"{file.name}, line {line}: {_WRITE_TABLE} Nothing was stored.") from error
-            faults.append(f"{file.name}, line {line}: {error}")
-            if len(faults) == MAX_FAULTS:
+            errors.append(f"{file.name}, line {line}: {error}")
+            if len(errors) == MAX_ERRORS:
                 break
-    if faults:
-        raise DataError("\n".join([*faults, "Nothing was stored."]))
-    if not reading.scores:
+    if errors:
+        raise DataError("\n".join([*errors, "Nothing was stored."]))
+    if not collector.scores:
         raise DataError(f"{file.name} has no row with a score.")
-    notes = [f"{what}: {len(lines):,}, the first on line {lines[0]}" for what, lines in reading.noted.items()]
-    return _finite(reading.scores), [f"{file.name}: {note}." for note in notes + table.notes]
+    notes = [
+        f"{what}: {len(lines):,}, the first on line {lines[0]}" for what, lines in collector.noted.items()
+    ]
+    return _finite(collector.scores), [f"{file.name}: {note}." for note in notes + table.notes]
 
 
 def _shows_write_table(table: Table, line: int, row: list[str] | RowError) -> bool:
-    """Whether a row's fault is one of those that R's write.table makes, under a header in its style."""
+    """Whether the header and the bad row look like the output of R's write.table."""
     header, text = table.lines[table.layout.first_row - 1], table.lines[line - 1]
     if not isinstance(row, RowError) or not header.startswith('"') or not table.layout.header[0]:
         return False
@@ -94,7 +101,7 @@ def _shows_write_table(table: Table, line: int, row: list[str] | RowError) -> bo
     return bool(has_row_name) or '\\"' in text
 
 
-class _Reading:
+class _ScoreCollector:
     def __init__(self, table: Table) -> None:
         self.scores: Scores = {}
         self.noted: dict[str, list[int]] = defaultdict(list)
@@ -108,7 +115,7 @@ class _Reading:
         movie_cell, tag_cell, score_cell = self._pick(row)
         movie, key = self._movie(movie_cell), self._tag(tag_cell)
         score = self._number(score_cell)
-        # The log of no chance at all is -Inf, and comes last too.
+        # -Inf is the log of a probability of zero. It ranks last, like a missing score.
         if not key or score is None or score == -math.inf:
             self.noted[_NO_SCORE if key else _NO_TAG].append(line)
             return
@@ -132,9 +139,9 @@ def _finite(scores: Scores) -> Scores:
 
 
 def _key(cell: str) -> str:
-    """The tag's key, whether it was copied from an export or from MovieLens. Empty if it can't be a tag."""
+    """Return the key of a tag copied from an export or from MovieLens, or "" if it is not a valid tag."""
     try:
-        return tag_key(clean_tag(mended(unmarked(cell, VERSION))))
+        return tag_key(clean_tag(fix_encoding(unmarked(cell, VERSION))))
     except InvalidTagError:
         return ""
 
@@ -143,7 +150,7 @@ def _find_layout(name: str, lines: Sequence[str]) -> Layout:
     headers = [
         Layout(("scores",), delimiter, tuple(header), index + 1)
         for index, line in enumerate(lines[: MAX_LINES_ABOVE_HEADER + 1])
-        for delimiter, header in splittings(line)
+        for delimiter, header in split_each_way(line)
         if line.strip()
     ]
     if not headers:

@@ -1,7 +1,7 @@
-"""CSV that a spreadsheet opens without running anyone's text as a formula.
+"""Writes CSV that a spreadsheet can open without running anyone's text as a formula.
 
-Where Excel's separator is `;`, it reads a line of our commas as one cell, and honours a quote only at the
-start of a cell. So a `;` or a line break in our text starts a new cell, quoted or not, and so may a tab.
+Where Excel's separator is `;`, it reads a comma-separated line as one cell, and honours a quote only at the
+start of a cell. So a `;`, a line break or a tab in our text can start a new cell even inside quotes.
 """
 
 import csv
@@ -12,7 +12,8 @@ from typing import Protocol, TextIO
 
 MARK = "'"
 _CELL_START = r"(?:^|(?<=[;\t\r\n]))"
-# A spreadsheet may drop the spaces and quotes. Our mark counts as a sign, so that it can be taken off again.
+# A spreadsheet may ignore leading spaces and quotes. A leading ' is marked too, so that `unmarked` can
+# reverse the marking.
 _FORMULA = r"""[ "]*[-=+@－＝＋＠']"""
 _NEEDS_MARK = re.compile(rf"{_CELL_START}(?={_FORMULA})|^(?=[\t\r])")
 _MARKS_BY_VERSION = {
@@ -33,7 +34,7 @@ def open_private(path: Path) -> TextIO:
 
 
 def write_csv(file: Writable, header: Sequence[str], rows: Iterable[Iterable[object]]) -> int:
-    """Write to a text file opened with newline="", or to a response, and give the number of rows.
+    """Write to a text file opened with newline="", or to a response, and return the number of rows.
 
     Text gets a `'` wherever a formula could start. Numbers stay numbers, and None is an empty cell.
     """
@@ -47,7 +48,7 @@ def write_csv(file: Writable, header: Sequence[str], rows: Iterable[Iterable[obj
 
 
 def unmarked(cell: str, version: int) -> str:
-    """The text that write_csv was given, for a data export of this version."""
+    """Remove the marks that write_csv added to an export of this format version."""
     return _MARKS_BY_VERSION[version].sub("", cell) if MARK in cell else cell
 
 

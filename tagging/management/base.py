@@ -16,7 +16,7 @@ from tagging.errors import RefusedError
 
 
 class TableCommand(BaseCommand):
-    """Prints for people or, with --json, one JSON value alone. Notes and progress go to standard error."""
+    """A command that prints a table or, with --json, one JSON value. Notes go to standard error."""
 
     needs_site = True
     requires_system_checks = ["versions"]
@@ -25,11 +25,11 @@ class TableCommand(BaseCommand):
         parser.add_argument("--json", action="store_true", help="print one JSON value instead of a table")
 
     def run(self, **options: Any) -> Any:
-        """Do the work and give the JSON value. A RefusedError becomes a plain message."""
+        """Do the work and return the JSON value. A RefusedError is printed as a plain message."""
         raise NotImplementedError
 
     def show(self, result: Any) -> None:
-        """Print the JSON value for people."""
+        """Print the result in readable form."""
         raise NotImplementedError
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -38,7 +38,8 @@ class TableCommand(BaseCommand):
                 require_migrated()
             result = self.run(**options)
         except NotSupportedError:
-            # Django refuses an old server on connecting. Asked only now, it is not needed by every command.
+            # Django raises this for a database server that is too old. The system check explains how to fix
+            # that.
             check_database_version(self)
             raise
         except RefusedError as error:

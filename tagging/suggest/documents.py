@@ -40,12 +40,12 @@ def votes(tag_sets: TagSets) -> Counter[str]:
 
 
 def agreed_tags(corpus: Sequence[TagSets]) -> list[frozenset[str]]:
-    """The paper's gold: tags that two or more taggers gave the document."""
+    """The paper's gold (correct) tags: those that two or more taggers gave the document."""
     return [frozenset(key for key, taggers in votes(tag_sets).items() if taggers > 1) for tag_sets in corpus]
 
 
 def shared_tags(corpus: Sequence[TagSets]) -> list[frozenset[str]]:
-    """Gold where most documents have one tagger: any of its tags that is not one member's private label."""
+    """Gold tags for a site, where most movies have one tagger: all tags but members' private labels."""
     usage = usage_by_member(corpus)
     has_community = len({member for tag_sets in corpus for member in tag_sets}) >= SMALLEST_COMMUNITY
     shared = {
@@ -75,7 +75,7 @@ def genre_keys(genres: Iterable[str]) -> frozenset[str]:
 
 
 def make_examples(documents: Sequence[Document], rule: GoldRule) -> list[Example]:
-    """Documents without a gold tag are left out."""
+    """Turn documents into examples, leaving out those without a gold tag."""
     corpus = [tag_sets_of(document) for document in documents]
     return [
         Example(find_phrases(document.text), tag_sets, gold, genre_keys(document.genres))

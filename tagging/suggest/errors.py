@@ -1,5 +1,3 @@
-"""The one way in which this package refuses."""
-
 from tagging.errors import RefusedError
 
 

@@ -1,4 +1,4 @@
-"""The default model as a site uses it: trained on members' tags, and answering in their spelling."""
+"""The suggester that a site uses. It learns from members' tags, and suggests tags in their spelling."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -6,19 +6,18 @@ from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple, Self
 
-from tagging.suggest.default import rules
-from tagging.suggest.default import storage
+from tagging.suggest.default import rules, storage
 from tagging.suggest.default.model import DefaultModel
 from tagging.suggest.default.vocabulary import Vocabulary, plain_wording
 from tagging.suggest.documents import Document, genre_keys, make_examples, shared_tags
 from tagging.suggest.errors import SuggestionError
 from tagging.suggest.language.phrases import find_phrases
 from tagging.suggest.language.texts import check_text
-from tagging.suggest.paper.metrics import TOP
 
 MIN_DOCUMENTS = 20
 FLOOR = 0.07
-# A wrong tag from the text is at least true of it. A wrong guess looks silly, so it must score higher.
+# A guess is a tag that the text does not mention. A wrong guess looks worse than a wrong quotation, so it
+# needs a higher score.
 GUESS_FACTOR = 3
 
 
@@ -29,14 +28,14 @@ class Suggestion(NamedTuple):
 
 
 class Suggester:
-    """Made by `train` or `from_bytes`. It never changes, so threads can share one."""
+    """Create one with `train` or `from_bytes`. It is immutable, so threads can share it."""
 
     def __init__(self, model: DefaultModel, vocabulary: Vocabulary) -> None:
         self._model, self._vocabulary = model, vocabulary
 
     @classmethod
     def train(cls, documents: Iterable[Document]) -> Self:
-        """Documents that have no tags, or a text that `suggest` would refuse, are passed over."""
+        """Learn from the documents, skipping those without tags or whose text `suggest` would refuse."""
         readable = [
             replace(document, text=rules.without_boilerplate(document.text))
             for document in documents
@@ -59,7 +58,7 @@ class Suggester:
 
     @property
     def document_count(self) -> int:
-        return self._model.memory.documents
+        return self._model.index.documents
 
     @property
     def tag_count(self) -> int:
@@ -72,29 +71,32 @@ class Suggester:
         title: str = "",
         genres: Collection[str] = (),
         exclude: Collection[str] = (),
-        limit: int = TOP,
+        limit: int = 5,
         floor: float = FLOOR,
         guess: bool = True,
     ) -> list[Suggestion]:
-        """Up to `limit` tags that score `floor` or more, best first, and none a form of an excluded one.
+        """Return up to `limit` tags that score at least `floor`, best first.
 
-        Without `guess`, only tags that the text speaks of. Genres that training never saw are ignored.
+        No tag is a form of one in `exclude`. With `guess=False`, only tags that the text mentions are
+        returned. Genres that were not in the training data are ignored.
         """
         check_text(text)
         barred = set(map(rules.idea_of, exclude)) | rules.own_titles(text, title)
         chosen: dict[str, Suggestion] = {}
-        for key, suggestion in self._sensible(rules.without_boilerplate(text), genres, floor, guess):
+        for key, suggestion in self._allowed(rules.without_boilerplate(text), genres, floor, guess):
             if len(chosen) >= limit:
                 break
-            if barred.isdisjoint((key, rules.idea(key))) and not any(rules.repeats(key, k) for k in chosen):
+            if barred.isdisjoint((key, rules.idea(key))) and not any(
+                rules.is_near_duplicate(key, k) for k in chosen
+            ):
                 chosen[key] = suggestion
         return list(chosen.values())
 
-    def _sensible(
+    def _allowed(
         self, text: str, genres: Collection[str], floor: float, guess: bool
     ) -> Iterator[tuple[str, Suggestion]]:
         phrases, wording = find_phrases(text), plain_wording(text)
-        # Once inside a name, and never in lower case: "Joe Camp" and later "Camp".
+        # Words that occur inside a name and never in lower case, such as "Camp" in a text about Joe Camp.
         named = set(compress(phrases.keys, (phrases.inside_name > 0) & (phrases.capitalised == 1)))
         present, ideas = set(phrases.keys), set(map(rules.idea, phrases.keys))
         for key, probability in self._model.rank(phrases, genre_keys(genres)):
@@ -113,7 +115,7 @@ class Suggester:
             if is_guess and not guess:
                 continue
             needed = GUESS_FACTOR * floor if is_guess else floor
-            if probability >= needed and rules.says_something(tag, in_text=quoted, is_name=is_name):
+            if probability >= needed and rules.is_informative(tag, in_text=quoted, is_name=is_name):
                 yield key, Suggestion(tag, probability)
 
 

@@ -1,4 +1,4 @@
-"""Which suggestions may be offered now. Moderation and thumbs are applied as they are read, not at night."""
+"""Reads suggestions. Moderation and thumbs are applied on reading, so they take effect at once."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -25,7 +25,7 @@ from tagging.tags.selectors import VOTED_DOWN
 from tagging.text.tags import tag_key
 
 OFFERED = 5
-# The spare ones move up when others are applied or hidden.
+# More are stored than offered, so that others can move up when one is applied or hidden.
 STORED = 10
 RATERS_TO_VOTE_DOWN = 2
 # When this many have turned a suggestion down on a movie, nobody is offered it there.
@@ -87,12 +87,12 @@ def turned_down_tags(*, movie: Movie, viewer: Member) -> list[Tag]:
 
 
 def suggestible_tags() -> QuerySet[Tag]:
-    """Visible, and not voted down across the site."""
+    """The tags that are visible and not voted down across the site."""
     return Tag.objects.visible().exclude(VOTED_DOWN, num_raters__gte=RATERS_TO_VOTE_DOWN)
 
 
 def tags_named(names: Collection[str]) -> dict[str, Tag]:
-    """What each name leads to today, where that may be suggested."""
+    """Map each name to its tag, following merges. Tags that may not be suggested are left out."""
     named = Tag.objects.filter(key__in=list(map(tag_key, names))).values_list("key", "merged_into", "pk")
     ids = {key: merged_into or pk for key, merged_into, pk in named}
     tags = suggestible_tags().only("name").in_bulk(ids.values())
@@ -114,18 +114,18 @@ def latest_suggester() -> TrainedSuggester | None:
 
 
 def load_suggester(trained: TrainedSuggester) -> Suggester:
-    """Unpacked once a process. The time tells apart two sites' versions of one number, as after a restore."""
+    """Cached in each process. The time is part of the cache key, because a restore can reuse an id."""
     return _load(trained.pk, trained.created_at)
 
 
 def unread_synopses(trained: TrainedSuggester) -> QuerySet[Synopsis]:
-    """New ones, edited ones, and those last read by another version."""
+    """The synopses that are new, were edited, or were last read by another version of the suggester."""
     is_read = Q(movie__reading__version=trained.pk, movie__reading__digest=MD5("text"))
     return Synopsis.objects.filter(Q(movie__reading=None) | ~is_read)
 
 
 def synopses_wait() -> bool:
-    """It is asked every few minutes, so it reads no text. Whoever edits one calls `read_again`."""
+    """A cheap check for unread synopses. It compares no text, and relies on edits calling `read_again`."""
     if not (trained := latest_suggester()):
         return False
     is_read = Exists(SynopsisReading.objects.filter(pk=OuterRef("pk"), version=trained.pk))
@@ -140,7 +140,7 @@ def _load(version: int, created_at: object) -> Suggester:
 
 
 def _first_of_each(scored: Iterable[tuple[Tag, float]]) -> list[tuple[Tag, float]]:
-    """Two names lead to one tag after a merge."""
+    """Keep each tag's first score. After a merge, two names can lead to the same tag."""
     first: dict[Tag, float] = {}
     for tag, score in scored:
         first.setdefault(tag, score)

@@ -1,4 +1,4 @@
-"""Offering a movie's stored suggestions to a member, who may accept each or turn it down."""
+"""Offers a movie's stored suggestions to a member, who can accept each one or turn it down."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -31,17 +31,17 @@ class Offer:
 
 
 def offer_suggestions(*, movie: Movie, viewer: Member) -> Offer:
-    """Only a first sight is logged, so a reload writes nothing. Nor does a member who opted out."""
+    """Return the suggestions and log those that are new to the member, so that a reload writes nothing."""
     tags = movie_suggestions(movie=movie, viewer=viewer)
     if not all(tag.offered_before for tag in tags):
         with best_effort():
-            _log_first_sights(viewer, movie, tags)
+            _log_new_offers(viewer, movie, tags)
     turned_down = turned_down_tags(movie=movie, viewer=viewer) if hasattr(movie, "synopsis") else []
     return Offer(tags, trained=bool(tags or latest_suggester()), turned_down=turned_down)
 
 
 def accept_suggestion(*, member: Member, movie: Movie, tag: Tag) -> Tag:
-    """Make it the member's own application, provided that the site did offer it to them."""
+    """Apply the tag as the member's own, provided that it was offered to them."""
     was_offered = _was_offered(member, movie, tag)
     with transaction.atomic():
         lock_member(member)
@@ -56,7 +56,7 @@ def accept_suggestion(*, member: Member, movie: Movie, tag: Tag) -> Tag:
 
 
 def turn_down_suggestion(*, member: Member, movie: Movie, tag: Tag) -> Tag:
-    """Stop offering it to the member on this movie. Doing so again changes nothing."""
+    """Stop offering the tag to the member on this movie. It is safe to repeat."""
     was_offered = _was_offered(member, movie, tag)
     with transaction.atomic():
         lock_member(member)
@@ -76,34 +76,35 @@ def undo_turn_down(*, member: Member, movie: Movie, tag: Tag) -> None:
 
 
 def _was_offered(member: Member, movie: Movie, tag: Tag) -> bool:
-    """Whether the tag is on the member's list, or ever was. If this is a first sight, it is logged.
+    """Whether the tag is or ever was on the member's list. An offer that is new is logged.
 
-    Call it outside the act's transaction, which may hold only one tag.
+    Call this before the action's transaction, because logging locks several tags and an action may lock only
+    one.
     """
     asked = tag.merged_into_id or tag.pk
-    # An earlier offer stands, though the night or another member has changed the list since.
+    # An earlier offer still counts, even if training or another member has changed the list since.
     same_tag = Q(tag=asked) | Q(tag__aliases=asked)  # It may have been merged since it was read.
     if any(rows.filter(same_tag, movie=movie).exists() for rows in (member.offers, member.turn_downs)):
         return True
     listed = movie_suggestions(movie=movie, viewer=member)
     if is_listed := asked in [one.id for one in listed]:
-        _log_first_sights(member, movie, listed)
+        _log_new_offers(member, movie, listed)
     return is_listed
 
 
-def _log_first_sights(member: Member, movie: Movie, tags: list[SuggestedTag]) -> None:
+def _log_new_offers(member: Member, movie: Movie, tags: list[SuggestedTag]) -> None:
     places = {tag.id: place for place, tag in enumerate(tags, 1) if not tag.offered_before}
     if member.opted_out or not places:
         return
     with suppress(AccountClosedError), transaction.atomic():
         lock_member(member)
         unmerged = lock_against_merges(places)
-        first_sights = (
+        offers = (
             SuggestionOffer(member=member, movie=movie, tag_id=tag, position=place, offered_at=clock.now())
             for tag, place in places.items()
             if tag in unmerged
         )
-        SuggestionOffer.objects.bulk_create(first_sights, ignore_conflicts=True)
+        SuggestionOffer.objects.bulk_create(offers, ignore_conflicts=True)
 
 
 def _is_withdrawn(movie: Movie, tag: Tag) -> bool:

@@ -1,4 +1,4 @@
-"""How suggestions fare, for staff."""
+"""Statistics for the dashboard on how often suggestions are accepted."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -64,9 +64,9 @@ def acceptance() -> Acceptance:
 
 
 def withdrawn_suggestions() -> int:
-    """The suggestions, each a tag on a movie, that enough members turned down to withdraw them for all."""
-    pairs = TurnDown.objects.values("movie", "tag").annotate(members=Count("pk"))
-    return pairs.filter(members__gte=MEMBERS_TO_TURN_DOWN).count()
+    """Count the suggestions that so many members turned down that nobody is offered them."""
+    suggestions = TurnDown.objects.values("movie", "tag").annotate(members=Count("pk"))
+    return suggestions.filter(members__gte=MEMBERS_TO_TURN_DOWN).count()
 
 
 def rates_by_position() -> list[Rate]:
@@ -74,7 +74,7 @@ def rates_by_position() -> list[Rate]:
 
 
 def rates_by_week(since: date) -> list[Rate]:
-    """By the Monday of the week of the offer, latest first."""
+    """Group offers by the Monday of their week, latest first."""
     return [rate for rate in _rates(TruncWeek("offered_at", DateField()), "-group") if rate.group >= since]
 
 

@@ -26,14 +26,14 @@ from tagging.suggestions import selectors
 from tagging.tags.selectors import VOTED_DOWN
 
 JOB = "suggest"
-# The most tagged ones. This bounds the job's memory, and the time of each suggestion.
+# Training uses the most tagged movies. The limit bounds its memory, and the time that a suggestion takes.
 MOST_TRAINING_MOVIES = 10_000
 WELL_DESCRIBED = 5
 BATCH = 500
 
 
 def train_suggester(run: JobRun) -> dict[str, Any]:
-    """Too little to learn from is an answer, not a failure: an earlier suggester stays."""
+    """Having too little data does not fail the job. The reason is recorded, and the old suggester stays."""
     jobs.report_progress(run, 0.05, "Learning from the tagged synopses")
     try:
         _store_suggester(Suggester.train(_documents()))
@@ -48,7 +48,7 @@ def read_synopses(run: JobRun) -> dict[str, Any]:
     orphans = SynopsisReading.objects.exclude(pk__in=Synopsis.objects.values("pk"))
     if gone := list(orphans.values_list("pk", flat=True)):
         with jobs.storing():
-            _forget(gone)
+            _delete_readings(gone)
     if not (trained := selectors.latest_suggester()):
         return {"read": 0}
     try:
@@ -67,7 +67,7 @@ def read_synopses(run: JobRun) -> dict[str, Any]:
 
 
 def read_again(movie_id: int) -> None:
-    """Call in the transaction that edits its synopsis. Otherwise new suggestions wait for the night."""
+    """Call this in the transaction that edits a synopsis, or its suggestions stay stale until the night."""
     SynopsisReading.objects.filter(pk=movie_id).update(version=0)
 
 
@@ -80,7 +80,7 @@ def training_refusal() -> str:
 
 
 def _documents() -> Iterator[Document]:
-    """Without accepted suggestions, so that the suggester never learns from its own echo."""
+    """The training data. It leaves out accepted suggestions, so the suggester can't reinforce itself."""
     tagged = Synopsis.objects.filter(movie__num_apps__gt=0).order_by("-movie__num_apps", "pk")
     unwanted = MovieTag.objects.filter(
         Q(hidden=True) | Q(spoiler=True) | VOTED_DOWN,
@@ -113,10 +113,10 @@ def _store_suggester(suggester: Suggester) -> None:
 
 
 def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) -> None:
-    """The writes come last and alone, so that they hold the database only briefly."""
+    """All writes come at the end, to keep the transaction short."""
     applied = defaultdict(list)
-    pairs = MovieTag.objects.filter(movie__in=movie_ids, num_apps__gt=0)
-    for movie, name in pairs.values_list("movie", "tag__name"):
+    movie_tags = MovieTag.objects.filter(movie__in=movie_ids, num_apps__gt=0)
+    for movie, name in movie_tags.values_list("movie", "tag__name"):
         applied[movie].append(name)
     readings, names, genres = [], {}, genres_of(movie_ids)
     synopses = Synopsis.objects.filter(pk__in=movie_ids).values_list(
@@ -124,7 +124,7 @@ def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) ->
     )
     for movie, text, digest, title in synopses:
         readings.append(SynopsisReading(movie_id=movie, digest=digest, version=version))
-        # On a movie that members have described, a guess that none of them made is mostly wrong.
+        # If members have tagged a movie well and none of them gave a tag, guessing that tag is usually wrong.
         guess = len(applied[movie]) < WELL_DESCRIBED
         try:
             found = suggester.suggest(
@@ -146,12 +146,12 @@ def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) ->
         if name in tags
     ]
     with jobs.storing():
-        _forget(movie_ids)
+        _delete_readings(movie_ids)
         SynopsisReading.objects.bulk_create(readings)
         StoredSuggestion.objects.bulk_create(stored)
 
 
-def _forget(movie_ids: Sequence[int]) -> None:
+def _delete_readings(movie_ids: Sequence[int]) -> None:
     for batch in batched(movie_ids, BATCH):
         StoredSuggestion.objects.filter(reading__in=batch).delete()
         SynopsisReading.objects.filter(pk__in=batch).delete()

@@ -1,4 +1,4 @@
-"""What makes two spellings the same genre."""
+"""Decides when two spellings are the same genre."""
 
 import re
 
@@ -7,10 +7,10 @@ from tagging.text.tags import tag_key
 
 
 def genre_key(name: str) -> str:
-    """The identity of a genre: without case, spaces, hyphens or a possessive, so Children's is Children."""
+    """A genre's identity. It ignores case, spaces, hyphens and a possessive, so Children's is Children."""
     return re.sub(r"'s\b|[ \-‐–]", "", tag_key(name))
 
 
 def names_genre(typed: str, name: str) -> bool:
-    """Whether a link or a search means this genre. It forgives accents and punctuation too."""
+    """Whether the text of a link or search means this genre, also ignoring accents and punctuation."""
     return genre_key(typed) == genre_key(name) or fold(typed) in (fold(name), fold(f"{name}'s"))

@@ -1,4 +1,4 @@
-"""The model privacy text, which a site shows until its staff write their own. Keep it true of the code."""
+"""The default privacy text, shown until staff write their own. Update it when the site stores more."""
 
 MODEL_TEXT = """\
 # If you only browse
@@ -16,7 +16,7 @@ invite you to a survey, from which you can unsubscribe.
 
 We record your tags, thumbs, survey ratings, reports and tag searches, the tags suggested to you, and \
 those that you turned down. They teach the site which tags to show. Anyone can see your tags, but not that \
-they are yours. The site’s staff can see who did what, and keep a record of their own acts, such as \
+they are yours. The site’s staff can see who did what, and keep a record of their own actions, such as \
 suspending an account.
 
 # Studies

@@ -1,4 +1,4 @@
-"""The words of a title or a tag, apart from how someone happened to write them. The rules are English."""
+"""Splits titles and tags into words and standardises them for search. The rules are for English."""
 
 import re
 import unicodedata
@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-# Letters that Unicode neither decomposes nor names after a plain one.
+# Letters that Unicode does not relate to a plain letter, either by decomposition or by name.
 _LETTERS = {"æ": "ae", "œ": "oe", "ð": "d", "þ": "th", "ı": "i", "ŋ": "n", "ə": "e", "’": "'", "ʼ": "'"}
 _NAMED_AFTER = re.compile(r"LATIN SMALL LETTER ([A-Z]) WITH")
-_UNSPACED = "\u0e00-\u0e7f\u3041-\u30fa\u3400-\u9fff"  # Thai, Japanese and Chinese: each sign starts a word
+_UNSPACED = "\u0e00-\u0e7f\u3041-\u30fa\u3400-\u9fff"  # Thai, Japanese and Chinese: a word per character.
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _TAG_WORD = re.compile(rf"""[{_UNSPACED}]|[^\s\-‐–—_.,:;/()\[\]'"!?{_UNSPACED}]+""")
-# It joins "ocean's" and "don't", but parts "l'atalante".
+# This apostrophe is dropped in "ocean's" and "don't". The one in "l'atalante" separates two words.
 _JOINING_APOSTROPHE = re.compile(r"['`](?!\w{3})")
 _THOUSANDS_MARK = re.compile(r"(?<=\d)[,.](?=\d{3}\b)")
 _HALF = re.compile(r"(?<![\d/])1[/⁄]2(?![\d/])")
@@ -28,7 +28,7 @@ _ORDINALS = {_IRREGULAR.get(n, re.sub("y$", "ie", word) + "th"): n for word, n i
 _SPELLED = _CARDINALS | _ORDINALS
 _ROMAN_ONES = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 _ROMAN = {"x" * (n // 10) + _ROMAN_ONES[n % 10]: str(n) for n in range(1, 30)}
-_USUAL = {
+_ABBREVIATIONS = {
     "bros": "brothers",
     "capt": "captain",
     "dr": "doctor",
@@ -49,8 +49,8 @@ _SMALL_BEFORE_A_NUMBER = {"part", "pt", "volume", "vol", "episode", "ep", "chapt
 
 class Word(NamedTuple):
     written: str
-    standard: str  # a number in digits, and one form for a word and its abbreviation
-    is_small: bool  # people add it or leave it out freely
+    standard: str  # With numbers in digits, and one form for a word and its abbreviation.
+    is_small: bool  # A word such as "the", which people freely add or leave out.
 
 
 def unaccented(text: str) -> str:
@@ -58,13 +58,13 @@ def unaccented(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Words without case, accents or punctuation."""
+    """Reduce text to its words, without case, accents or punctuation."""
     text = _JOINING_APOSTROPHE.sub("", unaccented(text)).replace("&", " and ").replace("+", " and ")
     return " ".join(_WORD.findall(_HALF.sub(" half ", _THOUSANDS_MARK.sub("", text))))
 
 
 def title_words(name: str) -> list[Word]:
-    """A name such as "$" has no letters, so its signs are its words."""
+    """Split a title into words. A title without letters, such as "$", uses its symbols as words."""
     written = fold(name).split() or re.sub(r"[|\0]", " ", name).split()
     spelled = list(_standardised(written))
     words = [Word(*pair, _is_small(spelled, place)) for place, pair in enumerate(spelled)]
@@ -74,7 +74,7 @@ def title_words(name: str) -> list[Word]:
 
 
 def tag_words(key: str) -> list[str]:
-    """Signs stay, since C, C# and C++ are three tags."""
+    """Split a tag into words. Symbols are kept, because C, C# and C++ are different tags."""
     return _TAG_WORD.findall(_JOINING_APOSTROPHE.sub("", unaccented(key))) or key.split()
 
 
@@ -86,7 +86,7 @@ def _plain_letter(letter: str) -> str:
             plain += named[1].lower()
         elif not unicodedata.combining(part):
             plain += _LETTERS.get(part, part)
-    # Apart, or 2½ would be 21/2 and Alien³ one word.
+    # Put spaces around fractions and superscripts, or 2½ would become 21/2 and Alien³ one word.
     return f" {plain} " if unicodedata.category(letter) == "No" else plain
 
 
@@ -103,13 +103,14 @@ def _standardised(written: list[str]) -> Iterator[tuple[str, str]]:
         elif word in _ROMAN and (place or len(word) > 1):  # not in "I, Robot" or "X-Men"
             standard = _ROMAN[word]
         else:
-            standard = _USUAL.get(word, word)
+            standard = _ABBREVIATIONS.get(word, word)
         yield " ".join(written[place : place + length]), standard
         place += length
 
 
 def _spelled_number(words: list[str]) -> tuple[str, int]:
-    """The number that the words start with, in digits, and how many of them spell it."""
+    """Return the number that the words start with, in digits, and how many words it takes up."""
+    # A further word is added only if its value is below `room`: "twenty one" is 21, but "one two" is not 3.
     total, room, length = 0, float("inf"), 0
     for place, word in enumerate(words):
         if word == "and" and room >= 100:

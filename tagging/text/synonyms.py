@@ -1,8 +1,8 @@
-"""Usual names for one thing, which the `concise` ranker and the suggester share. Model-written, in English.
+"""English synonyms, shared by the `concise` ranker and the suggester. The list is model-written.
 
-A group holds names that a reader would find pointless side by side. Its first name stands for the rest.
-Spellings, plurals and endings need no entry. Leave out a word that often means something else, such as
-"score": the suggester would take it for the tag when it meets it in a synopsis.
+Each line holds tags that would be pointless to show together, and its first tag names the group. Spellings,
+plurals and word endings need no entry. Leave out a word that often means something else, such as "score",
+because the suggester would take it for the tag in any synopsis.
 """
 
 _GROUPS = """

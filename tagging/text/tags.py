@@ -1,4 +1,4 @@
-"""What makes two spellings the same tag."""
+"""Cleans the text of tags, and decides when two spellings are the same tag."""
 
 import re
 import unicodedata
@@ -19,7 +19,7 @@ _VARIATION_SELECTORS = re.compile("[\ufe00-\ufe0f]")
 _FLAG_OR_CHARACTER = re.compile("\U0001f3f4[\U000e0020-\U000e007f]+|.", re.DOTALL)
 # Arabic, Chinese and Japanese keyboards type commas of their own.
 _COMMAS = ",،，、"
-# Not csv.reader: it would turn `"quoted" start` into `quoted start`, and phones type curly quotes.
+# csv.reader won't do: it turns `"quoted" start` into `quoted start`, and phones type curly quotes.
 _PART = re.compile(rf'\s*(?:"((?:[^"]|"")*)"\s*|“([^“”]*)”\s*|([^{_COMMAS}]*))(?:[{_COMMAS}]|$)')
 
 
@@ -44,7 +44,7 @@ def tag_key(text: str) -> str:
 
 
 def clean_tag(text: str) -> str:
-    """The spelling to store, or InvalidTagError."""
+    """Return the spelling to store, or raise InvalidTagError."""
     name = tidy(text)
     if len(name) > MAX_TAG_LENGTH:
         raise InvalidTagError(f"A tag has at most {MAX_TAG_LENGTH} characters; this one has {len(name):,}.")
@@ -72,7 +72,7 @@ def split_tags(typed: str) -> list[str]:
 
 
 def quote_tag(name: str) -> str:
-    """What to type so that split_tags gives this one tag."""
+    """Quote a tag if needed, so that split_tags reads it back as one tag."""
     needs_quotes = any(comma in name for comma in _COMMAS) or name.startswith(('"', "“"))
     return '"{}"'.format(name.replace('"', '""')) if needs_quotes else name
 

@@ -1,4 +1,4 @@
-"""MovieLens titles, as people read them and as they search for them."""
+"""Parses MovieLens titles into the forms used for display and for search."""
 
 import html
 import re
@@ -41,7 +41,7 @@ class Title:
 
 
 def parse_title(listed: str) -> Title:
-    """`Godfather, The (1972)` is The Godfather, of 1972. Further brackets hold other names."""
+    """Parse `Godfather, The (1972)` into "The Godfather" and 1972. Other brackets hold other names."""
     rest = " ".join(without_entities(listed).split())
     year = _YEAR.search(rest)
     if year and year.start():
@@ -49,8 +49,8 @@ def parse_title(listed: str) -> Title:
     others: list[str] = []
     while bracket := _LAST_BRACKET.match(rest):
         rest = bracket[1]
-        others.insert(0, _natural(_ALSO_KNOWN_AS.sub("", bracket[2])))
-    name = _natural(rest)
+        others.insert(0, _article_first(_ALSO_KNOWN_AS.sub("", bracket[2])))
+    name = _article_first(rest)
     return Title(
         name,
         int(year[1]) if year and year.start() else None,
@@ -59,7 +59,7 @@ def parse_title(listed: str) -> Title:
 
 
 def without_entities(text: str) -> str:
-    """`&#350;` is Ş and `&amp;` is &. Only whole entities count: html.unescape alone garbles `Cut&copy`."""
+    """Decode HTML entities that end in a semicolon. html.unescape alone would garble `Cut&copy`."""
     decoded = _ENTITY.sub(
         lambda match: html.unescape(match[0]) if match[1][0] == "#" else html5.get(match[1], match[0]), text
     )
@@ -70,7 +70,7 @@ def forms_in(search_text: str) -> list[str]:
     return search_text.strip("| ").split(" | ")
 
 
-def _natural(name: str) -> str:
+def _article_first(name: str) -> str:
     if not (match := _TRAILING_ARTICLE.match(name)):
         return name
     rest, article, subtitle = match.groups("")

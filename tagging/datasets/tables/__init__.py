@@ -1,0 +1,1 @@
+"""Finds files, recognises their headers, and splits them into rows."""

@@ -1,4 +1,4 @@
-"""Finding the data files among files, folders and zips."""
+"""Finds the data files in folders and zips, and reads their bytes within the size limits."""
 
 import re
 import zipfile
@@ -18,10 +18,8 @@ MAX_FILE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 4_000_000_000
 GENOME_ANSWERS, GENOME_TAGS = "survey_answers.json", "tags.json"
 
-_PAPERWORK = re.compile(
-    r"readme|licen[cs]e|copying|citation|checksum|md5|sha\d|thumbs\.db|desktop\.ini", re.I
-)
-# A file that is named itself brings along the one that it can't be read without.
+_NOT_DATA = re.compile(r"readme|licen[cs]e|copying|citation|checksum|md5|sha\d|thumbs\.db|desktop\.ini", re.I)
+# Naming one of these files on the command line also brings in the other.
 _COMPANIONS = {GENOME_ANSWERS: GENOME_TAGS, GENOME_TAGS: GENOME_ANSWERS}
 _HIDDEN = (".", "__MACOSX", "~$")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
@@ -34,7 +32,7 @@ class DataFile:
     size: int
     open: Callable[[], IO[bytes]]
     chosen: bool
-    """Whether it was named itself, rather than found in a folder or zip."""
+    """Whether the user named this file, rather than a folder or zip that holds it."""
     manifest: Manifest | None = None
 
     def read(self, limit: int) -> bytes:
@@ -42,7 +40,7 @@ class DataFile:
             return file.read(limit)
 
     def read_all(self) -> bytes:
-        """Stops at a line that is over the limit. An export has none, so that whatever was stored loads."""
+        """Read the whole file, but stop at once at an overlong line. Exports are exempt from that limit."""
         if self.size > MAX_FILE_BYTES:
             raise DataError(
                 f"{self.name} is over the limit of {MAX_FILE_BYTES // 10**6} MB a file. Split it."
@@ -66,13 +64,13 @@ class DataFile:
         try:
             with self.open() as file:
                 yield file
-        # zipfile raises RuntimeError for a password or a method of compression that it lacks.
+        # zipfile raises RuntimeError for an encrypted entry or an unsupported compression method.
         except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
             raise DataError(f"{self.name} can't be read: {error}") from error
 
 
 def find_files(path: Path, zips: ExitStack) -> list[DataFile]:
-    """The files at a path, without paperwork. They can be read until `zips` closes."""
+    """List the files at a path, except READMEs and the like. They are readable until `zips` closes."""
     try:
         return _with_manifests(list(_files_at(path, zips)))
     except OSError as error:
@@ -80,7 +78,7 @@ def find_files(path: Path, zips: ExitStack) -> list[DataFile]:
 
 
 def refuse_huge_zip(path: Path, files: Iterable[DataFile]) -> None:
-    # zipfile never gives more than an entry declares, so the declared sizes are a true bound.
+    # zipfile never returns more bytes than an entry declares, so the declared sizes can be trusted.
     if (
         path.is_file()
         and path.suffix.lower() == ".zip"
@@ -90,7 +88,7 @@ def refuse_huge_zip(path: Path, files: Iterable[DataFile]) -> None:
 
 
 def unpack(file: DataFile, zips: ExitStack) -> list[DataFile]:
-    """The files in a zip, or else the file itself. Workbooks and other archives are refused."""
+    """List the files in a zip, or else the file itself. Workbooks and other archives are refused."""
     suffix = PurePath(file.name).suffix.lower()
     if suffix in _WORKBOOKS:
         raise DataError(f"{file.name} is a workbook. Save each sheet as CSV, and import those.")
@@ -130,7 +128,7 @@ def _files_in_zip(file: DataFile, zips: ExitStack) -> Iterator[DataFile]:
 
 
 def _may_hold_data(path: PurePath) -> bool:
-    return not _PAPERWORK.match(path.name) and not any(part.startswith(_HIDDEN) for part in path.parts)
+    return not _NOT_DATA.match(path.name) and not any(part.startswith(_HIDDEN) for part in path.parts)
 
 
 def _with_manifests(files: list[DataFile]) -> list[DataFile]:

@@ -1,10 +1,10 @@
-"""What to say of a file whose header is none that we know."""
+"""Explains what is wrong with a header that matches no known layout."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tagging.datasets.errors import DataError, excerpt
-from tagging.datasets.tables.layout import COLUMNS, MAX_LINES_ABOVE_HEADER, column_name, splittings
+from tagging.datasets.tables.layout import COLUMNS, MAX_LINES_ABOVE_HEADER, column_name, split_each_way
 
 _OPTIONAL = {"genres", "tmdbId", "source", "licence", "timestamp"}
 _OTHER_NAMES = {
@@ -25,30 +25,30 @@ class _NearMiss(NamedTuple):
     columns_present: int
 
     @property
-    def closeness(self) -> int:
+    def score(self) -> int:
         return self.columns_present + bool(self.misnamed)
 
     @property
-    def cure(self) -> str:
-        cure = f"name the {excerpt(self.misnamed)} column {self.missing}" if self.misnamed else "add it"
-        return f"To be read as {self.kind}, it lacks the column {self.missing}: {cure}."
+    def advice(self) -> str:
+        advice = f"name the {excerpt(self.misnamed)} column {self.missing}" if self.misnamed else "add it"
+        return f"To be read as {self.kind}, it lacks the column {self.missing}: {advice}."
 
 
-def not_understood(name: str, lines: Sequence[str]) -> DataError:
-    """Names the column that the header lacks, or else lists the headers that a file may have."""
+def header_error(name: str, lines: Sequence[str]) -> DataError:
+    """Build an error that names the missing column, or else lists the headers that a file may have."""
     first = next((line for line in lines if line.strip()), None)
     if first is None:
         return DataError(f"{name} is empty.")
     misses = [
         miss
         for line in lines[: MAX_LINES_ABOVE_HEADER + 1]
-        for _, header in splittings(line)
+        for _, header in split_each_way(line)
         for miss in _near_misses(header)
     ]
     if misses:
-        best = max(miss.closeness for miss in misses)
-        cures = dict.fromkeys(miss.cure for miss in misses if miss.closeness == best)
-        return DataError(f"{name} has a column missing. {' '.join(cures)}")
+        best = max(miss.score for miss in misses)
+        advice = dict.fromkeys(miss.advice for miss in misses if miss.score == best)
+        return DataError(f"{name} has a column missing. {' '.join(advice)}")
     headers = (
         f"\n  {kind}: {', '.join(columns)}" for kind, columns in COLUMNS.items() if kind != "moderation"
     )

@@ -1,4 +1,4 @@
-"""What a file holds, which its columns say."""
+"""Finds a file's header and delimiter, and works out from the columns what kind of rows it holds."""
 
 import csv
 import re
@@ -9,7 +9,7 @@ from pathlib import PurePath
 from tagging.datasets.errors import DataError, excerpt
 
 DAT = "::"
-# Each kind is a field of Records. They stand in the order in which they load.
+# Each key is a field of Records. The kinds are loaded in this order.
 COLUMNS = {
     "movies": ("movieId", "title", "genres"),
     "links": ("movieId", "imdbId", "tmdbId"),
@@ -20,8 +20,9 @@ COLUMNS = {
     "ratings": ("userId", "movieId", "tag", "rating", "timestamp"),
     "searches": ("userId", "tag", "timestamp"),
 }
-# MovieLens and our exports have the year in the title. Other catalogues give it a column.
-READ = COLUMNS | {"movies": (*COLUMNS["movies"], "year")}
+# The columns that are read. MovieLens and our exports put the year in the title, but other catalogues give it
+# a column.
+READ_COLUMNS = COLUMNS | {"movies": (*COLUMNS["movies"], "year")}
 MAX_LINES_ABOVE_HEADER = 50
 
 _KNOWN = {column.lower(): column for columns in COLUMNS.values() for column in columns} | {
@@ -60,7 +61,7 @@ class Layout:
 
     @property
     def ignored(self) -> list[str]:
-        read = {column for kind in self.kinds for column in READ[kind]}
+        read = {column for kind in self.kinds for column in READ_COLUMNS[kind]}
         return [cell.strip() for cell in self.header if cell.strip() and column_name(cell) not in read]
 
 
@@ -73,14 +74,14 @@ def find_layout(name: str, lines: Sequence[str]) -> Layout | None:
     for index, line in enumerate(lines[: MAX_LINES_ABOVE_HEADER + 1]):
         if re.match(r"\D{0,3}\d+\s*::.*::", line):
             return _dat_layout(name, lines[index : index + 200])
-        for delimiter, header in splittings(line):
+        for delimiter, header in split_each_way(line):
             if kinds := _kinds_of({column_name(cell) for cell in header}):
                 return _checked(name, Layout(kinds, delimiter, tuple(header), index + 1))
     return None
 
 
-def splittings(line: str) -> Iterator[tuple[str, list[str]]]:
-    """Each delimiter, with the cells that it would make of the line."""
+def split_each_way(line: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each possible delimiter, with the cells into which it splits the line."""
     for delimiter in ",;\t|":
         yield delimiter, next(csv.reader([line], delimiter=delimiter))
     yield DAT, line.split(DAT)
@@ -98,10 +99,10 @@ def _kinds_of(columns: set[str]) -> tuple[str, ...]:
     if {"userId", "movieId", "tag"} <= columns:
         return _present(columns, thumbs={"thumb"}, ratings={"rating"}) or ("applications",)
     if {"userId", "tag"} <= columns:
-        # With a thumb or a rating they are no searches, but rows that lack their movie.
+        # Rows with a thumb or a rating are not searches. Their movieId column is missing.
         return () if columns & {"thumb", "rating"} else ("searches",)
     if {"movieId", "tag"} <= columns:
-        return ()  # tags on movies that lack their userId, even if a tagId stands beside them
+        return ()  # Applications without a userId column. A tagId does not make them genome tags.
     if unused := tuple(kind for kind, needed in _UNUSED.items() if needed <= columns):
         return unused
     if "movieId" in columns:
@@ -118,7 +119,7 @@ def _checked(name: str, layout: Layout) -> Layout:
         return layout
     if layout.kinds == ("thumbs", "ratings"):
         raise DataError(f"{name} has both a thumb and a rating column. Save them as two files.")
-    refuse_doubled_columns(name, layout, READ[layout.kinds[0]])
+    refuse_doubled_columns(name, layout, READ_COLUMNS[layout.kinds[0]])
     if layout.kinds == ("searches",) and (movie := next(filter(_NAMES_A_MOVIE.search, layout.header), None)):
         raise DataError(
             f"{name} has a column {excerpt(movie)} but no movieId. Applications need a movieId column, "
@@ -128,7 +129,7 @@ def _checked(name: str, layout: Layout) -> Layout:
 
 
 def _dat_layout(name: str, lines: Sequence[str]) -> Layout:
-    """ml-10m's files have no header, and its ratings and tags both have four fields."""
+    """Guess from the rows: ml-10m's files have no header, and its ratings and tags both have four fields."""
     rows = [fields for line in lines if len(fields := line.split(DAT)) > 2]
     long_rows = [fields for fields in rows if len(fields) > 3]
     stars = [fields for fields in long_rows if _STARS.fullmatch(fields[2])]

@@ -1,4 +1,4 @@
-"""From a file's bytes to its rows of cells."""
+"""Decodes a file and splits it into rows of cells."""
 
 import csv
 import re
@@ -20,17 +20,17 @@ _HEAD_LINES = 1_000
 _UNSURE_GUESSES = {"sloppy-windows-1252": "Windows-1252", "macroman": "Mac Roman"}
 # What other alphabets look like in those encodings: control codes, florin signs, or four accents in a row.
 _NOT_WESTERN = re.compile(r"[\x80-\x9fƒ]|[^\x00-\xa0]{4}")
-# A line of a synopsis may well begin "1984, London" or "2,000 ships".
+# Commas of ordinary prose. A line of a synopsis may begin with "1984, London" or "2,000 ships".
 _PUNCTUATION = re.compile(r"[,;](?= )|(?<=\d),(?=\d)")
 
-# At its own limit the csv module gives up in the middle of a cell, whose later lines would pass for rows.
+# At its default limit the csv module stops inside a cell, and would then read the rest of that cell as rows.
 csv.field_size_limit(MAX_FILE_BYTES)
 
 Row = tuple[int, list[str] | RowError]
 
 
 def first_lines(file: DataFile) -> list[str]:
-    """Enough to find the header, so that a gigabyte of ratings is never read. Column names are ASCII."""
+    """Read just enough to find the header, so that a huge file of movie ratings is never read in full."""
     return _lines(file.read(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", errors="ignore"))
 
 
@@ -40,7 +40,7 @@ class Table:
     layout: Layout
     lines: list[str]
     notes: list[str]
-    # Filled as rows are read: lines that were taken as part of a synopsis, but could be rows.
+    # `rows` fills this with the lines that it read as part of a synopsis, but that could be rows.
     doubtful_lines: set[int] = field(default_factory=set, init=False)
 
     @property
@@ -48,13 +48,13 @@ class Table:
         return self.file.manifest is not None
 
     @property
-    def _key(self) -> int:
+    def _id_column(self) -> int:
         columns = self.layout.columns
         return columns.index("movieId" if "movieId" in columns else "userId")
 
     def rows(self) -> Iterator[Row]:
-        """Each row with the number of its first line: a cell for every column, or what is wrong with it."""
-        width, columns, key = len(self.layout.header), self.layout.columns, self._key
+        """Yield each row's first line number, and either a cell for every column or a RowError."""
+        width, columns, key = len(self.layout.header), self.layout.columns, self._id_column
         for line, cells in self._split_dat() if self.layout.delimiter == DAT else self._split_csv():
             if isinstance(cells, RowError):
                 yield line, cells
@@ -64,7 +64,7 @@ class Table:
                 yield line, RowError(self._too_wide(len(cells)))
             elif text.strip():
                 cells += [""] * (width - len(cells))
-                # Files that were joined end to end repeat their header.
+                # Skip a repeated header, which concatenated files have.
                 if cells[key].isdigit() or [column_name(cell) for cell in cells[:width]] != columns:
                     yield line, cells
 
@@ -83,7 +83,7 @@ class Table:
         )
 
     def _split_dat(self) -> Iterator[Row]:
-        """The format has no quoting, so whatever lies between the outer fields is the tag or title."""
+        """The format has no quoting, so everything between the outer fields is the tag, title or synopsis."""
         columns, first = self.layout.columns, self.layout.first_row
         before = next((columns.index(text) for text in ("tag", "title", "synopsis") if text in columns), 0)
         after = len(columns) - before - 1
@@ -105,7 +105,7 @@ class Table:
                     yield at + 1, cells
                     at = end
             except csv.Error:
-                # A stray quote costs its own line, not those that it would swallow.
+                # Only the line with the stray quote is affected. Parsing starts again on the next line.
                 yield at + 1, self._split_unquoted(self.lines[at])
                 at += 1
 
@@ -113,7 +113,7 @@ class Table:
         """Raise csv.Error if these lines are several rows that two stray quotes have joined."""
         columns = self.layout.columns
         text_at = next(place for place, cell in enumerate(cells) if "\n" in cell)
-        without_own_id = span[1:] if self._key < text_at else span[:-1]
+        without_own_id = span[1:] if self._id_column < text_at else span[:-1]
         ids = [place for place, column in enumerate(columns) if column in ("movieId", "userId")]
         header = self.lines[self.layout.first_row - 1]
         is_prose = columns[text_at : text_at + 1] == ["synopsis"] and not _PUNCTUATION.search(header)
@@ -130,7 +130,7 @@ class Table:
         self.doubtful_lines.update(at + 1 for at in suspects)
 
     def _split_unquoted(self, line: str) -> list[str] | RowError:
-        """Text such as `"quoted" start`, written with no thought of CSV's quoting."""
+        """Split a line such as `1,"quoted" start`, whose writer did not escape its quotes."""
         cells = line.split(self.layout.delimiter)
         if len(cells) == len(self.layout.header) and not any(cell.count('"') % 2 for cell in cells):
             return cells
@@ -141,7 +141,7 @@ def read_table(
     file: DataFile, encoding: str | None, find_header: Callable[[str, list[str]], Layout | None] = find_layout
 ) -> Table:
     lines, notes = read_lines(file, encoding)
-    # Cut short, so that a long row is not split in every way.
+    # The lines are truncated, because each is split with every possible delimiter.
     layout = find_header(file.name, [line[:_HEAD_BYTES] for line in lines[:_HEAD_LINES]])
     if layout is None:
         raise DataError(f"{file.name} has no header in that encoding. Name its encoding with --encoding.")
@@ -149,7 +149,7 @@ def read_table(
 
 
 def read_lines(file: DataFile, encoding: str | None) -> tuple[list[str], list[str]]:
-    """The lines, and a note if their encoding is in doubt."""
+    """Return the file's lines, and a note if the encoding was a guess."""
     encoding = encoding or (ENCODING if file.manifest else None)
     try:
         if encoding:
@@ -173,5 +173,5 @@ def read_lines(file: DataFile, encoding: str | None) -> tuple[list[str], list[st
 
 
 def _lines(text: str) -> list[str]:
-    # Not splitlines: it also breaks at characters that tags and titles hold. DOS ends a file with \x1a.
+    # str.splitlines would also break at characters that occur in tags and titles. DOS ends a file with \x1a.
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n").split("\n")

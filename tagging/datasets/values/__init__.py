@@ -1,0 +1,1 @@
+"""Parses the values in cells: ids, numbers and times."""

@@ -1,4 +1,4 @@
-"""Numbers and ids, as programs and spreadsheets write them."""
+"""Parses ids, whole numbers and thumbs, in the forms that programs and spreadsheets write."""
 
 import re
 import unicodedata
@@ -10,11 +10,11 @@ from tagging.text.tags import tidy
 MAX_ID_LENGTH = 100
 _MAX_DIGITS = 18
 
-_NOTHING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-"])
+_MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-"])
 _WHOLE = re.compile(r"([-+]?\d+)(?:[.,](?:0{1,2}|0{4,}))?")
-# 1.000 is left out: it is one in some countries and a thousand in others.
+# 1.000 does not match, because it means one in some countries and a thousand in others.
 _GROUPED = re.compile(r"(?!\d+\.000$)[1-9]\d{0,2}([,. '’])\d{3}(?:\1\d{3})*(?:[.,]00?)?")
-# R writes 200000 as 2e+05 where that is shorter, and drops no digit. A spreadsheet's 1.23E+11 is rounded.
+# R writes 200000 as 2e+05, which is exact. A spreadsheet's 1.23E+11 has been rounded.
 _EXPONENT_IN_R = re.compile(r"[1-9](?:[.,]\d{1,9})?e\+[01]\d")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 _THUMBS = {
@@ -24,13 +24,13 @@ _THUMBS = {
 
 
 def plain(cell: str) -> str:
-    """Without padding, typography, or the `'` and `="..."` that make a spreadsheet keep a number as text."""
+    """Strip padding, typographic signs, and the `'` or `="..."` that marks a number as text in Excel."""
     text = tidy(unicodedata.normalize("NFKC", cell)).replace("−", "-").replace("–", "-").removeprefix("'")
     return text[2:-1] if text.startswith('="') and text.endswith('"') else text
 
 
 def is_missing(cell: str) -> bool:
-    return plain(cell).lower() in _NOTHING
+    return plain(cell).lower() in _MISSING
 
 
 def whole_number(cell: str) -> int | None:
@@ -56,7 +56,7 @@ def numeric_id(cell: str, column: str) -> int:
 
 
 def optional_id(cell: str, column: str) -> int | None:
-    """IMDb writes its ids as tt0114709."""
+    """Parse an id that may be missing. IMDb's prefix, as in tt0114709, is allowed."""
     if not cell.isdecimal() and is_missing(cell):
         return None
     return numeric_id(cell.strip().removeprefix("tt"), column)
@@ -83,7 +83,7 @@ def is_thumb_up(cell: str) -> bool:
 
 
 class UserIds(dict[str, str | None]):
-    """One file's user ids. They are text, but 7, 007 and 7.0 are one id, as a spreadsheet would have it."""
+    """Maps one file's cells to user ids. Ids are text, but 7, 007 and 7.0 all become "7"."""
 
     def __init__(self) -> None:
         super().__init__()

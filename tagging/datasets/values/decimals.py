@@ -1,4 +1,4 @@
-"""Numbers with a fraction, which one country writes 1,234.5 and another 1.234,5."""
+"""Parses decimal numbers, which some countries write as 1,234.5 and others as 1.234,5."""
 
 import math
 import re
@@ -17,17 +17,19 @@ def _number_with(decimal: str, thousands: str) -> re.Pattern[str]:
 
 _NUMBERS = {".": _number_with(".", ","), ",": _number_with(",", ".")}
 _INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE | re.ASCII)
-_USUAL = re.compile(r"-?(0\.\d+|\d{1,15}(\.\d{4,})?)", re.ASCII)  # for speed alone
+_USUAL = re.compile(
+    r"-?(0\.\d+|\d{1,15}(\.\d{4,})?)", re.ASCII
+)  # The common case, which needs no other check.
 
 
 class DecimalReader:
-    """Reads one column. Its other cells say whether 1,234 is about one or about a thousand."""
+    """Parses the cells of one column. An ambiguous cell such as 1,234 follows the column's other cells."""
 
     def __init__(self, column: Iterable[str], delimiter: str) -> None:
         self._column, self._delimiter = column, delimiter
 
     def __call__(self, cell: str) -> float | None:
-        """None for an empty cell, NA and the like."""
+        """Return the number, or None for a missing value such as an empty cell or NA."""
         if _USUAL.fullmatch(cell):
             return float(cell)
         if is_missing(cell):
@@ -47,17 +49,17 @@ class DecimalReader:
     def _decimal_mark_in(self, text: str) -> str:
         if len(self._marks_in_use) == 1:
             return min(self._marks_in_use)
-        # Only those who part cells with semicolons part thousands with points.
+        # A point separates thousands only in countries whose CSV files use semicolons.
         if not self._marks_in_use and "." in text and self._delimiter != ";":
             return "."
         raise RowError(
-            f"In {excerpt(text)} the mark may part thousands or decimals. Write the numbers without marks "
-            "between thousands, and with four decimals."
+            f"In {excerpt(text)} the mark could separate thousands or decimals. Write the numbers with "
+            "four decimals and no thousands separator."
         )
 
     @cached_property
     def _marks_in_use(self) -> set[str]:
-        """The decimal marks of the cells that leave no doubt."""
+        """The decimal marks used by the column's unambiguous cells."""
         return {marks[0] for cell in set(self._column) if len(marks := _possible_marks(plain(cell))) == 1}
 
 

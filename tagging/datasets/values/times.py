@@ -1,4 +1,4 @@
-"""Timestamps: counted from 1970, or written as dates. A time without a zone is UTC."""
+"""Parses timestamps, given as Unix time or as written dates. A time without a zone is in UTC."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -25,7 +25,7 @@ _ZONE_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[-+]\d)| \(.*\)$")
 
 
 class TimeReader:
-    """Reads one file's timestamps. `column` gives them all, for what a single cell leaves open."""
+    """Parses one file's timestamps. `column` returns all of them, to settle cells that are ambiguous."""
 
     def __init__(self, column: Callable[[], Iterable[str]] = tuple) -> None:
         self._column = column
@@ -79,7 +79,7 @@ class TimeReader:
 
     @cached_property
     def _orders(self) -> dict[bool, str]:
-        """For day first and for month first, a date of the file that can only be read that way."""
+        """Maps True (day first) and False (month first) to a date in the file that proves that order."""
         orders: dict[bool, str] = {}
         for date in filter(None, map(_YEAR_LAST.search, self._column())):
             first, second = int(date[1]), int(date[3])
@@ -89,7 +89,7 @@ class TimeReader:
 
     @cached_property
     def _holds_small_counts(self) -> bool:
-        """As in 1000, 2000, 3000."""
+        """Whether the column counts seconds from zero, as in 1000, 2000, 3000, so that 2000 is not a year."""
         short = (text for text in map(plain, self._column()) if text.isdecimal() and len(text) < 8)
         return not all(map(_YEAR.fullmatch, short))
 
@@ -100,7 +100,7 @@ class TimeReader:
 
 
 def _since_epoch(count: Decimal) -> datetime:
-    """Seconds, or thousandths, millionths or billionths of one: only one of them is a date of our era."""
+    """The unit may be seconds, or milli-, micro- or nanoseconds. Only one of them gives a recent date."""
     for _ in range(3):
         if count >= 10**11:
             count /= 1000
@@ -110,10 +110,10 @@ def _since_epoch(count: Decimal) -> datetime:
 def _written_date(text: str, day_first: bool) -> datetime:
     def zone(name: str | None, offset: int | None) -> int | None:
         if name and offset is None:
-            raise RowError(f"The time zone {name} has no one meaning. Write an offset, such as +01:00.")
+            raise RowError(f"The time zone {name} is ambiguous. Write an offset, such as +01:00.")
         return offset
 
-    # dateutil fills in a missing year, month or day, which two different defaults bring to light.
+    # dateutil fills a missing year, month or day from its default, so parse with two defaults and compare.
     one, other = (
         parser.parse(_ZONE_BEFORE_OFFSET.sub("", text), default=default, dayfirst=day_first, tzinfos=zone)
         for default in (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))

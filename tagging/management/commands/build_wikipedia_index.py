@@ -11,7 +11,7 @@ PAGES_BETWEEN_NOTES = 10_000
 
 
 class Command(TableCommand):
-    help = "Builds the index behind Maui's four Wikipedia features from a MediaWiki XML dump."
+    help = "Build the index behind Maui's four Wikipedia features from a MediaWiki XML dump."
     needs_site = False
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -27,7 +27,7 @@ def model_names(typed: str) -> list[str]:
 
 
 class Command(TableCommand):
-    help = "Tests tag suggesters in ten folds on a corpus laid out like citeulike180, beside the Maui paper."
+    help = "Cross-validate tag suggesters on a corpus laid out like citeulike180, as Maui's paper does."
     needs_site = False
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -80,7 +80,7 @@ class Command(TableCommand):
                 self.table(columns + ["F lost"] * bool(full), rows, title)
         self.stdout.write(
             "Percent, with the paper's figure on citeulike180 in brackets. "
-            f"Documents: {result['documents']}, and {result['left_out']} left out for want of an agreed tag. "
+            f"Documents: {result['documents']}, and {result['left_out']} left out as no two taggers agree. "
             f"Shuffles: {result['shuffles']}.\n"
             f"Consistency of taggers with each other: {result['tagger_consistency']:.1f} "
             f"({PAPER_TAGGER_CONSISTENCY})."

@@ -22,7 +22,7 @@ class Command(TableCommand):
         limit, contact = options["limit"], options["contact"] or usual_contact()
         if limit is not None and limit < 1:
             raise RefusedError("--limit must be 1 or more.")
-        return fetch_now(contact=contact, limit=limit, tell=self.note).result
+        return fetch_now(contact=contact, limit=limit, log=self.note).result
 
     def show(self, result: Any) -> None:
         missing = result["missing"]

@@ -33,7 +33,7 @@ class Command(TableCommand):
         parser.add_argument(
             "--source",
             metavar="NAME",
-            help="the space that the files' user ids belong to "
+            help="the group of people that the files' user ids belong to "
             f"(default: {DEFAULT_SOURCE}, and {GENOME_SOURCE} for the Tag Genome's survey)",
         )
         parser.add_argument("--until", metavar="DATE", help="keep events before this instant (UTC)")
@@ -41,7 +41,7 @@ class Command(TableCommand):
         parser.add_argument("--dry-run", action="store_true", help="report what would be stored")
 
     def run(self, **options: Any) -> Any:
-        # A new home is set up here. Upgrading a site that exists is its owner's decision.
+        # Set up a new home automatically, but leave the upgrade of an existing site to its owner.
         if Movie._meta.db_table not in connection.introspection.table_names():
             call_command("migrate", verbosity=0)
         require_migrated()
@@ -63,7 +63,7 @@ class Command(TableCommand):
 
 
 def _by_reason(refused: list[dict[str, Any]]) -> Iterator[tuple[str, str, str, str]]:
-    """Reasons that differ only in the cell or number that they quote are one."""
+    """Group the refused rows by file and reason, ignoring the cell or number that a reason quotes."""
     groups = defaultdict(list)
     for row in refused:
         groups[row["file"], re.sub(r"“.*”|\d[\d,]*", "", row["reason"])].append(row)

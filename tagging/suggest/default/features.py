@@ -1,15 +1,22 @@
-"""The default suggester's candidates and features.
+"""Computes the default model's candidates and features.
 
-A text that is one of the training documents is described as if it were not: the same code does that in
-training, and later for a movie that already has tags.
+If the text is one of the training documents, that document is left out of every count. This happens both in
+training and when suggesting for a movie that already has tags, so the features mean the same in both.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tagging.suggest.default.genres import GenreReading, Genres
-from tagging.suggest.default.index import CUE_WORDS, Counts, Memory, counts_of, cue_strength, prominence_of
+from tagging.suggest.default.genres import GenreFeatures, Genres
+from tagging.suggest.default.index import (
+    CUE_WORDS,
+    Counts,
+    TrainingIndex,
+    counts_of,
+    cue_strength,
+    prominence_of,
+)
 from tagging.suggest.default.sparse import among, largest, look_up
 from tagging.suggest.language.phrases import Floats, Ints, Phrases
 
@@ -20,46 +27,47 @@ KNOWN_PHRASES = 100
 ABSENT_TAGS = 25
 
 
-class Described(NamedTuple):
+class Candidates(NamedTuple):
     keys: list[str]
     features: Floats
 
 
 def describe(
-    memory: Memory,
+    index: TrainingIndex,
     phrases: Phrases,
     *,
     new_phrases: bool,
     own: int | None = None,
     genres: tuple[Genres, Ints] | None = None,
-) -> Described:
-    """A text's candidates, and a row of features for each.
+) -> Candidates:
+    """Return a text's candidates, with a row of features for each.
 
-    `own` is the text's place among the training documents; without it, its words give it away.
-    `genres` are the training documents' and the ids of the text's. They add candidates and features.
+    `own` is the text's index among the training documents. If it is None, a training document with nearly the
+    same words is taken to be the text. `genres` holds the training documents' genres and the ids of the
+    text's genres, which add more candidates and features.
     """
-    reading = _Reading(memory, phrases, own)
-    by_genre = GenreReading(memory, *genres, reading.own) if genres else None
-    places, absent = reading.candidates(new_phrases, by_genre)
-    keys = [phrases.keys[place] for place in places.tolist()] + [memory.keys[tag] for tag in absent.tolist()]
-    ids = np.concatenate([reading.ids[places], absent])
+    text = _TextFeatures(index, phrases, own)
+    by_genre = GenreFeatures(index, *genres, text.own) if genres else None
+    places, absent = text.candidates(new_phrases, by_genre)
+    keys = [phrases.keys[place] for place in places.tolist()] + [index.keys[tag] for tag in absent.tolist()]
+    ids = np.concatenate([text.ids[places], absent])
 
     def of_text(values: Floats) -> Floats:
         return np.concatenate([values[places], np.zeros(len(absent))])
 
-    prominence = of_text(reading.prominence)
+    prominence = of_text(text.prominence)
     columns = [
-        *map(of_text, reading.text_features()),
-        *_history_features(reading.counts(ids, prominence), prominence, reading.others),
-        *reading.word_features(keys, of_text(phrases.count)),
-        *reading.neighbour_features(ids),
-        *(by_genre.features(keys, ids, prominence > 0, reading.similarity) if by_genre else ()),
+        *map(of_text, text.text_features()),
+        *_history_features(text.counts(ids, prominence), prominence, text.others),
+        *text.word_features(keys, of_text(phrases.count)),
+        *text.neighbour_features(ids),
+        *(by_genre.features(keys, ids, prominence > 0, text.similarity) if by_genre else ()),
     ]
-    return Described(keys, np.array(columns, dtype=np.float32).T)
+    return Candidates(keys, np.array(columns, dtype=np.float32).T)
 
 
 def _history_features(counts: Counts, prominence: Floats, documents: int) -> list[Floats]:
-    """How taggers treated the phrase elsewhere."""
+    """Features of how often each phrase occurred and was used as a tag in the other documents."""
     tagged_absent = np.maximum(counts.tagged - counts.tagged_present, 0)
     when_tagged = (counts.tagged_prominence + 0.3) / (counts.tagged_present + 1)
     tag_rate = (counts.tagged_prominence + 0.02) / (counts.prominence + 1)
@@ -85,24 +93,24 @@ def _history_features(counts: Counts, prominence: Floats, documents: int) -> lis
     ]
 
 
-class _Reading:
-    """One text, seen against every training document but itself."""
+class _TextFeatures:
+    """Compares one text with every training document except itself."""
 
-    def __init__(self, memory: Memory, phrases: Phrases, own: int | None) -> None:
-        self.memory, self.phrases = memory, phrases
-        self.ids = memory.ids(phrases.keys)
+    def __init__(self, index: TrainingIndex, phrases: Phrases, own: int | None) -> None:
+        self.index, self.phrases = index, phrases
+        self.ids = index.ids(phrases.keys)
         self.prominence = prominence_of(phrases)
-        words, weights = memory.vector(phrases, self.ids)
-        self.similarity = memory.similarities(words, weights)
+        words, weights = index.vector(phrases, self.ids)
+        self.similarity = index.similarities(words, weights)
         if own is None and self.similarity.max() >= SAME_TEXT:
             own = int(self.similarity.argmax())
         self.similarity[self.similarity >= SAME_TEXT] = 0
         self.own, self.is_known = own, own is not None
-        self.others = memory.documents - self.is_known
+        self.others = index.documents - self.is_known
         self.own_tags: tuple[Ints, Floats] = np.zeros(0, int), np.zeros((0, 3))
         if own is not None:
             self.similarity[own] = 0
-            self.own_tags = memory.tags.row(own)
+            self.own_tags = index.tags.row(own)
         self.text_counts = self.counts(self.ids, self.prominence)
         rarity = np.log((self.others + 2) / (np.maximum(self.text_counts.present, 1) + 1))
         self.tfidf = phrases.count * rarity
@@ -111,18 +119,18 @@ class _Reading:
 
     def counts(self, ids: Ints, prominence: Floats) -> Counts:
         own = counts_of(prominence, look_up(ids, *self.own_tags)) if self.is_known else 0
-        return Counts(*np.maximum(self.memory.counts[ids] - own, 0).T)
+        return Counts(*np.maximum(self.index.counts[ids] - own, 0).T)
 
-    def candidates(self, new_phrases: bool, by_genre: GenreReading | None) -> tuple[Ints, Ints]:
-        """Places of phrases in the text, and ids of tags that are not among them."""
+    def candidates(self, new_phrases: bool, by_genre: GenreFeatures | None) -> tuple[Ints, Ints]:
+        """Return the indexes of candidate phrases in the text, and the ids of candidate tags not in it."""
         related = [
             self.voted[largest(self.votes[:, 1] + self.votes[:, 2], ABSENT_TAGS)],
             self.cued[largest(self.cues[:, 1], ABSENT_TAGS)],
-            self.memory.common_tags,
+            self.index.common_tags,
             *([by_genre.usual_tags()] if by_genre else []),
         ]
         tags = np.array(sorted(set(np.concatenate(related).tolist())), dtype=int)
-        tags = tags[self.memory.totals.tagged[tags] > among(tags, self.own_tags[0])]
+        tags = tags[self.index.totals.tagged[tags] > among(tags, self.own_tags[0])]
         chosen = among(self.ids, tags)
         chosen[largest(self.phrases.count * np.log1p(self.text_counts.tagged), KNOWN_PHRASES)] = True
         if new_phrases:
@@ -152,13 +160,13 @@ class _Reading:
         ]
 
     def word_features(self, keys: list[str], count: Floats) -> list[Floats]:
-        """What the single words of a phrase say, which helps with a phrase that was never a tag."""
+        """Features of a phrase's single words, which help with a phrase that was never used as a tag."""
         split = [key.split() for key in keys]
         sizes = np.array([len(words) for words in split], dtype=int)
         starts, words = sizes.cumsum() - sizes, [word for words in split for word in words]
-        ids = self.memory.ids(words)
-        own = among(ids, self.memory.words_of(self.own_tags[0]))
-        in_tags = np.log1p(np.maximum(self.memory.tag_words[ids] - own, 0))
+        ids = self.index.ids(words)
+        own = among(ids, self.index.words_of(self.own_tags[0]))
+        in_tags = np.log1p(np.maximum(self.index.tag_words[ids] - own, 0))
         counted = dict(zip(self.phrases.keys, self.phrases.count.tolist(), strict=True))
         in_text = np.array([counted.get(word, 0.0) for word in words])
         rarest = np.minimum.reduceat(in_text, starts)
@@ -172,8 +180,8 @@ class _Reading:
         ]
 
     def neighbour_features(self, ids: Ints) -> list[Floats]:
-        """Votes of similar documents, what the text's words point to, and likeness to the tag's documents."""
-        places, documents, _ = self.memory.gold_documents.take(ids)
+        """Features from similar documents' tags, cue words, and similarity to each tag's documents."""
+        places, documents, _ = self.index.gold_documents.take(ids)
         similarity = self.similarity[documents]
         usual = self.similarity.sum() / self.others + 1e-6
         with_tag = np.bincount(places, minlength=len(ids)) - look_up(ids, *self.own_tags)[:, 1]
@@ -187,7 +195,7 @@ class _Reading:
     def _neighbour_votes(self) -> tuple[Ints, Floats]:
         nearest = largest(self.similarity, max(NEIGHBOURS))
         weights = self.similarity[nearest] ** 2
-        places, tags, tagging = self.memory.tags.take(nearest)
+        places, tags, tagging = self.index.tags.take(nearest)
         voted, slots = np.unique(tags, return_inverse=True)
         taggers, gold, _ = tagging.T
         vote = weights[places] * (gold + np.log1p(taggers) / 2)
@@ -199,8 +207,8 @@ class _Reading:
 
     def _cued_tags(self, words: Ints) -> tuple[Ints, Floats]:
         """For each tag, the strongest cue among the words, and the sum of the squared strengths."""
-        places, tags, together = self.memory.cues.take(words)
-        others = np.maximum(self.memory.cue_documents[words] - self.is_known, 0)
+        places, tags, together = self.index.cues.take(words)
+        others = np.maximum(self.index.cue_documents[words] - self.is_known, 0)
         strength = cue_strength(together - look_up(tags, *self.own_tags)[:, 1], others[places])
         cued, slots = np.unique(tags, return_inverse=True)
         strongest = np.zeros(len(cued))

@@ -1,4 +1,4 @@
-"""What a movie's genres say about each tag: how often the training movies of those genres have it."""
+"""Features from a movie's genres: how often training movies of the same genres have each tag."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from tagging.suggest.default.index import Memory
+from tagging.suggest.default.index import TrainingIndex
 from tagging.suggest.default.rules import idea
 from tagging.suggest.default.sparse import Rows, largest
 from tagging.suggest.language.phrases import Flags, Floats, Ints
 
-# A small genre's rates are drawn towards the site's, as if it had this many more ordinary movies.
+# Smoothing: a genre's rates are pulled towards the site's, as if it had this many more average movies.
 PRIOR_MOVIES = 10
 # Raising the cosine of two movies' genres to this power leaves mostly those with the same mix.
 MIX_POWER = 6
@@ -49,32 +49,32 @@ class Genres:
         return Rows.of(documents, genres, weights, self.document_count)
 
     def ids(self, keys: Collection[str]) -> Ints:
-        """Of those that some training document has."""
+        """Return the ids of these genres, ignoring any that no training document has."""
         return np.flatnonzero([key in keys for key in self.keys])
 
 
-class GenreReading:
-    """One movie's genres, seen against every training document but its `own`."""
+class GenreFeatures:
+    """Compares one movie's genres with every training document except its `own`."""
 
-    def __init__(self, memory: Memory, genres: Genres, ids: Ints, own: int | None) -> None:
-        self.memory, self.genres, self.own = memory, genres, own
+    def __init__(self, index: TrainingIndex, genres: Genres, ids: Ints, own: int | None) -> None:
+        self.index, self.genres, self.own = index, genres, own
         self.ideas = {idea(genres.keys[genre]) for genre in ids.tolist()}
-        self.others = (np.arange(memory.documents) != own) * 1.0
+        self.others = (np.arange(index.documents) != own) * 1.0
         self.own_genres = ids
         _, documents, weights = genres.documents.take(ids)
-        self.cosine = np.bincount(documents, weights, memory.documents) / np.sqrt(len(ids)) * self.others
+        self.cosine = np.bincount(documents, weights, index.documents) / np.sqrt(len(ids)) * self.others
         self.same_mix = self.cosine**MIX_POWER
 
     def usual_tags(self) -> Ints:
         """The tags that movies with this mix of genres have most."""
         alike = np.flatnonzero(self.same_mix > self.same_mix.max() / 10)
-        places, tags, tagging = self.memory.tags.take(alike)
+        places, tags, tagging = self.index.tags.take(alike)
         votes = np.bincount(tags, self.same_mix[alike][places] * tagging[:, 1])
         return largest(votes.astype(float), GENRE_TAGS)
 
     def features(self, keys: Sequence[str], ids: Ints, in_text: Flags, similarity: Floats) -> list[Floats]:
-        """A column each for these tags. `similarity` is that of the movie's text to each document's."""
-        places, documents, _ = self.memory.gold_documents.take(ids)
+        """Return these tags' feature columns. `similarity` compares the movie's text with each document."""
+        places, documents, _ = self.index.gold_documents.take(ids)
 
         def having(weights: Floats) -> Floats:
             return np.bincount(places, weights[documents], len(ids)).astype(float)
@@ -106,12 +106,13 @@ class GenreReading:
             np.sqrt(having(votes) / (votes.sum() + 1e-9)),
             1.0 * is_own,
             1.0 * (is_genre & ~is_own),
-            # Genres matter less for a tag that the text names, which a regression can't find out unaided.
+            # Genres matter less for a tag that the text mentions. A linear model needs these products to
+            # learn that.
             *(column * in_text for column in (np.log(in_mix), lift, likeness, lacking)),
         ]
 
     def _by_genre(self, places: Ints, documents: Ints, tags: int) -> tuple[Floats, Floats]:
-        """The other documents of each genre: those with each tag, a row a tag, and all of them."""
+        """Count the other documents in each genre: those with each tag (a row per tag), and all of them."""
         count = len(self.genres.keys)
         entries, genres, _ = self.genres.by_document.take(documents)
         cells = np.bincount(places[entries] * count + genres, self.others[documents][entries], tags * count)

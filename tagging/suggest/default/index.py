@@ -1,4 +1,4 @@
-"""What the default suggester keeps of its training documents, so that any one can be left out."""
+"""An index of the training documents, from which any one document's share can be subtracted."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -37,7 +37,7 @@ class Counts(NamedTuple):
 
 
 def counts_of(prominence: Floats, tagging: Floats) -> Floats:
-    """One document's part of Counts, given its row of Memory.tags."""
+    """One document's contribution to Counts, given its row of TrainingIndex.tags."""
     taggers, gold, sole_members = tagging.T
     present, tagged = prominence > 0, taggers > 0
     columns = Counts(
@@ -57,24 +57,24 @@ def counts_of(prominence: Floats, tagging: Floats) -> Floats:
 
 
 def prominence_of(phrases: Phrases) -> Floats:
-    """A phrase's count against that of the text's commonest, which compares across lengths of text."""
+    """Each phrase's count relative to the commonest phrase's, so that texts of any length compare."""
     prominence: Floats = np.sqrt(phrases.count / phrases.count.max(initial=1))
     return prominence
 
 
 def cue_strength(together: Floats, cue_documents: Floats) -> Floats:
-    """The smoothed share of the documents with a word that have a tag; zero on thin evidence."""
+    """How well a word (a cue) predicts a tag: the smoothed share of its documents that have the tag."""
     strength = together / (cue_documents + CUE_PRIOR)
     return np.where((together >= LEAST_CUE_DOCUMENTS) & (strength >= LEAST_CUE_STRENGTH), strength, 0)
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
+class TrainingIndex:
     keys: list[str]
-    """A phrase's id is its place here. Id 0 stands for every unknown phrase."""
+    """A phrase's id is its index in this list. Id 0 is used for every unknown phrase."""
     counts: Floats
     tag_words: Floats
-    """Documents that have the word in a tag."""
+    """For each word, the number of documents that have it in a tag."""
     cue_documents: Floats
     tags: Rows
     """Document -> tag: its taggers, whether it is gold, and the members who used it nowhere else."""
@@ -114,7 +114,7 @@ class Memory:
         return np.sort(self.ids({word for tag in tags.tolist() for word in self.keys[tag].split()}))
 
     def vector(self, phrases: Phrases, ids: Ints) -> tuple[Ints, Floats]:
-        """The text's weightiest words, best first, and their TFxIDF weights at unit length."""
+        """Return the text's most important words, best first, and their normalised TFxIDF weights."""
         rarity = np.log((self.documents + 1) / np.maximum(self.totals.present[ids], 1))
         weights = (1 + np.log(phrases.count)) * rarity * (phrases.length == 1)
         # The names in a cast list are rare words, but say little about the subject.
@@ -127,9 +127,9 @@ class Memory:
         return np.bincount(documents, values * weights[places], self.documents).astype(float)
 
 
-def remember(examples: Sequence[Example]) -> Memory:
+def build_index(examples: Sequence[Example]) -> TrainingIndex:
     usage = usage_by_member(example.tag_sets for example in examples)
-    keys = _vocabulary(examples, usage)
+    keys = _phrase_keys(examples, usage)
     size = len(keys)
     nothing = Rows.of(np.zeros(0, int), np.zeros(0, int), np.zeros(0), size)
     numbers = {key: number for number, key in enumerate(keys)}
@@ -141,17 +141,17 @@ def remember(examples: Sequence[Example]) -> Memory:
     table = np.array(entries)
     tags = Rows.of(table[:, 0], table[:, 1], table[:, 2:], len(examples))
     counts = np.zeros((size, len(Counts._fields)), np.float32)
-    memory = Memory(keys, counts, np.zeros(size, np.float32), np.zeros(size), tags, nothing, nothing)
-    ids = [memory.ids(example.phrases.keys) for example in examples]
+    index = TrainingIndex(keys, counts, np.zeros(size, np.float32), np.zeros(size), tags, nothing, nothing)
+    ids = [index.ids(example.phrases.keys) for example in examples]
     for document, example in enumerate(examples):
-        _count(memory, document, ids[document], prominence_of(example.phrases))
-    memory.totals.members[memory.ids(usage)] = [len(members) for members in usage.values()]
+        _count(index, document, ids[document], prominence_of(example.phrases))
+    index.totals.members[index.ids(usage)] = [len(members) for members in usage.values()]
     counts[0] = 0
-    vectors = [memory.vector(example.phrases, own) for example, own in zip(examples, ids, strict=True)]
-    return _with_word_indexes(memory, vectors)
+    vectors = [index.vector(example.phrases, own) for example, own in zip(examples, ids, strict=True)]
+    return _with_word_indexes(index, vectors)
 
 
-def _vocabulary(examples: Sequence[Example], tags: Iterable[str]) -> list[str]:
+def _phrase_keys(examples: Sequence[Example], tags: Iterable[str]) -> list[str]:
     seen = Counter(key for example in examples for key in example.phrases.keys)
     keys = {key for key, documents in seen.items() if documents > 1 or " " not in key}
     return sorted(keys.union([""], tags, (word for tag in tags for word in tag.split())))
@@ -161,30 +161,30 @@ def _sole_members(key: str, example: Example, usage: Counter[Hashable]) -> int:
     return sum(key in keys and usage[member] == 1 for member, keys in example.tag_sets.items())
 
 
-def _count(memory: Memory, document: int, ids: Ints, prominence: Floats) -> None:
-    tags, tagging = memory.tags.row(document)
+def _count(index: TrainingIndex, document: int, ids: Ints, prominence: Floats) -> None:
+    tags, tagging = index.tags.row(document)
     both, order = np.union1d(ids, tags), np.argsort(ids)
-    memory.counts[both] += counts_of(
+    index.counts[both] += counts_of(
         look_up(both, ids[order], prominence[order]), look_up(both, tags, tagging)
     )
-    memory.tag_words[memory.words_of(tags)] += 1
+    index.tag_words[index.words_of(tags)] += 1
 
 
-def _with_word_indexes(memory: Memory, vectors: Sequence[tuple[Ints, Floats]]) -> Memory:
+def _with_word_indexes(index: TrainingIndex, vectors: Sequence[tuple[Ints, Floats]]) -> TrainingIndex:
     from scipy.sparse import csr_array
 
-    size, shape = len(memory.keys), (len(memory.keys), memory.documents)
+    size, shape = len(index.keys), (len(index.keys), index.documents)
     words, weights = (np.concatenate(part) for part in zip(*vectors, strict=True))
-    documents = np.repeat(np.arange(memory.documents), [len(own) for own, _ in vectors])
+    documents = np.repeat(np.arange(index.documents), [len(own) for own, _ in vectors])
     is_cue: Flags = np.concatenate([np.arange(len(own)) < CUE_WORDS for own, _ in vectors])
     cue_documents = np.bincount(words[is_cue], minlength=size).astype(np.float32)
     cued = csr_array((np.ones(is_cue.sum(), np.float32), (words[is_cue], documents[is_cue])), shape)
-    starts, columns, taggers = memory.gold_documents
+    starts, columns, taggers = index.gold_documents
     together = (cued @ csr_array((np.ones_like(taggers), columns, starts), shape).T).tocoo()
     # Leaving a document out can lower a word's count by one, and so lift a pair over the threshold.
     strong = cue_strength(together.data, cue_documents[together.row] - 1) > 0
     return replace(
-        memory,
+        index,
         cue_documents=cue_documents,
         postings=Rows.of(words, documents, weights, size),
         cues=Rows.of(together.row[strong], together.col[strong], together.data[strong], size),

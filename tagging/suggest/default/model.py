@@ -8,13 +8,13 @@ import numpy as np
 
 from tagging.suggest.default.features import describe
 from tagging.suggest.default.genres import Genres
-from tagging.suggest.default.index import Memory, remember
+from tagging.suggest.default.index import TrainingIndex, build_index
 from tagging.suggest.default.scorer import Scorer, fit_scorer
 from tagging.suggest.documents import Example
 from tagging.suggest.errors import SuggestionError
 from tagging.suggest.language.phrases import Phrases
 
-# Every document is counted and can be a neighbour; the scorer's few weights need no more than this many.
+# All documents go into the index, but a sample of this size is enough to fit the scorer.
 MOST_SCORER_DOCUMENTS = 1_500
 MOST_GENRE_SCORER_DOCUMENTS = 2_500
 FEWEST_OF_A_CLASS = 5
@@ -28,17 +28,17 @@ class Scored(NamedTuple):
 
 @dataclass(frozen=True)
 class DefaultModel:
-    memory: Memory
+    index: TrainingIndex
     scorer: Scorer
-    """For a text alone."""
+    """The scorer for a text without genres."""
     new_phrases: bool
     """Whether a phrase that nobody has used as a tag is a candidate."""
     by_genre: tuple[Genres, Scorer] | None = None
-    """For a text whose genres are known, if enough of the training documents had genres."""
+    """The scorer for a text with genres. It is None if too few training documents had genres."""
 
     @classmethod
     def fit(cls, examples: Sequence[Example], *, new_phrases: bool) -> Self:
-        memory, genres = remember(examples), Genres.of([example.genres for example in examples])
+        index, genres = build_index(examples), Genres.of([example.genres for example in examples])
         order = np.random.default_rng(0).permutation(len(examples)).tolist()
 
         def fit_on(documents: list[int], *, with_genres: bool) -> Scorer | None:
@@ -46,7 +46,7 @@ class DefaultModel:
             for own in documents:
                 example = examples[own]
                 known = (genres, genres.ids(example.genres)) if with_genres else None
-                described = describe(memory, example.phrases, new_phrases=new_phrases, own=own, genres=known)
+                described = describe(index, example.phrases, new_phrases=new_phrases, own=own, genres=known)
                 features.append(described.features)
                 labels += [key in example.gold for key in described.keys]
             if min(labels.count(True), labels.count(False)) < FEWEST_OF_A_CLASS:
@@ -57,9 +57,13 @@ class DefaultModel:
             raise SuggestionError(
                 "There is too little to learn from: it takes several tags that are each on several texts."
             )
-        genred = [own for own in order if examples[own].genres][:MOST_GENRE_SCORER_DOCUMENTS]
-        genre_scorer = fit_on(genred, with_genres=True) if len(genred) >= FEWEST_WITH_GENRES else None
-        return cls(memory, scorer, new_phrases, (genres, genre_scorer) if genre_scorer else None)
+        with_known_genres = [own for own in order if examples[own].genres][:MOST_GENRE_SCORER_DOCUMENTS]
+        genre_scorer = (
+            fit_on(with_known_genres, with_genres=True)
+            if len(with_known_genres) >= FEWEST_WITH_GENRES
+            else None
+        )
+        return cls(index, scorer, new_phrases, (genres, genre_scorer) if genre_scorer else None)
 
     def rank(self, phrases: Phrases, genre_keys: Collection[str] = ()) -> list[Scored]:
         scorer, known = self.scorer, None
@@ -67,6 +71,6 @@ class DefaultModel:
             genres, genre_scorer = self.by_genre
             if len(ids := genres.ids(genre_keys)):
                 scorer, known = genre_scorer, (genres, ids)
-        keys, features = describe(self.memory, phrases, new_phrases=self.new_phrases, genres=known)
+        keys, features = describe(self.index, phrases, new_phrases=self.new_phrases, genres=known)
         scored = map(Scored, keys, scorer.probabilities(features).tolist())
         return sorted(scored, key=lambda candidate: -candidate.probability)

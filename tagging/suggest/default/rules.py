@@ -1,4 +1,4 @@
-"""Rules that keep out suggestions which score well, but which a member would find silly."""
+"""Rules that filter out suggestions which score well but would look silly to a member."""
 
 import re
 from functools import lru_cache
@@ -23,12 +23,12 @@ _EMPTY_WORDS = _NATIONALITIES | word_set(
     life man woman men women young new year years time one two first world series classic
     soundtrack mysterious america usa united states"""
 )
-# Any of these marks a member's own list, or an honour.
+# A tag with any of these words is a member's personal list, or an award.
 _LIST_WORDS = word_set(
     """seen watch watched watchlist rewatch own owned dvd dvds dvr vhs bluray netflix redbox library imdb afi
     registry criterion oscar oscars raspberry favorite favourite favorites my"""
 )
-# Any of these marks a verdict that only a viewer can give.
+# A tag with any of these words is an opinion, which only a viewer can give.
 _VERDICT_WORDS = word_set(
     """overrated underrated boring predictable disappointing stupid bad good great best worst excellent
     amazing awful terrible poor entertaining interesting funny hilarious not too"""
@@ -42,10 +42,10 @@ _BOILERPLATE = re.compile(
     | academy.awards? | golden.globes? | film.festival )""",
     re.IGNORECASE | re.VERBOSE,
 )
-# "A 1969 American Western" holds no name.
+# Without this, "American Western" in "a 1969 American Western" would be taken for a name.
 _NATIONALITY_OF_GENRE = re.compile(rf"\d{{4}} (?:\w+-)?(?i:{'|'.join(sorted(_NATIONALITIES))})(?= [A-Z])")
 _SENTENCE_END = re.compile(r"""(?:(?<=\w\w[.!?])|(?<=[)"”][.!?])|(?<=[.!?]["”]))\s+(?=[A-Z])""")
-# A sentence on where a movie was made or shown, or how it fared, names places and songs that it is not about.
+# A sentence about a movie's filming, premiere or reception names places that the movie is not about.
 _ASIDE = re.compile(
     r"""\b(?: (?:film|movie|it).was.(?:\w+ly.)?(?:shot|filmed) | filming.(?:began|took)
     | premiered | (?:its|world).premiere | principal.photography | box.office | grossed | (?:from|by).critics
@@ -56,30 +56,32 @@ _SYNONYMS = {phrase_key(name): phrase_key(group[0]) for group in SYNONYMS for na
 
 
 def idea(key: str) -> str:
-    """One key for all the usual names of a thing."""
+    """Map a phrase key to one key for all of its synonyms."""
     return _SYNONYMS.get(key, key)
 
 
 def idea_of(tag: str) -> str:
-    """The same for every form of a tag: "Zombie" and "zombies", or "sci-fi" and "science fiction"."""
+    """A key shared by all forms of a tag: "Zombie" and "zombies", or "sci-fi" and "science fiction"."""
     return idea(phrase_key(tag))
 
 
 @lru_cache(maxsize=2**14)
-def says_something(tag: str, *, in_text: bool, is_name: bool = False) -> bool:
+def is_informative(tag: str, *, in_text: bool, is_name: bool = False) -> bool:
     words = folded_words(tag)
     if in_text and phrase_key(tag) == "best friend":
         return True
     if is_name and len(words) > 1:
         words = [word for word in words if word not in _ALSO_IN_NAMES]
-    telling = [word for word in words if word not in STOP_WORDS | _EMPTY_WORDS and not _YEAR.fullmatch(word)]
+    informative = [
+        word for word in words if word not in STOP_WORDS | _EMPTY_WORDS and not _YEAR.fullmatch(word)
+    ]
     # "good versus evil" is a subject if the text speaks of it.
     is_verdict = not _VERDICT_WORDS.isdisjoint(words) and not (in_text and len(words) > 2)
-    return bool(telling) and not is_verdict and _LIST_WORDS.isdisjoint(words)
+    return bool(informative) and not is_verdict and _LIST_WORDS.isdisjoint(words)
 
 
 @lru_cache(maxsize=2**14)
-def repeats(key: str, other: str) -> bool:
+def is_near_duplicate(key: str, other: str) -> bool:
     """Whether one tag adds little to the other: "comedy" to "dark comedy", or "history" to "historical"."""
     if idea(key) == idea(other) or key.replace(" ", "") == other.replace(" ", ""):
         return True
@@ -95,12 +97,12 @@ def _same_root(stem: str, other: str) -> bool:
 
 
 def has_word(text: str, word: str) -> bool:
-    """Letter for letter: "Frances" is not France."""
+    """Whether the text has this exact word, without stemming: "Frances" is not "France"."""
     return set(folded_words(word)) <= set(folded_words(text))
 
 
 def without_boilerplate(text: str) -> str:
-    """The text less its asides and stock phrases, and less the title in "Heat is a 1995 film"."""
+    """Remove sentences about production, stock phrases, and the title in "Heat is a 1995 film"."""
     first, *others = _SENTENCE_END.split(text)
     text = " ".join([first, *filterfalse(_ASIDE.search, others)])
     if title := _opening_title(text):
@@ -109,7 +111,7 @@ def without_boilerplate(text: str) -> str:
 
 
 def _without(title: str, text: str) -> str:
-    """Whole words only: "Up" leaves "Upton" alone. A pattern for each title would be slow to compile."""
+    """Remove the title where it is a whole word, so "Up" leaves "Upton". A regex per title would be slow."""
     kept, *pieces = text.split(title)
     for piece in pieces:
         kept += (title if kept[-1:].isalnum() or piece[:1].isalnum() else ",") + piece
@@ -121,7 +123,7 @@ def own_titles(text: str, title: str) -> set[str]:
 
 
 def _opening_title(text: str) -> str:
-    """A title has capitals: "Robots fight, and their last hope is a 1969 rocket" has none."""
+    """Find the title in "Heat is a 1995 film". Capitals tell it from "their last hope is a 1969 rocket"."""
     if not (opening := _OPENING.match(text)):
         return ""
     lower = [

@@ -1,4 +1,4 @@
-"""Boosted trees and a logistic regression, averaged. scikit-learn fits them; numpy alone applies them."""
+"""Averages boosted trees and a logistic regression. Fitting needs scikit-learn, but scoring does not."""
 
 from typing import Any, NamedTuple
 
@@ -65,7 +65,7 @@ def fit_estimators(features: Floats, labels: Flags) -> tuple[Any, Any]:
 def to_arrays(linear: Any, trees: Any) -> Scorer:
     scaler, logistic = linear[0], linear[1]
     weights = logistic.coef_[0] / scaler.scale_
-    # scikit-learn has no public view of these trees; a test holds this reading to its own predictions.
+    # scikit-learn has no public API for these trees. A test checks our predictions against its own.
     tables = [predictor.nodes for (predictor,) in trees._predictors]
     intercept = logistic.intercept_ - weights @ scaler.mean_ + trees._baseline_prediction[0]
     sizes = np.array([len(table) for table in tables])

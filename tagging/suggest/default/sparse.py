@@ -23,7 +23,7 @@ class Rows(NamedTuple):
         return self.columns[span], self.values[span]
 
     def take(self, rows: Ints) -> tuple[Ints, Ints, Floats]:
-        """Every entry of these rows: its row's place in `rows`, its column and its value."""
+        """For every entry in these rows, return its row's index in `rows`, its column and its value."""
         starts = self.starts[rows]
         sizes = self.starts[rows + 1] - starts
         entries = np.repeat(starts - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())
@@ -46,7 +46,7 @@ def among(wanted: Ints, sorted_ids: Ints) -> Flags:
 
 
 def largest(values: Floats, limit: int) -> Ints:
-    """Places of the largest positive values, best first; the earlier wins a tie."""
+    """Return the indexes of the largest positive values, largest first. The earlier one wins a tie."""
     least = np.partition(values, -limit)[-limit] if len(values) > limit else 0
     places = np.flatnonzero((values > 0) & (values >= least))
     return places[np.argsort(-values[places], kind="stable")[:limit]]

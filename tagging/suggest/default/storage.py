@@ -9,14 +9,14 @@ from zipfile import BadZipFile
 import numpy as np
 
 from tagging.suggest.default.genres import Genres
-from tagging.suggest.default.index import Memory
+from tagging.suggest.default.index import TrainingIndex
 from tagging.suggest.default.model import DefaultModel
 from tagging.suggest.default.scorer import Scorer
 from tagging.suggest.default.sparse import Rows
 from tagging.suggest.default.vocabulary import Vocabulary
 from tagging.suggest.errors import SuggestionError
 
-# Raise it with any change to the keys or the features: stored weights mean nothing under other ones.
+# Increase this with any change to the keys or features, because the stored weights depend on them.
 FORMAT_VERSION = 2
 # Format 1 is format 2 without genres.
 READABLE_FORMATS = (1, FORMAT_VERSION)
@@ -26,15 +26,15 @@ _MATRICES = ("tags", "postings", "cues")
 
 
 def pack(model: DefaultModel, vocabulary: Vocabulary) -> bytes:
-    header = {"version": FORMAT_VERSION, "keys": model.memory.keys, "new_phrases": model.new_phrases}
+    header = {"version": FORMAT_VERSION, "keys": model.index.keys, "new_phrases": model.new_phrases}
     header |= {"spellings": vocabulary.spellings, "names": sorted(vocabulary.names)}
-    groups = {name: getattr(model.memory, name) for name in _MATRICES} | {"scorer": model.scorer}
+    groups = {name: getattr(model.index, name) for name in _MATRICES} | {"scorer": model.scorer}
     if model.by_genre:
         genres, scorer = model.by_genre
         header["genres"] = genres.keys
         groups |= {"genres": genres.documents, "genre_scorer": scorer}
     arrays = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
-    arrays |= {name: getattr(model.memory, name) for name in _VECTORS}
+    arrays |= {name: getattr(model.index, name) for name in _VECTORS}
     arrays |= {
         f"{name}.{part}": array for name, group in groups.items() for part, array in group._asdict().items()
     }
@@ -66,6 +66,6 @@ def _model(header: dict[str, Any], arrays: Any) -> DefaultModel:
 
     parts: dict[str, Any] = {name: arrays[name] for name in _VECTORS}
     parts |= {name: rows(name) for name in _MATRICES}
-    memory, genres = Memory(header["keys"], **parts), header.get("genres")
-    by_genre = (Genres(genres, memory.documents, rows("genres")), scorer("genre_scorer")) if genres else None
-    return DefaultModel(memory, scorer("scorer"), header["new_phrases"], by_genre)
+    index, genres = TrainingIndex(header["keys"], **parts), header.get("genres")
+    by_genre = (Genres(genres, index.documents, rows("genres")), scorer("genre_scorer")) if genres else None
+    return DefaultModel(index, scorer("scorer"), header["new_phrases"], by_genre)

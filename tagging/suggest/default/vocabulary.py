@@ -16,7 +16,7 @@ _ADJECTIVE_ENDINGS = ("ed", "ic", "ical")
 
 class Vocabulary(NamedTuple):
     spellings: dict[str, dict[str, str]]
-    """Key -> each wording that members use, commonest first -> the spelling to offer for it."""
+    """For each key, the wordings that members use (commonest first) and the spelling to offer for each."""
     names: frozenset[str]
 
     @classmethod
@@ -31,9 +31,9 @@ class Vocabulary(NamedTuple):
         return cls(spellings, frozenset(_names(examples, spellings)))
 
     def spell(self, key: str, text_wording: str) -> tuple[str, bool]:
-        """The spelling to offer, and whether the text has those words.
+        """Return the spelling to offer, and whether the text has those words.
 
-        The text chooses, because one stem can be two tags: "animals" and "animation".
+        The text decides, because two tags can share a stem, as "animals" and "animation" do.
         """
         offers = self.spellings[key]
         quoted = next((tag for wording, tag in offers.items() if wording in text_wording), None)
@@ -47,7 +47,7 @@ def plain_wording(text: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def _singular(word: str) -> str:
-    # Not a word but a form that both numbers share: zombie and zombies, spy and spies.
+    # The result need not be a real word. It only has to be the same for "spy" and "spies".
     return word.removesuffix("s").removesuffix("e").replace("y", "i") or word
 
 
@@ -56,7 +56,7 @@ def _offers(members: Counter[str]) -> dict[str, str]:
     offers: dict[str, str] = {}
     for tag in ranked:
         is_rare = members[tag] < RARE_SPELLING_SHARE * members[ranked[0]]
-        # A text says "satirical" where members mostly say "satire".
+        # If the text says "satirical" but members mostly write "satire", offer "satire".
         offers.setdefault(
             plain_wording(tag), ranked[0] if is_rare and tag.endswith(_ADJECTIVE_ENDINGS) else tag
         )
@@ -64,7 +64,7 @@ def _offers(members: Counter[str]) -> dict[str, str]:
 
 
 def _names(examples: Iterable[Example], spellings: dict[str, dict[str, str]]) -> Iterable[str]:
-    """Tags that the texts write with capitals, or, where no text has them, that members write so."""
+    """Yield the tags that the texts capitalise. For a tag in no text, go by how members write it."""
     shares: dict[str, list[float]] = {key: [] for key in spellings}
     for example in examples:
         for key, share in zip(example.phrases.keys, example.phrases.capitalised.tolist(), strict=True):

@@ -1,4 +1,4 @@
-"""The phrases of a text that could be tags, and where they stand in it."""
+"""Finds the phrases of a text that could be tags, with their counts and positions."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -21,12 +21,15 @@ OPENING_WORDS = 200
 
 @dataclass(frozen=True, eq=False)
 class Phrases:
-    """One entry a phrase. Of a long text's phrases seen once, only single words and early ones are kept."""
+    """A text's phrases, with one entry per phrase in `keys` and in each array.
+
+    A phrase of several words that occurs only once is dropped, unless it occurs early in the text.
+    """
 
     words: int
     keys: list[str]
-    passing: list[str]
-    """The keys of those not kept, which still count towards a phrase's document frequency."""
+    dropped: list[str]
+    """The keys of the dropped phrases, which still count towards document frequency."""
     count: Floats
     first: Floats
     last: Floats
@@ -36,7 +39,7 @@ class Phrases:
     tenths: Floats
     """How many tenths of the text hold it."""
     capitalised: Floats
-    """This and the next three are shares of its occurrences."""
+    """This field and the next three are shares of the phrase's occurrences."""
     inside_name: Floats
     starts_phrase: Floats
     ends_phrase: Floats
@@ -50,7 +53,7 @@ class Phrases:
 
 
 def runs(words: Sequence[Word | None]) -> Iterator[tuple[str, int, int]]:
-    """Key, start and end of each run of one to three words in a phrase with no stop word at either end."""
+    """Yield the key, start and end of each run of up to three words with no stop word at either end."""
     for start, head in enumerate(words):
         if not head or not head.stem:
             continue
@@ -79,7 +82,7 @@ def find_phrases(text: str) -> Phrases:
     first, last = order[count.cumsum() - count], order[count.cumsum() - 1]
     length = (end - start + 1)[first]
     keep = (count > 1) | (length == 1) | (offset[first] < SHORT_TEXT_WORDS)
-    passing = [sys.intern(key) for key in compress(numbers, (~keep).tolist())]
+    dropped = [sys.intern(key) for key in compress(numbers, (~keep).tolist())]
     keep &= np.array([_could_be_tag(key) for key in numbers], dtype=bool)
     named = capital[start] & capital[end]
     columns = {
@@ -97,12 +100,12 @@ def find_phrases(text: str) -> Phrases:
     }
     keys = [sys.intern(key) for key, kept in zip(numbers, keep.tolist(), strict=True) if kept]
     return Phrases(
-        total, keys, passing, **{name: values[keep].astype(np.float32) for name, values in columns.items()}
+        total, keys, dropped, **{name: values[keep].astype(np.float32) for name, values in columns.items()}
     )
 
 
 def _commonest_extension(phrase: Ints, start: Ints, end: Ints, count: Ints) -> Ints:
-    """For each phrase, the repeats of the commonest run that holds it and is longer."""
+    """For each phrase, count how often the commonest longer phrase that contains it is repeated."""
     size = end - start
     repeats = np.zeros((MAX_WORDS + 1, end.max(initial=0) + MAX_WORDS + 1), dtype=int)
     repeats[size, start] = count[phrase] - 1

@@ -1,4 +1,4 @@
-"""Which texts the suggester can read."""
+"""Reads a text from a file, and checks that it is English and of a usable length."""
 
 from typing import BinaryIO
 
@@ -19,12 +19,12 @@ _FOREIGN = word_set(
     di che della nel gli per uma um da dos em nao com ao het een van zijn op dat voor naar och att som av ett
     og til er ja ei ole joka sie nie jest na w z je ve bir bu ile dan yang ini si cu din az egy"""
 )
-# English, but as common in other languages.
+# The stop words that are also common in other languages are no evidence of English.
 _ENGLISH = STOP_WORDS - word_set("a i in on an as do me so am was also us al et per her over had")
 
 
 def read_text(file: BinaryIO) -> str:
-    """A file's text. One that is far too long is refused unread."""
+    """Read a file's text. A file that is far too long is refused without reading all of it."""
     data = file.read(_MOST_BYTES + 1)
     if len(data) > _MOST_BYTES:
         raise SuggestionError(
@@ -44,7 +44,7 @@ def decode(data: bytes) -> str:
 
 
 def check_text(text: str) -> None:
-    """Raises SuggestionError, naming the cause, unless tags can be suggested for the text."""
+    """Raise SuggestionError, naming the cause, unless tags can be suggested for the text."""
     if len(text) > MAX_TEXT_LENGTH:
         raise SuggestionError(
             f"The text has {len(text):,} characters and the limit is {MAX_TEXT_LENGTH:,}. Give a summary."

@@ -1,4 +1,4 @@
-"""Words, and the key under which a phrase and a tag match."""
+"""Splits text into words, and computes the key by which a phrase matches a tag."""
 
 import re
 import unicodedata
@@ -25,9 +25,10 @@ STOP_WORDS = word_set(
     where whereas whether which while who whom whose why with within without would yet you your"""
 )
 
-# A word, or else a mark that ends a phrase. Hyphens and the full stop of an initial end nothing.
+# Matches a word, or punctuation that ends a phrase. A hyphen or the full stop after an initial does not end
+# one.
 _TOKEN = re.compile(r"([A-Z](?=\.)|[^\W_]+(?:['’][^\W_]+)*(?:\+\+|#)?)(?:(?<=\b[A-Z])\.)?|[^\w\s‐‑-]|\n\s*\n")
-# Normalising takes quadratic time in a run of accents, so longer runs than any word are broken up.
+# Unicode normalisation takes quadratic time on a run of accents, so very long runs are broken up first.
 _UNBROKEN = re.compile(r"(?<!\S)\S{200,}")
 _POSSESSIVE = re.compile(r"['’]s$|['’]")
 

@@ -1,0 +1,1 @@
+"""The models and the evaluation of the Maui paper (Medelyan, Frank and Witten, EMNLP 2009)."""

@@ -100,7 +100,7 @@ def cross_validate(
 
 
 def as_run(model: Model, *, has_wikipedia: bool) -> Model:
-    """The model with only the features that can be computed. Rows that become equal are then run once."""
+    """Drop the features that can't be computed. Models that become identical are then run only once."""
     missing = () if has_wikipedia else WIKIPEDIA_FEATURES
     return Model(model.learner, tuple(feature for feature in model.features if feature not in missing))
 

@@ -61,12 +61,12 @@ class Frequencies(NamedTuple):
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "Frequencies":
         present = Counter(
-            key for example in examples for key in example.phrases.keys + example.phrases.passing
+            key for example in examples for key in example.phrases.keys + example.phrases.dropped
         )
         return cls(len(examples), present, Counter(key for example in examples for key in example.gold))
 
     def features(self, phrases: Phrases, wikipedia: Floats | None, own_gold: frozenset[str] | None) -> Floats:
-        """A row of nine for each candidate. A training document gives `own_gold`, and is left out."""
+        """Return nine features per candidate. A training document passes `own_gold` to leave itself out."""
         keys, chosen, own = candidate_keys(phrases), phrases.is_candidate, own_gold is not None
         present = np.array([self.present.get(key, 0) for key in keys]) - own
         rarity = -np.log2((present + 1) / (self.documents - own + 1))
@@ -95,8 +95,8 @@ def naive_bayes(features: Sequence[Feature], train: Floats, labels: Flags, test:
     known, new = [], []
     for feature, values, new_values in zip(features, train.T, test.T, strict=True):
         if feature is Feature.KEYPHRASENESS:
-            # Leaving a document out makes a tag of 30 documents read 29 wherever it is right and 30 wherever
-            # it is wrong. Pooling counts until more is never worse stops the bins from learning that.
+            # With one document left out, a tag of 30 documents counts 29 where it is right and 30 where it is
+            # wrong. Isotonic regression stops the model from learning that 29 is better than 30.
             rising = IsotonicRegression(out_of_bounds="clip").fit(values, labels)
             values, new_values = rising.predict(values), rising.predict(new_values)
         cuts = cut_points(values, labels)

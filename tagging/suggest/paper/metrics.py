@@ -17,7 +17,7 @@ class Accuracy(NamedTuple):
 
 
 def accuracy(suggested: Sequence[Collection[str]], gold: Sequence[frozenset[str]]) -> Accuracy:
-    """Precision and recall are averaged over documents first. A place left empty counts as a miss."""
+    """Precision and recall are averaged over documents. A list shorter than five counts the rest as wrong."""
     hits = [len(right.intersection(keys)) for keys, right in zip(suggested, gold, strict=True)]
     precision = 100 * fmean(hits) / TOP
     recall = 100 * fmean(hit / len(right) for hit, right in zip(hits, gold, strict=True))

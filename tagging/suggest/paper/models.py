@@ -18,7 +18,7 @@ class Published(NamedTuple):
 
 class Model(NamedTuple):
     learner: Learner | None
-    """None is the default model, which has features of its own."""
+    """None means the default model, which has its own features."""
     features: tuple[Feature, ...] = ()
     paper: Published = Published()
 

@@ -14,7 +14,7 @@ from tagging.suggest.errors import SuggestionError
 
 _OPENERS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open}
 _NAMESPACE_ALIASES = {"image", "wp", "project", "wikt", "wiktionary", "commons", "wikisource", "wikiquote"}
-# mwxml meets a missing or ill-formed field with the last three.
+# mwxml raises the last three for a missing or malformed field.
 _DAMAGE = (ParseError, EOFError, zlib.error, ValueError, TypeError, AttributeError)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _INTERWIKI = re.compile(r"[a-z-]+:\S")
@@ -79,6 +79,6 @@ def _plain(wikicode: Any) -> str:
 
 
 def _title(written: str) -> str:
-    """As MediaWiki files it: no section, spaces for underscores, and a capital first."""
+    """Normalise a title as MediaWiki does: no section, spaces for underscores, and a capital first."""
     title = " ".join(written.partition("#")[0].replace("_", " ").split())
     return title[:1].upper() + title[1:]

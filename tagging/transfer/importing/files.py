@@ -72,7 +72,7 @@ def _read_and_write(
         dataset = read_dataset(
             local,
             known_movies=known,
-            doubt=doubtful_movies,
+            check_movies=doubtful_movies,
             until=until,
             encoding=encoding,
             track=writer.bars.over,

@@ -85,7 +85,7 @@ def test_rows_that_are_passed_over_are_noted(read):
         ("movieId,tag,relevance\n1,a,1\n", "no column score: its header is “movieId,tag,relevance”"),
         ("movieId,tag,score,Score\n1,a,1,2\n", "more than one score column"),
         (HEADER + "1,a,1\n1,a,2\n", "line 3: Line 2 gives “a” on movie 1 another score"),
-        (HEADER + '1,a,"1,234"\n1,b,987\n', "line 2: In “1,234” the mark may part thousands or decimals"),
+        (HEADER + '1,a,"1,234"\n1,b,987\n', "line 2: In “1,234” the mark could separate thousands or decimals"),
         ("movieId;tag;score\n1;a;1.234\n", "line 2: In “1.234” the mark"),
         ("movieId;tag;score\n1;a;0.5\n1;b;0,5\n1;c;1.234\n", "line 4: In “1.234” the mark"),
         (HEADER + "1,a,0,5\n", "line 2: It has 4 cells for 3 columns"),

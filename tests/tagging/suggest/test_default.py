@@ -3,7 +3,7 @@ import pytest
 
 from tagging.suggest import Document
 from tagging.suggest.default.features import describe
-from tagging.suggest.default.index import remember
+from tagging.suggest.default.index import build_index
 from tagging.suggest.default.scorer import fit_estimators, to_arrays
 from tagging.suggest.documents import agreed_tags, make_examples
 
@@ -17,7 +17,7 @@ def test_the_arrays_give_scikit_learns_own_predictions():
 
 def described(documents, **options):
     examples = make_examples(documents, agreed_tags)
-    keys, features = describe(remember(examples), examples[0].phrases, new_phrases=True, **options)
+    keys, features = describe(build_index(examples), examples[0].phrases, new_phrases=True, **options)
     return dict(zip(keys, features, strict=True))
 
 

@@ -5,7 +5,7 @@ import pytest
 from tagging.suggest import Document, Suggester
 from tagging.suggest.default.features import describe
 from tagging.suggest.default.genres import Genres
-from tagging.suggest.default.index import remember
+from tagging.suggest.default.index import build_index
 from tagging.suggest.documents import agreed_tags, make_examples
 
 TEXT = "An American film of 1984 in which zombies attack a town. It stars Vera Lind."
@@ -44,7 +44,9 @@ def test_a_documents_own_tags_do_not_reach_its_genre_features(with_genres):
         examples = make_examples(documents, agreed_tags)
         genres = Genres.of([example.genres for example in examples])
         known = genres, genres.ids(examples[0].genres)
-        keys, rows = describe(remember(examples), examples[0].phrases, new_phrases=False, own=0, genres=known)
+        keys, rows = describe(
+            build_index(examples), examples[0].phrases, new_phrases=False, own=0, genres=known
+        )
         return dict(zip(keys, rows, strict=True))
 
     before = described(with_genres)

@@ -1,7 +1,7 @@
 import pytest
 
 from tagging.suggest import Document
-from tagging.suggest.default.rules import has_word, repeats, says_something, without_boilerplate
+from tagging.suggest.default.rules import has_word, is_informative, is_near_duplicate, without_boilerplate
 from tagging.suggest.default.vocabulary import Vocabulary, plain_wording
 from tagging.suggest.documents import agreed_tags, make_examples
 from tagging.suggest.language.words import phrase_key
@@ -24,19 +24,19 @@ from tagging.suggest.language.words import phrase_key
 )
 def test_near_duplicates_are_told_from_different_tags(one, other, expected):
     one, other = phrase_key(one), phrase_key(other)
-    assert repeats(one, other) is repeats(other, one) is expected
+    assert is_near_duplicate(one, other) is is_near_duplicate(other, one) is expected
 
 
 @pytest.mark.parametrize(
     "tag", ["film", "American", "1995", "on dvr", "seen more than once", "overrated", "funny"]
 )
 def test_some_tags_say_nothing_that_a_text_could_show(tag):
-    assert not says_something(tag, in_text=True)
+    assert not is_informative(tag, in_text=True)
 
 
 @pytest.mark.parametrize("tag", ["film noir", "American Civil War", "1980s", "good versus evil"])
 def test_a_subject_may_hold_an_empty_word(tag):
-    assert says_something(tag, in_text=True)
+    assert is_informative(tag, in_text=True)
 
 
 def test_a_name_matches_letter_for_letter():
@@ -85,4 +85,4 @@ def test_an_opening_that_is_no_title_stays():
 
 def test_a_name_may_hold_a_word_of_praise_or_an_honour():
     names = ["Oscar Isaac", "Great Depression", "best friends", "Best Picture", "Oscar"]
-    assert [says_something(name, in_text=True, is_name=True) for name in names] == [True] * 3 + [False] * 2
+    assert [is_informative(name, in_text=True, is_name=True) for name in names] == [True] * 3 + [False] * 2
