@@ -8,7 +8,8 @@ from pathlib import PurePath
 from tagging.datasets.errors import DataError, RowError, excerpt
 from tagging.datasets.tables.files import GENOME_ANSWERS, GENOME_TAGS, DataFile
 from tagging.datasets.tables.layout import Layout
-from tagging.datasets.tables.rows import Row, Table, first_lines, read_lines
+from tagging.datasets.tables.lines import Lines, first_lines, read_lines
+from tagging.datasets.tables.rows import Row, Table
 
 _LAYOUT = Layout(("ratings",), delimiter="", header=("userId", "movieId", "tag", "rating"), first_row=0)
 _RESULT_FOLDERS = ("scores", "processed", "predictions")
@@ -27,7 +28,7 @@ class Genome:
 
     def read(self, encoding: str | None) -> Table:
         tags = _tags_by_id(self.tags, encoding)
-        return _Answers(self.answers, _LAYOUT, *read_lines(self.answers, encoding), tags=tags)
+        return _Answers(read_lines(self.answers, encoding), _LAYOUT, tags=tags)
 
 
 def find_genomes(files: Sequence[DataFile]) -> Iterator[Genome]:
@@ -57,8 +58,7 @@ class _Answers(Table):
 
 def _tags_by_id(file: DataFile, encoding: str | None) -> dict[str, str]:
     tags: dict[str, str] = {}
-    lines, _ = read_lines(file, encoding)
-    for number, line in _numbered(lines):
+    for number, line in _numbered(read_lines(file, encoding)):
         try:
             tag_id, tag = _fields(line, "id", "tag")
             if tags.setdefault(tag_id, tag) != tag:
@@ -68,7 +68,7 @@ def _tags_by_id(file: DataFile, encoding: str | None) -> dict[str, str]:
     return tags
 
 
-def _numbered(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+def _numbered(lines: Lines) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())
 
 

@@ -18,7 +18,8 @@ from tagging.datasets.records import Records, SearchRecord
 from tagging.datasets.tables.files import DataFile, find_files, refuse_huge_zip
 from tagging.datasets.tables.headers import header_error
 from tagging.datasets.tables.layout import COLUMNS, READ_COLUMNS, find_layout
-from tagging.datasets.tables.rows import Row, Table, first_lines, read_table
+from tagging.datasets.tables.lines import first_lines
+from tagging.datasets.tables.rows import Row, Table, read_table
 from tagging.datasets.values.times import TimeReader
 from tagging.text.tags import InvalidTagError
 
@@ -134,8 +135,8 @@ class _Reader:
         self._add(genome.read(self.encoding), self.dataset.genome)
 
     def _add(self, table: Table, into: Records) -> None:
-        file = table.file
-        for note in table.notes:
+        file = table.lines.file
+        for note in table.lines.notes:
             self.note(file, note)
         self.dataset.manifests.append(file.manifest)
         if ignored := table.layout.ignored:
@@ -165,7 +166,9 @@ class _Reader:
         pick = itemgetter(*(columns.index(name) if name in columns else -1 for name in READ_COLUMNS[kind]))
         times = TimeReader(lambda: (pick(cells)[-1] for _, cells in table.rows() if isinstance(cells, list)))
         parse = RowParser(self.titles, self.refused_movies, times, file.manifest).of_kind(kind)
-        for line, cells in self.track(table.rows(), f"Reading {PurePath(file.name).name}", len(table.lines)):
+        for line, cells in self.track(
+            table.rows(), f"Reading {PurePath(file.name).name}", table.lines.count()
+        ):
             try:
                 if isinstance(cells, RowError):
                     raise cells

@@ -1,6 +1,5 @@
 """Reads a file with a score for each tag on a movie, as R, pandas or a spreadsheet saves it."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,9 +7,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from io import BytesIO
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
-from sys import intern
+from sys import float_info, intern
 
 from tagging.datasets.errors import DataError, RowError, excerpt
 from tagging.datasets.manifest import VERSION
@@ -23,13 +23,16 @@ from tagging.datasets.tables.layout import (
     refuse_doubled_columns,
     split_each_way,
 )
-from tagging.datasets.tables.rows import Table, first_lines, read_table
+from tagging.datasets.tables.lines import first_lines
+from tagging.datasets.tables.rows import Table, read_table
 from tagging.datasets.values import cells
 from tagging.datasets.values.decimals import DecimalReader
 from tagging.text.tags import InvalidTagError, clean_tag, tag_key
 
 COLUMNS = ("movieId", "tag", "score")
 MAX_ERRORS = 5
+# JSON has no infinity, so Inf and -Inf are stored as the largest float and its negative.
+INFINITE = float_info.max
 
 Scores = dict[tuple[int, str], float]  # by movie and tag key
 
@@ -89,12 +92,12 @@ def read_scores(file: DataFile, encoding: str | None = None) -> tuple[Scores, li
     notes = [
         f"{what}: {len(lines):,}, the first on line {lines[0]}" for what, lines in collector.noted.items()
     ]
-    return _finite(collector.scores), [f"{file.name}: {note}." for note in notes + table.notes]
+    return collector.scores, [f"{file.name}: {note}." for note in notes + table.lines.notes]
 
 
 def _shows_write_table(table: Table, line: int, row: list[str] | RowError) -> bool:
     """Whether the header and the bad row look like the output of R's write.table."""
-    header, text = table.lines[table.layout.first_row - 1], table.lines[line - 1]
+    header, text = (next(islice(table.lines, number - 1, None)) for number in (table.layout.first_row, line))
     if not isinstance(row, RowError) or not header.startswith('"') or not table.layout.header[0]:
         return False
     has_row_name = re.match(r'"\d+"', text) and text.count(table.layout.delimiter) >= len(table.layout.header)
@@ -115,10 +118,10 @@ class _ScoreCollector:
         movie_cell, tag_cell, score_cell = self._pick(row)
         movie, key = self._movie(movie_cell), self._tag(tag_cell)
         score = self._number(score_cell)
-        # -Inf is the log of a probability of zero. It ranks last, like a missing score.
-        if not key or score is None or score == -math.inf:
+        if not key or score is None:
             self.noted[_NO_SCORE if key else _NO_TAG].append(line)
             return
+        score = max(-INFINITE, min(score, INFINITE))
         first_score, first_line = self._as_spelled.setdefault((movie, intern(tag_cell)), (score, line))
         if first_score != score:
             raise RowError(
@@ -127,15 +130,6 @@ class _ScoreCollector:
         if (movie, key) in self.scores:
             self.noted[_RESPELLED if first_line == line else _REPEATED].append(line)
         self.scores[movie, key] = max(score, self.scores.get((movie, key), score))
-
-
-def _finite(scores: Scores) -> Scores:
-    """JSON has no Inf, so it becomes a number above all the others."""
-    if math.inf not in scores.values():
-        return scores
-    highest = max(filter(math.isfinite, scores.values()), default=0.0)
-    above = highest + max(1, math.ulp(highest))
-    return {pair: min(score, above) for pair, score in scores.items()}
 
 
 def _key(cell: str) -> str:

@@ -1,4 +1,4 @@
-"""Finds the data files in folders and zips, and reads their bytes within the size limits."""
+"""Finds the data files in folders and zips."""
 
 import re
 import zipfile
@@ -13,8 +13,6 @@ from typing import IO
 from tagging.datasets.errors import DataError
 from tagging.datasets.manifest import MANIFEST, Manifest, parse_manifest
 
-MAX_LINE_BYTES = 1_000_000
-MAX_FILE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 4_000_000_000
 GENOME_ANSWERS, GENOME_TAGS = "survey_answers.json", "tags.json"
 
@@ -36,31 +34,11 @@ class DataFile:
     manifest: Manifest | None = None
 
     def read(self, limit: int) -> bytes:
-        with self._opened() as file:
+        with self.opened() as file:
             return file.read(limit)
 
-    def read_all(self) -> bytes:
-        """Read the whole file, but stop at once at an overlong line. Exports are exempt from that limit."""
-        if self.size > MAX_FILE_BYTES:
-            raise DataError(
-                f"{self.name} is over the limit of {MAX_FILE_BYTES // 10**6} MB a file. Split it."
-            )
-        if self.manifest:
-            return self.read(self.size)
-        data, line_start = bytearray(), 0
-        with self._opened() as file:
-            while block := file.read(line_start + MAX_LINE_BYTES + 1 - len(data)):
-                data += block
-                line_start = max(line_start, *(data.rfind(end, line_start) + 1 for end in b"\r\n"))
-                if len(data) - line_start > MAX_LINE_BYTES:
-                    line = max(map(data.count, b"\r\n")) + 1
-                    raise DataError(
-                        f"{self.name}, line {line}: over the limit of {MAX_LINE_BYTES // 10**6} MB a line."
-                    )
-        return bytes(data)
-
     @contextmanager
-    def _opened(self) -> Iterator[IO[bytes]]:
+    def opened(self) -> Iterator[IO[bytes]]:
         try:
             with self.open() as file:
                 yield file

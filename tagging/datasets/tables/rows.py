@@ -1,25 +1,20 @@
-"""Decodes a file and splits it into rows of cells."""
+"""Splits a file's lines into rows of cells."""
 
 import csv
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
-import ftfy
-
-from tagging.datasets.errors import DataError, RowError, excerpt
-from tagging.datasets.manifest import ENCODING
-from tagging.datasets.tables.files import MAX_FILE_BYTES, DataFile
+from tagging.datasets.errors import DataError, RowError
+from tagging.datasets.tables.files import DataFile
 from tagging.datasets.tables.layout import DAT, Layout, column_name, find_layout
+from tagging.datasets.tables.lines import HEAD_BYTES, MAX_FILE_BYTES, MAX_LINE_LENGTH, Lines, read_lines
 from tagging.datasets.values.cells import whole_number
 
 MAX_CELL_LENGTH = 2**17
-_HEAD_BYTES = 64_000
-_HEAD_LINES = 1_000
-# ftfy falls back on these when a file is not Unicode, and they decode any bytes at all.
-_UNSURE_GUESSES = {"sloppy-windows-1252": "Windows-1252", "macroman": "Mac Roman"}
-# What other alphabets look like in those encodings: control codes, florin signs, or four accents in a row.
-_NOT_WESTERN = re.compile(r"[\x80-\x9fƒ]|[^\x00-\xa0]{4}")
+_HEAD_LINES = 250
 # Commas of ordinary prose. A line of a synopsis may begin with "1984, London" or "2,000 ships".
 _PUNCTUATION = re.compile(r"[,;](?= )|(?<=\d),(?=\d)")
 
@@ -29,23 +24,16 @@ csv.field_size_limit(MAX_FILE_BYTES)
 Row = tuple[int, list[str] | RowError]
 
 
-def first_lines(file: DataFile) -> list[str]:
-    """Read just enough to find the header, so that a huge file of movie ratings is never read in full."""
-    return _lines(file.read(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", errors="ignore"))
-
-
 @dataclass(frozen=True)
 class Table:
-    file: DataFile
+    lines: Lines
     layout: Layout
-    lines: list[str]
-    notes: list[str]
     # `rows` fills this with the lines that it read as part of a synopsis, but that could be rows.
     doubtful_lines: set[int] = field(default_factory=set, init=False)
 
     @property
     def exported(self) -> bool:
-        return self.file.manifest is not None
+        return self.lines.file.manifest is not None
 
     @property
     def _id_column(self) -> int:
@@ -87,47 +75,67 @@ class Table:
         columns, first = self.layout.columns, self.layout.first_row
         before = next((columns.index(text) for text in ("tag", "title", "synopsis") if text in columns), 0)
         after = len(columns) - before - 1
-        for number, line in enumerate(self.lines[first:], first + 1):
+        for number, line in enumerate(islice(self.lines, first, None), first + 1):
             *cells, rest = line.split(DAT, before)
             yield number, cells + rest.rsplit(DAT, after)
 
     def _split_csv(self) -> Iterator[Row]:
-        at = self.layout.first_row
-        while at < len(self.lines):
-            start = at
-            lines = (self.lines[index] + "\n" for index in range(start, len(self.lines)))
-            reader = csv.reader(lines, delimiter=self.layout.delimiter, skipinitialspace=True, strict=True)
+        unread = islice(self.lines, self.layout.first_row, None)
+        put_back: deque[str] = deque()
+        row: list[str] = []  # The lines of the row that is being read.
+        number = self.layout.first_row + 1
+
+        def feed() -> Iterator[str]:
+            length = 0
+            while (line := put_back.popleft() if put_back else next(unread, None)) is not None:
+                length = length + len(line) + 1 if row else len(line)
+                row.append(line)
+                if length > MAX_LINE_LENGTH and not self.exported:
+                    self._check_one_row(row, number)
+                    raise DataError(
+                        f"{self.lines.file.name}, line {number}: the quoted text that starts here is over "
+                        "the limit of 1 MB."
+                    )
+                yield line + "\n"
+
+        while True:
+            reader = csv.reader(feed(), delimiter=self.layout.delimiter, skipinitialspace=True, strict=True)
             try:
                 for cells in reader:
-                    end = start + reader.line_num
-                    if end > at + 1 and not self.exported:
-                        self._check_one_row(cells, range(at, end))
-                    yield at + 1, cells
-                    at = end
+                    if len(row) > 1 and not self.exported:
+                        self._check_one_row(row, number)
+                    yield number, cells
+                    number += len(row)
+                    row.clear()
+                return
             except csv.Error:
                 # Only the line with the stray quote is affected. Parsing starts again on the next line.
-                yield at + 1, self._split_unquoted(self.lines[at])
-                at += 1
+                yield number, self._split_unquoted(row[0])
+                put_back.extendleft(reversed(row[1:]))
+                number += 1
+                row.clear()
 
-    def _check_one_row(self, cells: list[str], span: range) -> None:
-        """Raise csv.Error if these lines are several rows that two stray quotes have joined."""
-        columns = self.layout.columns
-        text_at = next(place for place, cell in enumerate(cells) if "\n" in cell)
-        without_own_id = span[1:] if self._id_column < text_at else span[:-1]
+    def _check_one_row(self, lines: list[str], first_number: int) -> None:
+        """Raise csv.Error if these lines are several rows that a stray quote has joined."""
+        columns, delimiter = self.layout.columns, self.layout.delimiter
+        # The first line ends inside the quoted cell.
+        text_at = len(next(csv.reader(lines[:1], delimiter=delimiter, skipinitialspace=True))) - 1
+        numbered = list(enumerate(lines, first_number))
+        without_own_id = numbered[1:] if self._id_column < text_at else numbered[:-1]
         ids = [place for place, column in enumerate(columns) if column in ("movieId", "userId")]
-        header = self.lines[self.layout.first_row - 1]
+        header = delimiter.join(self.layout.header)
         is_prose = columns[text_at : text_at + 1] == ["synopsis"] and not _PUNCTUATION.search(header)
 
         def looks_like_a_row(line: str) -> bool:
-            parts = line.split(self.layout.delimiter)
+            parts = line.split(delimiter)
             return len(parts) > 1 and any(
                 whole_number(parts[at]) is not None for at in ids if at < len(parts)
             )
 
-        suspects = [at for at in without_own_id if looks_like_a_row(self.lines[at])]
-        if any(not is_prose or looks_like_a_row(_PUNCTUATION.sub("", self.lines[at])) for at in suspects):
+        suspects = {number: line for number, line in without_own_id if looks_like_a_row(line)}
+        if any(not is_prose or looks_like_a_row(_PUNCTUATION.sub("", line)) for line in suspects.values()):
             raise csv.Error
-        self.doubtful_lines.update(at + 1 for at in suspects)
+        self.doubtful_lines.update(suspects)
 
     def _split_unquoted(self, line: str) -> list[str] | RowError:
         """Split a line such as `1,"quoted" start`, whose writer did not escape its quotes."""
@@ -140,38 +148,9 @@ class Table:
 def read_table(
     file: DataFile, encoding: str | None, find_header: Callable[[str, list[str]], Layout | None] = find_layout
 ) -> Table:
-    lines, notes = read_lines(file, encoding)
+    lines = read_lines(file, encoding)
     # The lines are truncated, because each is split with every possible delimiter.
-    layout = find_header(file.name, [line[:_HEAD_BYTES] for line in lines[:_HEAD_LINES]])
+    layout = find_header(file.name, [line[:HEAD_BYTES] for line in islice(lines, _HEAD_LINES)])
     if layout is None:
         raise DataError(f"{file.name} has no header in that encoding. Name its encoding with --encoding.")
-    return Table(file, layout, lines, notes)
-
-
-def read_lines(file: DataFile, encoding: str | None) -> tuple[list[str], list[str]]:
-    """Return the file's lines, and a note if the encoding was a guess."""
-    encoding = encoding or (ENCODING if file.manifest else None)
-    try:
-        if encoding:
-            return _lines(file.read_all().decode(encoding)), []
-        text, guess = ftfy.guess_bytes(file.read_all())
-    except LookupError:
-        raise DataError(f"There is no encoding “{encoding}”. Try utf-8, utf-16 or cp1252.") from None
-    except UnicodeError as error:
-        raise DataError(f"{file.name}: {error}. Name its encoding with --encoding.") from error
-    lines = _lines(text)
-    if not (name := _UNSURE_GUESSES.get(guess)):
-        return lines, []
-    for number, line in enumerate(lines, 1):
-        if garbled := _NOT_WESTERN.search(line):
-            raise DataError(
-                f"{file.name} is not in UTF-8, and in {name} line {number} would have "
-                f"{excerpt(line[garbled.start() :])}. Save it as UTF-8, or name its encoding with "
-                "--encoding, such as shift_jis, gbk, euc_kr, cp1251 or cp1252."
-            )
-    return lines, [f"read as {name}. For another alphabet, name its --encoding"]
-
-
-def _lines(text: str) -> list[str]:
-    # str.splitlines would also break at characters that occur in tags and titles. DOS ends a file with \x1a.
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return Table(lines, layout)

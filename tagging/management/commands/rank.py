@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from tagging.datasets.scores import INFINITE
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 from tagging.models import Movie
@@ -48,4 +49,6 @@ class Command(TableCommand):
 
 
 def _printed(score: float | None) -> str:
-    return "none" if score is None else f"{score:.6g}"
+    if score is None:
+        return "none"
+    return {INFINITE: "Inf", -INFINITE: "-Inf"}.get(score, f"{score:.6g}")

@@ -83,7 +83,7 @@ def _read_and_write(
         _refuse_to_mix_people(dataset, source)
     else:
         refuse_own_export(dataset.records, DEFAULT_SOURCE)
-        refuse_other_people(dataset.records.applications, DEFAULT_SOURCE)
+        refuse_other_people(dataset.records, DEFAULT_SOURCE)
     writer.notes += dataset.notes + note_retitled(dataset.records)
     if dataset.rejections and not known and not dataset.records.movies:
         writer.notes.append("The site has no movies yet. Import movies.csv first, or with these files.")

@@ -1,11 +1,11 @@
 import json
-from io import BytesIO
+import tracemalloc
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
 from tagging.datasets.reading import DataError, read_dataset
-from tagging.datasets.tables import files
+from tagging.datasets.tables import files, lines
 from tagging.datasets.tables.rows import MAX_CELL_LENGTH
 
 CSV_EDITION = {
@@ -66,7 +66,7 @@ def test_a_zip_that_was_damaged_on_its_way_is_refused(tmp_path):
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_a_line_may_reach_the_limit_but_not_pass_it(read, end):
-    at_limit = f"userId,movieId,tag{end}1,1,a{end}1,1," + "a" * (files.MAX_LINE_BYTES - 4)
+    at_limit = f"userId,movieId,tag{end}1,1,a{end}1,1," + "a" * (lines.MAX_LINE_LENGTH - 4)
     dataset = read(f"{at_limit}{end}1,1,b")
     assert [row.tag for row in dataset.records.applications] == ["a", "b"]
     assert [row.line for row in dataset.rejections] == [3]
@@ -74,24 +74,30 @@ def test_a_line_may_reach_the_limit_but_not_pass_it(read, end):
         read(f"{at_limit}a{end}1,1,b")
 
 
-def test_a_line_over_the_limit_is_not_read_to_its_end():
-    class LeftOpen(BytesIO):
-        def close(self):
-            pass
+@pytest.mark.parametrize(
+    ("piece", "cause"),
+    [("a" * 100, "line 3: over the limit of 1 MB a line"), ("a" * 99 + "\n", "line 3: the quoted text")],
+    ids=["one line", "many lines"],
+)
+def test_a_huge_synopsis_is_refused_without_being_held_in_memory(tmp_path, piece, cause):
+    (tmp_path / "big.csv").write_text(f'movieId,synopsis\n3,Short.\n1,"{piece * 300_000}"')
+    tracemalloc.start()
+    try:
+        with pytest.raises(DataError, match=cause):
+            read_dataset([tmp_path / "big.csv"], known_movies=[1, 3])
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
 
-    content = LeftOpen(b"movieId,synopsis\n1," + b"a" * 5 * files.MAX_LINE_BYTES)
-    with pytest.raises(DataError, match="line 2: over the limit"):
-        files.DataFile("big.csv", len(content.getvalue()), lambda: content, chosen=True).read_all()
-    assert content.tell() < 2 * files.MAX_LINE_BYTES
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_the_first_accent_may_come_after_a_megabyte(read, encoding):
+    content = "movieId,synopsis\n" + f"1,{'a' * 100_000}\n" * 11 + "2,café"
+    assert read(content.encode(encoding)).records.synopses[-1].text == "café"
 
 
-def test_a_megabyte_of_quoted_lines_is_one_refused_row_unless_the_lines_are_rows(read):
+def test_a_stray_quote_before_a_megabyte_of_rows_costs_only_its_own_line(read):
     prose = "A keeper tends a light. " * 1_000 + "\n"
-    dataset = read(f'movieId,synopsis\n1,"{prose * 50}"\n3,Short.')
-    assert dataset.records.synopses == [(3, "Short.", "", "")]
-    assert [row[1:] for row in dataset.rejections] == [
-        (2, "Its synopsis has 1,200,050 characters, over the limit of 131,072.")
-    ]
     dataset = read('movieId,synopsis\n1,"Open\n' + f"2,{prose}" * 50)
     assert (len(dataset.records.synopses), [row.line for row in dataset.rejections]) == (50, [2])
 
@@ -166,7 +172,7 @@ def test_size_limits_a_file_that_is_read_but_not_one_that_is_passed_over(tmp_pat
 
     def grow(name):
         with (folder / "ml" / name).open("ab") as file:
-            file.truncate(files.MAX_FILE_BYTES + 1)
+            file.truncate(lines.MAX_FILE_BYTES + 1)
 
     grow("ratings.csv")
     assert len(read_dataset([folder]).records.applications) == 1

@@ -4,7 +4,7 @@ import zipfile
 import pytest
 
 from tagging.datasets.errors import DataError
-from tagging.datasets.scores import only_file_at, read_scores
+from tagging.datasets.scores import INFINITE, only_file_at, read_scores
 from tests.needs import ROOT
 
 CLEAN = {(1, "pixar"): 0.5, (100000, "café, noir"): -1.25e-12, (2, "na"): 3.0}
@@ -56,21 +56,25 @@ def test_the_rest_of_the_column_says_what_a_mark_means(read, delimiter, cells, n
     assert list(read("".join(rows))[0].values()) == numbers
 
 
-@pytest.mark.parametrize(
-    ("name", "numbers"), [("minus", [0.93, -0.75]), ("exponent", [0.93, 0.0025]), ("inf", [3.5, 2.5])]
-)
+@pytest.mark.parametrize(("name", "numbers"), [("minus", [0.93, -0.75]), ("exponent", [0.93, 0.0025])])
 def test_numbers_as_other_programs_write_them(name, numbers):
     with only_file_at(ROOT / "tests" / "cases" / "saved-by-others" / f"scores-{name}.csv") as file:
         assert read_scores(file)[0] == dict(zip([(1, "lighthouse"), (1, "slow burn")], numbers, strict=True))
 
 
+def test_inf_is_the_highest_score_and_minus_inf_the_lowest():
+    with only_file_at(ROOT / "tests" / "cases" / "saved-by-others" / "scores-inf.csv") as file:
+        scores, notes = read_scores(file)
+    assert (list(scores.values()), notes) == ([INFINITE, 2.5, -INFINITE], [])
+
+
 def test_rows_that_are_passed_over_are_noted(read):
     scores, notes = read(HEADER + "1,a,1\n1,b,NA\n1,c,\n1,d,-Inf\n1,,2\n1,a,1.0\n1,a ,4\n1,'-1,5\n")
-    assert scores == {(1, "a"): 4, (1, "-1"): 5}
+    assert scores == {(1, "a"): 4, (1, "d"): -INFINITE, (1, "-1"): 5}
     assert [
         re.search(r"rows (\w+ \w+).*: (\d), the first on line (\d)", note).groups() for note in notes
     ] == [
-        ("without a", "3", "3"),
+        ("without a", "2", "3"),
         ("left out", "1", "6"),
         ("that repeat", "1", "7"),
         ("that spell", "1", "8"),
@@ -85,7 +89,10 @@ def test_rows_that_are_passed_over_are_noted(read):
         ("movieId,tag,relevance\n1,a,1\n", "no column score: its header is “movieId,tag,relevance”"),
         ("movieId,tag,score,Score\n1,a,1,2\n", "more than one score column"),
         (HEADER + "1,a,1\n1,a,2\n", "line 3: Line 2 gives “a” on movie 1 another score"),
-        (HEADER + '1,a,"1,234"\n1,b,987\n', "line 2: In “1,234” the mark could separate thousands or decimals"),
+        (
+            HEADER + '1,a,"1,234"\n1,b,987\n',
+            "line 2: In “1,234” the mark could separate thousands or decimals",
+        ),
         ("movieId;tag;score\n1;a;1.234\n", "line 2: In “1.234” the mark"),
         ("movieId;tag;score\n1;a;0.5\n1;b;0,5\n1;c;1.234\n", "line 4: In “1.234” the mark"),
         (HEADER + "1,a,0,5\n", "line 2: It has 4 cells for 3 columns"),

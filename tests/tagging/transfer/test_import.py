@@ -160,7 +160,7 @@ def test_equal_ids_are_the_same_people_only_within_a_source(run_import, write):
     run_import(MOVIES, TAGS)
     assert run_import(survey, "--source=survey")["notes"] == []
     assert Member.objects.count() == 4
-    assert "taken as the same people: 1 of these 1" in run_import(survey)["notes"][0]
+    assert "taken as the same people: 1 of these 1" in run_import(survey, "--source=movielens")["notes"][0]
     assert (Member.objects.count(), SurveyRating.objects.count()) == (4, 2)
 
 
@@ -178,6 +178,19 @@ def test_a_second_edition_is_refused_until_a_source_says_who_its_users_are(
     assert every_row() == before
     assert counts(run_import(*edition, "--source", source)) == {"movies": 1, "applications": 2}
     assert Member.objects.count() == members
+
+
+@pytest.mark.parametrize(
+    "rows", ["userId,movieId,tag,rating\n1,1,a,4", "userId,movieId,tag,thumb\n1,1,a,up", "userId,tag\n1,a"]
+)
+def test_events_under_a_taggers_id_need_a_source_but_only_the_first_time(run_import, write, rows):
+    run_import(MOVIES, TAGS)
+    before, events = every_row(), write("events.csv", rows)
+    with pytest.raises(CommandError, match="may mean other people"):
+        run_import(events)
+    assert every_row() == before
+    assert sum(counts(run_import(events, "--source=movielens")).values()) == 1
+    assert counts(run_import(events)) == {}
 
 
 def test_a_file_without_times_is_not_taken_for_an_export_when_imported_again(run_import, write):
