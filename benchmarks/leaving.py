@@ -25,19 +25,19 @@ from visits import draw_visits
 PASSWORD = CSRF = "b" * 32
 PAUSE = 0.05  # between the other member's thumbs
 SAMPLE = 300
-PATIENCE = 600
+TIMEOUT = 600
 
 
 def make_member(tags, rng):
     """With a thumb and a search for every ten tags."""
     from django.contrib.auth.models import User
     from django.db import transaction
-    from django.db.models import Max
+    from django.db.models import Exists, Max, OuterRef
 
     from tagging import clock
-    from tagging.models import Application, TagSearch, Thumb
+    from tagging.models import Application, MovieTag, TagSearch, Thumb
     from tagging.site.members import member_of
-    from tagging.tags.counter_steps import IN, step_counters
+    from tagging.tags.counters import recount_tags
 
     member = member_of(User.objects.create_user(f"simulated-leaver-{time.time_ns()}", password=PASSWORD))
     last, now, pairs = Application.objects.aggregate(last=Max("pk"))["last"], clock.now(), {}
@@ -56,7 +56,11 @@ def make_member(tags, rng):
     with transaction.atomic():
         for model, rows in events.items():
             model.objects.bulk_create(rows, 2_000)
-            step_counters(member.pk, model.objects.filter(member=member), IN)
+        theirs = member.applications.filter(movie=OuterRef("movie"), tag=OuterRef("tag"))
+        movie_tags = list(MovieTag.objects.filter(Exists(theirs)).values_list("pk", flat=True))
+        recount_tags(
+            {each["tag_id"] for each in about}, MovieTag.objects.filter(pk__in=movie_tags), [member.pk]
+        )
     return member
 
 
@@ -86,34 +90,34 @@ def press(port, session, path, **fields):
     """Send a form, and load the page that it leads to."""
     headers = {"Cookie": f"sessionid={session}; csrftoken={CSRF}", "X-CSRFToken": CSRF}
     request = Request(f"http://{harness.HOST}:{port}{path}", urlencode(fields).encode(), headers)
-    build_opener(ProxyHandler({})).open(request, timeout=PATIENCE).read()
+    build_opener(ProxyHandler({})).open(request, timeout=TIMEOUT).read()
 
 
-def timed(act):
+def timed(action):
     """The seconds until it has answered, and until no sweep is left."""
     from movielens.accounts.sweeps import sweeps_wait
 
     start = time.perf_counter()
-    act()
+    action()
     answered = time.perf_counter() - start
     while sweeps_wait():
-        if time.perf_counter() - start > PATIENCE:
+        if time.perf_counter() - start > TIMEOUT:
             sys.exit("The worker has not finished.")
         time.sleep(0.05)
     return answered, time.perf_counter() - start
 
 
-def measure(name, act, member, browser, thumbs, times=1):
+def measure(name, action, member, browser, thumbs, times=1):
     """A request that fails ends the benchmark. `times` scales a sample up."""
     waits = []
     with ThreadPoolExecutor(1) as apart:
-        acting = apart.submit(timed, act)
+        acting = apart.submit(timed, action)
         while not acting.done():
             waits.append(next(thumbs).send(browser)[0])
             time.sleep(PAUSE)
     seconds = (f"{times * each:.1f}" for each in acting.result())
     left = f"{member.applications.count():,}"
-    return [name, *seconds, left, len(waits), f"{median(waits):.0f} ({max(waits):,.0f})"]
+    return [name, *seconds, left, len(waits), f"{median(waits):.0f}", f"{max(waits):,.0f}"]
 
 
 @contextmanager
@@ -165,7 +169,8 @@ def main():
 
     print(harness.describe(), "\n")
     with harness.served(options.home, options.port), worker():
-        header = ["Act", "Page s", "Done s", "Tags left", "Other's thumbs", "Their ms (slowest)"]
+        header = ["Action", "Seconds until the page answers", "Seconds until done", "Tags left"]
+        header += ["Thumbs by another member", "Their median ms", "Their slowest ms"]
         harness.print_table(header, measure_all(options))
     if options.check:
         print(f"Counters that differ from their events: {sum(1 for _ in find_differences())}")

@@ -25,7 +25,7 @@ from tagging.catalogue.services import claim_movie_id
 from tagging.common.edit_forms import posts_under_site_lock
 from tagging.models import Genre, Member, Movie, Synopsis, Tag, TrainedSuggester
 from tagging.models.search import SearchKey
-from tagging.moderation.member_records import suspensions_in_force
+from tagging.moderation.selectors import suspensions_in_force
 from tagging.search.indexing import index_movie
 from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.search.titles import TitleSearch

@@ -24,7 +24,7 @@ from django.utils.html import format_html
 from movielens.accounts.limits import forget_guesses, limit_guesses
 from movielens.common.context import site_of
 from movielens.common.limits import TooOftenError, count_against_limit, forget_count
-from tagging.moderation.member_records import suspensions_in_force
+from tagging.moderation.selectors import suspensions_in_force
 from tagging.site.mail import account_header, has_mail_server, is_confirmed, sender, subject_line
 from tagging.site.sign_up import SignUpRefusedError, admit, check_sign_up
 

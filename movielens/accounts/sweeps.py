@@ -25,9 +25,9 @@ def start_sweep(member_id: int) -> bool:
     left = BATCH
     try:
         while left > 0:
-            if not (moved := sweep_batch(member_id, left)):
+            if not (work := sweep_batch(member_id, left)):
                 return True
-            left -= moved
+            left -= work
     except OperationalError as error:
         # The deletion or suspension is committed, so its page must not report a failure.
         logger.warning("Left the sweep of member %s to the worker: %s", member_id, error)
@@ -48,24 +48,22 @@ def finish_sweeps() -> None:
 
 
 def sweep_batch(member_id: int, limit: int) -> int:
-    """One short transaction. Returns how many events it moved, which is 0 once the sweep is done."""
+    """Run one short transaction. Return the work done, as `sweep_events` counts it, or 0 when finished."""
     with jobs.storing():
         if not (sweep := Sweep.objects.filter(member=member_id).first()):
             return 0
-        moved = sweep_events(sweep, limit=limit)
-        if not moved and sweep.erases == Sweep.Erases.EVERYTHING:
-            moved = results.remove_credited_thumbs(member=sweep.member, limit=limit)
-        if not moved:
+        work = sweep_events(sweep, limit=limit)
+        if not work and sweep.erases == Sweep.Erases.EVERYTHING:
+            work = results.remove_credited_thumbs(member=sweep.member, limit=limit)
+        if not work:
             sweep.delete()
-        return moved
+        return work
 
 
-def _sweep_all(run: JobRun) -> int:
+def _sweep_all(run: JobRun) -> None:
     """Members take turns, so that a small account does not wait for a large one."""
-    moved = 0
     while waiting := list(Sweep.objects.values_list("member", flat=True)):
         for member_id in waiting:
             if connection.vendor == "sqlite":
                 time.sleep(PAUSE_SECONDS)
-            moved += sweep_batch(member_id, BATCH)
-    return moved
+            sweep_batch(member_id, BATCH)

@@ -27,7 +27,7 @@ from tagging.common.downloads import csv_download
 from tagging.common.locks import lock_login
 from tagging.datasets.spreadsheet import write_csv
 from tagging.models import Member
-from tagging.moderation.member_records import sweep_of
+from tagging.moderation.selectors import sweep_of
 from tagging.search.recommendations import picks_for
 from tagging.search.selectors import load_genres
 from tagging.serving.activity import HISTORY_COLUMNS, movies_touched, thumbed_and_own

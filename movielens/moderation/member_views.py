@@ -14,7 +14,7 @@ from movielens.moderation import services
 from movielens.moderation.views import ROWS, typed_query
 from tagging.common.access import form_of, moderators_only
 from tagging.models import Member, Movie, Suspension, Sweep, Tag
-from tagging.moderation import member_records
+from tagging.moderation import selectors
 from tagging.moderation.suspensions import MAX_REASON_LENGTH
 
 
@@ -29,11 +29,11 @@ class SuspensionForm(forms.Form):
 @require_safe
 def members(request: HttpRequest) -> HttpResponse:
     query = typed_query(request)
-    rows = member_records.members_named(query) if query else member_records.suspension_log()
+    rows = selectors.members_named(query) if query else selectors.suspension_log()
     context = {
         "q": query,
         "page": page_of(request, rows, ROWS),
-        "suspended": member_records.suspensions_in_force().values_list("member", flat=True),
+        "suspended": selectors.suspensions_in_force().values_list("member", flat=True),
     }
     return render(request, "moderation/members.html", context)
 
@@ -45,7 +45,7 @@ def authors(request: HttpRequest, tag_id: int, movie_id: int | None = None) -> H
     if not (tag := Tag.objects.applied().filter(pk=named.merged_into_id or named.pk).first()):
         return redirect("moderation-tag", tag_id)
     movie = None if movie_id is None else get_object_or_404(Movie, pk=movie_id)
-    page = page_of(request, member_records.authors_of(tag, movie_id), ROWS)
+    page = page_of(request, selectors.authors_of(tag, movie_id), ROWS)
     return render(request, "moderation/authors.html", {"tag": tag, "movie": movie, "page": page})
 
 
@@ -59,10 +59,10 @@ def member_page(request: HttpRequest, member_id: int) -> HttpResponse:
             services.suspend(member=member, reason=form.cleaned_data["reason"], actor=actor)
             messages.success(request, "The member is suspended.")
             return redirect("moderation-member", member_id)
-    history = list(member_records.suspension_log().filter(member=member)[:ROWS])
+    history = list(selectors.suspension_log().filter(member=member)[:ROWS])
     in_force = next((each for each in history if not each.undone_at), None)
-    sweep = member_records.sweep_of(member)
-    tags = member_records.withdrawn_tags(member) if in_force else member_records.added_tags(member)
+    sweep = selectors.sweep_of(member)
+    tags = selectors.withdrawn_tags(member) if in_force else selectors.added_tags(member)
     context = {
         "member": member,
         "form": form,
@@ -71,7 +71,7 @@ def member_page(request: HttpRequest, member_id: int) -> HttpResponse:
         "refusal": services.why_not_suspend(member=member, actor=actor),
         "sweep": sweep,
         "is_erased": sweep and sweep.erases == Sweep.Erases.EVERYTHING,
-        "counts": member_records.event_counts(member),
+        "counts": selectors.event_counts(member),
         "page": page_of(request, tags, ROWS),
     }
     return render(request, "moderation/member.html", context)

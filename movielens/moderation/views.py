@@ -15,10 +15,9 @@ from movielens.moderation.services import merge, rename, undo
 from tagging.common.access import form_of, moderators_only
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, Movie, Tag
-from tagging.moderation.corrections import mark_filing_label, mark_repeats
-from tagging.moderation.member_records import first_authors
+from tagging.moderation.corrections import mark_filing_label, mark_near_duplicates
 from tagging.moderation.merges import check_unmerged, find_merge_target, preview_merge
-from tagging.moderation.selectors import likely_duplicates, moderation_log, open_reports
+from tagging.moderation.selectors import first_authors, likely_duplicates, moderation_log, open_reports
 from tagging.moderation.services import moderate
 from tagging.search.tag_names import near_tags, tags_containing
 from tagging.serving.corrections import FILING_ACTS, REPEAT_ACTS, RepeatVerdicts, filing_verdicts
@@ -128,7 +127,9 @@ def correct(request: HttpRequest, tag_id: int) -> HttpResponse:
             if not (other and _is_applied(other)):
                 raise RefusedError("No movie has a tag of that name.")
             _require_name_as_shown(request, other, "other_shown")
-            done = mark_repeats(tag=tag, other=other, same=kind == ModerationAct.Kind.REPEAT, actor=actor)
+            done = mark_near_duplicates(
+                tag=tag, other=other, same=kind == ModerationAct.Kind.REPEAT, actor=actor
+            )
         else:
             raise RefusedError("Choose what to do with the tag.")
         and_other = f" and {done.other}" if done.other else ""

@@ -16,7 +16,7 @@ from movielens.models import Note
 from movielens.ops.backup import nightly
 from tagging import clock
 from tagging.models import JobRun
-from tagging.moderation.merged_events import taken_back
+from tagging.moderation.merged_events import originals_of_removed_events
 from tagging.site.mail import mail_files
 
 JOB = "purge"
@@ -36,7 +36,7 @@ def purge(run: JobRun) -> dict[str, int]:
         "cache entries": _delete_expired_cache_entries(),
         "notes": _delete_rows(Note.objects.filter(at__lt=timezone.now() - NOTES_KEPT)),
         "failed runs": _delete_rows(_old_failed_runs()),
-        "originals of removed events": _delete_rows(taken_back()),
+        "originals of removed events": _delete_rows(originals_of_removed_events()),
     }
 
 

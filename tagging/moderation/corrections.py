@@ -1,4 +1,4 @@
-"""Moderators' marks on filing labels and repeats. Each is an act in the log, which holds at once."""
+"""Moderators' corrections to filing labels and near-duplicates. Each is logged and applies at once."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -12,7 +12,6 @@ from tagging.errors import RefusedError
 from tagging.models import ModerationAct, MovieTag, Tag
 from tagging.moderation.merges import check_unmerged
 from tagging.serving.corrections import FILING_ACTS, REPEAT_ACTS, are_repeats, is_filing_label
-from tagging.serving.features import BATCH
 
 Kind = ModerationAct.Kind
 CORRECTIONS = (*FILING_ACTS, *REPEAT_ACTS)
@@ -20,46 +19,46 @@ CORRECTIONS = (*FILING_ACTS, *REPEAT_ACTS)
 
 @transaction.atomic
 def mark_filing_label(*, tag: Tag, is_one: bool, actor: User | None) -> ModerationAct:
-    [tag] = _as_they_are_now(tag)
+    [tag] = _reload(tag)
     if is_filing_label(tag) == is_one:
-        raise RefusedError(f"“{tag.name}” is {'already' if is_one else 'not'} taken for a filing label.")
-    return correct(Kind.FILING if is_one else Kind.NOT_FILING, tag, None, actor)
+        raise RefusedError(f"“{tag.name}” is {'already' if is_one else 'not'} marked as a filing label.")
+    return store_correction(Kind.FILING if is_one else Kind.NOT_FILING, tag, None, actor)
 
 
 @transaction.atomic
-def mark_repeats(*, tag: Tag, other: Tag, same: bool, actor: User | None) -> ModerationAct:
-    tag, other = _as_they_are_now(tag, other)
+def mark_near_duplicates(*, tag: Tag, other: Tag, same: bool, actor: User | None) -> ModerationAct:
+    tag, other = _reload(tag, other)
     if tag == other:
         raise RefusedError("Those are the same tag.")
     if are_repeats(tag, other) == same:
-        taken = "already" if same else "not"
-        raise RefusedError(f"“{tag.name}” and “{other.name}” are {taken} taken for repeats.")
-    return correct(Kind.REPEAT if same else Kind.NOT_REPEAT, tag, other, actor)
+        state = "already" if same else "not"
+        raise RefusedError(f"“{tag.name}” and “{other.name}” are {state} marked as near-duplicates.")
+    return store_correction(Kind.REPEAT if same else Kind.NOT_REPEAT, tag, other, actor)
 
 
-def apply_correction(act: ModerationAct) -> None:
-    """Store the verdict that stands on the act's tags, now that it is made or undone. Hold the site."""
-    if act.other is None:
-        lock_rows(tags := Tag.objects.filter(pk=act.tag_id))
+def apply_correction(action: ModerationAct) -> None:
+    """Update the tags after a correction was made or undone. Call this with the site locked."""
+    if action.other is None:
+        lock_rows(tags := Tag.objects.filter(pk=action.tag_id))
         tags.update(filing=is_filing_label(tags.get()))
-    elif act.other != act.tag:
-        _store_repeats(act.tag, act.other, are_repeats(act.tag, act.other))
+    elif action.other != action.tag:
+        _store_near_duplicates(action.tag, action.other, are_repeats(action.tag, action.other))
 
 
-def _as_they_are_now(*tags: Tag) -> list[Tag]:
-    """Lock the site, so that they stay so."""
+def _reload(*tags: Tag) -> list[Tag]:
+    """Lock the site and reload the tags. Refuse if one has been merged."""
     lock_site()
-    today = [Tag.objects.get(pk=tag.pk) for tag in tags]
-    for tag in today:
+    fresh = [Tag.objects.get(pk=tag.pk) for tag in tags]
+    for tag in fresh:
         check_unmerged(tag)
-    return today
+    return fresh
 
 
-def correct(
+def store_correction(
     kind: str, tag: Tag, other: Tag | None, actor: User | None, merged_from: Tag | None = None
 ) -> ModerationAct:
-    """Log and apply a mark, whatever the rules have found so far. Hold the site."""
-    act = ModerationAct.objects.create(
+    """Log and apply a correction. Call this with the site locked."""
+    action = ModerationAct.objects.create(
         kind=kind,
         tag=tag,
         other=other,
@@ -68,16 +67,16 @@ def correct(
         actor=actor,
         created_at=clock.now(),
     )
-    apply_correction(act)
-    return act
+    apply_correction(action)
+    return action
 
 
-def _store_repeats(tag: Tag, other: Tag, same: bool) -> None:
+def _store_near_duplicates(tag: Tag, other: Tag, same: bool) -> None:
     movies = tag.pairs.filter(movie__in=other.pairs.values("movie")).values("movie")
-    lock_rows(pairs := MovieTag.objects.filter(tag__in=[tag, other], movie__in=movies))
+    lock_rows(movie_tags := MovieTag.objects.filter(tag__in=[tag, other], movie__in=movies))
     partner, rows = {tag.pk: other.key, other.pk: tag.key}, []
-    for pk, own, repeats in pairs.values_list("pk", "tag", "repeats"):
+    for pk, own, repeats in movie_tags.values_list("pk", "tag", "repeats"):
         keys = set(repeats.splitlines()) - {partner[own]}
         rows.append((pk, "\n".join(sorted([*keys, partner[own]] if same else keys))))
-    for batch in batched(rows, BATCH):
+    for batch in batched(rows, 2_000):
         update_rows(MovieTag, ["repeats"], batch)

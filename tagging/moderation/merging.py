@@ -1,4 +1,7 @@
-"""Making two tags one, and two again. A member who used both counts once, and their latest opinion wins."""
+"""Merging one tag (the source) into another (the target), and undoing that.
+
+The source keeps its row as an alias of the target. Merges can be undone in any order.
+"""
 
 from typing import Any
 
@@ -15,7 +18,6 @@ from tagging.models import (
     Application,
     MergedEvent,
     ModerationAct,
-    Movie,
     MovieTag,
     SurveyRating,
     Tag,
@@ -25,22 +27,22 @@ from tagging.models import (
     TurnDown,
     WithdrawnEvent,
 )
-from tagging.moderation.corrections import correct
-from tagging.moderation.member_records import suspensions_in_force
+from tagging.moderation.corrections import store_correction
 from tagging.moderation.merged_events import (
+    DUPLICATE_RULES,
     as_row,
-    behind,
     merged_events,
-    originals,
+    originals_of_removed_events,
+    read_originals,
     store_originals,
-    taken_back,
+    take_originals,
 )
-from tagging.moderation.merges import TWIN_RULES, check_merge, doubled, leaves_opinions_out
+from tagging.moderation.merges import check_merge, doubled, leaves_opinions_out
+from tagging.moderation.selectors import suspensions_in_force
 from tagging.serving.corrections import is_filing_label
 from tagging.serving.refresh import mark_features_stale
-from tagging.tags.counters import rebuild_counters, recount, strays
+from tagging.tags.counters import rebuild_counters, recount_tags, strays
 from tagging.tags.selectors import merged_tags
-from tagging.tags.thumb_counts import recount_thumbs
 from tagging.text.tags import tag_key
 
 Kind = ModerationAct.Kind
@@ -54,11 +56,11 @@ def merge_tags(*, source: Tag, target: Tag, actor: User | None) -> ModerationAct
     source, target = locked[source.pk], locked[target.pk]
     check_merge(source, target)
     if (source.filing_rule or is_filing_label(source)) and not is_filing_label(target):
-        # Or the label's applications could make the rules take the target for one member's habit.
-        correct(Kind.NOT_FILING, target, None, actor, merged_from=source)
+        # Otherwise the label's applications could make the refresh treat the target as a filing label.
+        store_correction(Kind.NOT_FILING, target, None, actor, merged_from=source)
     if leaves_opinions_out(source, target):
         _leave_opinions_out(source)
-    _absorb(source, target)
+    _merge_into(source, target)
     return ModerationAct.objects.create(
         kind=Kind.MERGE,
         tag=target,
@@ -71,19 +73,19 @@ def merge_tags(*, source: Tag, target: Tag, actor: User | None) -> ModerationAct
     )
 
 
-def undo_merge(act: ModerationAct, actor: User | None) -> tuple[Tag, Tag]:
-    """Take the merged tag out of whatever it is part of by now, with the tags that were merged into it."""
-    if not act.merged_from_id:
-        raise RefusedError("That name is in use again.")
-    source, target = _seize_with_survivor(act.merged_from_id)
+def undo_merge(action: ModerationAct, actor: User | None) -> tuple[Tag, Tag]:
+    """Free the merged tag, with its own aliases. Return it and the tag that it was part of until now."""
+    if not action.merged_from_id:
+        raise RefusedError("This merge can’t be undone, because another tag has taken the merged name.")
+    source, target = _lock_with_survivor(action.merged_from_id)
     freed = _with_own_aliases(source)
     keys = set(Tag.objects.filter(pk__in=freed).values_list("key", flat=True))
-    # Renaming a tag to one of its aliases gives that alias the tag's old name.
-    renamings = ModerationAct.objects.filter(kind=Kind.RENAME, undone_at=None, pk__gt=act.pk)
+    # Renaming a tag to one of its aliases swaps their names, so the alias is not the tag that was merged.
+    renamings = ModerationAct.objects.filter(kind=Kind.RENAME, undone_at=None, pk__gt=action.pk)
     if not keys.isdisjoint(map(tag_key, renamings.values_list("name", flat=True))):
         raise RefusedError("A renaming has used the merged tag's name since. Undo that renaming first.")
-    taken_back().filter(tag_today=target.pk).delete()
-    events = {kind: _take_for_undo(kind, source, target, freed, keys) for kind in TWIN_RULES}
+    originals_of_removed_events().filter(current_tag=target.pk).delete()
+    events = {kind: _take_for_undo(kind, source, target, freed, keys) for kind in DUPLICATE_RULES}
 
     Tag.objects.filter(pk__in=freed).update(merged_into=source)
     Tag.objects.filter(first_merged_into=source).update(first_merged_into=None)
@@ -98,34 +100,34 @@ def undo_merge(act: ModerationAct, actor: User | None) -> tuple[Tag, Tag]:
     _drop_turn_downs_of_appliers(source, target)
     for model in (TagSearch, TagReport):
         model.objects.filter(tag=target, merged_from__in=freed).update(tag=source)
-    _return_decisions(source, target, freed, actor)
+    _restore_moderation(source, target, freed, actor)
     _recount(source, target)
     mark_features_stale()
     return source, target
 
 
 def repair_counters() -> None:
-    """Move whatever lies on a merged tag as its merge would have, and recount everything."""
+    """Move any rows that were left on merged tags, and recount everything."""
     move_strays()
     rebuild_counters()
     mark_features_stale()
 
 
 def move_strays() -> None:
-    """Finish the merges that left rows behind, as a merge during an import by the first release did."""
+    """Finish any merge that left rows behind. In version 0.1.0, a merge during an import could do that."""
     for tag_id in sorted({tag_id for _, tag_id, _ in strays()}):
         with transaction.atomic():
-            _absorb(*_seize_with_survivor(tag_id))
+            _merge_into(*_lock_with_survivor(tag_id))
 
 
 def follow_merges(tag_ids: set[int]) -> None:
-    """Move events that this transaction stored on tags merged since it looked them up. Counts nothing."""
+    """Move the events that an import has just stored on tags merged meanwhile. The import recounts later."""
     lock_site()
     for tag_id in tag_ids.intersection(merged_tags()):
-        _move_events(*_seize_with_survivor(tag_id))
+        _move_events(*_lock_with_survivor(tag_id))
 
 
-def _seize_with_survivor(tag_id: int) -> tuple[Tag, Tag]:
+def _lock_with_survivor(tag_id: int) -> tuple[Tag, Tag]:
     lock_site()
     source = target = Tag.objects.get(pk=tag_id)
     while target.merged_into:
@@ -134,29 +136,26 @@ def _seize_with_survivor(tag_id: int) -> tuple[Tag, Tag]:
     return source, target
 
 
-def _absorb(source: Tag, target: Tag) -> None:
+def _merge_into(source: Tag, target: Tag) -> None:
     _move_events(source, target)
-    _move_pairs(source, target)
+    _move_movie_tags(source, target)
     _recount(source, target)
 
 
 def _leave_opinions_out(label: Tag) -> None:
     for kind in (Thumb, SurveyRating):
-        events = kind.objects.filter(tag=label)
-        taken = _take(events, behind(events))
+        taken = take_originals(kind.objects.filter(tag=label))
         MergedEvent.objects.bulk_create(as_row(MergedEvent, event, left_out_with=label) for event in taken)
 
 
 def _move_events(source: Tag, target: Tag) -> None:
-    taken_back().filter(tag_today__in=[source.pk, target.pk]).delete()
+    originals_of_removed_events().filter(tag_today__in=[source.pk, target.pk]).delete()
     events = {}
-    for kind in TWIN_RULES:
-        twins = doubled(kind.objects.all(), target, source)
-        events[kind] = _take(twins, behind(twins))
-        moved = kind.objects.filter(tag=source)
-        events[kind] += _take(moved, behind(moved))
+    for kind in DUPLICATE_RULES:
+        events[kind] = take_originals(doubled(kind.objects.all(), target, source))
+        events[kind] += take_originals(kind.objects.filter(tag=source))
 
-    # Every alias leads straight to a tag that is not one, so there is no chain and no cycle.
+    # Point the source's aliases straight at the target, so that aliases never form a chain.
     source.aliases.update(
         merged_into=target, first_merged_into=Coalesce("first_merged_into", Value(source.pk))
     )
@@ -166,53 +165,39 @@ def _move_events(source: Tag, target: Tag) -> None:
         store_originals(kind, taken)
     _drop_turn_downs_of_appliers(target)
     for model in (TagSearch, TagReport):
-        _carry(model.objects.filter(tag=source), target)
+        _move_to(model.objects.filter(tag=source), target)
 
 
-def _take(events: QuerySet[Any], merged: QuerySet[Any]) -> list[Any]:
-    """Delete the events and their originals, and give what `store_originals` needs to store them again."""
-    taken = originals(events, merged)
-    merged.delete()
-    events.delete()
-    return taken
-
-
-def _carry(rows: QuerySet[Any], target: Tag) -> None:
+def _move_to(rows: QuerySet[Any], target: Tag) -> None:
     rows.update(merged_from=Coalesce("merged_from", "tag"), tag=target)
 
 
 def _drop_turn_downs_of_appliers(*tags: Tag) -> None:
-    """A member who applied one of two tags has not turned down what they have become."""
+    """If a member applied one of the merged tags and turned down the other, the application wins."""
     applied = Application.objects.filter(
         member=OuterRef("member"), movie=OuterRef("movie"), tag=OuterRef("tag")
     )
     dropped = TurnDown.objects.filter(Exists(applied), tag__in=tags)
-    MergedEvent.objects.bulk_create([as_row(MergedEvent, each) for each in _take(dropped, behind(dropped))])
+    MergedEvent.objects.bulk_create([as_row(MergedEvent, each) for each in take_originals(dropped)])
 
 
-def _move_pairs(source: Tag, target: Tag) -> None:
-    """A hiding or a spoiler comes along only to the movies that did not have the target."""
+def _move_movie_tags(source: Tag, target: Tag) -> None:
+    """The source's hidings and spoilers carry over only on movies that did not have the target."""
     new_to_target = ~Q(movie__in=target.pairs.filter(num_apps__gt=0).values("movie"))
     for flag, kind in _FLAGS.items():
         flagged = source.pairs.filter(new_to_target, **{flag: True}).values("movie")
-        _carry(ModerationAct.objects.filter(kind=kind, tag=source, movie__in=flagged), target)
+        _move_to(ModerationAct.objects.filter(kind=kind, tag=source, movie__in=flagged), target)
         target.pairs.filter(movie__in=flagged).update(**{flag: True})
     source.pairs.filter(movie__in=target.pairs.values("movie")).delete()
     source.pairs.update(tag=target)
 
 
 def _recount(source: Tag, target: Tag) -> None:
-    tags, pairs = (
-        Tag.objects.filter(pk__in=[source.pk, target.pk]),
-        MovieTag.objects.filter(tag__in=[source, target]),
-    )
-    recount_thumbs([source.pk, target.pk])
-    for rows in (tags, Movie.objects.filter(pk__in=pairs.values("movie")), pairs):
-        recount(rows)
+    recount_tags([source.pk, target.pk], MovieTag.objects.filter(tag__in=[source, target]))
 
 
 def _with_own_aliases(tag: Tag) -> set[int]:
-    """The ids of a merged tag and of those that led to it before its merge."""
+    """The ids of a merged tag and of the aliases that it had before the merge."""
     ids = newest = {tag.pk}
     while newest := set(Tag.objects.filter(first_merged_into__in=newest).values_list("pk", flat=True)):
         ids = ids | newest
@@ -220,17 +205,19 @@ def _with_own_aliases(tag: Tag) -> set[int]:
 
 
 def _take_for_undo(kind: Any, source: Tag, target: Tag, freed: set[int], keys: set[str]) -> list[Any]:
+    """Delete and return the originals of the target's events that may belong to the freed tags."""
+    # Opinions that were dropped when an alias was merged into the source stay dropped.
     left_out = Q(tag__in=freed) & ~Q(left_out_with__in=freed - {source.pk})
-    merged = merged_events(kind).filter(Q(left_out_with=None) | left_out, tag_today=target.pk)
+    merged = merged_events(kind).filter(Q(left_out_with=None) | left_out, current_tag=target.pk)
     events, typed = kind.objects.filter(tag=target), set[str]()
     wanted = Q(Exists(merged.filter(member=OuterRef("member"), movie=OuterRef("movie"))))
     if kind is Application:
-        # Whoever typed a freed name meant that tag. Of a merge that has no record, this is all that is known.
+        # An application that was typed with a freed name goes to the source, even without an original.
         typed = {
             each for each in events.values_list("spelling", flat=True).distinct() if tag_key(each) in keys
         }
         wanted |= Q(spelling__in=typed)
-    taken = originals(events.filter(wanted), merged)
+    taken = read_originals(events.filter(wanted), merged)
     events.filter(wanted).delete()
     merged.delete()
     for event in taken:
@@ -239,8 +226,8 @@ def _take_for_undo(kind: Any, source: Tag, target: Tag, freed: set[int], keys: s
     return taken
 
 
-def _return_decisions(source: Tag, target: Tag, freed: set[int], actor: User | None) -> None:
-    """Give the source its pairs, and each of the two tags what moderators decided about that one."""
+def _restore_moderation(source: Tag, target: Tag, freed: set[int], actor: User | None) -> None:
+    """Recreate the source's movie tags, and give each tag the moderation that was meant for it."""
     standing = ModerationAct.objects.filter(undone_at=None).exclude(kind=Kind.MERGE)
     standing.filter(kind=Kind.NOT_FILING, merged_from=source).update(undone_at=clock.now(), undone_by=actor)
     standing.filter(merged_from__in=freed).exclude(tag__in=freed).update(tag=source)
@@ -251,9 +238,9 @@ def _return_decisions(source: Tag, target: Tag, freed: set[int], actor: User | N
     movies = {*flagged, *source.applications.values_list("movie", flat=True)}
     movies.update(Thumb.objects.filter(tag=source).values_list("movie", flat=True))
     MovieTag.objects.bulk_create((MovieTag(movie_id=pk, tag=source) for pk in movies), ignore_conflicts=True)
-    on_pair = standing.filter(tag=OuterRef("tag"), movie=OuterRef("movie"))
+    on_movie_tag = standing.filter(tag=OuterRef("tag"), movie=OuterRef("movie"))
     MovieTag.objects.filter(tag__in=[source, target], movie__in=flagged).update(
-        **{flag: Exists(on_pair.filter(kind=kind)) for flag, kind in _FLAGS.items()}
+        **{flag: Exists(on_movie_tag.filter(kind=kind)) for flag, kind in _FLAGS.items()}
     )
     for tag in (source, target):
         hidden = standing.filter(tag=tag, kind=Kind.HIDE_EVERYWHERE).exists()

@@ -1,18 +1,57 @@
-"""What moderators work from. Nothing here knows of studies."""
+"""What moderators read: reports, the log, and members' records. Nothing here reveals a study's arms."""
 
+import re
 from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Window
+from django.db.models.functions import Coalesce, RowNumber
 
-from tagging.models import ModerationAct, MovieTag, Tag, TagReport
+from tagging.models import (
+    Application,
+    Member,
+    ModerationAct,
+    MovieTag,
+    SurveyRating,
+    Suspension,
+    Sweep,
+    Tag,
+    TagReport,
+    TagSearch,
+    Thumb,
+    TurnDown,
+    WithdrawnEvent,
+)
 
 _JOINING_MARKS = str.maketrans("", "", " -_'")
+AUTHORS_NAMED = 3
+_COUNTED: dict[str, Any] = {
+    "Tags": Application,
+    "Thumbs": Thumb,
+    "Searches": TagSearch,
+    "Reports": TagReport,
+    "Survey ratings": SurveyRating,
+    "Suggestions turned down": TurnDown,
+}
+
+
+@dataclass(frozen=True)
+class Authors:
+    first: list[Member]
+    others: int
+
+
+@dataclass(frozen=True)
+class EventCount:
+    title: str
+    on_the_site: int
+    withdrawn: int
 
 
 def open_reports() -> QuerySet[Any, Any]:
-    """One row for each reported tag that is still on its movie, the one of most members first."""
+    """One row for each reported tag that is still on its movie, with the most reported first."""
     by_reason = {
         reason: Count("member", distinct=True, filter=Q(reason=reason)) for reason in TagReport.Reason.values
     }
@@ -31,17 +70,17 @@ def open_reports() -> QuerySet[Any, Any]:
 
 
 def moderation_log(tag: Tag | None = None) -> QuerySet[ModerationAct]:
-    """The newest first. An act's names may be shown only if it is `readable`."""
-    acts = (
+    """The newest first. An action's names may be shown only if it is `readable`."""
+    actions = (
         ModerationAct.objects.select_related("movie", "other", "actor", "undone_by")
         .annotate(readable=_is_applied("tag") & (Q(merged_from=None) | _is_applied("merged_from")))
         .annotate(other_is_readable=_is_applied("other"))
         .order_by("-pk")
     )
     if not tag:
-        return acts
+        return actions
     names = [tag, *tag.aliases.all()]
-    return acts.filter(Q(tag__in=names) | Q(other__in=names) | Q(merged_from__in=names))
+    return actions.filter(Q(tag__in=names) | Q(other__in=names) | Q(merged_from__in=names))
 
 
 def _is_applied(field: str) -> Q:
@@ -51,7 +90,7 @@ def _is_applied(field: str) -> Q:
 
 
 def likely_duplicates(limit: int) -> list[tuple[Tag, Tag]]:
-    """(rarer, commonest) among tags that differ only in spaces, hyphens and apostrophes."""
+    """Tags that differ only in spaces, hyphens and apostrophes, as (rarer, most used) pairs."""
     groups: dict[str, list[int]] = defaultdict(list)
     applied = Tag.objects.applied().filter(hidden=False).order_by("-num_apps", "pk")
     for pk, key in applied.values_list("pk", "key"):
@@ -59,3 +98,82 @@ def likely_duplicates(limit: int) -> list[tuple[Tag, Tag]]:
     pairs = [(rarer, ids[0]) for ids in groups.values() for rarer in ids[1:]][:limit]
     tags = Tag.objects.in_bulk([pk for pair in pairs for pk in pair])
     return [(tags[rarer], tags[commonest]) for rarer, commonest in pairs]
+
+
+def suspensions_in_force() -> QuerySet[Suspension]:
+    return Suspension.objects.filter(undone_at=None)
+
+
+def suspension_log() -> QuerySet[Suspension]:
+    """The newest first. A suspension is `under_way` while its member's events are being moved."""
+    later = Suspension.objects.filter(member=OuterRef("member"), pk__gt=OuterRef("pk"))
+    return (
+        Suspension.objects.select_related("member__user", "actor", "undone_by")
+        .annotate(under_way=Exists(Sweep.objects.filter(member=OuterRef("member"))) & ~Exists(later))
+        .order_by("-pk")
+    )
+
+
+def sweep_of(member: Member) -> Sweep | None:
+    return Sweep.objects.filter(member=member).first()
+
+
+def members_named(typed: str) -> QuerySet[Member]:
+    """Find members by part of their username, or by number, as in “member 12”."""
+    named = Q(user__username__icontains=typed)
+    if number := re.fullmatch(r"(?:member *)?([0-9]{1,18})", typed, re.IGNORECASE):
+        named |= Q(pk=int(number[1]))
+    return Member.objects.filter(named).select_related("user").order_by("user__username", "pk")
+
+
+def authors_of(tag: Tag, movie_id: int | None = None) -> QuerySet[Member]:
+    """The members who applied the tag, ordered by `movies`, the number of movies they applied it to."""
+    on_movie = {} if movie_id is None else {"applications__movie": movie_id}
+    return (
+        Member.objects.filter(applications__tag=tag, **on_movie)
+        .annotate(movies=Count("applications"))
+        .prefetch_related("user")
+        .order_by("-movies", "pk")
+    )
+
+
+def first_authors(movie_tags: Collection[tuple[int, int]]) -> dict[tuple[int, int], Authors]:
+    """The first few members who applied each tag to its movie, by (movie id, tag id)."""
+    wanted = Q(*(Q(movie=movie, tag=tag) for movie, tag in movie_tags), Q(pk__in=[]), _connector=Q.OR)
+    group = ["movie", "tag"]
+    applications = (
+        Application.objects.filter(wanted)
+        .annotate(place=Window(RowNumber(), group, [F("created_at").asc(nulls_first=True), F("pk").asc()]))
+        .annotate(authors=Window(Count("pk"), group))
+        .filter(place__lte=AUTHORS_NAMED)
+        .prefetch_related("member__user")
+        .order_by("place")
+    )
+    first: dict[tuple[int, int, int], list[Member]] = defaultdict(list)
+    for each in applications:
+        first[each.movie_id, each.tag_id, each.authors].append(each.member)
+    return {(movie, tag): Authors(named, count - len(named)) for (movie, tag, count), named in first.items()}
+
+
+def event_counts(member: Member) -> list[EventCount]:
+    withdrawn = dict(member.withdrawn_events.values_list("kind").annotate(Count("pk")))
+    return [
+        EventCount(title, model.objects.filter(member=member).count(), withdrawn.get(kind_of(model), 0))
+        for title, model in _COUNTED.items()
+    ]
+
+
+def added_tags(member: Member) -> QuerySet[Application]:
+    """The newest first."""
+    return member.applications.annotate(name=F("tag__name")).select_related("movie").order_by("-pk")
+
+
+def withdrawn_tags(member: Member) -> QuerySet[WithdrawnEvent]:
+    withdrawn = member.withdrawn_events.filter(kind=kind_of(Application))
+    name = Coalesce("tag__merged_into__name", "tag__name")
+    return withdrawn.annotate(name=name).select_related("movie").order_by("-pk")
+
+
+def kind_of(model: Any) -> str:
+    """The `kind` under which `WithdrawnEvent` and `MergedEvent` store events of this model."""
+    return str(model._meta.model_name)

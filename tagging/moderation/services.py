@@ -1,4 +1,4 @@
-"""Reports, and what moderators do about them. Each act is logged, and all of these can be undone."""
+"""Reports, and what moderators do about them. Every action is logged and can be undone."""
 
 from contextlib import suppress
 
@@ -23,7 +23,7 @@ _FLAG_OF = {Kind.SPOILER: "spoiler", Kind.HIDE_ON_MOVIE: "hidden", Kind.HIDE_EVE
 
 @transaction.atomic
 def report_tag(*, member: Member, movie: Movie, tag: Tag, reason: str) -> None:
-    """Put the tag in the queue, unless the member's report of it for that reason waits there already."""
+    """Add a report to the queue, unless the member has the same one there already."""
     lock_member(member)
     tag = lock_tag(tag.pk)
     if reason not in TagReport.Reason.values:
@@ -40,7 +40,7 @@ def moderate(
 ) -> ModerationAct:
     """Mark a spoiler, hide a tag, or dismiss its reports. The reports that this answers leave the queue.
 
-    A dismissal spares those after `last_report`, which its moderator has not seen.
+    A dismissal leaves the reports after `last_report`, which the moderator has not seen.
     """
     lock_tag(tag.pk)
     check_unmerged(tag := Tag.objects.get(pk=tag.pk))
@@ -66,10 +66,10 @@ def moderate(
 
 @transaction.atomic
 def undo(*, act: ModerationAct, actor: User | None) -> None:
-    """The reports that the act settled return to the queue."""
+    """Undo any logged action. The reports that it settled return to the queue."""
     lock_site()
     act.refresh_from_db()
-    if act.kind != Kind.MERGE:  # which locks several tags, in their order
+    if act.kind != Kind.MERGE:  # undoing a merge locks several tags, in its own order
         lock_tag(act.tag_id)
     if act.undone_at:
         raise RefusedError("That has been undone already.")
@@ -80,7 +80,7 @@ def undo(*, act: ModerationAct, actor: User | None) -> None:
     elif act.kind == Kind.RENAME:
         undo_rename(act)
     elif _set_flag(act, False):
-        # After a merge, several acts can stand behind one flag.
+        # After a merge, several actions may have set the same flag.
         acts = ModerationAct.objects.filter(kind=act.kind, tag=act.tag, movie=act.movie, undone_at=None)
     TagReport.objects.filter(settled_by__in=acts).update(settled_by=None)
     acts.update(undone_at=clock.now(), undone_by=actor)
@@ -98,7 +98,7 @@ def _copy_later_flags(merge: ModerationAct, freed: Tag, survivor: Tag, actor: Us
 
 
 def _set_flag(act: ModerationAct, value: bool) -> bool:
-    """Whether anything changed."""
+    """Set or clear the flag that the action is about. Return whether that changed anything."""
     if not (flag := _FLAG_OF.get(Kind(act.kind))):
         return False
     rows: QuerySet[Tag] | QuerySet[MovieTag] = Tag.objects.filter(pk=act.tag_id)

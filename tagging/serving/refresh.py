@@ -15,7 +15,7 @@ from tagging.search.indexing import update_index
 from tagging.serving.features import store_features
 from tagging.serving.shortlists import build_shortlists
 from tagging.site.selectors import current_site, live_models
-from tagging.tags.fit_storing import refresh_fits
+from tagging.tags.fit import refresh_fits
 
 JOB = "refresh"
 # The record of the nightly refresh, which runs whether or not a change was noticed.

@@ -11,16 +11,16 @@ from tagging.common.locks import lock_member, lock_movie, lock_tag
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, Movie, MovieTag, Tag, TurnDown
 from tagging.search.indexing import index_tags
-from tagging.tags.fit_storing import store_fit
+from tagging.tags.fit import store_fits
 from tagging.tags.selectors import check_on_movie, find_tag
 from tagging.text.tags import clean_tag, tag_key
 
-MAX_TAGS_ON_A_MOVIE = 500  # of one member. The most in MovieLens's data is 173.
+MAX_TAGS_ON_A_MOVIE = 500  # for each member. The most in MovieLens's data is 173.
 
 
 def apply_tags(*, member: Member, movie: Movie, names: Sequence[str]) -> list[Tag]:
-    """Apply the tags of a typed line, or none if they don't all fit."""
-    _check_room(member, movie, names)
+    """Apply all the tags, or none of them if they would exceed the limit."""
+    _check_limit(member, movie, names)
     return [apply_tag(member=member, movie=movie, name=name) for name in names]
 
 
@@ -36,18 +36,18 @@ def apply_tag(
     """Apply one tag. Applying it again changes nothing."""
     name = clean_tag(name)
     lock_member(member)
-    _check_room(member, movie, [name])
+    _check_limit(member, movie, [name])
     named, is_new = Tag.objects.get_or_create(key=tag_key(name), defaults={"name": name})
     if is_new:
         index_tags(Tag.objects.filter(pk=named.pk))
     tag = lock_tag(named.merged_into_id or named.pk)
     lock_movie(movie.pk)
     if tag == named and not tag.num_apps and tag.named_by == Tag.NamedBy.MEMBER and tag.name != name:
-        # Nobody uses it any more, so a member who removes a tag can retype it with other capitals.
+        # Nobody uses the tag, so it takes this spelling. That lets a member correct its capitals.
         tag.name = name
         tag.save(update_fields=["name"])
     if not Application.objects.filter(member=member, movie=movie, tag=tag).exists():
-        _move_counters(member, movie, tag, +1)
+        _update_counters(member, movie, tag, +1)
         Application.objects.create(
             member=member,
             movie=movie,
@@ -70,7 +70,7 @@ def adopt_tag(*, member: Member, movie: Movie, tag: Tag) -> Tag:
 
 @transaction.atomic
 def remove_tag(*, member: Member, movie: Movie, tag: Tag) -> bool:
-    """Remove the member's own application, and say whether there was one.
+    """Remove the member's own application, and return whether there was one.
 
     Removing an accepted suggestion turns it down, or it would be offered again at once.
     """
@@ -80,7 +80,7 @@ def remove_tag(*, member: Member, movie: Movie, tag: Tag) -> bool:
     if not (application := Application.objects.filter(member=member, movie=movie, tag=tag).first()):
         return False
     application.delete()
-    _move_counters(member, movie, tag, -1)
+    _update_counters(member, movie, tag, -1)
     if application.origin == Application.Origin.SUGGESTED:
         store_turn_down(member=member, movie=movie, tag=tag)
     return True
@@ -91,7 +91,7 @@ def store_turn_down(*, member: Member, movie: Movie, tag: Tag) -> None:
     TurnDown.objects.get_or_create(member=member, movie=movie, tag=tag, defaults={"created_at": clock.now()})
 
 
-def _check_room(member: Member, movie: Movie, names: Sequence[str]) -> None:
+def _check_limit(member: Member, movie: Movie, names: Sequence[str]) -> None:
     applied = set(member.applications.filter(movie=movie).values_list("tag", flat=True))
     if len(applied) + len(names) <= MAX_TAGS_ON_A_MOVIE:
         return
@@ -103,15 +103,15 @@ def _check_room(member: Member, movie: Movie, names: Sequence[str]) -> None:
         )
 
 
-def _move_counters(member: Member, movie: Movie, tag: Tag, step: int) -> None:
-    """Call while the application itself is not stored: before adding it, after removing it."""
+def _update_counters(member: Member, movie: Movie, tag: Tag, step: int) -> None:
+    """Call this before storing the application (`step` is 1) or after deleting it (`step` is -1)."""
     others = Application.objects.filter(member=member)
     user_step = 0 if others.filter(tag=tag).exists() else step
     tagger_step = 0 if others.filter(movie=movie).exists() else step
-    pair = MovieTag.objects.get_or_create(movie=movie, tag=tag)[0]
-    item_step = step if 0 in (pair.num_apps, pair.num_apps + step) else 0
+    movie_tag = MovieTag.objects.get_or_create(movie=movie, tag=tag)[0]
+    item_step = step if 0 in (movie_tag.num_apps, movie_tag.num_apps + step) else 0
 
-    MovieTag.objects.filter(pk=pair.pk).update(num_apps=F("num_apps") + step)
+    MovieTag.objects.filter(pk=movie_tag.pk).update(num_apps=F("num_apps") + step)
     Tag.objects.filter(pk=tag.pk).update(
         num_apps=F("num_apps") + step,
         num_users=F("num_users") + user_step,
@@ -120,4 +120,4 @@ def _move_counters(member: Member, movie: Movie, tag: Tag, step: int) -> None:
     Movie.objects.filter(pk=movie.pk).update(
         num_apps=F("num_apps") + step, num_taggers=F("num_taggers") + tagger_step
     )
-    store_fit(movie.pk, tag.pk)
+    store_fits(MovieTag.objects.filter(pk=movie_tag.pk))

@@ -1,6 +1,6 @@
-"""Counters against the events that they are derived from."""
+"""Checking counters against the events that they are derived from, and recounting them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise, starmap
 from typing import Any
@@ -40,9 +40,10 @@ from tagging.models import (
     TurnDown,
 )
 from tagging.site.selectors import site_priors
-from tagging.tags.thumb_counts import recount_wrong_thumbs, wrong_thumb_counts
+from tagging.tags.fit import store_fits
+from tagging.tags.thumb_counts import recount_thumbs, recount_wrong_thumbs, wrong_thumb_counts
 
-# Short transactions, so that members' writes get in between.
+# Rows for each transaction. Members' writes wait until it ends.
 BATCH = 2_000
 Counted = type[Movie] | type[Tag] | type[MovieTag]
 
@@ -60,21 +61,21 @@ def find_differences() -> Iterator[Difference]:
     for table, tag_id, rows in strays():
         yield Difference(table, f"tag {tag_id}", "rows on a merged tag", rows, 0)
     for events in (Application, Thumb):
-        for movie_id, tag_id in _pairs_without_a_row(events):
+        for movie_id, tag_id in _missing_movie_tags(events):
             yield Difference("movietag", f"movie {movie_id}, tag {tag_id}", "row", None, 1)
     for model, counters in _definitions().items():
         for name, counted in counters.items():
             wrong = model.objects.filter(_differs(name, counted)).annotate(counted=counted)
             for pk, stored, value in wrong.values_list("pk", name, "counted"):
                 yield Difference(model.__name__.lower(), str(pk), name, stored, value)
-    for member_id, tag_id, *tallies in wrong_thumb_counts():
-        for name, stored, value in zip(("ups", "thumbs"), *tallies, strict=True):
+    for member_id, tag_id, *counts in wrong_thumb_counts():
+        for name, stored, value in zip(("ups", "thumbs"), *counts, strict=True):
             if stored != value:
                 yield Difference("thumbcount", f"member {member_id}, tag {tag_id}", name, stored, value)
 
 
 def strays() -> Iterator[tuple[str, int, int]]:
-    """What lies on merged tags, where nothing should: the table, the tag's id and the number of rows."""
+    """Rows that belong to a merged tag, which should have none. Yields (table, tag id, number of rows)."""
     merged = Tag.objects.exclude(merged_into=None)
     for model in (
         Application,
@@ -94,15 +95,15 @@ def strays() -> Iterator[tuple[str, int, int]]:
 def rebuild_counters() -> None:
     """Recount everything. Safe on a live site, and safe to repeat after being killed."""
     for events in (Application, Thumb):
-        _add_missing_pairs(events)
+        _add_missing_movie_tags(events)
     recount_wrong_thumbs()
-    # Pairs come first, since a member's act moves a tag's num_items by what its pair says.
+    # Movie tags come first, because applying a tag reads its movie tag to update the tag's `num_items`.
     for model in (MovieTag, Movie, Tag):
         recount_wrong(model)
 
 
 def recount_wrong(model: Counted) -> None:
-    # Finding the wrong rows takes no lock, and most of a catalogue's movies have nothing to count.
+    # Finding the wrong rows needs no lock, and usually few are wrong.
     wrong = Q(*starmap(_differs, _definitions()[model].items()), _connector=Q.OR)
     ids = list(model.objects.filter(wrong).order_by("pk").values_list("pk", flat=True))
     for batch in batched(ids, BATCH):
@@ -110,15 +111,30 @@ def recount_wrong(model: Counted) -> None:
 
 
 @transaction.atomic
+def recount_tags(
+    tag_ids: Collection[int], movie_tags: QuerySet[MovieTag], member_ids: Collection[int] | None = None
+) -> None:
+    """Recount after events on these tags were stored, moved or deleted in bulk.
+
+    `movie_tags` must include those of the events, and `member_ids`, if given, their members.
+    """
+    recount_thumbs(tag_ids, member_ids)
+    recount(Tag.objects.filter(pk__in=tag_ids))
+    recount(Movie.objects.filter(pk__in=movie_tags.values("movie")))
+    recount(movie_tags)
+    store_fits(movie_tags)
+
+
+@transaction.atomic
 def recount(rows: QuerySet[Any]) -> None:
-    """Recount these movies, tags or pairs."""
-    # Waiting for the rows first lets the counts see every writer that held one.
+    """Recount these movies, tags or movie tags."""
+    # Lock in a separate query, so that the counts include the writers that we waited for.
     lock_rows(rows)
     rows.update(**_definitions()[rows.model])
 
 
-def _add_missing_pairs(events: type[Application] | type[Thumb]) -> None:
-    """In SQL, since after a large import there are a million of them."""
+def _add_missing_movie_tags(events: type[Application] | type[Thumb]) -> None:
+    """This is SQL because a large import leaves a million of them to insert."""
     table = events._meta.db_table
     ids = list(events.objects.order_by("pk").values_list("pk", flat=True))[::BATCH]
     for first, following in pairwise([*ids, 2**63 - 1]):
@@ -148,13 +164,13 @@ def _differs(counter: str, counted: Expression) -> GreaterThan:
 def _definitions() -> dict[Counted, dict[str, Expression]]:
     of_tag = {"tag": OuterRef("pk")}
     of_movie = {"movie": OuterRef("pk")}
-    of_pair = {"movie": OuterRef("movie"), "tag": OuterRef("tag")}
+    of_movie_tag = {"movie": OuterRef("movie"), "tag": OuterRef("tag")}
     apps, thumbs, searches = Application.objects, Thumb.objects, TagSearch.objects
     return {
         MovieTag: {
-            "num_apps": _count(apps.filter(**of_pair)),
-            "ups": _count(thumbs.filter(**of_pair, value=Thumb.UP)),
-            "thumbs": _count(thumbs.filter(**of_pair)),
+            "num_apps": _count(apps.filter(**of_movie_tag)),
+            "ups": _count(thumbs.filter(**of_movie_tag, value=Thumb.UP)),
+            "thumbs": _count(thumbs.filter(**of_movie_tag)),
         },
         Movie: {
             "num_apps": _count(apps.filter(**of_movie)),
@@ -182,6 +198,7 @@ def _count(events: QuerySet[Any], distinct: str | None = None) -> Any:
 
 
 def _user_avg_sum() -> RawSQL:
+    """This is SQL because the ORM can't nest one aggregate in another within an update."""
     prior = site_priors().user_tag
     return RawSQL(
         """SELECT COALESCE(SUM(user_avg), 0) FROM (
@@ -193,6 +210,6 @@ def _user_avg_sum() -> RawSQL:
     )
 
 
-def _pairs_without_a_row(events: type[Application] | type[Thumb]) -> QuerySet[Any, tuple[int, int]]:
+def _missing_movie_tags(events: type[Application] | type[Thumb]) -> QuerySet[Any, tuple[int, int]]:
     row = MovieTag.objects.filter(movie=OuterRef("movie"), tag=OuterRef("tag"))
     return events.objects.filter(~Exists(row)).values_list("movie", "tag").order_by("movie", "tag").distinct()

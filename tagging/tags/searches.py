@@ -1,3 +1,5 @@
+"""Counting searches for a tag."""
+
 from contextlib import suppress
 
 from django.db import transaction

@@ -1,3 +1,5 @@
+"""Finding tags by name or id, and deciding who may read them."""
+
 from collections.abc import Iterable
 
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
@@ -6,8 +8,8 @@ from tagging.errors import RefusedError
 from tagging.models import Member, Movie, MovieTag, Tag
 from tagging.text.tags import tag_key
 
-REMOVED = "Removed tag"  # in place of a name that may no longer be read
-VOTED_DOWN = Q(thumbs__gt=2 * F("ups"))  # of a tag or a pair: most of its thumbs are down
+REMOVED = "Removed tag"  # shown in place of a name that the viewer may not read
+VOTED_DOWN = Q(thumbs__gt=2 * F("ups"))  # for a tag or a movie tag: most of its thumbs are down
 
 
 def check_on_movie(movie: Movie, tag: Tag) -> None:
@@ -16,23 +18,23 @@ def check_on_movie(movie: Movie, tag: Tag) -> None:
 
 
 def readable_tags(member: Member) -> QuerySet[Tag]:
-    """The visible ones, and the member's own."""
+    """The visible tags, and any that the member has applied."""
     return Tag.objects.visible() | Tag.objects.filter(pk__in=member.applications.values("tag"))
 
 
 def readable_name(member: Member) -> Case:
-    """The name of a row's tag, unless it is another member's text that has been hidden or removed."""
+    """An expression for the name of a row's tag, or `REMOVED` if the member may not read it."""
     is_readable = Exists(readable_tags(member).filter(pk=OuterRef("tag")))
     return Case(When(is_readable, then="tag__name"), default=Value(REMOVED))
 
 
 def merged_tags() -> dict[int, int]:
-    """The tag that each merged tag has become."""
+    """Map the id of each merged tag to the id of the tag that it became."""
     return dict(Tag.objects.filter(merged_into__isnull=False).values_list("pk", "merged_into"))
 
 
 def surviving_ids(tag_ids: Iterable[int]) -> dict[int, int]:
-    """Each id with the one that it leads to today: its own, unless that tag has been merged."""
+    """Map each id to itself or, if its tag has been merged, to the id of the tag that it became."""
     ids = {pk: pk for pk in tag_ids}
     return ids | dict(
         Tag.objects.filter(pk__in=ids).exclude(merged_into=None).values_list("pk", "merged_into")
@@ -50,6 +52,6 @@ def find_visible_tag(name: str) -> Tag | None:
 
 
 def popular_tags(limit: int) -> list[Tag]:
-    """The tags of most members, by name, so that their order hints at no count."""
+    """The tags that most members use. They are alphabetical, so that the order reveals no counts."""
     tags = Tag.objects.visible().order_by("-num_users", "key").only("name", "key")[:limit]
     return sorted(tags, key=lambda tag: tag.key)

@@ -247,7 +247,7 @@ def add_moderation_and_site(admin, member, spammer, movie):
         apply_tag(member=member, movie=movie, name=name)
     shelf, caper, robbery = (Tag.objects.get(name=name) for name in ("on my shelf", "caper", "robbery"))
     corrections.mark_filing_label(tag=shelf, is_one=True, actor=admin)
-    corrections.mark_repeats(tag=caper, other=robbery, same=True, actor=admin)
+    corrections.mark_near_duplicates(tag=caper, other=robbery, same=True, actor=admin)
     apply_tag(member=member_of(spammer), movie=movie, name="buy now")
     set_thumb(member=member_of(spammer), movie=movie, tag=caper, value=-1)
     suspend(member=member_of(spammer), reason="Spam", actor=admin)

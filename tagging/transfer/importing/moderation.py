@@ -11,7 +11,7 @@ from tagging.common.site import lock_site
 from tagging.datasets.records import ModerationRecord
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, Movie, MovieTag, Tag
-from tagging.moderation.corrections import CORRECTIONS, correct
+from tagging.moderation.corrections import CORRECTIONS, store_correction
 from tagging.moderation.services import Kind, moderate
 from tagging.text.tags import tag_key
 
@@ -40,7 +40,7 @@ def _decide(record: ModerationRecord) -> None:
     elif record.decision in CORRECTIONS:
         other = _surviving(record.target) if record.target else None
         if not ModerationAct.objects.filter(kind=record.decision, tag=tag, other=other).exists():
-            correct(record.decision, tag, other, None)
+            store_correction(record.decision, tag, other, None)
     elif record.movie_id is None:
         _moderate(Kind.HIDE_EVERYWHERE, tag, None)
     else:

@@ -18,7 +18,7 @@ from tagging.datasets.records import (
     ThumbRecord,
 )
 from tagging.moderation import merging
-from tagging.moderation.member_records import suspensions_in_force
+from tagging.moderation.selectors import suspensions_in_force
 from tagging.search import indexing as search_keys
 from tagging.serving import refresh
 from tagging.tags import counters

@@ -11,8 +11,8 @@ from tagging.common.batching import batched
 from tagging.common.db import execute, insert_many, update_rows
 from tagging.common.locks import lock_rows
 from tagging.common.site import lock_site
-from tagging.moderation.member_records import suspensions_in_force
 from tagging.moderation.merging import follow_merges
+from tagging.moderation.selectors import suspensions_in_force
 from tagging.transfer.importing.progress import Bars
 
 BATCH = 5_000

@@ -34,7 +34,7 @@ from tagging.moderation.sweeps import KINDS
 from tagging.serving import refresh, shortlists
 from tagging.tags.applications import apply_tag, store_turn_down
 from tagging.tags.counters import find_differences, rebuild_counters
-from tagging.tags.fit import fit_of
+from tagging.tags.fit import squared_fit
 from tagging.tags.searches import record_search
 from tagging.tags.selectors import find_tag
 from tagging.tags.thumbs import store_thumb
@@ -71,7 +71,7 @@ def test_a_suspension_withdraws_everything_and_its_undoing_restores_every_row(si
 
 def test_a_withdrawal_moves_the_fit_of_what_it_changed(site):
     for_spam(member=site.spammer)
-    fresh = MovieTag.objects.values_list("fit", fit_of("", F("movie__num_apps")))
+    fresh = MovieTag.objects.values_list("fit", squared_fit(F("movie__num_apps")))
     assert all(stored == pytest.approx(fit) for stored, fit in fresh) and site.spam.pairs.get().fit == 0
 
 
@@ -298,3 +298,14 @@ def test_events_that_an_import_has_not_counted_yet_can_be_withdrawn(monkeypatch)
     store_records(applications=[ApplicationRecord("1", make_movie().pk, "pills", None)])
     for_spam(member=Member.objects.get())
     assert not Application.objects.exists() and not list(find_differences())
+
+
+def test_a_batch_is_cut_short_when_its_tags_have_many_events_to_recount(monkeypatch):
+    movie, spammer = make_movie(tags={"popular": 9, "rare": 1}), make_member()
+    for name in ("popular", "rare"):
+        apply_tag(member=spammer, movie=movie, name=name)
+    in_small_batches(monkeypatch, size=5)
+    monkeypatch.setattr("tagging.moderation.sweeps.EVENTS_READ_PER_MOVE", 1)
+    for_spam(member=spammer)
+    assert [each.tag.key for each in spammer.applications.all()] == ["rare"]
+    assert not list(find_differences())

@@ -9,7 +9,7 @@ from movielens.moderation.services import merge, rename
 from tagging import tasks
 from tagging.common.site import update_site
 from tagging.models import Application, Member, ModerationAct, Shortlist, Tag
-from tagging.moderation.corrections import mark_filing_label, mark_repeats
+from tagging.moderation.corrections import mark_filing_label, mark_near_duplicates
 from tagging.moderation.services import moderate
 from tagging.serving import features, refresh
 from tagging.serving.tag_lists import rank_tags
@@ -105,7 +105,7 @@ def test_a_moderator_sees_unmarks_and_marks_filing_labels_with_undo(moderator, m
     page = correct(moderator, "to see", "not-filing", next="/moderation/filing-labels/")
     assert "A moderator unmarked it" in page and "<h1>Filing labels" in page
     assert_shows_now_and_after_a_refresh(movie, ["zombies", "to see", "mall"])
-    assert "is not taken for a filing label" in correct(moderator, "to see", "not-filing")
+    assert "is not marked as a filing label" in correct(moderator, "to see", "not-filing")
     correct(moderator, "mall", "filing")
     assert_shows_now_and_after_a_refresh(movie, ["zombies", "to see", "horror"])
     undo_latest(moderator)
@@ -140,7 +140,7 @@ def test_a_senseless_mark_is_refused(moderator, movie, fields, refusal):
 
 
 def test_marks_follow_a_renaming_and_stay_with_the_tag_that_a_merge_keeps(moderator, movie):
-    mark_repeats(tag=find_tag("zombies"), other=find_tag("mall"), same=True, actor=None)
+    mark_near_duplicates(tag=find_tag("zombies"), other=find_tag("mall"), same=True, actor=None)
     rename(tag=find_tag("mall"), name="shops", actor=None)
     apply_tag(member=Member.objects.create(), movie=movie, name="stores")
     merge(source=find_tag("stores"), target=find_tag("shops"), actor=None)

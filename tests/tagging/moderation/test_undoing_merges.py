@@ -25,8 +25,8 @@ from tagging.models import (
     Thumb,
     TurnDown,
 )
-from tagging.moderation.corrections import mark_filing_label, mark_repeats
-from tagging.moderation.merged_events import taken_back
+from tagging.moderation.corrections import mark_filing_label, mark_near_duplicates
+from tagging.moderation.merged_events import originals_of_removed_events
 from tagging.moderation.selectors import moderation_log, open_reports
 from tagging.moderation.services import moderate, report_tag
 from tagging.serving.corrections import are_repeats, standing_corrections
@@ -147,7 +147,7 @@ def test_what_members_did_after_the_merge_holds():
     remove_tag(member=removes, movie=movie, tag=violence)
     apply_tag(member=adds, movie=movie, name="violence")
     apply_tag(member=types, movie=movie, name="PIXAR")
-    assert [row.member for row in taken_back()] == [removes]
+    assert [row.member for row in originals_of_removed_events()] == [removes]
     undo(act)
 
     assert set(flips.thumbs.values_list("tag", "value")) == {(pixar.pk, 1), (violence.pk, -1)}
@@ -261,7 +261,7 @@ def test_merging_a_filing_label_into_a_tag_does_not_hide_that_tag(cause):
 
 def test_the_tag_that_stays_takes_on_no_repeat_hiding_or_spoiler_where_it_shows():
     movie = make_movie(tags=dict.fromkeys("abc", 1))
-    mark_repeats(tag=find_tag("a"), other=find_tag("c"), same=True, actor=None)
+    mark_near_duplicates(tag=find_tag("a"), other=find_tag("c"), same=True, actor=None)
     for kind in (Kind.HIDE_ON_MOVIE, Kind.SPOILER):
         moderate(kind=kind, tag=find_tag("a"), movie=movie, actor=None)
     act = merge("a", "b")

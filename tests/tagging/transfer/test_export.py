@@ -11,7 +11,7 @@ from django.db import transaction
 
 from tagging.common.site import update_site
 from tagging.models import ModerationAct, Movie, MovieTag, Site, SurveyRating, Synopsis, Tag, Thumb
-from tagging.moderation.corrections import mark_filing_label, mark_repeats
+from tagging.moderation.corrections import mark_filing_label, mark_near_duplicates
 from tagging.moderation.merging import merge_tags
 from tagging.moderation.renaming import rename_tag
 from tagging.moderation.services import moderate
@@ -70,7 +70,7 @@ def build_community():
     moderate(kind=ModerationAct.Kind.HIDE_ON_MOVIE, tag=tags["NA"], movie=movies[0], actor=None)
     moderate(kind=ModerationAct.Kind.SPOILER, tag=tags["-1"], movie=movies[0], actor=None)
     mark_filing_label(tag=tags["@home"], is_one=True, actor=None)
-    mark_repeats(tag=tags["=Crime"], other=tags["'80s"], same=True, actor=None)
+    mark_near_duplicates(tag=tags["=Crime"], other=tags["'80s"], same=True, actor=None)
     refresh_features()
 
 
