@@ -146,10 +146,17 @@ def undo_act(request: HttpRequest, act_id: int) -> HttpResponse:
     with refusal_as_message(request):
         undo(act=done, actor=signed_in_user(request))
         is_readable = moderation_log().filter(Q(readable=True), pk=act_id).exists()
-        messages.success(request, f"Undone. {done}." if is_readable else "Undone.")
+        messages.success(request, _undone_message(done) if is_readable else "Undone.")
     return (
         redirect("moderation-tag", done.tag_id) if "from_tag" in request.POST else redirect("moderation-log")
     )
+
+
+def _undone_message(action: ModerationAct) -> str:
+    if action.kind != ModerationAct.Kind.MERGE:
+        return f"“{action}” has been undone."
+    freed = f"“{action.name}” is a tag of its own again."
+    return freed if action.record_version else f"{freed} Its thumbs and ratings stay with the other tag."
 
 
 @moderators_only

@@ -149,7 +149,7 @@ def _leave_opinions_out(label: Tag) -> None:
 
 
 def _move_events(source: Tag, target: Tag) -> None:
-    originals_of_removed_events().filter(tag_today__in=[source.pk, target.pk]).delete()
+    originals_of_removed_events().filter(current_tag__in=[source.pk, target.pk]).delete()
     events = {}
     for kind in DUPLICATE_RULES:
         events[kind] = take_originals(doubled(kind.objects.all(), target, source))

@@ -86,3 +86,12 @@ def test_a_dismissal_spares_the_reports_that_came_after_its_page(client, movie):
     report_tag(member=make_member(), movie=movie, tag=find_tag("noir"), reason="offensive")
     client.post(*sent), client.post(*sent)
     assert [(row["spam"], row["offensive"]) for row in open_reports()] == [(0, 1)]
+
+
+@pytest.mark.parametrize("has_originals", [True, False])
+def test_undoing_a_merge_says_what_happened(client, movie, has_originals):
+    action = merge("neo noir", "noir")
+    ModerationAct.objects.update(record_version=int(has_originals))
+    page = client.post(f"/moderation/log/{action.pk}/undo/", follow=True).text
+    assert "“neo noir” is a tag of its own again." in page
+    assert ("thumbs and ratings stay" in page) != has_originals
