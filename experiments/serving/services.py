@@ -1,16 +1,13 @@
 """Showing tags and taking thumbs. Pages, the API and the simulator all come through here."""
 
-import json
 from collections.abc import Sequence
-from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from experiments.lifecycle.services import pause_if_an_arm_is_missing
 from experiments.models import Arm, CreditedThumb, Exposure
 from experiments.studies.live import LiveStudy, live_study, study_shown_to, takes_part
 from tagging import clock
-from tagging.common.db import insert
 from tagging.common.locks import share_study_lock
 from tagging.common.outages import best_effort
 from tagging.models import Member, Movie, Tag, Thumb
@@ -42,8 +39,8 @@ def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.
         if any(shown.ranker != arms[shown.movie.pk].ranker for shown in lists):
             # Tags that a stand-in chose say nothing of the arm.
             pause_if_an_arm_is_missing()
-        elif exposures := _exposures(study, arms, viewer, page, lists):
-            _log_exposures(study, viewer, exposures)
+        elif with_tags := [shown for shown in lists if shown.tags]:
+            _log_exposures(study, arms, viewer, page, with_tags)
     if not attempt.failed:
         return lists
     return [UnloggedList(**vars(shown)) for shown in rank_tags(movies=movies, viewer=viewer, limit=limit)]
@@ -60,34 +57,29 @@ def set_thumb(*, member: Member, movie: Movie, tag: Tag, value: int, counts: boo
     return change
 
 
-def _exposures(
-    study: LiveStudy, arms: dict[int, Arm], viewer: Member, page: Exposure.Page, lists: list[TagList]
-) -> list[dict[str, Any]]:
-    return [
-        {
-            "experiment_id": study.experiment.pk,
-            "arm_id": arms[shown.movie.pk].pk,
-            "member_id": viewer.pk,
-            "movie_id": shown.movie.pk,
-            "page": str(page),
-            "tag_ids": json.dumps([tag.id for tag in shown.tags]),
-            "model_id": shown.model.pk if shown.model else None,
-            "density": shown.movie.num_apps,
-        }
-        for shown in lists
-        if shown.tags
-    ]
-
-
 @transaction.atomic(savepoint=False)
-def _log_exposures(study: LiveStudy, viewer: Member, exposures: list[dict[str, Any]]) -> None:
+def _log_exposures(
+    study: LiveStudy, arms: dict[int, Arm], viewer: Member, page: Exposure.Page, lists: list[TagList]
+) -> None:
     """Log them, unless the study was paused or closed, or the viewer withdrew, while the tags were ranked."""
     share_study_lock()
     with clock.at(now := clock.now()):
-        is_still_on = study_shown_to(viewer) == study
-    if is_still_on:
-        stamp = {"shown_at": connection.ops.adapt_datetimefield_value(now)}
-        insert("experiments_exposure", [exposure | stamp for exposure in exposures])
+        if study_shown_to(viewer) != study:
+            return
+    Exposure.objects.bulk_create(
+        Exposure(
+            experiment_id=study.experiment.pk,
+            arm_id=arms[shown.movie.pk].pk,
+            member_id=viewer.pk,
+            movie_id=shown.movie.pk,
+            page=page,
+            tag_ids=[tag.id for tag in shown.tags],
+            model_id=shown.model.pk if shown.model else None,
+            density=shown.movie.num_apps,
+            shown_at=now,
+        )
+        for shown in lists
+    )
 
 
 def _credit(study: LiveStudy, member: Member, movie: Movie, change: ThumbChange, counts: bool) -> None:

@@ -2,11 +2,25 @@
 
 from dataclasses import dataclass
 
-from experiments.models import Arm, Experiment
+from django.db.models import Exists, OuterRef
+
+from experiments.models import Arm, Experiment, Pause
 from experiments.stats.assignment import assign
 from tagging import clock
 from tagging.common.reading_once import read_once
 from tagging.models import Member
+
+# Every page runs this query, so it is built only once.
+_LAUNCHED_ARMS = (
+    Arm.objects.filter(
+        experiment__design=Experiment.Design.BROWSING,
+        experiment__launched_at__isnull=False,
+        experiment__stopped_at=None,
+        experiment__finished_at=None,
+    )
+    .select_related("experiment")
+    .annotate(paused=Exists(Pause.objects.filter(experiment=OuterRef("experiment"), ended_at=None)))
+)
 
 
 @dataclass(frozen=True)
@@ -28,32 +42,10 @@ class LiveStudy:
 
 @read_once
 def live_study() -> LiveStudy | None:
+    """The browsing study that is under way, paused or not."""
     now = clock.now()
-    rows = Experiment.objects.raw(
-        """SELECT study.*, arm.id AS arm_id, position, arm.name AS arm_name, ranker, weight, EXISTS (
-               SELECT 1 FROM experiments_pause WHERE experiment_id = study.id AND ended_at IS NULL
-           ) AS paused
-           FROM experiments_experiment AS study JOIN experiments_arm AS arm ON arm.experiment_id = study.id
-           WHERE design = 'browsing' AND launched_at IS NOT NULL AND starts_at <= %s AND ends_at > %s
-             AND stopped_at IS NULL AND finished_at IS NULL
-           ORDER BY position""",
-        [now, now],
-    )
-    if not rows:
-        return None
-    experiment = rows[0]
-    arms = [
-        Arm(
-            pk=row["arm_id"],
-            experiment=experiment,
-            position=row["position"],
-            name=row["arm_name"],
-            ranker=row["ranker"],
-            weight=row["weight"],
-        )
-        for row in map(vars, rows)
-    ]
-    return LiveStudy(experiment, arms, bool(vars(experiment)["paused"]))
+    arms = [arm for arm in _LAUNCHED_ARMS.all() if arm.experiment.starts_at <= now < arm.experiment.ends_at]
+    return LiveStudy(arms[0].experiment, list(arms), arms[0].paused) if arms else None
 
 
 def study_shown_to(viewer: Member) -> LiveStudy | None:
