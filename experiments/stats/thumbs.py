@@ -8,9 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
-# Ids this dense are ranked through a table, which is several times faster than sorting them.
-TABLE_LIMIT = 4
-
 
 class Thumbs:
     """One row per counted thumb: who gave it (any id or pseudonym), its arm's index, and if it was up."""
@@ -49,9 +46,6 @@ class Thumbs:
 
 def numbered(ids: NDArray[Any]) -> tuple[Integers, int]:
     """Each id's rank among the distinct ids, and how many those are."""
-    if ids.dtype.kind == "i" and ids.size and ids.min() >= 0 and ids.max() < TABLE_LIMIT * ids.size:
-        ranks = np.cumsum(np.bincount(ids) > 0)
-        return ranks[ids] - 1, int(ranks[-1])
     distinct, index = np.unique(ids, return_inverse=True)
     return index, len(distinct)
 
