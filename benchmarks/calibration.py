@@ -1,19 +1,13 @@
-"""Error rates and speed of the study's statistics, on simulated raters. Run: python benchmarks/calibration.py
+"""Error rates and power of a browsing study's statistics, on simulated raters.
 
-The raters are fixed by the paper's figures, not by the rates that come out. Then come the panel's
-rates, from calibration_panel.py, and the coverage of the offline evaluation's intervals, from
-survey_calibration.py.
+Run it with `python -m benchmarks.calibration`. The raters are fitted to the figures that the paper reports.
 """
 
-import sys
-import time
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 from math import comb
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +15,6 @@ from rich.console import Console
 from rich.table import Table
 from scipy.optimize import brentq
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
-from benchmarks import calibration_panel, survey_calibration
 from experiments import stats
 from experiments.stats.estimates import leave_one_out, running_multiplier
 from experiments.stats.thumbs import Floats, Integers
@@ -160,32 +151,6 @@ def _fires(estimate: stats.Estimate | None) -> bool:
     return estimate is not None and estimate.significant
 
 
-def views_of_a_million() -> dict[str, Callable[[], object]]:
-    rng = np.random.default_rng(0)
-    member, arm, up, density, tag, position, moment = (
-        rng.integers(high, size=1_000_000) for high in (50_000, ARMS, 2, 2_000, 20_000, 30, 10**7)
-    )
-    page = rng.choice(["search", "movie", "tag", "api"], len(member))
-    thumbs = stats.Thumbs(member=member, arm=arm, up=up)
-    return {
-        "baseline: one numpy argsort": lambda: np.argsort(member, kind="stable"),
-        "Thumbs": lambda: stats.Thumbs(member=member, arm=arm, up=up),
-        "analyse": lambda: stats.analyse(thumbs, DESIGN),
-        "by_density": lambda: stats.by_density(thumbs, density, DESIGN),
-        "density_interaction": lambda: stats.density_interaction(thumbs, density, DESIGN),
-        "by_group, 4 pages": lambda: stats.by_group(thumbs, page, DESIGN),
-        "by_group, 30 positions": lambda: stats.by_group(thumbs, position, DESIGN),
-        "first_per_tag": lambda: stats.first_per_tag(thumbs, tag=tag, time=moment),
-        "recent_traffic": lambda: stats.recent_traffic(member=member, movie=tag, up=up, days=28),
-    }
-
-
-def _cpu_seconds(view: Callable[[], object]) -> str:
-    start = time.process_time()
-    view()
-    return f"{time.process_time() - start:.2f}"
-
-
 def _show(heading: str, unit: str, rows: dict[str, str]) -> None:
     table = Table(heading, unit)
     for row in rows.items():
@@ -201,10 +166,6 @@ def main(studies: int = 1000) -> None:
     asked = planned_thumbs(planted["running finds"])
     spread = f"{np.mean(asked):,.0f} ({min(asked):,} to {max(asked):,})"
     _show("For that power", "Thumbs", {"simulated": f"{thumbs_per_rater().sum():,}", "planned": spread})
-    timings = {name: _cpu_seconds(view) for name, view in views_of_a_million().items()}
-    _show("A million simulated thumbs", "CPU seconds", timings)
-    calibration_panel.main(studies)
-    survey_calibration.main()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-"""Error rates of a panel's statistics, on simulated participants. Run: python benchmarks/calibration_panel.py
+"""Error rates of a panel's statistics, on simulated participants.
+
+Run it with `python -m benchmarks.calibration_panel`.
 
 A scenario fixes the arms' lists for 500 movies, and each participant draws 30 of them. The truth is an arm's
 precision over those 500 movies and everyone who could be recruited. A participant answers up when the sum of
@@ -6,10 +8,8 @@ a tag's appeal, their leniency, their mood on that movie, their taste for the ar
 All are normal, so the truth is known exactly.
 """
 
-import sys
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,6 @@ from rich.console import Console
 from rich.table import Table
 from scipy.optimize import least_squares
 from scipy.special import ndtr
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from experiments import stats
 from experiments.stats.thumbs import Floats, Integers

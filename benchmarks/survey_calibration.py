@@ -1,8 +1,8 @@
 """How often the evaluation's 95% intervals cover the truth, on simulated surveys.
 
-python -m benchmarks.survey_calibration [SURVEYS]. It is also the last part of benchmarks/calibration.py.
+Run it with `python -m benchmarks.survey_calibration [SURVEYS]`.
 
-The truth is a figure's mean over all the surveys of a design: what it comes to when chance is averaged out.
+The truth is a figure's mean over all the surveys of a design: its value when chance is averaged out.
 """
 
 import sys
