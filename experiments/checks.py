@@ -18,7 +18,7 @@ def check_rankers(**kwargs: Any) -> list[checks.Warning]:
         checks.Warning(
             f"{each.name} is missing. {each.cause}",
             hint="Install or mend its package and restart the site, or choose another ranker. "
-            "Meanwhile members get the default. See docs/rankers.md.",
+            "Meanwhile members get the default. See docs/choose-a-ranker.md.",
             id="taglens.W001",
         )
         for each in missing

@@ -31,7 +31,10 @@ PLUGINS = Plugins()
 
 
 def load_plugins() -> Plugins:
-    """Add what installed packages offer to FEATURES and RANKERS, in place of what an earlier call added."""
+    """Add what installed packages offer to FEATURES and RANKERS, in place of what an earlier call added.
+
+    The result's `left_out` gives the cause for each name that could not be added.
+    """
     for name in PLUGINS.packages:
         FEATURES.pop(name, None)
         RANKERS.pop(name, None)

@@ -22,8 +22,8 @@ def refuse_while_pinned() -> None:
     """A model can't keep priors of its own, since the site stores its features under one set."""
     if pinned := pinned_models():
         raise RefusedError(
-            f"Other priors would change the lists of what is pinned: {', '.join(map(str, pinned))}. "
-            "Unpin that on the Rankers page first. Nothing was changed."
+            f"Other priors would change the lists of pinned rankers: {', '.join(map(str, pinned))}. "
+            "Unpin them on the Rankers page first. Nothing was changed."
         )
 
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import runpy
 from io import StringIO
 from pathlib import Path
 from xml.etree import ElementTree
@@ -133,15 +134,13 @@ def test_the_answer_names_a_tie():
 
 @pytest.mark.parametrize("group", ["member-movie", "movie"])
 @pytest.mark.slow
-def test_the_manuals_code_recomputes_item_top_3_from_the_held_out_scores(tmp_path, monkeypatch, group):
+def test_the_example_recomputes_item_top_3_from_the_held_out_scores(tmp_path, monkeypatch, group):
     make_labelled_site()
     Member.objects.update(source="", external_id="a name")
     monkeypatch.chdir(tmp_path)
     asked = [f"--group={group}", "--rankers=random,extended", "--shuffles=2", "--json", "--out=results"]
     found = json.loads(evaluate(*asked))
-    manual = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
-    names = {}
-    exec(re.search(r"```python\n(import pandas.*?)```", manual, re.S)[1], names)
+    names = runpy.run_path(ROOT / "examples" / "item_top_3.py")
     for ranker, result in found["rankers"].items():
         assert names["item_top_3"](ranker) == pytest.approx(result["item_top_n"])
     assert found["rankers"]["extended"]["starter_gain"] and not found["rankers"]["random"]["starter_gain"]

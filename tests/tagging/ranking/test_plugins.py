@@ -14,9 +14,8 @@ ENTRIES = [Ranker.of(mine), mine, sound, Ranker.of(sound), LearnedRanker("blend"
 """
 
 
-def test_the_docs_show_the_example_as_it_is():
-    page = (ROOT / "docs" / "rankers.md").read_text()
-    assert (EXAMPLE / "plain_words.py").read_text() in page
+def test_the_docs_show_the_examples_entry_point():
+    page = (ROOT / "docs" / "choose-a-ranker.md").read_text()
     assert (EXAMPLE / "pyproject.toml").read_text().split("\n\n")[-1] in page
 
 

@@ -188,7 +188,7 @@ def test_a_model_survives_storage_and_a_damaged_one_is_refused(simulated_trainin
 
 
 def test_the_example_in_the_docs_runs_on_numpy_alone():
-    page = (ROOT / "docs" / "rankers.md").read_text()
+    page = (ROOT / "docs" / "choose-a-ranker.md").read_text()
     example = re.search(r"```python\n(from tagging.ranking import Community.*?)```", page, re.DOTALL)[1]
     check = "import sys; assert not {'django', 'scipy', 'sklearn'} & set(sys.modules)"
     run = subprocess.run([sys.executable, "-c", example + check], cwd=ROOT, capture_output=True, text=True)
