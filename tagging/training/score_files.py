@@ -1,13 +1,11 @@
 """Making a ranker from a file of scores that were computed elsewhere."""
 
 import hashlib
-from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import PurePath
 
 import numpy as np
 from django.contrib.auth.models import User
-from django.db import transaction
 
 from tagging import clock
 from tagging.common.batching import batched
@@ -17,18 +15,15 @@ from tagging.datasets.errors import excerpt
 from tagging.datasets.scores import Scores, read_scores
 from tagging.datasets.tables.files import DataFile
 from tagging.errors import RefusedError
-from tagging.models import MovieTag, ScoreFile, TagScore, TrainedModel
+from tagging.models import MovieTag, ScoreFile, TrainedModel
 from tagging.ranking.rankers import check_new_name
 from tagging.serving.rankers import site_rankers
 from tagging.serving.score_files import FORMAT, FileRanker, earlier_keys
+from tagging.training.confirming import refusing_chance
 from tagging.training.selectors import versions_of
 from tagging.training.versions import store_versions
 
 BATCH = 5_000
-
-
-class LostCoverageError(RefusedError):
-    """The file covers under half of what the live version does, and nobody has confirmed that."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +74,6 @@ def add_ranker(
             f"{file.name} scores none of the site's {site_tags:,} tags on movies. Its first score is for "
             f"{excerpt(key)} on movie {movie}. Check that its movieIds are the site's."
         )
-    if not confirmed:
-        _refuse_lost_coverage(name, covered, site_tags)
     stored, share = _store(scores), f"{covered / site_tags:.1%}"
     version = TrainedModel(
         ranker=name,
@@ -91,7 +84,7 @@ def add_ranker(
         accepted=True,
         verdict=f"It covers {covered:,} of the site's {site_tags:,} tags on movies ({share}).",
     )
-    with transaction.atomic():
+    with refusing_chance(name, confirmed=confirmed):
         lock_site()
         earlier = versions_of(name)
         newest = earlier.first()
@@ -131,20 +124,7 @@ def check_name(name: str) -> None:
         )
 
 
-def _refuse_lost_coverage(name: str, covered: int, site_tags: int) -> None:
-    replaced = versions_of(name).filter(live=True, pinned=False).first()
-    if replaced and 2 * covered < site_tags:
-        scored = TagScore.objects.filter(file=replaced.score_file).values_list("movie_id", "tag_key")
-        _, covered_now, _ = _coverage(set(scored.iterator(BATCH)))
-        if 2 * covered < covered_now:
-            raise LostCoverageError(
-                f"This file covers {covered:,} of the site's {site_tags:,} tags on movies, and would "
-                f"replace {replaced}, which covers {covered_now:,}. Chance would order the rest, "
-                "so nothing was stored."
-            )
-
-
-def _coverage(scores: Container[tuple[int, str]]) -> tuple[int, int, int]:
+def _coverage(scores: Scores) -> tuple[int, int, int]:
     """Count the visible movie tags, those of them with a score, and the scores that they use."""
     earlier = earlier_keys()
     shown = MovieTag.objects.visible().values_list("movie", "tag__key").iterator(20_000)

@@ -5,9 +5,9 @@ from experiments.presentation.table import Column, Marked, Table, minute, score
 from tagging.common.jobs import runs_of
 from tagging.models import JobRun, TrainedModel
 from tagging.ranking import PAPER, Priors
-from tagging.serving.previews import Preview
 from tagging.serving.rankers import site_rankers
 from tagging.serving.score_files import FileRanker
+from tagging.serving.tag_lists import TagList
 from tagging.training import services as training
 from tagging.training.selectors import ranker_history, versions_of
 
@@ -53,10 +53,10 @@ def history(ranker: str | None = None) -> Table:
     return acts_table("acts", "What staff did", ranker_history(ranker)[:RECENT_ACTIONS])
 
 
-def changes(preview: Preview) -> Table:
+def changes(changed: list[tuple[TagList, TagList]]) -> Table:
     rows = [
         [str(lists[0].movie), *(" · ".join(tag.name for tag in each.tags) for each in lists)]
-        for lists in preview.changed[:EXAMPLES]
+        for lists in changed[:EXAMPLES]
     ]
     return Table(
         "changes", "For example", [Column(heading) for heading in ("Movie", "Before", "After")], rows

@@ -10,7 +10,8 @@ from tagging.datasets.errors import DataError
 from tagging.datasets.scores import only_file_in
 from tagging.errors import RefusedError
 from tagging.ranking.rankers import MAX_NAME_LENGTH
-from tagging.training.score_files import AddedRanker, LostCoverageError, add_ranker, check_name
+from tagging.training.confirming import MostlyChanceError
+from tagging.training.score_files import AddedRanker, add_ranker, check_name
 
 
 class ScoresForm(forms.Form):
@@ -50,7 +51,7 @@ class ScoresForm(forms.Form):
                 return self._add(actor, confirmed, newest_version_id)
             except (DataError, RefusedError) as error:
                 self.add_error("file", forms.ValidationError(str(error).splitlines()))
-                self.needs_confirming = isinstance(error, LostCoverageError)
+                self.needs_confirming = isinstance(error, MostlyChanceError)
         # The form is far down the page, and autofocus scrolls to its error.
         self.fields[next(iter(self.errors))].widget.attrs["autofocus"] = True
         return None

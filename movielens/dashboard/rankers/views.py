@@ -13,7 +13,6 @@ from django.shortcuts import redirect, render
 from experiments.dashboard.common import actor
 from experiments.dashboard.downloadable import render_downloadable
 from experiments.lifecycle.rankers import remove_ranker
-from experiments.presentation.table import percent
 from experiments.studies.live import live_study
 from experiments.studies.missing import missing_for_studies
 from movielens.common.refusals import refusal_as_message
@@ -27,13 +26,13 @@ from tagging.errors import OddFormError
 from tagging.models import TrainedModel
 from tagging.ranking import PAPER
 from tagging.ranking.rankers import DEFAULT_RANKER
-from tagging.serving.previews import preview_default, share_by_chance
-from tagging.serving.rankers import check_ranker, pinned_models, site_rankers
+from tagging.serving.rankers import pinned_models, site_rankers
 from tagging.serving.score_files import FileRanker
 from tagging.serving.scoring import live_rankers
 from tagging.site.selectors import current_site, live_models
 from tagging.tasks import train_models
 from tagging.training import services as training
+from tagging.training.confirming import MostlyChanceError, refusing_chance
 from tagging.training.evaluation import latest_evaluation, latest_was_shared
 from tagging.training.selectors import has_other_priors, rollback_target, versions_of, weights_of
 from tagging.training.versions import pin_version, roll_back, set_default_ranker, unpin_version
@@ -46,7 +45,6 @@ _TRAINING = {
     "paper": training.Options(priors="paper"),
 }
 _ACTIONS = (*_TRAINING, "upload", "default", "pin", "unpin", "back", "remove")
-MOST_BY_CHANCE = 0.5
 
 
 class ActionForm(forms.Form):
@@ -133,13 +131,14 @@ def _post(request: HttpRequest, page_of: str = "") -> HttpResponse:
         if not form.is_valid():
             raise OddFormError
         sent = form.cleaned_data
-        confirmed, newest_version_id = sent.pop("confirmed"), sent.pop("newest_version_id")
         if sent["act"] == "upload":
-            return _upload(request, confirmed, newest_version_id)
-        if sent["act"] == "default" and not confirmed and (page := _confirmation(request, sent["ranker"])):
-            return page
-        if done := _perform(actor=actor(request), **sent):
-            messages.success(request, done)
+            return _upload(request, sent["confirmed"], sent["newest_version_id"])
+        try:
+            if done := _perform(sent, actor(request)):
+                messages.success(request, done)
+        except MostlyChanceError as error:
+            context = {"section": "rankers", "problem": error, "table": tables.changes(error.changed)}
+            return render(request, "dashboard/confirm_ranker.html", context | {"form": form})
     return redirect(request.path if page_of in site_rankers() else "dashboard:rankers")
 
 
@@ -156,43 +155,29 @@ def _upload(request: HttpRequest, confirmed: bool, newest_version_id: int | None
     return redirect("dashboard:ranker", added.ranker)
 
 
-def _confirmation(request: HttpRequest, ranker: str) -> HttpResponse | None:
-    """A page that asks to confirm the new default, if ties would decide most of its lists."""
-    check_ranker(ranker)
-    if (by_chance := share_by_chance(ranker)) <= MOST_BY_CHANCE:
-        return None
-    if not (preview := preview_default(ranker)).changed:
-        return None
-    context = {**_shared_context(), "ranker": ranker, "by_chance": percent(by_chance), "preview": preview}
-    return render(request, "dashboard/confirm_default.html", context | {"table": tables.changes(preview)})
-
-
-def _perform(
-    act: str, ranker: str, version: int | None, was: str, live_version: int | None, reason: str, actor: User
-) -> str:
-    if act in _TRAINING:
-        training.request_training(options=_TRAINING[act], actor=actor, reason=reason)
+def _perform(sent: dict[str, Any], user: User) -> str:
+    """Do what the pressed button asks, and return the message to show."""
+    action, name, version = sent["act"], sent["ranker"], sent["version"] or 0
+    audited = {"actor": user, "reason": sent["reason"]}
+    if action in _TRAINING:
+        training.request_training(options=_TRAINING[action], **audited)
         jobs.wake_worker(train_models)
         return ""
-    if act == "default":
-        set_default_ranker(ranker=ranker, was=was, actor=actor, reason=reason)
-        return f"{ranker} is now the site’s default."
-    if act == "remove":
-        remove_ranker(name=ranker, live_version=live_version, actor=actor, reason=reason)
-        return f"{ranker} is removed. Adding a file under its name brings it back, with its versions."
-    if act == "unpin":
-        unpinned = unpin_version(ranker=ranker, live_version=live_version, actor=actor, reason=reason)
-        successor = (
-            "you add another file"
-            if unpinned.score_file_id
-            else "training gives a model that passes the check"
-        )
-        return f"{unpinned} stays live until {successor}."
-    if act == "pin":
-        pinned = pin_version(
-            ranker=ranker, version=version or 0, live_version=live_version, actor=actor, reason=reason
-        )
-    else:
-        pinned = roll_back(ranker=ranker, from_version=version or 0, actor=actor, reason=reason)
-    successor = "a new file" if pinned.score_file_id else "training"
-    return f"{pinned} is live and pinned: {successor} won’t replace it until you unpin it."
+    if action == "default":
+        with refusing_chance(name, confirmed=sent["confirmed"], replaces=current_site().default_ranker):
+            set_default_ranker(ranker=name, was=sent["was"], **audited)
+        return f"{name} is now the site’s default."
+    if action == "remove":
+        remove_ranker(name=name, live_version=sent["live_version"], **audited)
+        return f"{name} is removed. Adding a file under its name brings it back, with its versions."
+    if action == "unpin":
+        live = unpin_version(ranker=name, live_version=sent["live_version"], **audited)
+        until = "you add another file" if live.score_file_id else "a new model passes the check"
+        return f"{live} stays live until {until}."
+    with refusing_chance(name, confirmed=sent["confirmed"]):
+        if action == "pin":
+            live = pin_version(ranker=name, version=version, live_version=sent["live_version"], **audited)
+        else:
+            live = roll_back(ranker=name, from_version=version, **audited)
+    successor = "a new file" if live.score_file_id else "training"
+    return f"{live} is live and pinned: {successor} won’t replace it until you unpin it."

@@ -6,7 +6,8 @@ from django.core.management.base import CommandError, CommandParser
 
 from tagging.datasets.scores import only_file_at
 from tagging.management.base import TableCommand
-from tagging.training.score_files import AddedRanker, LostCoverageError, add_ranker
+from tagging.training.confirming import MostlyChanceError
+from tagging.training.score_files import AddedRanker, add_ranker
 
 
 class Command(TableCommand):
@@ -22,7 +23,7 @@ class Command(TableCommand):
         parser.add_argument(
             "--yes",
             action="store_true",
-            help="replace the live version even with a file that covers far less",
+            help="replace the live version even if chance would pick most tags",
         )
 
     def run(self, **options: Any) -> Any:
@@ -35,7 +36,7 @@ class Command(TableCommand):
                     encoding=options["encoding"],
                     confirmed=options["yes"],
                 )
-            except LostCoverageError as error:
+            except MostlyChanceError as error:
                 raise CommandError(f"{error} If that is what you want, add --yes.") from error
         return asdict(added)
 

@@ -53,7 +53,7 @@ def evaluate(
     `rankers` holds names or your own objects. One that is not learned needs only a `name`, `features` (which
     may be empty) and `score`. `progress` is called with the fraction done and a message.
     `details=False` skips the extras: starter weights, shared applications, forward selection and top tags.
-    `on_scores` is called with the table of each rating's features and scores, which has `header` and `rows()`.
+    `on_scores` is called with a table of each rating's features and scores, which has `header` and `rows()`.
     Raises NotEnoughLabelsError if there are too few ratings.
     """
     if group not in ("member-movie", "movie"):

@@ -94,7 +94,7 @@ def test_the_page_queues_a_job_shows_its_progress_and_then_its_result(staff, mon
     evaluate_rankers()
     assert 0 < seen[0]["progress"] < seen[1]["progress"] < 1 and not seen[1]["ended"]
     page = staff.get(PAGE).text
-    assert "rated 3 stars or more" in page and "Not tested for want of data: 10 of" in page
+    assert "rated 3 stars or more" in page and "Not tested for lack of data: 10 of" in page
     assert set(re.findall(r'href="\?svg=(\w+)"', page)) == {"gains", "figure4", "figure5"}
     tables = re.findall(r'<table id="(\w+)"', page)
     assert len(tables) == 10 and set(re.findall(r'href="\?csv=(\w+)"', page)) == set(tables)

@@ -15,7 +15,7 @@ from experiments.models import Exposure
 from experiments.serving.services import show_tags
 from tagging.common import jobs
 from tagging.common.access import MODERATORS, RESEARCHERS
-from tagging.models import AuditEntry, MovieTag, ScoreFile, Thumb, TrainedModel
+from tagging.models import AuditEntry, MovieTag, Thumb, TrainedModel
 from tagging.ranking import Prior, Priors
 from tagging.serving.rankers import site_rankers
 from tagging.serving.tag_lists import rank_tags
@@ -91,7 +91,7 @@ def test_an_upload_makes_a_ranker_and_reports_its_coverage(staff, movie):
 
 def test_a_file_rankers_page_lists_its_versions_and_rolls_them_back(staff, movie):
     upload(staff)
-    page = upload(staff, zipped(b"movieId;tag;score\n1;jazz;0,5\n"), "scores.zip").text
+    page = upload(staff, zipped(b"movieId;tag;score\n1;jazz;0,5\n"), "scores.zip", confirmed="on").text
     assert "(66.7%)" in page and "(33.3%)" in page and first_tag(movie) == "jazz"
     back = staff.post(f"{PAGE}mine/", {"act": "back", "ranker": "mine", "version": 2}, follow=True)
     assert "a new file won’t replace it" in back.text and first_tag(movie) == "rain"
@@ -157,7 +157,7 @@ def test_a_default_with_nothing_to_go_on_is_shown_first_and_needs_confirming(sta
     page = staff.post(PAGE, asked).text
     assert "chance would pick" in page and "noir · jazz · heist" in page
     assert current_site().default_ranker == "num-item-apps"
-    staff.post(PAGE, asked | dict(re.findall(HIDDEN, page)))
+    staff.post(PAGE, dict(re.findall(HIDDEN, page)))
     assert current_site().default_ranker == ranker
 
 
@@ -166,15 +166,35 @@ def test_a_file_that_covers_far_less_replaces_the_live_one_only_once_confirmed(s
     scrap.write_bytes(b"movieId,tag,score\n1,jazz,1\n")
     assert 'name="confirmed"' not in upload(staff, whole).text + staff.get(PAGE).text
     page = upload(staff, scrap.read_bytes()).text
-    assert "would replace mine v1, which covers 3" in page and 'name="confirmed"' in page
-    with pytest.raises(CommandError, match=r"covers 1 of the site's 3 .* add --yes"):
+    assert "chance would pick 67%" in page and 'name="confirmed"' in page
+    with pytest.raises(CommandError, match=r"chance would pick .* add --yes"):
         call_command("add_ranker", "mine", str(scrap))
-    assert first_tag(movie) == "rain" and ScoreFile.objects.count() == 1
+    assert first_tag(movie) == "rain" and TrainedModel.objects.count() == 1
     upload(staff, scrap.read_bytes(), confirmed="on")
     assert first_tag(movie) == "jazz"
     upload(staff, whole)
     call_command("add_ranker", "mine", str(scrap), "--yes")
     assert first_tag(movie) == "jazz"
+
+
+@pytest.mark.parametrize("button", ["Roll back", "Make version 1 live"])
+def test_no_version_leaves_the_defaults_lists_to_chance_without_asking(staff, button):
+    tags = ["noir", "jazz", "heist", "rain", "fog"]
+    movie = make_movie(id=1, tags=dict.fromkeys(tags, 1))
+
+    def scores(*numbers):
+        return "\n".join(["movieId,tag,score", *map("1,{},{}".format, tags, numbers)]).encode()
+
+    upload(staff, scores(9))
+    upload(staff, scores(1, 2, 3, 4, 5))
+    set_default_ranker(ranker="mine", actor=None)
+    assert "chance would pick 100%" in upload(staff, scores(0, 0, 0, 0, 0)).text
+    fields = hidden(staff, f"{PAGE}mine/", button)
+    page = press(staff, fields, "back" if button == "Roll back" else "pin")
+    assert "chance would pick 67%" in page and "fog · rain · heist" in page
+    assert first_tag(movie) == "fog" and AuditEntry.objects.count() == 3
+    staff.post(f"{PAGE}mine/", dict(re.findall(HIDDEN, page)))
+    assert first_tag(movie) == "noir" and live_models()["mine"].pinned
 
 
 def test_a_removed_ranker_is_gone_until_a_file_is_added_under_its_name(staff, movie):
@@ -296,7 +316,7 @@ def test_scores_of_shared_applications_or_of_another_file_are_not_shown(staff):
     evaluate(rankers=["mine"], shared=True)
     assert "is not used here" in staff.get("/dashboard/rankers/").text
     assert score in row(staff, "num-item-apps") and score in row(staff, "mine")
-    upload(staff, scores.replace(",1\n", ",9\n").encode())
+    upload(staff, scores.replace(",1\n", ",9\n").encode(), confirmed="on")
     assert "scored another version" in row(staff, "mine") and score not in row(staff, "mine")
     page = staff.get("/dashboard/evaluation/").text
     assert all(said in page for said in ("mine was at version 1.", "Version 1.", "mine v1"))
