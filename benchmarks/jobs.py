@@ -37,7 +37,7 @@ def make_jobs_due():
 
     from experiments.models import DailyPrecision
     from tagging.models import JobRun, Member, Movie
-    from tagging.tags.applications import apply_tag
+    from tagging.tags.services import apply_tag
 
     JobRun.objects.all().delete()
     DailyPrecision.objects.filter(through__gt=timezone.now() - timedelta(days=1)).delete()

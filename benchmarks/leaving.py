@@ -77,8 +77,7 @@ def make_moderator():
 
 def remove_row_by_row(member):
     from tagging.models import Thumb
-    from tagging.tags.applications import remove_tag
-    from tagging.tags.thumbs import store_thumb
+    from tagging.tags.services import remove_tag, store_thumb
 
     for thumb in member.thumbs.select_related("movie", "tag"):
         store_thumb(member=member, movie=thumb.movie, tag=thumb.tag, value=Thumb.NONE)

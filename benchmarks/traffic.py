@@ -6,9 +6,7 @@ from django.db.models import Count
 
 from tagging.models import Member, Movie, Tag
 from tagging.serving.tag_lists import rank_tags
-from tagging.tags.applications import apply_tag
-from tagging.tags.searches import record_search
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, record_search, store_thumb
 
 NEW_TAGS, ADOPTED_TAGS = 0.15, 0.35  # of applications. The rest are tags that other movies have
 

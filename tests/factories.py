@@ -11,7 +11,7 @@ from tagging import clock
 from tagging.models import Genre, Member, Movie
 from tagging.search.indexing import index_movie
 from tagging.site.members import member_of
-from tagging.tags.applications import apply_tag
+from tagging.tags.services import apply_tag
 
 PAPER_ARMS = ("num-item-apps", "all-implicit", "all-implicit-explicit")
 _numbers = count(1_000_001)

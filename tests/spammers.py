@@ -8,9 +8,8 @@ from tagging import clock
 from tagging.models import Movie, MovieTag, Tag, ThumbCount
 from tagging.moderation.services import report_tag
 from tagging.moderation.sweeps import KINDS
-from tagging.tags.applications import apply_tag
-from tagging.tags.searches import record_search
 from tagging.tags.selectors import find_tag
+from tagging.tags.services import apply_tag, record_search
 from tests.experiments.studies import rate, tagged_movie
 from tests.factories import make_member
 

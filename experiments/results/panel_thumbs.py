@@ -12,7 +12,7 @@ from experiments.results.panel import headline_tasks
 from tagging.common.batching import batched
 from tagging.common.site import lock_site
 from tagging.models import Thumb
-from tagging.tags.thumbs import add_thumbs
+from tagging.tags.services import add_thumbs
 
 TASKS_AT_ONCE = 1_500
 

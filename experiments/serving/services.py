@@ -12,7 +12,7 @@ from tagging.common.locks import share_study_lock
 from tagging.common.outages import best_effort
 from tagging.models import Member, Movie, Tag, Thumb
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TAGS_ON_A_MOVIE_PAGE, TagList, rank_tags
-from tagging.tags.thumbs import ThumbChange, store_thumb
+from tagging.tags.services import ThumbChange, store_thumb
 
 
 class UnloggedList(TagList):

@@ -11,8 +11,7 @@ from experiments.simulation.taste import Taste
 from tagging import clock
 from tagging.models import Member, Movie, Tag, Thumb
 from tagging.serving.tag_lists import ShownTag, TagList
-from tagging.tags.applications import adopt_tag, apply_tag
-from tagging.tags.searches import record_search
+from tagging.tags.services import adopt_tag, apply_tag, record_search
 from tagging.text.tags import tag_key
 
 # Chances: for each tag that a rater reads, for each thumb that they meet again, and for each page view.

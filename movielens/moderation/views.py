@@ -16,7 +16,7 @@ from tagging.common.access import form_of, moderators_only
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, Movie, Tag
 from tagging.moderation.corrections import mark_filing_label, mark_near_duplicates
-from tagging.moderation.merges import check_unmerged, find_merge_target, preview_merge
+from tagging.moderation.merge_preview import check_unmerged, find_merge_target, preview_merge
 from tagging.moderation.selectors import first_authors, likely_duplicates, moderation_log, open_reports
 from tagging.moderation.services import moderate
 from tagging.search.tag_names import near_tags, tags_containing

@@ -22,8 +22,8 @@ from tagging.search.selectors import MAX_QUERY_LENGTH, find_genre, load_genres, 
 from tagging.search.tag_names import near_tags, unspoiling_tags
 from tagging.search.titles import TitleSearch
 from tagging.serving.tag_lists import TagList
-from tagging.tags.searches import record_search
 from tagging.tags.selectors import find_visible_tag
+from tagging.tags.services import record_search
 
 MAX_TAGS = 6  # to ask for, and as many to exclude
 TOO_MANY_TAGS = f"Give at most {MAX_TAGS} tags."

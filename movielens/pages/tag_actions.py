@@ -20,8 +20,8 @@ from tagging.errors import OddFormError, RefusedError
 from tagging.models import Member, Movie, Site, Tag, Thumb
 from tagging.site.members import member_of
 from tagging.suggestions.services import accept_suggestion, turn_down_suggestion, undo_turn_down
-from tagging.tags.applications import adopt_tag, apply_tag, apply_tags, remove_tag
 from tagging.tags.selectors import readable_tags
+from tagging.tags.services import adopt_tag, apply_tag, apply_tags, remove_tag
 from tagging.text.tags import MAX_TYPED_LENGTH, split_tags
 
 THUMBS = {"up": Thumb.UP, "down": Thumb.DOWN, "clear": Thumb.NONE}

@@ -10,7 +10,7 @@ from tagging.common.locks import lock_rows
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, MovieTag, Tag
-from tagging.moderation.merges import check_unmerged
+from tagging.moderation.merge_preview import check_unmerged
 from tagging.serving.corrections import FILING_ACTS, REPEAT_ACTS, are_repeats, is_filing_label
 
 Kind = ModerationAct.Kind

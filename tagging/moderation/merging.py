@@ -28,6 +28,7 @@ from tagging.models import (
     WithdrawnEvent,
 )
 from tagging.moderation.corrections import store_correction
+from tagging.moderation.merge_preview import check_merge, doubled, leaves_opinions_out
 from tagging.moderation.merged_events import (
     DUPLICATE_RULES,
     as_row,
@@ -37,7 +38,6 @@ from tagging.moderation.merged_events import (
     store_originals,
     take_originals,
 )
-from tagging.moderation.merges import check_merge, doubled, leaves_opinions_out
 from tagging.moderation.selectors import suspensions_in_force
 from tagging.serving.corrections import is_filing_label
 from tagging.serving.refresh import mark_features_stale

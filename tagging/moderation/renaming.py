@@ -10,7 +10,7 @@ from tagging import clock
 from tagging.common.locks import lock_tags_exclusively
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, Tag
-from tagging.moderation.merges import check_unmerged
+from tagging.moderation.merge_preview import check_unmerged
 from tagging.search.indexing import index_tags
 from tagging.text.tags import clean_tag, tag_key
 

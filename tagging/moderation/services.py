@@ -12,7 +12,7 @@ from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member, ModerationAct, Movie, MovieTag, Tag, TagReport
 from tagging.moderation.corrections import CORRECTIONS, apply_correction
-from tagging.moderation.merges import check_unmerged
+from tagging.moderation.merge_preview import check_unmerged
 from tagging.moderation.merging import undo_merge
 from tagging.moderation.renaming import undo_rename
 from tagging.tags.selectors import check_on_movie

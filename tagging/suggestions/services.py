@@ -18,7 +18,7 @@ from tagging.suggestions.selectors import (
     suggestible_tags,
     turned_down_tags,
 )
-from tagging.tags.applications import apply_tag, store_turn_down
+from tagging.tags.services import apply_tag, store_turn_down
 
 NOT_SUGGESTED = "That tag is not suggested for this movie. Reload the page to see which are."
 

@@ -12,7 +12,7 @@ SCREENS = {
 }
 FILL = """
 from unittest.mock import patch
-from tagging.tags.applications import apply_tags
+from tagging.tags.services import apply_tags
 from tests.movielens import suggested
 from tests.processes.community import fill, make_member
 from tagging.models import Movie, Synopsis

@@ -9,7 +9,7 @@ from experiments.serving.services import set_thumb, show_tags
 from experiments.studies.live import live_study
 from tagging import clock
 from tagging.models import Member, Tag
-from tagging.tags.applications import apply_tag
+from tagging.tags.services import apply_tag
 from tests.factories import make_movie
 
 START = datetime(2024, 3, 1, tzinfo=UTC)

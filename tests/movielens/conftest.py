@@ -14,8 +14,8 @@ from tagging.common import jobs
 from tagging.models import ModerationAct, Synopsis, Thumb
 from tagging.moderation.services import moderate, report_tag
 from tagging.survey.services import next_sheet, set_survey_open
-from tagging.tags.applications import apply_tag
 from tagging.tags.selectors import find_tag
+from tagging.tags.services import apply_tag
 from tests.factories import PAPER_ARMS, make_member, make_movie, make_running_experiment
 
 

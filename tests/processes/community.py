@@ -8,7 +8,7 @@ from django.db import transaction
 from rest_framework.authtoken.models import Token
 
 from tagging.models import Member
-from tagging.tags.applications import apply_tag
+from tagging.tags.services import apply_tag
 from tests.factories import make_member, make_movie, make_running_experiment
 
 MOVIES = range(1, 13)

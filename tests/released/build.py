@@ -62,7 +62,7 @@ def build_site():
     from tagging.suggestions import services as offers
     from tagging.survey import invitations
     from tagging.survey import services as survey
-    from tagging.tags.applications import apply_tag
+    from tagging.tags.services import apply_tag
     from tagging.training import evaluation, versions
 
     command("migrate")
@@ -241,7 +241,7 @@ def add_moderation_and_site(admin, member, spammer, movie):
     from tagging.site import services as owning
     from tagging.site import sign_up
     from tagging.site.members import member_of
-    from tagging.tags.applications import apply_tag
+    from tagging.tags.services import apply_tag
 
     for name in ("on my shelf", "caper", "robbery"):
         apply_tag(member=member, movie=movie, name=name)

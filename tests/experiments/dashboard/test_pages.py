@@ -14,7 +14,7 @@ from experiments.results import daily, reports
 from experiments.results.building import build_report
 from tagging.common.site import update_site
 from tagging.models import Application, AuditEntry, Member, Site, TagSearch
-from tagging.tags.applications import apply_tag
+from tagging.tags.services import apply_tag
 from tests.experiments.pages import downloads, rows_of, table, verdict
 from tests.experiments.studies import (
     day,

@@ -2,7 +2,7 @@ import pytest
 
 from experiments.panel.attention import misfits
 from tagging.models import Member, Tag
-from tagging.tags.applications import apply_tag
+from tagging.tags.services import apply_tag
 from tests.factories import make_movie
 
 pytestmark = pytest.mark.django_db

@@ -21,8 +21,8 @@ from movielens.moderation.services import merge
 from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import Member, MovieTag, Tag, Thumb
-from tagging.tags.applications import apply_tag
 from tagging.tags.counters import find_differences
+from tagging.tags.services import apply_tag
 from tagging.training.selectors import ranker_history
 from tests.experiments.panels import draft_panel, launched_panel, report_of, tagged_movies, take_part, work
 from tests.factories import make_running_experiment

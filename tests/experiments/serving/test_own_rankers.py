@@ -22,7 +22,7 @@ from tagging.serving.rankers import missing_rankers
 from tagging.serving.shortlists import MANY_TAGS
 from tagging.serving.tag_lists import rank_tags
 from tagging.site.selectors import live_models
-from tagging.tags.applications import apply_tag
+from tagging.tags.services import apply_tag
 from tagging.training import services as training
 from tagging.training.versions import pin_version, roll_back, set_default_ranker
 from tests.factories import make_member, make_movie, make_running_experiment

@@ -14,7 +14,7 @@ from tagging import clock
 from tagging.models import Tag, Thumb
 from tagging.serving.tag_lists import rank_tags
 from tagging.site.members import set_opted_out
-from tagging.tags.applications import apply_tag
+from tagging.tags.services import apply_tag
 from tagging.training.services import rescale_starters
 from tests.factories import make_member, make_movie, make_running_experiment
 

@@ -13,10 +13,9 @@ from experiments.models import CreditedThumb, Exposure
 from experiments.serving.services import set_thumb, show_tags
 from movielens.accounts.services import leave, replace_token
 from tagging.models import Application, Member, Tag, TagSearch, Thumb
-from tagging.tags.applications import apply_tag
 from tagging.tags.counters import find_differences
-from tagging.tags.searches import record_search
 from tagging.tags.selectors import find_tag
+from tagging.tags.services import apply_tag, record_search
 from tests.factories import confirmed_user, make_member, make_movie, make_running_experiment
 from tests.live import free_port
 from tests.movielens.pages.test_pages import IN_PLACE, chips, post

@@ -32,12 +32,10 @@ from tagging.moderation.selectors import open_reports
 from tagging.moderation.services import moderate, report_tag
 from tagging.moderation.sweeps import KINDS
 from tagging.serving import refresh, shortlists
-from tagging.tags.applications import apply_tag, store_turn_down
 from tagging.tags.counters import find_differences, rebuild_counters
 from tagging.tags.fit import squared_fit
-from tagging.tags.searches import record_search
 from tagging.tags.selectors import find_tag
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, record_search, store_thumb, store_turn_down
 from tagging.transfer.exporting import export_data
 from tagging.transfer.importing.storing import store_records
 from tests.factories import make_member, make_movie

@@ -20,7 +20,7 @@ from tagging.ranking import Prior, Priors
 from tagging.serving.rankers import site_rankers
 from tagging.serving.tag_lists import rank_tags
 from tagging.site.selectors import current_site, live_models
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import store_thumb
 from tagging.tasks import evaluate_rankers
 from tagging.training import evaluation
 from tagging.training import services as training

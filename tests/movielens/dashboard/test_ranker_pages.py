@@ -12,7 +12,7 @@ from tagging.common.access import MODERATORS, RESEARCHERS
 from tagging.models import AuditEntry, JobRun, Tag, TagSearch, Thumb
 from tagging.ranking import RANKERS
 from tagging.site.selectors import current_site, live_models
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import store_thumb
 from tagging.tasks import train_models
 from tests.factories import confirmed_user, make_member, make_movie, make_running_experiment
 from tests.tagging.training.test_versions import store

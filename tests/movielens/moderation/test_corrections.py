@@ -13,9 +13,9 @@ from tagging.moderation.corrections import mark_filing_label, mark_near_duplicat
 from tagging.moderation.services import moderate
 from tagging.serving import features, refresh
 from tagging.serving.tag_lists import rank_tags
-from tagging.tags.applications import apply_tag
 from tagging.tags.counters import rebuild_counters
 from tagging.tags.selectors import find_tag
+from tagging.tags.services import apply_tag
 from tagging.training import services as training
 from tests.factories import make_member, make_movie
 

@@ -1,7 +1,7 @@
 from tagging.models import ModerationAct, Tag
 from tagging.moderation.services import moderate
-from tagging.tags.applications import apply_tag
 from tagging.tags.selectors import find_tag
+from tagging.tags.services import apply_tag
 from tests.factories import PAPER_ARMS, make_member, make_movie, make_running_experiment
 
 

@@ -5,8 +5,8 @@ import pytest
 from tagging.models import ModerationAct, TagReport
 from tagging.moderation.selectors import open_reports
 from tagging.moderation.services import moderate, undo
-from tagging.tags.applications import apply_tag, remove_tag
 from tagging.tags.selectors import find_tag
+from tagging.tags.services import apply_tag, remove_tag
 from tests.factories import make_member, make_movie
 from tests.tagging.moderation.test_moderation import merge
 

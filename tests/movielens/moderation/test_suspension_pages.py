@@ -13,7 +13,7 @@ from tagging.errors import RefusedError
 from tagging.models import Member, Suspension, Sweep
 from tagging.site.members import member_of
 from tagging.suggestions.selectors import suggestible_tags
-from tagging.tags.applications import apply_tag
+from tagging.tags.services import apply_tag
 from tests.factories import make_member, make_movie
 from tests.forms import form_with
 from tests.spammers import events_of, in_small_batches, spammed_site

@@ -18,8 +18,8 @@ from tagging.common.db import execute
 from tagging.models import Member, MovieTag, Tag
 from tagging.moderation.services import moderate
 from tagging.serving.refresh import refresh_features
-from tagging.tags.applications import apply_tag
 from tagging.tags.selectors import find_tag
+from tagging.tags.services import apply_tag
 from tests.factories import make_movie, make_running_experiment
 
 pytestmark = pytest.mark.django_db

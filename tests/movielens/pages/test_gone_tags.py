@@ -9,10 +9,8 @@ from movielens.accounts.services import delete_account
 from tagging.models import ModerationAct, Tag, TagSearch, Thumb
 from tagging.moderation.renaming import rename_tag
 from tagging.moderation.services import moderate, report_tag
-from tagging.tags.applications import apply_tag, remove_tag
-from tagging.tags.searches import record_search
 from tagging.tags.selectors import find_tag
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, record_search, remove_tag, store_thumb
 from tests.factories import make_member, make_movie
 from tests.movielens.pages.test_pages import IN_PLACE, chips, post
 from tests.tagging.moderation.test_moderation import merge

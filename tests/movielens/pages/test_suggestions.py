@@ -29,8 +29,7 @@ from tagging.moderation.renaming import rename_tag
 from tagging.site.members import set_opted_out
 from tagging.suggestions import suggesting
 from tagging.suggestions.selectors import movie_suggestions
-from tagging.tags.applications import apply_tag, remove_tag
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, remove_tag, store_thumb
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.movielens.suggested import (
     FOR_ROBOTS,

@@ -13,8 +13,8 @@ from tagging.site.members import set_opted_out
 from tagging.suggestions import suggesting
 from tagging.suggestions.selectors import movie_suggestions
 from tagging.suggestions.services import turn_down_suggestion, undo_turn_down
-from tagging.tags.applications import apply_tag
 from tagging.tags.counters import strays
+from tagging.tags.services import apply_tag
 from tests.factories import make_member
 from tests.movielens.suggested import (
     FOR_ZOMBIES,

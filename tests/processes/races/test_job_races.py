@@ -18,7 +18,7 @@ from tagging.site.selectors import current_site
 from tagging.suggest import Suggester
 from tagging.suggestions import suggesting
 from tagging.tags.counters import find_differences
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import store_thumb
 from tagging.training import services as training
 from tagging.training.priors import set_priors
 from tagging.transfer.importing import store_records

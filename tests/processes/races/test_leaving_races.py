@@ -14,9 +14,8 @@ from tagging.models import Member, Tag
 from tagging.moderation.services import report_tag
 from tagging.site.members import member_of
 from tagging.survey.services import rate_tags
-from tagging.tags.applications import apply_tag
 from tagging.tags.counters import find_differences
-from tagging.tags.searches import record_search
+from tagging.tags.services import apply_tag, record_search
 from tests.experiments.studies import rate, tagged_movie
 from tests.factories import make_member, make_running_experiment
 from tests.processes.races.racing import COMMIT

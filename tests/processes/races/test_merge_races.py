@@ -12,9 +12,8 @@ from tagging.moderation.services import moderate, undo
 from tagging.serving.refresh import refresh_if_stale
 from tagging.suggestions import services as offers
 from tagging.suggestions.selectors import SuggestedTag
-from tagging.tags.applications import apply_tag
 from tagging.tags.counters import find_differences
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, store_thumb
 from tagging.transfer.importing import store_records
 from tests.factories import make_movie
 from tests.processes.races.racing import COMMIT

@@ -8,10 +8,9 @@ from tagging.common.jobs import PRESUMED_DEAD
 from tagging.common.site import update_site
 from tagging.models import JobRun, Member, Suspension, Sweep, Thumb
 from tagging.moderation.services import moderate
-from tagging.tags.applications import apply_tag
 from tagging.tags.counters import find_differences
 from tagging.tags.selectors import find_tag
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, store_thumb
 from tests.factories import make_member, make_running_experiment
 from tests.processes.races.racing import COMMIT
 from tests.spammers import events_of, in_small_batches, spammed_site, stored_state

@@ -6,7 +6,7 @@ import pytest
 from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, ModerationAct, Tag, Thumb
-from tagging.moderation.merges import preview_merge
+from tagging.moderation.merge_preview import preview_merge
 from tagging.moderation.merging import merge_tags
 from tagging.moderation.renaming import rename_tag
 from tagging.moderation.selectors import likely_duplicates, open_reports
@@ -15,10 +15,9 @@ from tagging.ranking.rankers import RANKERS
 from tagging.search.selectors import search_movies
 from tagging.search.tag_names import complete_tag
 from tagging.serving.tag_lists import rank_tags
-from tagging.tags.applications import apply_tag
 from tagging.tags.counters import find_differences
 from tagging.tags.selectors import find_tag
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, store_thumb
 from tests.factories import make_member, make_movie
 from tests.tagging.tags.test_events import act_at_random
 

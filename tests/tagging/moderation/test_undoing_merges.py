@@ -31,10 +31,9 @@ from tagging.moderation.selectors import moderation_log, open_reports
 from tagging.moderation.services import moderate, report_tag
 from tagging.serving.corrections import are_repeats, standing_corrections
 from tagging.serving.refresh import refresh_features
-from tagging.tags.applications import apply_tag, remove_tag
 from tagging.tags.counters import find_differences, rebuild_counters
 from tagging.tags.selectors import find_tag
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, remove_tag, store_thumb
 from tagging.transfer.importing.moderation import store_moderation
 from tests.factories import make_member, make_movie
 from tests.tagging.moderation.test_moderation import merge, names, shown

@@ -9,9 +9,7 @@ from tagging.datasets.records import ApplicationRecord
 from tagging.models import Genre, JobRun, Member, MovieTag, Repeat, Thumb
 from tagging.moderation.renaming import rename_tag
 from tagging.serving import features, refresh
-from tagging.tags.applications import apply_tag, remove_tag
-from tagging.tags.searches import record_search
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, record_search, remove_tag, store_thumb
 from tagging.transfer.importing import store_records
 from tests.factories import make_movie
 

@@ -13,10 +13,8 @@ from tagging.serving.rankers import model_of
 from tagging.serving.records import read_community
 from tagging.serving.scoring import live_rankers
 from tagging.serving.tag_lists import rank_tags
-from tagging.tags.applications import apply_tag
 from tagging.tags.counters import rebuild_counters
-from tagging.tags.searches import record_search
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, record_search, store_thumb
 from tagging.training.services import rescale_starters
 from tests.factories import make_movie
 

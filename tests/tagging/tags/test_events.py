@@ -13,10 +13,8 @@ from tagging.serving.candidates import read_candidates
 from tagging.serving.records import read_community
 from tagging.serving.refresh import refresh_if_stale
 from tagging.serving.scoring import live_rankers
-from tagging.tags.applications import apply_tag, remove_tag
 from tagging.tags.counters import find_differences
-from tagging.tags.searches import record_search
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, record_search, remove_tag, store_thumb
 from tagging.training.services import rescale_starters
 from tests.factories import make_member, make_movie
 

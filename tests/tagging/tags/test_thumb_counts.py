@@ -5,7 +5,7 @@ from tagging import clock
 from tagging.models import Tag, Thumb, ThumbCount
 from tagging.moderation.merging import merge_tags
 from tagging.tags.counters import Difference, find_differences, rebuild_counters
-from tagging.tags.thumbs import add_thumbs, store_thumb
+from tagging.tags.services import add_thumbs, store_thumb
 from tests.factories import make_member, make_movie
 
 pytestmark = pytest.mark.django_db

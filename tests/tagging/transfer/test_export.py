@@ -18,9 +18,7 @@ from tagging.moderation.services import moderate
 from tagging.serving.candidates import read_candidates
 from tagging.serving.refresh import refresh_features
 from tagging.site.selectors import current_site
-from tagging.tags.applications import apply_tag
-from tagging.tags.searches import record_search
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, record_search, store_thumb
 from tagging.transfer.exporting import export_data
 from tests.factories import make_member, make_movie
 from tests.sites import every_row

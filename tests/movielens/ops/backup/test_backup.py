@@ -11,8 +11,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from movielens.ops.backup import back_up, restore, saving
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, Thumb
-from tagging.tags.applications import apply_tag
-from tagging.tags.thumbs import store_thumb
+from tagging.tags.services import apply_tag, store_thumb
 from tests.factories import make_movie
 from tests.sites import start_command
 
