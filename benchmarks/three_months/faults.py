@@ -40,7 +40,7 @@ def kill_the_worker_in_training(site: Site, crowd: Crowd, at: datetime) -> None:
 
 def kill_the_worker_in_the_freeze(site: Site, crowd: Crowd, at: datetime) -> None:
     """The thumbs are copied by then, and the report is not. Members go on changing theirs."""
-    with _stopped_in_a_write(site, "experiments_frozenreport", at), crowd.browsing():
+    with _stopped_in_a_write(site, "experiments_storedreport", at), crowd.browsing():
         site.kill_process("worker")
     site.start_processes("worker")
 

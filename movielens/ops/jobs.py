@@ -26,6 +26,7 @@ ENDED = (State.DONE, State.FAILED, State.KILLED)
 TITLES = {
     training.JOB: "Training",
     results.DAILY_JOB: "Precision log",
+    results.REPORTS_JOB: "Study reports",
     suggesting.JOB: "Tag suggestions",
     refresh.JOB: "Site-wide features",
     refresh.NIGHTLY_JOB: "Full refresh",

@@ -26,11 +26,11 @@ def mail_problems() -> list[Problem]:
     try:
         # Without a record of what was mailed, every run would mail everything again.
         Note.write("checked")
+        reap_killed_runs()
+        problems = find_problems()
     except Error as error:
         logger.warning("The database is down: %s", error)
         return _mail_without_database()
-    reap_killed_runs()
-    problems = find_problems()
     admins = mail.admins()
     for problem in [*problems, *ended_studies()]:
         if admins and _is_due(problem) and _send(problem, admins):
@@ -50,7 +50,7 @@ def claim_error_mail(kind: str) -> bool:
 
 
 def _mail_without_database() -> list[Problem]:
-    """The clock limits these mails. A timer runs once in each `heartbeat.timeout()`, so once an hour here."""
+    """With nowhere to record a mail, only the timer's first run in each hour sends one."""
     problems = database_problems()
     if timezone.now().timestamp() % 3_600 < heartbeat.timeout().total_seconds():
         for problem in problems:

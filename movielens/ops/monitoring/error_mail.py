@@ -9,7 +9,7 @@ from django.db import Error
 from django.utils.log import AdminEmailHandler
 from django.views.debug import ExceptionReporter
 
-from tagging.common.outages import outage_in
+from tagging.common.outages import UNREACHABLE, best_effort, outage_in
 
 
 class StackReporter(ExceptionReporter):
@@ -29,17 +29,20 @@ class ErrorMailHandler(AdminEmailHandler):
     def emit(self, record: logging.LogRecord) -> None:
         from movielens.ops.monitoring import alerts, mail
 
-        error = record.exc_info[1] if record.exc_info else None
-        # An outage fails every request at once. `mail_problems` reports it if it lasts.
-        if not error or outage_in(error):
+        error = record.exc_info and record.exc_info[1]
+        if not error or outage_in(error) == UNREACHABLE:  # `mail_problems` reports that
             return
-        kind = f"{type(error).__name__} in {_origin(error)}"
+        # An outage fails many different requests at once, so it counts as one kind of error.
+        kind = outage_in(error) or f"{type(error).__name__} in {_origin(error)}"
         # The record's own message is replaced, because it quotes the request's address or the error's text.
         safe = logging.makeLogRecord(
             {"levelname": record.levelname, "msg": kind, "exc_info": record.exc_info}
         )
+        # If the database can't record the mail, none is sent, since nothing would limit their number.
         with suppress(Error, mail.MailError):
-            if mail.admins() and alerts.claim_error_mail(kind):
+            with best_effort() as attempt:
+                is_due = mail.admins() and alerts.claim_error_mail(kind)
+            if not attempt.failed and is_due:
                 super().emit(safe)
 
     def send_mail(self, subject: Any, message: Any, *args: Any, **kwargs: Any) -> None:

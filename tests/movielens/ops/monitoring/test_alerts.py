@@ -134,11 +134,13 @@ def test_a_500_of_the_api_is_mailed_and_a_monitors_503_or_a_404_is_not(mail_serv
     assert len(mail_server.subjects()) == 1
 
 
-def test_requests_that_an_outage_turns_away_are_not_mailed(mail_server, failing, monkeypatch):
+def test_an_outage_is_one_kind_of_error_wherever_it_strikes(mail_server, failing, monkeypatch):
     full = raising(OSError(errno.ENOSPC, "No space left on device"))
     monkeypatch.setattr("movielens.pages.panel.get_object_or_404", full)
-    assert failing.get("/join/a/task/b/").status_code == 503
-    assert mail_server.subjects() == []
+    monkeypatch.setattr("movielens.api.guards.HourlyThrottle.allow_request", full)
+    failing.force_login(make_member().user)
+    assert [failing.get(path).status_code for path in ("/join/a/task/b/", "/api/v1/movies/1/")] == [503, 503]
+    assert mail_server.subjects() == ["ERROR: The disk is full"]
 
 
 def test_a_task_that_fails_is_mailed_without_the_errors_text(mail_server, monkeypatch):
