@@ -8,9 +8,9 @@ import environ
 from celery.schedules import crontab
 from django.core.exceptions import ImproperlyConfigured
 
-from movielens.common.logs import hide_keys
 from movielens.environment import addresses, broker_url, database_config, limit, mail_config, whole_number
 from movielens.home import open_home, secret_key
+from movielens.logs import hide_keys
 
 # Lets annotations such as ModelAdmin[Movie] be evaluated.
 django_stubs_ext.monkeypatch()

@@ -5,7 +5,7 @@ from importlib import import_module
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from movielens.common.logs import hide_keys
+from movielens.logs import hide_keys
 
 logging.getLogger("gunicorn.error").addFilter(hide_keys)
 application = get_wsgi_application()
