@@ -1,6 +1,5 @@
-"""Accuracy and speed of the tag suggesters.
+"""The tag suggester's accuracy on movies, and its speed and memory at the limit of its training data.
 
-python benchmarks/suggestions.py papers CITEULIKE180
 python benchmarks/suggestions.py movies SYNOPSES ML_LATEST
 python benchmarks/suggestions.py scale SYNOPSES
 """
@@ -23,8 +22,7 @@ from tagging.suggest import Document, Suggester, SuggestionError
 from tagging.suggest.documents import agreed_tags, make_examples, shared_tags, tag_sets_of, votes
 from tagging.suggest.language.phrases import find_phrases
 from tagging.suggest.language.words import phrase_key
-from tagging.suggest.paper.corpus import read_corpus
-from tagging.suggest.paper.evaluation import Fold, as_run, evaluate, split
+from tagging.suggest.paper.evaluation import Fold, as_run, split
 from tagging.suggest.paper.metrics import TOP, accuracy
 from tagging.suggest.paper.models import NAMED
 from tagging.suggest.suggester import FLOOR
@@ -41,12 +39,6 @@ def timed(what: str, work: Callable[[], T]) -> T:
     result = work()
     print(f"{what}: {time.process_time() - start:.1f} CPU seconds", flush=True)
     return result
-
-
-def papers(corpus: Path) -> None:
-    result = timed("Four models, ten folds", lambda: evaluate(read_corpus(corpus), NAMED, shuffles=1))
-    for name, score in result.scores.items():
-        print(f"{name:8} F {score.f:.1f}, consistency {score.consistency:.1f}")
 
 
 def rows(path: Path) -> list[dict[str, str]]:
@@ -152,7 +144,7 @@ def scale(synopses: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    parts = {papers: ["corpus"], movies: ["synopses", "movielens"], scale: ["synopses"]}
+    parts = {movies: ["synopses", "movielens"], scale: ["synopses"]}
     for run, folders in parts.items():
         command = commands.add_parser(run.__name__)
         command.set_defaults(run=run)
