@@ -1,16 +1,15 @@
-"""What the ORM lacks: plain SQL for every page view and thumb, and reading a site at one instant.
+"""Helpers for the few places that need SQL: bulk writes, reading candidates, search keys and backups.
 
-The ORM takes several times longer to build one of those statements than the database takes to run it.
+Everything else uses the ORM.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from itertools import chain
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 
 _MANY_IDS = 50
 _LARGE_CACHE_KB = 128_000
@@ -27,18 +26,10 @@ def execute(sql: str, *params: Any) -> None:
         cursor.execute(sql, params)
 
 
-def insert(table: str, rows: Sequence[Mapping[str, Any]], then: str = "") -> None:
-    """Rows with the same columns in the same order, in one statement, which `then` may end."""
-    if rows:
-        values = ", ".join([f"({', '.join(['%s'] * len(rows[0]))})"] * len(rows))
-        params = [value for row in rows for value in row.values()]
-        execute(f"INSERT INTO {table} ({', '.join(rows[0])}) VALUES {values} {then}", *params)
-
-
 def insert_many(
     table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]], on_conflict: str = "DO NOTHING"
 ) -> None:
-    """Thousands of rows. Not bulk_create, which spends most of its time on model instances."""
+    """Insert thousands of rows. `bulk_create` would spend most of its time building model instances."""
     row_marks = f"({', '.join(['%s'] * len(columns))})"
     statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES {{}} ON CONFLICT {on_conflict}"
     with connection.cursor() as cursor:
@@ -50,29 +41,16 @@ def insert_many(
 
 
 def one_of(ids: Collection[int]) -> str:
-    """What follows a column, for IN. With no ids it matches nothing."""
+    """An IN clause to put after a column. With no ids it matches nothing."""
     listed = ",".join(str(int(each)) for each in ids)
     if len(ids) > _MANY_IDS and connection.vendor == "postgresql":
-        # Behind a subquery, or the planner takes longer to weigh each id than the index takes to find it.
+        # The subquery hides the ids from the planner, which takes longer over each than the lookup does.
         return f"= ANY((SELECT '{{{listed}}}'::bigint[])::bigint[])"
     return f"IN ({listed or 'NULL'})"
 
 
-@cache
-def condition(rows: Callable[[], QuerySet[Any]], **aliases: str) -> str:
-    """The filter of a queryset as SQL, built once, so that plain SQL restates no rule.
-
-    `aliases` gives the statement's name for each table. The filter may hold whole numbers, and no text.
-    """
-    query = rows().query
-    sql, params = query.get_compiler(connection=connection).compile(query.where)
-    for table, alias in aliases.items():
-        sql = sql.replace(f'"{table}".', f"{alias}.")
-    return f"({sql % tuple(map(int, params))})"
-
-
 def join_by_id(table: str, alias: str, key: str) -> str:
-    """A join that looks each row up. For a thousand rows, PostgreSQL would rather read the whole table."""
+    """A join that always uses the primary key. For a thousand rows, PostgreSQL would scan the table."""
     if connection.vendor == "postgresql":
         return f"CROSS JOIN LATERAL (SELECT * FROM {table} WHERE id = {key} OFFSET 0) AS {alias}"
     return f"JOIN {table} AS {alias} ON {alias}.id = {key}"
@@ -80,7 +58,7 @@ def join_by_id(table: str, alias: str, key: str) -> str:
 
 @contextmanager
 def large_cache() -> Iterator[None]:
-    """SQLite's own 2 MB can't hold the indexes of a bulk write, so each row would cost more than the last."""
+    """Enlarge SQLite's page cache for a bulk write. The default of 2 MB is too small for the indexes."""
     if connection.vendor != "sqlite":
         yield
         return
@@ -92,7 +70,7 @@ def large_cache() -> Iterator[None]:
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Members go on writing, unseen. Inside a transaction, that transaction's rules hold instead."""
+    """Read the database as it was at one instant, without blocking writers. A no-op in a transaction."""
     if connection.in_atomic_block:
         yield
     elif connection.vendor == "postgresql":
@@ -109,7 +87,7 @@ def snapshot() -> Iterator[None]:
 
 
 def update_rows(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Set the columns in one statement. A row is an id and then their values.
+    """Set the columns in one statement. Each row is an id followed by the columns' values.
 
     bulk_update builds a CASE expression per row, which takes minutes on a large site.
     """

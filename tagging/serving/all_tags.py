@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from tagging.common.db import condition, fetch, join_by_id
 from tagging.models import Member, Movie, MovieTag, Thumb
 from tagging.serving.tag_lists import ShownTag, own_tags
 
@@ -10,14 +9,8 @@ TagRow = tuple[int, str, bool]  # the tag's id and name, and whether it is a spo
 
 
 def tags_by_name(movie: Movie) -> list[TagRow]:
-    return fetch(
-        f"""SELECT tag.id, tag.name, pair.spoiler FROM tagging_movietag AS pair
-            {join_by_id("tagging_tag", "tag", "pair.tag_id")}
-            WHERE pair.movie_id = %s
-                AND {condition(MovieTag.objects.visible, tagging_movietag="pair", tagging_tag="tag")}
-            ORDER BY tag.key""",
-        movie.pk,
-    )
+    movie_tags = MovieTag.objects.visible().filter(movie=movie).order_by("tag__key")
+    return list(movie_tags.values_list("tag", "tag__name", "spoiler"))
 
 
 def thumbed_by(viewer: Member, movie: Movie, rows: Iterable[TagRow]) -> list[TagRow]:
@@ -32,6 +25,5 @@ def as_seen_by(viewer: Member | None, movie: Movie, rows: Iterable[TagRow]) -> l
         thumbs = dict(viewer.thumbs.filter(movie=movie).values_list("tag", "value"))
         mine = {tag.id for tag in own_tags(viewer, [movie.pk])[movie.pk]}
     return [
-        ShownTag(tag, name, thumbs.get(tag, Thumb.NONE), tag in mine, bool(spoiler))
-        for tag, name, spoiler in rows
+        ShownTag(tag, name, thumbs.get(tag, Thumb.NONE), tag in mine, spoiler) for tag, name, spoiler in rows
     ]

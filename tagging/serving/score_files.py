@@ -8,6 +8,7 @@ import numpy as np
 
 from tagging.common.batching import batched
 from tagging.common.db import fetch
+from tagging.models import Tag
 from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
@@ -67,9 +68,6 @@ class FileRanker(Ranker):
 def earlier_keys() -> dict[str, list[str]]:
     """By a tag's key: the keys that it had before a renaming, and those of the tags merged into it."""
     earlier = defaultdict(list)
-    for key, alias in fetch(
-        """SELECT (SELECT key FROM tagging_tag WHERE id = alias.merged_into_id), alias.key
-           FROM tagging_tag AS alias WHERE alias.merged_into_id > 0"""
-    ):
+    for key, alias in Tag.objects.filter(merged_into__gt=0).values_list("merged_into__key", "key"):
         earlier[key].append(alias)
     return earlier

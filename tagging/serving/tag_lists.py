@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from django.db.models import Exists, OuterRef, Q, Subquery
 
-from tagging.common.db import fetch, join_by_id, one_of
-from tagging.models import Member, Movie, Thumb, TrainedModel
+from tagging.models import Member, Movie, MovieTag, Thumb, TrainedModel
 from tagging.ranking.choosing.choice import Choice
 from tagging.ranking.ties import by_group, rounded
 from tagging.serving.candidates import visible_candidates
@@ -17,6 +17,11 @@ from tagging.tags.selectors import REMOVED
 
 TAGS_IN_A_RESULT = 3
 TAGS_ON_A_MOVIE_PAGE = 30
+
+# Annotations of an application.
+_SAME = {"movie": OuterRef("movie"), "tag": OuterRef("tag")}
+_OWN_THUMB = Subquery(Thumb.objects.filter(member=OuterRef("member"), **_SAME).values("value"))
+_IS_HIDDEN = Q(tag__hidden=True) | Exists(MovieTag.objects.filter(hidden=True, **_SAME))
 
 
 @dataclass(frozen=True)
@@ -132,18 +137,8 @@ def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[
     """By movie, in the order added."""
     own: dict[int, list[ShownTag]] = defaultdict(list)
     if viewer:
-        rows = fetch(
-            f"""SELECT movie_id, tag_id, name, (
-                    SELECT value FROM tagging_thumb WHERE member_id = applied.member_id
-                        AND tag_id = applied.tag_id AND movie_id = applied.movie_id
-                ), tag.hidden OR EXISTS (
-                    SELECT 1 FROM tagging_movietag
-                    WHERE movie_id = applied.movie_id AND tag_id = applied.tag_id AND hidden
-                ) FROM tagging_application AS applied
-                {join_by_id("tagging_tag", "tag", "applied.tag_id")}
-                WHERE member_id = %s AND movie_id {one_of(movie_ids)} ORDER BY applied.id""",
-            viewer.pk,
-        )
+        applied = viewer.applications.filter(movie__in=movie_ids).order_by("pk")
+        rows = applied.values_list("movie", "tag", "tag__name", _OWN_THUMB, _IS_HIDDEN)
         for movie, tag, name, thumb, hidden in rows:
-            own[movie].append(ShownTag(tag, name, thumb or Thumb.NONE, mine=True, hidden=bool(hidden)))
+            own[movie].append(ShownTag(tag, name, thumb or Thumb.NONE, mine=True, hidden=hidden))
     return own

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 
 from tagging import clock
 from tagging.common.batching import batched
-from tagging.common.db import insert, large_cache
+from tagging.common.db import insert_many, large_cache
 from tagging.common.site import audit, lock_site
 from tagging.datasets.errors import excerpt
 from tagging.datasets.scores import Scores, read_scores
@@ -142,10 +142,10 @@ def _store(scores: Scores) -> ScoreFile:
         return stored
     levels, level = np.unique([score for _, score in ordered], return_inverse=True)
     rows = (
-        {"file_id": stored.pk, "movie_id": movie, "tag_key": key, "score": score, "standing": standing}
+        (stored.pk, movie, key, score, standing)
         for ((movie, key), score), standing in zip(ordered, ((level + 1) / len(levels)).tolist(), strict=True)
     )
     with large_cache():
         for batch in batched(rows, BATCH):
-            insert("tagging_tagscore", batch, then="ON CONFLICT DO NOTHING")
+            insert_many("tagging_tagscore", ("file_id", "movie_id", "tag_key", "score", "standing"), batch)
     return stored
