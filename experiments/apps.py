@@ -6,6 +6,6 @@ class ExperimentsConfig(AppConfig):
     name = "experiments"
 
     def ready(self) -> None:
-        from experiments.checks import check_rankers
+        from experiments.studies.checks import check_rankers
 
         checks.register(check_rankers, "rankers")

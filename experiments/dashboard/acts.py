@@ -13,11 +13,12 @@ from experiments import results
 from experiments.dashboard import forms
 from experiments.dashboard.common import actor, file_prefix, frame, get_experiment
 from experiments.dashboard.downloadable import render_downloadable
-from experiments.lifecycle import interventions
+from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.rankers import promote_winner
 from experiments.lifecycle.waves import start_next_wave
 from experiments.models import Experiment
-from experiments.panel.participants import panel_of
+from experiments.panel.selectors import panel_of
 from experiments.presentation import records, result_words
 from tagging.common.access import form_of, researchers_only
 from tagging.errors import RefusedError
@@ -44,12 +45,12 @@ ACTS = {
     "resume": Act(lifecycle.resume, "Resumed.", forms.ResumeForm),
     "stop": Act(_stop, "Stopped.", forms.StopForm),
     "extend": Act(lifecycle.extend, "Extended.", forms.ExtendForm),
-    "exclude_period": Act(interventions.exclude_period, "The period is excluded.", forms.PeriodForm),
-    "exclude_member": Act(interventions.exclude_named, "{}", forms.MemberForm),
-    "lift": Act(interventions.lift_exclusion, "The exclusion is lifted.", forms.LiftForm),
+    "exclude_period": Act(exclusions.exclude_period, "The period is excluded.", forms.PeriodForm),
+    "exclude_member": Act(exclusions.exclude_named, "{}", forms.MemberForm),
+    "lift": Act(exclusions.lift_exclusion, "The exclusion is lifted.", forms.LiftForm),
     "launch": Act(lifecycle.launch, "Launched. Its design is now locked.", forms.LaunchForm),
     "delete": Act(lifecycle.delete_draft, "The draft is deleted."),
-    "promote": Act(interventions.promote_winner, "The winner is now the site's default ranker."),
+    "promote": Act(promote_winner, "The winner is now the site's default ranker."),
     "erase_ids": Act(_erase_ids, "The recruiters’ ids are erased.", forms.SureForm),
     "next_wave": Act(start_next_wave, "This is the next wave. Its link is its own.", forms.WaveForm),
 }

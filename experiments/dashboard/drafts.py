@@ -12,7 +12,7 @@ from experiments.dashboard.downloadable import render_downloadable
 from experiments.dashboard.forms import DraftForm, PanelForm, PreviewForm
 from experiments.lifecycle import planning
 from experiments.lifecycle import services as lifecycle
-from experiments.lifecycle.naming import MovieMatch, most_tagged_movies
+from experiments.lifecycle.lookups import MovieMatch, most_tagged_movies
 from experiments.models import Experiment
 from experiments.presentation import records
 from experiments.presentation.draft import review_draft

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.text import slugify
 
-from experiments.lifecycle.naming import MEMBER_HELP, MOVIE_HELP, MovieMatch, find_movie
+from experiments.lifecycle.lookups import MEMBER_HELP, MOVIE_HELP, MovieMatch, find_movie
 from experiments.lifecycle.services import MAX_ARMS, MAX_RATERS, MAX_WEIGHT, PAPER_ARMS, PLANNED_RATERS
 from experiments.models import Experiment
 from experiments.panel import texts

@@ -9,9 +9,9 @@ from django.views.decorators.http import require_safe
 from experiments.dashboard.common import frame, get_panel
 from experiments.dashboard.downloadable import render_downloadable
 from experiments.models import Panel
-from experiments.panel.participants import finishers, free_places, median_minutes
 from experiments.panel.pool import build_pool, too_small
 from experiments.panel.preregistration import digest, read_preregistration, write_preregistration
+from experiments.panel.selectors import finishers, free_places, median_minutes
 from experiments.presentation import participants as tables
 from tagging.common.access import researchers_only
 from tagging.common.downloads import as_download

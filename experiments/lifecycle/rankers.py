@@ -1,13 +1,35 @@
-"""Retiring a ranker that was made from a file of scores."""
+"""Changes to the site's rankers that depend on its studies."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from experiments import results
+from experiments.lifecycle.services import State, require_state
 from experiments.models import Experiment
 from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
 from tagging.training.selectors import versions_of
-from tagging.training.versions import require_live
+from tagging.training.versions import require_live, set_default_ranker
+
+
+def promote_winner(*, experiment: Experiment, actor: User | None = None) -> str:
+    """Make the winning arm's ranker the site's default, and give its name."""
+    with transaction.atomic():
+        require_state(experiment, "promoted before it is over", State.FINISHED, State.STOPPED)
+    report = results.count_result(experiment).report
+    if not (winner := report["verdict"]["winner"]):
+        raise RefusedError(f"“{experiment.slug}” has no winner. {report['verdict']['sentence']}")
+    if alarms := results.alarms(report):
+        raise RefusedError(
+            f"“{experiment.slug}” has an alarm, which voids its verdict. {alarms[0]['message']}"
+        )
+    ranker = report["arms"][winner]["ranker"]
+    with transaction.atomic():
+        set_default_ranker(ranker=ranker, actor=actor, reason=f"It won the experiment “{experiment.slug}”.")
+        audit(
+            actor=actor, subject=experiment.subject, action=f"Made its winner, {ranker}, the site's default"
+        )
+    return ranker
 
 
 @transaction.atomic

@@ -16,8 +16,8 @@ from experiments.panel import texts
 from experiments.panel.choices import MAX_TEXT_LENGTH, PanelChoices, store_choices
 from experiments.panel.pool import build_pool, store_pool
 from experiments.panel.preregistration import digest, write_preregistration
+from experiments.studies.checks import why_arms_are_missing
 from experiments.studies.live import live_study
-from experiments.studies.missing import why_arms_are_missing
 from experiments.studies.selectors import (
     DELETED,
     PAPER_LENGTH,

@@ -9,8 +9,8 @@ from django.db.models import Q
 
 from experiments.models import Experiment, Panel, Participant
 from experiments.panel.choices import random_code
-from experiments.panel.participants import free_places, spellings, was_erased
 from experiments.panel.pool import build_pool, store_pool
+from experiments.panel.selectors import free_places, spellings, was_erased
 from experiments.panel.tasks import offer_movie
 from experiments.studies.revisions import has_begun_to_freeze, remove_participant
 from tagging import clock

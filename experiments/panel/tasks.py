@@ -7,7 +7,7 @@ from random import Random
 from django.db import transaction
 
 from experiments.models import CreditedThumb, Experiment, Exposure, Judgement, Panel, Participant, Task
-from experiments.panel.participants import finishers
+from experiments.panel.selectors import finishers
 from tagging import clock
 from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError

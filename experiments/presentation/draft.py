@@ -6,16 +6,14 @@ from typing import Any
 
 from django import forms
 
-from experiments.lifecycle.checklist import launch_checklist
+from experiments.lifecycle.checklist import launch_checklist, opt_in_checks, panel_checks
 from experiments.lifecycle.planning import overlaps
 from experiments.models import Experiment
-from experiments.panel.checklist import opt_in_checks, panel_checks
 from experiments.panel.pool import build_pool
 from experiments.presentation import panel_plans, plans
 from experiments.presentation.table import Table
 from experiments.stats.panel import DISAGREEMENT, NOISE
-from experiments.studies.checks import Check, Status
-from experiments.studies.missing import why_arms_are_missing
+from experiments.studies.checks import Check, Status, why_arms_are_missing
 
 PLANNER_DEFAULTS = {"gain": 7, "days": 28}
 PANEL_PLANNER_DEFAULTS = {"gain": 2, "disagreement": 100 * DISAGREEMENT, "noise": NOISE}

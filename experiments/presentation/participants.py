@@ -5,7 +5,7 @@ from collections import Counter
 from django.db.models import Count, Q
 
 from experiments.models import Panel, Participant, Task
-from experiments.panel.participants import recruited
+from experiments.panel.selectors import recruited
 from experiments.presentation.table import Column, Marked, Table, count, minute
 from experiments.studies.selectors import pseudonym
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from django.urls import reverse
 
-from experiments.lifecycle.naming import name_of
+from experiments.lifecycle.lookups import name_of
 from experiments.models import Experiment
 from experiments.presentation.table import Column, Marked, Table, count, minute, percent
 from experiments.studies.selectors import audit_trail, pseudonym

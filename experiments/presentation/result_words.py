@@ -1,7 +1,7 @@
 """A report in sentences, for its page, the command and the export."""
 
 from experiments.models import Experiment
-from experiments.panel.participants import in_headline
+from experiments.panel.selectors import in_headline
 from experiments.presentation.table import percent, points, stated_p
 from experiments.results.report import Contrast, Report
 from experiments.stats import MIN_RATERS

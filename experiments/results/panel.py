@@ -8,8 +8,8 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from experiments.models import Arm, Experiment, Judgement, Task
-from experiments.panel.participants import finishers, median_minutes, recruited
 from experiments.panel.preregistration import digest, read_preregistration
+from experiments.panel.selectors import finishers, median_minutes, recruited
 from experiments.results.report import PanelArm, PanelResult, Telling, TellingTag
 from experiments.results.thumb_log import is_excluded
 from experiments.studies.checks import Check, Status

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, QuerySet
 
 from experiments.models import Experiment, Judgement, Participant, Task
-from experiments.panel.participants import recruited
+from experiments.panel.selectors import recruited
 from experiments.results.panel import headline_tasks
 from experiments.results.rows import stamp
 from experiments.studies.selectors import pseudonym

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from experiments.models import Experiment, Judgement, Task
-from experiments.panel.participants import in_headline
+from experiments.panel.selectors import in_headline
 from experiments.panel.tasks import THUMBS
 from experiments.results.panel import headline_tasks
 from tagging.common.batching import batched

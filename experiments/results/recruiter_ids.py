@@ -8,7 +8,7 @@ from typing import cast
 from django.contrib.auth.models import User
 
 from experiments.models import Exclusion, Experiment, Panel, StoredReport
-from experiments.panel.participants import id_digest, recruited, was_erased
+from experiments.panel.selectors import id_digest, recruited, was_erased
 from experiments.results.changing import before_change
 from experiments.results.report import Report
 from experiments.results.rows import loads

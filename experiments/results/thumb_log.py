@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from experiments import stats
 from experiments.models import Experiment
-from experiments.panel.participants import in_headline
+from experiments.panel.selectors import in_headline
 from tagging.models import Sweep
 from tagging.tags.selectors import merged_tags
 

@@ -1,9 +1,11 @@
-"""A member's answer to a browsing study that asks first. `study_id` is the study whose text they saw."""
+"""Members' consent to an opt-in browsing study. `study_id` names the study whose text they read."""
+
+from collections.abc import Iterator
 
 from django.db import transaction
 
 from experiments.models import Consent, Decline, Experiment
-from experiments.studies.live import has_consented, opt_in_study, takes_part
+from experiments.studies.live import has_consented, live_study, opt_in_study, takes_part
 from experiments.studies.revisions import remove_participant
 from tagging import clock
 from tagging.common.locks import lock_member, take_study_lock
@@ -53,3 +55,23 @@ def _still_asking(study_id: int) -> Experiment:
     if not (experiment := opt_in_study()) or experiment.pk != study_id:
         raise RefusedError("The study that you were reading about has ended, so nothing was recorded.")
     return experiment
+
+
+def invitation_for(viewer: Member | None) -> Experiment | None:
+    """The running opt-in study, if this member could take part and has not yet said yes or no."""
+    if not (viewer and takes_part(viewer) and (study := live_study())):
+        return None
+    experiment = study.experiment
+    if study.paused or not experiment.opt_in or has_consented(experiment, viewer):
+        return None
+    return None if viewer.declines.filter(experiment=experiment).exists() else experiment
+
+
+def consent_history(member: Member) -> Iterator[tuple[object, ...]]:
+    """The member's answers, as rows under HISTORY_COLUMNS. A study goes by the version of its text."""
+    for consent in member.consents.order_by("pk"):
+        for kind, time in (("study consent", consent.given_at), ("study withdrawal", consent.withdrawn_at)):
+            if time:
+                yield kind, "", "", "", consent.version, time.isoformat(timespec="seconds")
+    for decline in member.declines.select_related("experiment").order_by("pk"):
+        yield "study invitation dismissed", "", "", "", decline.experiment.consent_version, ""

@@ -17,8 +17,7 @@ from experiments.panel.choices import MAX_TASKS, PANEL_ARMS, PARTICIPANTS, Panel
 from experiments.simulation import study
 from experiments.simulation.crowd import Crowd
 from experiments.simulation.panel import Recruits, draft_panel
-from experiments.simulation.scenario import Scenario
-from experiments.simulation.schedule import study_visits, warm_up_visits
+from experiments.simulation.scenario import Scenario, study_visits, warm_up_visits
 from experiments.simulation.taste import Taste
 from experiments.studies.selectors import overlapping
 from tagging import clock

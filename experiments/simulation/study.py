@@ -10,8 +10,7 @@ from experiments import results
 from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment
 from experiments.simulation.crowd import Crowd
-from experiments.simulation.scenario import Scenario
-from experiments.simulation.schedule import Visit
+from experiments.simulation.scenario import Scenario, Visit
 from tagging import clock
 from tagging.common import jobs
 from tagging.common.reading_once import as_sole_writer

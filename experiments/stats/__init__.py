@@ -1,8 +1,7 @@
 """The statistics of a study, on plain arrays. Importing this loads neither Django nor scipy."""
 
 from experiments.stats.analysis import Analysis, Contrast, Design, Phase, Precision, analyse
-from experiments.stats.assignment import ASSIGNMENT_VERSION, assign
-from experiments.stats.balance import SampleRatio, sample_ratio
+from experiments.stats.assignment import ASSIGNMENT_VERSION, SampleRatio, assign, sample_ratio
 from experiments.stats.breakdowns import Rates, busiest_share, by_group, first_per_tag, per_thousand_shown
 from experiments.stats.density import Bin, Interaction, by_density, density_bins, density_interaction
 from experiments.stats.estimates import MIN_RATERS, Estimate

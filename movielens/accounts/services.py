@@ -11,7 +11,7 @@ from django.db import transaction
 from rest_framework.authtoken.models import Token
 
 from experiments import results
-from experiments.serving.consents import consent_history
+from experiments.serving.consent import consent_history
 from movielens.accounts.sweeps import start_sweep
 from movielens.common.limits import count_against_limit
 from tagging.common.locks import lock_login, lock_member_row

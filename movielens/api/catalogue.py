@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments.models import Exposure
-from experiments.serving.reasons import reasons_for_member
+from experiments.serving.selectors import reasons_for_member
 from experiments.serving.services import show_tags
 from movielens.api.base import PageQuery, PublicView, Serializer, page_serializer
 from movielens.api.serializers import MovieDetailSerializer, MovieSerializer, PickSerializer, TagSerializer

@@ -7,7 +7,7 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest
 from django.utils.functional import SimpleLazyObject
 
-from experiments.serving.comparison import is_comparison_open
+from experiments.serving.selectors import is_comparison_open
 from tagging.models import Site
 from tagging.site.mail import has_mail_server, is_confirmed
 from tagging.site.selectors import current_site

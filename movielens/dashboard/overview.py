@@ -16,7 +16,7 @@ from experiments.models import Experiment
 from experiments.presentation.figure import Figure, Style, date_axis, percent_ticks
 from experiments.presentation.models import MODEL_COLUMNS, model_cells
 from experiments.presentation.table import Column, Marked, Table, count, minute, percent
-from experiments.studies.missing import why_missing
+from experiments.studies.checks import why_missing
 from movielens.dashboard.growth import read_growth
 from movielens.ops.backup.nightly import last_backup, missing_file
 from movielens.ops.jobs import JobStatus, job_statuses

@@ -11,10 +11,10 @@ from django.views.decorators.http import require_safe
 
 from experiments.dashboard.downloadable import render_downloadable
 from experiments.dashboard.forms import MovieField
-from experiments.lifecycle.naming import MEMBER_HELP, find_member, most_tagged_movies, name_of
+from experiments.lifecycle.lookups import MEMBER_HELP, find_member, most_tagged_movies, name_of
 from experiments.presentation.figure import SERIES, Figure, Style
 from experiments.presentation.table import Column, Marked, Table, score, signed
-from experiments.serving.seen import ranker_seen, why_outside_study
+from experiments.serving.selectors import ranker_seen, why_outside_study
 from experiments.studies.live import live_study
 from movielens.common.refusals import refusal_as_form_error
 from tagging.common.access import researchers_only

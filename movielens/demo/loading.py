@@ -12,8 +12,7 @@ from experiments.panel.choices import MAX_PARTICIPANTS, PANEL_ARMS, PanelChoices
 from experiments.simulation import study
 from experiments.simulation.crowd import Crowd
 from experiments.simulation.panel import Recruits, draft_panel
-from experiments.simulation.scenario import PAPER_DAYS, Scenario
-from experiments.simulation.schedule import study_visits
+from experiments.simulation.scenario import PAPER_DAYS, Scenario, study_visits
 from experiments.simulation.study import DAY
 from experiments.simulation.taste import Taste
 from movielens.demo.catalogue import Aptness, Film, read_films

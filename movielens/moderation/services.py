@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from experiments import results
-from experiments.lifecycle import interventions
+from experiments.lifecycle import exclusions
 from experiments.models import Participant
 from movielens.accounts.sweeps import start_sweep
 from tagging.errors import RefusedError
@@ -42,7 +42,7 @@ def suspend(*, member: Member, reason: str, actor: User | None) -> Suspension:
         raise RefusedError(refusal)
     with transaction.atomic():
         suspension = suspensions.suspend_member(member=member, reason=reason, actor=actor)
-        interventions.note_suspension(suspension=suspension)
+        exclusions.note_suspension(suspension=suspension)
     start_sweep(member.pk)
     return suspension
 
@@ -56,5 +56,5 @@ def why_not_suspend(*, member: Member, actor: User | None) -> str:
 def undo_suspension(*, suspension: Suspension, actor: User | None) -> None:
     with transaction.atomic():
         suspensions.undo_suspension(suspension=suspension, actor=actor)
-        interventions.note_undone_suspension(suspension=suspension, actor=actor)
+        exclusions.note_undone_suspension(suspension=suspension, actor=actor)
     start_sweep(suspension.member_id)

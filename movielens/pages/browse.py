@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from experiments.models import Exposure
-from experiments.serving.consents import invitation_for
+from experiments.serving.consent import invitation_for
 from experiments.serving.services import show_tags
 from experiments.studies.live import live_study
 from experiments.studies.selectors import oldest_open_panel

@@ -8,8 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from experiments.serving.comparison import compare_tags, is_comparison_open
-from experiments.serving.reasons import reasons_for_member
+from experiments.serving.selectors import compare_tags, is_comparison_open, reasons_for_member
 from movielens.common.context import site_of
 from movielens.common.paging import page_of
 from movielens.pages.search import SearchForm

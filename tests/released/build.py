@@ -40,13 +40,12 @@ def build_site():
     from django.test import Client
     from rest_framework.authtoken.models import Token
 
-    from experiments.lifecycle import interventions
+    from experiments.lifecycle import exclusions
     from experiments.lifecycle import services as lifecycle
     from experiments.serving.services import set_thumb
     from experiments.simulation import study
     from experiments.simulation.crowd import Crowd
-    from experiments.simulation.scenario import Scenario
-    from experiments.simulation.schedule import study_visits
+    from experiments.simulation.scenario import Scenario, study_visits
     from experiments.simulation.taste import Taste
     from movielens.accounts.services import delete_account
     from movielens.demo import community, loading
@@ -99,8 +98,8 @@ def build_site():
     finished = run_study("finished", ["num-item-apps", "extended"], START, days=4)
     with clock.at(finished.ends_at - timedelta(seconds=1)):
         rater = finished.credited_thumbs.earliest("pk").member
-        interventions.exclude_member(experiment=finished, member=rater, reason="A script")
-        interventions.exclude_period(
+        exclusions.exclude_member(experiment=finished, member=rater, reason="A script")
+        exclusions.exclude_period(
             experiment=finished, starts_at=START + DAY, ends_at=START + 1.5 * DAY, reason="An outage"
         )
     study.finish_study(finished)

@@ -9,14 +9,15 @@ from django.core.management.base import CommandParser
 
 from experiments import results
 from experiments.export import export_study
-from experiments.lifecycle import interventions
+from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.rankers import promote_winner
 from experiments.lifecycle.waves import start_next_wave
 from experiments.management import drafting
 from experiments.management.drafting import instant
 from experiments.models import Experiment
-from experiments.panel.participants import panel_of
 from experiments.panel.preregistration import digest, read_preregistration
+from experiments.panel.selectors import panel_of
 from experiments.presentation import participants, result_tables, result_words
 from experiments.presentation.draft import review_draft
 from experiments.presentation.table import minute
@@ -108,7 +109,7 @@ class Command(TableCommand):
             case "export":
                 return export_study(experiment=experiment, folder=options["folder"].expanduser())
             case "promote":
-                return {"default_ranker": interventions.promote_winner(experiment=experiment)}
+                return {"default_ranker": promote_winner(experiment=experiment)}
             case "preregistration":
                 return _preregistration(experiment)
             case "participants":
@@ -177,9 +178,9 @@ class Command(TableCommand):
 def _exclude(experiment: Experiment, options: dict[str, Any]) -> str:
     member, start, end, reason = (options[key] for key in ("member", "start", "until", "reason"))
     if member and not start and not end:
-        return interventions.exclude_named(experiment=experiment, member=member, reason=reason)
+        return exclusions.exclude_named(experiment=experiment, member=member, reason=reason)
     if start and end and not member:
-        interventions.exclude_period(experiment=experiment, starts_at=start, ends_at=end, reason=reason)
+        exclusions.exclude_period(experiment=experiment, starts_at=start, ends_at=end, reason=reason)
         return "Excluded the period."
     raise RefusedError("Give either --member, or both --from and --until.")
 

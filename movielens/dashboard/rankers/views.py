@@ -13,8 +13,8 @@ from django.shortcuts import redirect, render
 from experiments.dashboard.common import actor
 from experiments.dashboard.downloadable import render_downloadable
 from experiments.lifecycle.rankers import remove_ranker
+from experiments.studies.checks import missing_for_studies
 from experiments.studies.live import live_study
-from experiments.studies.missing import missing_for_studies
 from movielens.common.refusals import refusal_as_message
 from movielens.dashboard.rankers import tables
 from movielens.dashboard.rankers.rows import ranker_rows

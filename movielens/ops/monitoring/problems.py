@@ -14,8 +14,7 @@ from kombu.exceptions import OperationalError
 from experiments import results
 from experiments.models import Experiment
 from experiments.presentation.table import minute
-from experiments.studies.checks import Status
-from experiments.studies.missing import missing_for_studies, why_arms_are_missing
+from experiments.studies.checks import Status, missing_for_studies, why_arms_are_missing
 from experiments.studies.selectors import own_pause
 from movielens.celery import app
 from movielens.ops import disks

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from experiments import results
-from experiments.lifecycle import interventions
 from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.rankers import promote_winner
 from experiments.models import Experiment, StoredReport
 from experiments.presentation.draft import review_draft
 from experiments.results.freezing import freeze_if_over
@@ -82,7 +82,7 @@ def test_a_winner_is_not_promoted_past_a_sample_ratio_alarm(study):
         report["health"][0]["status"] = "alarm"
         StoredReport.objects.update(text=json.dumps(report))
         with pytest.raises(RefusedError, match="voids its verdict"):
-            interventions.promote_winner(experiment=study)
+            promote_winner(experiment=study)
     assert current_site().default_ranker == "concise"
 
 

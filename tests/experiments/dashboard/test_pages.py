@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from experiments import results, tasks
-from experiments.lifecycle import interventions
+from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment, Exposure, StoredReport
 from experiments.presentation.table import points
@@ -161,7 +161,7 @@ def test_a_count_that_was_overtaken_is_not_stored(study, movie, ann, monkeypatch
     def overtake(*arguments):
         report, same = build_report(*arguments), Experiment.objects.get()
         if action == "exclusion":
-            interventions.exclude_member(experiment=same, member=ann, reason="A bot")
+            exclusions.exclude_member(experiment=same, member=ann, reason="A bot")
         else:
             lifecycle.stop(experiment=same, reason="Enough")
             results.freeze_ended()

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from experiments.lifecycle import interventions
 from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.rankers import promote_winner
 from experiments.models import Experiment, Exposure
 from experiments.results import freeze_ended
 from experiments.studies.live import live_study
@@ -158,7 +158,7 @@ def test_the_audit_trail_holds_each_act_and_those_on_rankers_while_it_ran(study,
 def test_one_action_makes_the_winner_the_default_once_the_study_is_over(study, client, researcher):
     rate_with_a_winner([tagged_movie() for _ in range(6)])
     with pytest.raises(RefusedError, match="before it is over"):
-        interventions.promote_winner(experiment=study)
+        promote_winner(experiment=study)
     with on_day(10):
         assert "Make tag-length the site’s default" in client.get(study.get_absolute_url()).text
         page = client.post(f"{study.get_absolute_url()}manage/promote/", follow=True)
@@ -169,4 +169,4 @@ def test_one_action_makes_the_winner_the_default_once_the_study_is_over(study, c
 
 def test_a_study_without_a_winner_promotes_nothing(study):
     with on_day(10), pytest.raises(RefusedError, match=r"has no winner\. Inconclusive"):
-        interventions.promote_winner(experiment=study)
+        promote_winner(experiment=study)

@@ -12,8 +12,8 @@ from experiments.lifecycle.planning import recent_traffic
 from experiments.lifecycle.waves import start_next_wave
 from experiments.models import Experiment, Judgement, Participant, Task
 from experiments.panel import joining, tasks
-from experiments.panel.participants import free_places
 from experiments.panel.preregistration import digest
+from experiments.panel.selectors import free_places
 from experiments.results import freezing, panel_thumbs
 from experiments.studies.live import live_study
 from experiments.studies.selectors import pseudonym

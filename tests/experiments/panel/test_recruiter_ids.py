@@ -6,7 +6,7 @@ import pytest
 
 from experiments import results
 from experiments.export.files import export_study
-from experiments.lifecycle import interventions
+from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
 from experiments.models import Exclusion, StoredReport
 from movielens.ops.backup import back_up
@@ -21,7 +21,7 @@ def study():
     tagged_movies()
     study = launched_panel(participants=3)
     take_part(study, ID), take_part(study, "Zoë Quux")
-    interventions.exclude_named(experiment=study, member=ID, reason=f"pid_{ID.upper()} copied zoë quux.")
+    exclusions.exclude_named(experiment=study, member=ID, reason=f"pid_{ID.upper()} copied zoë quux.")
     results.read_report(study)
     return study
 
@@ -74,7 +74,7 @@ def test_an_id_with_a_plus_or_a_prefix_is_hidden(stored, typed_after_erasing, tm
     study = launched_panel(participants=4)
     take_part(study, stored), take_part(study, "50001"), take_part(study, "ann")
     reason = "kim+two@example.org and sona50001 cannot be 150001"
-    interventions.exclude_named(experiment=study, member="ann", reason=reason)
+    exclusions.exclude_named(experiment=study, member="ann", reason=reason)
     lifecycle.stop(experiment=study, reason="Enough")
     results.erase_ids(panel=study.panel)
     if typed_after_erasing:

@@ -2,9 +2,9 @@
 
 import pytest
 
-from experiments.lifecycle import interventions
+from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
-from experiments.lifecycle.naming import find_member
+from experiments.lifecycle.lookups import find_member
 from experiments.models import CreditedThumb
 from experiments.results import daily, thumb_log
 from experiments.studies.selectors import pseudonym
@@ -29,9 +29,7 @@ pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study")
 
 
 def exclude(study, start, end):
-    return interventions.exclude_period(
-        experiment=study, starts_at=day(start), ends_at=day(end), reason="Bug"
-    )
+    return exclusions.exclude_period(experiment=study, starts_at=day(start), ends_at=day(end), reason="Bug")
 
 
 def test_the_last_state_counts_once_and_taking_back_removes_it(study, movie, ann):
@@ -62,7 +60,7 @@ def test_exclusions_filter_events_before_the_last_state_is_taken(study, movie, a
         assert logged(report) == [(1, 1), (1, 1)]
         assert CreditedThumb.objects.count() == 4
 
-        interventions.lift_exclusion(experiment=study, exclusion_id=exclusion.pk, reason="No bug")
+        exclusions.lift_exclusion(experiment=study, exclusion_id=exclusion.pk, reason="No bug")
         report = report_of(study)
     assert (counts(report), report["without_exclusions"], logged(report)) == ((1, 3), None, [(1, 1), (0, 2)])
     assert [act["reason"] for act in report["audit"][-2:]] == ["Bug", "No bug"]
@@ -72,7 +70,7 @@ def test_an_excluded_member_is_left_out_of_thumbs_and_exposures_past_and_future(
     rate(ann, movie, noir=1)
     rate(bo, movie, noir=-1)
     with on_day(1):
-        interventions.exclude_member(experiment=study, member=bo, reason="A bot")
+        exclusions.exclude_member(experiment=study, member=bo, reason="A bot")
         rate(bo, movie, heist=-1)
         report = report_of(study)
     assert (counts(report), counts(report["without_exclusions"]), tags_shown(report)) == ((1, 1), (1, 3), 3)

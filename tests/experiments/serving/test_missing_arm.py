@@ -4,8 +4,8 @@ import pytest
 
 from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment, Exposure, Pause
+from experiments.studies.checks import missing_for_studies
 from experiments.studies.live import live_study
-from experiments.studies.missing import missing_for_studies
 from experiments.studies.selectors import audit_trail, own_pause
 from movielens import tasks
 from tagging.errors import RefusedError

@@ -11,7 +11,7 @@ from django.db.models import Avg
 from experiments.lifecycle.checklist import launch_checklist
 from experiments.models import Exposure
 from experiments.serving.services import show_tags
-from experiments.studies.missing import missing_for_studies
+from experiments.studies.checks import missing_for_studies
 from movielens.ops.backup import back_up, restore
 from tagging.errors import RefusedError
 from tagging.models import Movie, MovieTag, Shortlist, SurveyRating, Tag, TagScore, TrainedModel

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from experiments.lifecycle import services as lifecycle
-from experiments.lifecycle.naming import find_member
+from experiments.lifecycle.lookups import find_member
 from experiments.models import Exposure
 from experiments.serving.services import set_thumb, show_tags
 from experiments.studies.selectors import pseudonym

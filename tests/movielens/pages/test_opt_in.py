@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from experiments.export.files import export_study
-from experiments.lifecycle import interventions
+from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
 from experiments.models import Consent, Decline, Experiment, Exposure
 from experiments.panel import texts
@@ -166,7 +166,7 @@ def test_deleting_an_account_keeps_the_consent_without_a_name(client, member, st
 
 def test_excluding_a_member_who_has_not_consented_is_refused(member, study):
     with pytest.raises(RefusedError, match="has not consented"):
-        interventions.exclude_member(experiment=study, member=member, reason="Spam")
+        exclusions.exclude_member(experiment=study, member=member, reason="Spam")
 
 
 @pytest.mark.parametrize("word", [None, "consent", "decline"])

@@ -4,8 +4,7 @@ from random import Random
 
 import pytest
 
-from experiments.simulation.scenario import Scenario
-from experiments.simulation.schedule import study_visits, thumbs_per_rater, warm_up_visits
+from experiments.simulation.scenario import Scenario, study_visits, thumbs_per_rater, warm_up_visits
 from tagging.errors import RefusedError
 
 START = datetime(2008, 4, 1, tzinfo=UTC)

@@ -6,9 +6,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.text import capfirst
 
-from experiments import results
-from experiments.lifecycle.naming import find_member, name_of
-from experiments.lifecycle.services import OPEN, State, require_reason, require_state
+from experiments.lifecycle.lookups import find_member, name_of
+from experiments.lifecycle.services import OPEN, require_reason, require_state
 from experiments.models import Exclusion, Experiment, Participant
 from experiments.studies.live import has_consented
 from experiments.studies.revisions import revise
@@ -17,7 +16,6 @@ from tagging import clock
 from tagging.common.site import audit
 from tagging.errors import RefusedError
 from tagging.models import Member, Suspension
-from tagging.training.versions import set_default_ranker
 
 # Not the moderator's own reason, which may name someone: this one goes into the export.
 SUSPENDED = "A moderator suspended this member."
@@ -90,26 +88,6 @@ def note_undone_suspension(*, suspension: Suspension, actor: User | None) -> Non
         audit(actor=actor, subject=experiment.subject, action=action)
         if exclusion := experiment.exclusions.filter(suspension=suspension).first():
             _lift(exclusion, "Their suspension was undone.", actor)
-
-
-def promote_winner(*, experiment: Experiment, actor: User | None = None) -> str:
-    """Make the winning arm's ranker the site's default, and give its name."""
-    with transaction.atomic():
-        require_state(experiment, "promoted before it is over", State.FINISHED, State.STOPPED)
-    report = results.count_result(experiment).report
-    if not (winner := report["verdict"]["winner"]):
-        raise RefusedError(f"“{experiment.slug}” has no winner. {report['verdict']['sentence']}")
-    if alarms := results.alarms(report):
-        raise RefusedError(
-            f"“{experiment.slug}” has an alarm, which voids its verdict. {alarms[0]['message']}"
-        )
-    ranker = report["arms"][winner]["ranker"]
-    with transaction.atomic():
-        set_default_ranker(ranker=ranker, actor=actor, reason=f"It won the experiment “{experiment.slug}”.")
-        audit(
-            actor=actor, subject=experiment.subject, action=f"Made its winner, {ranker}, the site's default"
-        )
-    return ranker
 
 
 def _exclude(experiment: Experiment, reason: str, actor: User | None, **what: object) -> Exclusion:
