@@ -202,7 +202,7 @@ _TABLE = (
     ),
     ChoosingRanker(
         "concise",
-        "Starts from weights learned on public ratings, and passes over repeats and filing labels.",
+        "Starts from weights learned on public ratings, and skips near-duplicates and filing labels.",
         (
             # benchmarks/concise_weights.py learns these six.
             ("num-item-apps", 1.85),

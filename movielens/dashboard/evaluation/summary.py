@@ -71,5 +71,5 @@ def about_repeats(result: Result) -> str:
     return (
         f"Repeats is the share of the {result['repeats_movies']:,} most tagged movies on which two of the "
         "top three tags say the same. This measure is ours, not the paper’s, and it flatters concise, "
-        "which avoids repeats by the same rules."
+        "which finds near-duplicates by the same rules."
     )
