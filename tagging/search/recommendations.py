@@ -9,7 +9,7 @@ from math import log1p, sqrt
 from django.db.models import Count, F
 
 from tagging.models import Member, Movie, Tag
-from tagging.ranking.choosing.repeats import CROWD
+from tagging.ranking.choosing.near_duplicates import CROWD
 from tagging.search.best_fits import TagOnMovie, best_movies_of, best_tags_of, tags_on_movies
 from tagging.search.selectors import genres_of
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from django.db.models import F, Q, QuerySet
 
 from tagging.models import ModerationAct, Repeat, Tag
-from tagging.ranking.choosing import filing, repeats
+from tagging.ranking.choosing import filing
+from tagging.ranking.choosing import near_duplicates as repeats
 from tagging.ranking.choosing.findings import Corrections
 from tagging.text.tags import tag_key
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tagging.ranking.choosing.repeats import CROWD
+from tagging.ranking.choosing.near_duplicates import CROWD
 from tagging.ranking.evidence import Evidence
 
 FIRST_TAGS = 3  # as many as a search result shows

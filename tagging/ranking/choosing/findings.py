@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tagging.ranking.choosing.filing import find_filing_labels
-from tagging.ranking.choosing.repeats import CROWD, RepeatRules, TwoTags
+from tagging.ranking.choosing.near_duplicates import CROWD, RepeatRules, TwoTags
 from tagging.ranking.choosing.wording import Roots, Words, roots_of, usual_name, words_of
 from tagging.ranking.events.combinations import Combinations, at, total
 from tagging.ranking.events.counts import Counts
