@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
+from tagging.common.batching import batched
 from tagging.datasets.records import ApplicationRecord, RatingRecord, SearchRecord, ThumbRecord
 from tagging.models import Application, SurveyRating, TagSearch, Thumb
 from tagging.transfer.importing.identities import survivors
 from tagging.transfer.importing.writer import Writer, db_time
 
 _KEY = ("member_id", "movie_id", "tag_id")
+_MEMBERS_AT_ONCE = 200
 Supersedes = Callable[[datetime | None, datetime | None], bool]
 
 
@@ -26,7 +29,6 @@ def _is_no_older(time: datetime | None, other: datetime | None) -> bool:
 @dataclass
 class EventStore:
     writer: Writer
-    source: str
     members: dict[str, int]
     tags: dict[str, int]
 
@@ -84,11 +86,12 @@ class EventStore:
         new = self._one_each(records, supersedes)
         if repeats := len(records) - len(new):
             self._note(model, "that repeat a member, movie and tag, and count once", repeats)
-        stored = model.objects.filter(member__source=self.source)
+        stored = chain.from_iterable(
+            model.objects.filter(member__in=members).values_list("member", "movie", "tag", *columns)
+            for members in batched(self.members.values(), _MEMBERS_AT_ONCE)
+        )
         changed = []
-        for member, movie, tag, *values, time in stored.values_list(
-            "member", "movie", "tag", *columns
-        ).iterator(20_000):
+        for member, movie, tag, *values, time in stored:
             record = new.pop((member, movie, tag), None)
             if (
                 record

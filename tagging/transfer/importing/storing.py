@@ -17,9 +17,7 @@ from tagging.datasets.records import (
     SynopsisRecord,
     ThumbRecord,
 )
-from tagging.moderation import merging
 from tagging.moderation.selectors import suspensions_in_force
-from tagging.search import indexing as search_keys
 from tagging.serving import refresh
 from tagging.tags import counters
 from tagging.training import services as training
@@ -79,12 +77,11 @@ def write_records(records: Records, source: str, writer: Writer) -> Stored:
     movies = catalogue.store_movies(records.movies, records.links, writer)
     synopses = catalogue.store_synopses(records.synopses, writer)
     if not writer.dry_run:
-        merging.move_strays()
         store_moderation(records.moderation)
     members = identities.member_ids(
         filter(None, (event.user_id for event in _events(records))), source, writer
     )
-    events = EventStore(writer, source, members, identities.tag_ids(uses, writer))
+    events = EventStore(writer, members, identities.tag_ids(uses, writer))
     return Stored(
         movies=movies,
         synopses=synopses,
@@ -102,9 +99,7 @@ def derive(writer: Writer) -> None:
         counters.rebuild_counters()
     # In case the import ends here: the refresh would not notice new genres by itself.
     refresh.mark_features_stale()
-    with writer.bars.step("Indexing titles and tags"):
-        search_keys.update_index()
-    with writer.bars.step("Computing features"):
+    with writer.bars.step("Indexing and computing features"):
         refresh.refresh_features()
         training.rescale_starters()
 

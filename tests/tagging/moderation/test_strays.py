@@ -56,8 +56,3 @@ def test_check_counters_finds_the_rows_and_repairs_them_as_a_merge_would():
     differences = [{"table": table, "stored": rows, **where} for table, rows in found.items()]
     assert json.loads(printed.getvalue()) == {"differences": differences, "repaired": True}
     assert_merged()
-
-
-def test_importing_again_mends_them_and_adds_nothing():
-    assert not any(vars(store_records(**RECORDS)).values())
-    assert_merged()
