@@ -115,7 +115,7 @@ def _store_near_duplicates(community: Community, id_of: Mapping[str, int], write
     ids = [id_of.get(key) for key in community.keys]
     found = {
         (min(one, other), max(one, other), rule, movies)
-        for (first, second), (rule, movies) in community.findings.repeat_rules.items()
+        for (first, second), (rule, movies) in community.findings.near_duplicates.items()
         if (one := ids[first]) and (other := ids[second])
     }
     columns = ("tag_id", "other_id", "rule", "movies")

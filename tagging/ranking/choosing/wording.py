@@ -1,4 +1,4 @@
-"""A tag's words, without what varies between two people who mean the same."""
+"""Reduces a tag to its words and their roots, so that different wordings can be compared."""
 
 import re
 import unicodedata
@@ -9,18 +9,27 @@ from tagging.text.synonyms import SYNONYMS
 Words = tuple[str, ...]
 Roots = frozenset[str]
 
-# Hindi, Thai and others write vowels as marks, which are no letters to a regular expression.
+# Hindi, Thai and others write vowels as marks, which a regular expression does not count as letters.
 _MARKS = "".join(mark for mark in map(chr, range(0x3100)) if unicodedata.category(mark).startswith("M"))
 # "C++" and "C#" are not "C".
 _WORD = re.compile(rf"(?:[^\W_]|[{_MARKS}])+(?:\+\+|#)?")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _APOSTROPHE = re.compile(r"(?<!\d)'s\b|'")
 _DOTTED = re.compile(r"(?<=\b[a-z])\.(?=[a-z]\b)")
-_PLURAL = re.compile(r"(?<=\w[^aeiou])ies$|(?<=\w\w[^su])(?<!si)s$")
+# Applied in this order.
+_VARIANTS = [
+    (re.compile(r"^19(?=\d0s$)"), ""),
+    (re.compile("lves$"), "lf"),
+    (re.compile(r"ies$(?<=\w[^aeiou]ies)"), "y"),
+    (re.compile(r"s$(?<=\w\w[^su]s)(?<!sis)"), ""),
+    (re.compile(r"our(?<=\w{3}our)"), "or"),
+    (re.compile(r"ie$(?<=\w\wie)"), "y"),
+    (re.compile("e$(?<=[sxho]e)"), ""),  # left by "witches" and "heroes"
+]
 _ENDING = re.compile(
     r"(?:ically|like|ical|istic|ional|ism|ist|ian|ing|ion|ous|ial|ed|ic|ia|al|ce|[aet]|(?<!e)y)$"
 )
-# A shorter root would make "animal" of "anime".
+# With a shorter root, "anime" would match "animal".
 _SHORTEST_ROOT = 5
 _IRREGULAR = {"men": "man", "women": "woman", "children": "child", "thieves": "thief", "wives": "wife"}
 
@@ -41,11 +50,9 @@ def words_of(key: str) -> Words:
 @lru_cache(maxsize=2**16)
 def root_of(word: str) -> str:
     """One root for "zombie" and "zombies", "colour" and "color", or "satire" and "satirical"."""
-    word = re.sub(r"^19(?=\d0s$)", "", word)
-    word = re.sub("lves$", "lf", _IRREGULAR.get(word, word))
-    word = _PLURAL.sub(lambda plural: "y" * (plural[0] == "ies"), word)
-    word = re.sub(r"(?<=\w\w)ie$", "y", re.sub(r"(?<=\w{3})our", "or", word))
-    word = re.sub(r"(?<=[sxho])e$", "", word)  # left by "witches" and "heroes"
+    word = _IRREGULAR.get(word, word)
+    for pattern, replacement in _VARIANTS:
+        word = pattern.sub(replacement, word)
     while ending := _ENDING.search(word, _SHORTEST_ROOT):
         word = word[: ending.start()]
     return word

@@ -46,6 +46,11 @@ def at(values: Floats, places: Ints, unknown: float = 0.0) -> Floats:
     return found
 
 
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """The numbers of all these ranges, one range after another."""
+    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+
+
 def _joined(left: Ints, right: Ints) -> Ints:
     # Negative, so never found, if either side is UNKNOWN.
     return (left << 32) | right

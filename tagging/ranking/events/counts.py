@@ -42,8 +42,8 @@ class Counts:
             "favour": sitewide.favour(self.rated, self.user_ups, tags),
         }
         liking = mean_user_avg(self.per_tag["user_avg_sum"], self.per_tag["tag_raters"], priors)
-        pair_apps = self.applied.count[self.applied.of_event]
-        taggers = sitewide.taggers(user_tags, user_items, pair_apps, liking)
+        item_apps = self.applied.count[self.applied.of_event]
+        taggers = sitewide.taggers(user_tags, user_items, item_apps, liking)
         self.avg_fraction = sitewide.avg_fraction(user_tags, taggers, tags, priors)
         self.reputation = sitewide.reputation(user_tags, taggers, tags)
         self.coherence = sitewide.coherence(self.applied, self.per_tag["tag_items"])

@@ -1,18 +1,19 @@
 """The features that depend on the whole site, so that no single event can keep them up to date."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tagging.ranking.events.combinations import Combinations, mean, total
+from tagging.ranking.events.combinations import Combinations, mean, ranges, total
 from tagging.ranking.events.records import Flags, Ints
 from tagging.ranking.evidence import Floats
 from tagging.ranking.formulas import smoothed
 from tagging.ranking.priors import Priors
 
-# A member's record counts for half once it has this many applications.
+# Smoothing: a member's record gets half its full weight at this many applications.
 _ECHO_STRENGTH = 10
-# And a tag's thumbs once they come from this many members.
+# Smoothing: a tag's thumbs get half their full weight at this many raters.
 _FAVOUR_STRENGTH = 10
 
 
@@ -26,13 +27,13 @@ class Taggers(NamedTuple):
 
 
 def taggers(
-    user_tags: Combinations, user_items: Combinations, pair_apps: Floats, normalized_global_avg: Floats
+    user_tags: Combinations, user_items: Combinations, item_apps: Floats, normalized_global_avg: Floats
 ) -> Taggers:
-    """From all of some members' applications. `pair_apps` has, for each, those of its (movie, tag)."""
+    """`item_apps` gives, for each application, how many members applied that tag to that movie."""
     user = user_tags.left[user_tags.of_event]
     return Taggers(
         applications=total(user, 0),
-        repeated=total(user, 0, _is_repeated(pair_apps)),
+        repeated=total(user, 0, _is_repeated(item_apps)),
         movies=total(user_items.left, 0),
         liking=mean(user_tags.left, 0, normalized_global_avg[user_tags.right]),
     )
@@ -52,59 +53,83 @@ def reputation(user_tags: Combinations, members: Taggers, tags: int) -> Floats:
 def favour(rated: Combinations, ups: Floats, tags: int) -> Floats:
     """For each tag, how much more often its raters thumb it up than other tags' raters do theirs.
 
-    Each rater counts once. The lead is cut by one, the most that a member can give, so it takes several.
+    Each rater counts once. The lead is reduced by one rater, so that no single member can move it.
     """
     raters, liking = total(rated.right, tags), total(rated.right, tags, ups / rated.count)
     all_raters, all_liking = len(rated), (ups / rated.count).sum()
     usual = (np.maximum(all_liking - liking, 0) + 1) / (np.maximum(all_raters - raters, 0) + 2)
     lead = liking - raters * usual
-    # Rounded, or each thumb would move every other tag by a hair.
+    # Without rounding, each thumb would slightly change the value of every other tag.
     return np.asarray(np.round((lead - lead.clip(-1, 1)) / (raters + _FAVOUR_STRENGTH), 3))
 
 
-def echo(user: Ints, pairs: Combinations, members: Taggers) -> Floats:
-    """For each (movie, tag), how much more than usual its appliers' other applications are repeated."""
+def echo(user: Ints, applied: Combinations, members: Taggers) -> Floats:
+    """For each movie tag, how much more than usual its appliers' other applications are repeated."""
     usual = members.repeated.sum() / max(members.applications.sum(), 1)
     others = members.applications[user] - 1
-    repeated = members.repeated[user] - _is_repeated(pairs.count[pairs.of_event])
-    return pairs.sum((repeated - usual * others) / (others + _ECHO_STRENGTH)) / pairs.count
+    repeated = members.repeated[user] - _is_repeated(applied.count[applied.of_event])
+    return applied.sum((repeated - usual * others) / (others + _ECHO_STRENGTH)) / applied.count
 
 
-def coherence(pairs: Combinations, movies_with: Floats, wanted: Ints | None = None) -> Floats:
-    """For each (movie, tag), its mean cosine with the movie's other tags, weighted by log1p(applications).
+def coherence(applied: Combinations, movies_with: Floats) -> Floats:
+    """For each movie tag, its mean cosine with the movie's other tags, weighted by log1p(applications).
 
-    A tag's vector marks the other movies that carry it. One tag's co-occurrences are counted at a time,
-    so memory stays linear in the number of pairs. `movies_with` counts each tag's movies on the whole site:
-    if `pairs` has fewer, they are taken for a sample. Tags that are not `wanted` get 0.
+    A tag's vector marks the other movies that carry it. `movies_with` counts each tag's movies.
     """
-    movie, tag = pairs.left, pairs.right
-    given = np.bincount(tag, minlength=len(movies_with))
+    movie, tag = applied.left, applied.right
     inverse_norm = np.where(movies_with > 1, 1 / np.sqrt(np.maximum(movies_with - 1, 1)), 0.0)
-    weight = np.log1p(pairs.count)
-    pull = weight * inverse_norm[tag]
-    sizes = np.bincount(movie)
-    starts = np.cumsum(sizes) - sizes
-    by_tag, ends = np.argsort(tag, kind="stable"), np.cumsum(given)
-    together, sums = np.zeros(len(given)), np.zeros(len(pairs))
-    for t in np.flatnonzero(given > 1) if wanted is None else wanted[given[wanted] > 1]:
-        own = by_tag[ends[t] - given[t] : ends[t]]
-        neighbours, offsets = _ranges(starts[movie[own]], sizes[movie[own]])
-        others = tag[neighbours]
-        np.add.at(together, others, 1.0)
-        together[t] = 1  # less the movie itself, that leaves nothing: a tag is not its own company
-        sums[own] = np.add.reduceat((together[others] - 1) * pull[neighbours], offsets)
-        together[others] = 0
-    sums *= ((movies_with - 1) / np.maximum(given - 1, 1))[tag]
+    weight = np.log1p(applied.count)
+    sums = _co_occurrence_sums(movie, tag, weight * inverse_norm[tag])
     others_weight = total(movie, 0, weight)[movie] - weight
-    cosines: Floats = sums * inverse_norm[tag] / np.where(sizes[movie] > 1, others_weight, 1.0)
+    cosines: Floats = sums * inverse_norm[tag] / np.where(np.bincount(movie)[movie] > 1, others_weight, 1.0)
     return cosines
 
 
-def _is_repeated(pair_apps: Floats) -> Flags:
-    return pair_apps > 1
+def _co_occurrence_sums(movie: Ints, tag: Ints, values: Floats) -> Floats:
+    """For each movie tag, add up the values of the movie's other tags, once for each other movie with both.
+
+    Two movies that share two tags form a cycle of four rows. Each cycle is found once, from whichever of its
+    movies and tags has the most rows (Chiba and Nishizeki, 1985). Starting from the tags alone would take
+    time in the square of a movie's tags.
+    """
+    # Movies and tags are numbered together, in order of how many rows they have.
+    nodes = np.r_[movie, tag + movie.max(initial=0) + 1]
+    ranks = np.argsort(np.argsort(np.bincount(nodes), kind="stable"))
+    movie, tag = np.split(ranks[nodes], 2)
+    sums, scratch = np.zeros(len(values)), np.zeros(len(ranks))
+
+    def sum_of_others(groups: Ints, addends: Floats) -> Floats:
+        np.add.at(scratch, groups, addends)
+        others = scratch[groups] - addends
+        scratch[groups] = 0
+        return others
+
+    for first, second in _paths(tag, movie):
+        other_movies = sum_of_others(tag[second], np.ones(len(second)))
+        np.add.at(sums, first, other_movies * values[second])
+        np.add.at(sums, second, other_movies * values[first])
+    for first, second in _paths(movie, tag):
+        for rows in (first, second):
+            np.add.at(sums, rows, sum_of_others(movie[second], values[rows]))
+    return sums
 
 
-def _ranges(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
-    """The ranges end to end, and where each begins in the result."""
-    offsets = np.cumsum(sizes) - sizes
-    return np.repeat(starts - offsets, sizes) + np.arange(offsets[-1] + sizes[-1]), offsets
+def _paths(start: Ints, middle: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """For each number in `start`, the paths of two rows that lead from it through lower numbers only.
+
+    The two rows of a path have the same `middle`. It yields the first rows and the second rows.
+    """
+    by_middle = np.lexsort((start, middle))
+    place = np.argsort(by_middle)
+    begins = np.searchsorted(middle[by_middle], middle)
+    # The second rows are those that come before the first among the rows of its middle.
+    sizes = place - begins
+    firsts = np.flatnonzero((middle < start) & (sizes > 0))
+    firsts = firsts[np.argsort(start[firsts], kind="stable")]
+    for rows in np.split(firsts, np.flatnonzero(np.diff(start[firsts])) + 1):
+        if len(rows) > 1:
+            yield np.repeat(rows, sizes[rows]), by_middle[ranges(begins[rows], sizes[rows])]
+
+
+def _is_repeated(item_apps: Floats) -> Flags:
+    return item_apps > 1

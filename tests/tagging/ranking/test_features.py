@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from tagging.ranking import PAPER, RANKERS, Community, Prior, Priors, fit_priors
+from tagging.ranking.events import sitewide
+from tagging.ranking.events.combinations import ranges
 from tagging.ranking.features import FEATURES
 from tagging.ranking.learning.refit import fit_prior
 from tagging.ranking.ties import noise, order
@@ -162,3 +164,14 @@ def test_priors_without_data_stay_the_papers_and_all_survive_storage(simulated):
         Priors.from_json({"format": 2})
     with pytest.raises(ValueError, match="positive"):
         Prior(0, 1)
+
+
+def test_the_work_of_coherence_grows_in_line_with_the_tags_that_two_movies_share(monkeypatch):
+    def rows_visited(tags):
+        sizes = []
+        monkeypatch.setattr(sitewide, "ranges", lambda *args: sizes.append(args[1].sum()) or ranges(*args))
+        found = Community([(0, movie, f"t{n}") for movie in (1, 2) for n in range(tags)]).counts.coherence
+        assert found == pytest.approx(np.ones(2 * tags))
+        return sum(sizes)
+
+    assert 0 < rows_visited(2_000) <= 2 * rows_visited(1_000)

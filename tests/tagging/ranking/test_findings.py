@@ -8,7 +8,7 @@ from tagging.ranking import Community
 
 
 def rule_for(*tags):
-    found = Community([(0, 1, tag) for tag in tags]).findings.repeat_rules
+    found = Community([(0, 1, tag) for tag in tags]).findings.near_duplicates
     return found.get((0, 1), (None,))[0]
 
 
@@ -106,12 +106,12 @@ FAMILIES = ALIKE | {
 
 @pytest.mark.parametrize("movies", [1, 10])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_the_repeats_of_a_family_of_tags_grow_in_line_with_it(family, movies):
+def test_the_near_duplicates_of_a_family_of_tags_grow_in_line_with_it(family, movies):
     def stored(tags):
         found = Community(
             [(0, n // 2 % movies, tag) for n, tag in enumerate(FAMILIES[family][:tags])]
         ).findings
-        return len(found.repeat_rules) + sum(len(each.splitlines()) for each in found.repeats)
+        return len(found.near_duplicates) + sum(len(each.splitlines()) for each in found.repeats)
 
     assert stored(300) < stored(600) < 2.6 * stored(300)
 
