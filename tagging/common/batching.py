@@ -6,7 +6,7 @@ T = TypeVar("T")
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """Lists of `size`, the last perhaps shorter. Python has this only from 3.12."""
+    """Like `itertools.batched`, which needs Python 3.12, but it yields lists."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch

@@ -12,7 +12,7 @@ LOCK_FILE = "up.lock"
 
 @contextmanager
 def site_to_itself() -> Iterator[None]:
-    """Held by `up` while it serves, and by commands whose one long transaction would stall a running site."""
+    """Lock the home folder. `up` holds this lock, and so do commands that must not run on a live site."""
     with (settings.TAGLENS_HOME / LOCK_FILE).open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

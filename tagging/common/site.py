@@ -1,3 +1,5 @@
+"""Writing the `Site` row and the audit trail."""
+
 from django.contrib.auth.models import User
 
 from tagging import clock
@@ -5,7 +7,7 @@ from tagging.models import AuditEntry, Site
 
 
 def lock_site() -> Site:
-    """The site's row, held until the transaction ends. Acts of staff queue on it."""
+    """Lock the site's row until the transaction ends. Staff actions and jobs' batches take turns on it."""
     return Site.objects.select_for_update().get_or_create(pk=1)[0]
 
 
@@ -14,7 +16,7 @@ def update_site(**fields: object) -> None:
 
 
 def audit(*, actor: User | None, subject: str, action: str, reason: str = "") -> None:
-    """Record an act. No actor means a command or a job."""
+    """Record an action. The actor is None for a command or a job."""
     AuditEntry.objects.create(
         actor=actor, subject=subject, action=action, reason=reason, created_at=clock.now()
     )

@@ -21,7 +21,7 @@ class Genre(models.Model):
 
 
 class Movie(models.Model):
-    READ_FROM_A_TITLE = ("title", "other_titles", "year", "search_text")  # by `set_title`
+    READ_FROM_A_TITLE = ("title", "other_titles", "year", "search_text")  # the fields that `set_title` fills
 
     id = models.BigIntegerField(primary_key=True, help_text="The movieId of its file.")
     listed_title = models.TextField(help_text="As in its file, such as “Godfather, The (1972)”.")
@@ -32,7 +32,7 @@ class Movie(models.Model):
     genres = models.ManyToManyField(Genre, related_name="movies", blank=True)
     imdb_id = models.PositiveBigIntegerField("IMDb id", null=True, blank=True)
     tmdb_id = models.PositiveBigIntegerField("TMDB id", null=True, blank=True)
-    # Its id came from no file, so a file may use that id for another film.
+    # Such a movie has an id that we made up, which an imported file may use for another film.
     added_in_admin = models.BooleanField(default=False, db_default=False, editable=False)
 
     num_apps = models.PositiveIntegerField(default=0, db_default=0, editable=False)
@@ -68,7 +68,7 @@ class Movie(models.Model):
 
 
 class Synopsis(models.Model):
-    """Apart from the movie, so that lists of movies read narrow rows."""
+    """This is a separate table so that lists of movies read less."""
 
     movie = models.OneToOneField(Movie, models.CASCADE, primary_key=True, related_name="synopsis")
     text = models.TextField()
@@ -104,7 +104,7 @@ class Synopsis(models.Model):
 
 
 class ArticleLookup(models.Model):
-    """That Wikipedia was asked about a movie, so that the next fetch does not ask again."""
+    """Records that we looked a movie up on Wikipedia, so that the next fetch skips it."""
 
     movie = models.OneToOneField(Movie, models.CASCADE, primary_key=True, related_name="+")
     imdb_id = models.PositiveBigIntegerField(help_text="A movie whose id is corrected is looked up anew.")

@@ -1,4 +1,4 @@
-"""Members and what they did. An event's time is null only where its file gave none."""
+"""Members and what they did. An event's time is null only if it was imported without one."""
 
 from django.conf import settings
 from django.db import models
@@ -9,7 +9,7 @@ from tagging.text.tags import MAX_TAG_LENGTH
 
 
 class Member(models.Model):
-    """Apart from the login: imported taggers have none, and a deleted account leaves its member."""
+    """This is separate from `User`, because imported taggers and deleted accounts have no login."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
     source = models.CharField(max_length=100, blank=True, help_text="The space that external_id belongs to.")
@@ -55,7 +55,7 @@ class Application(models.Model):
 
 
 class Thumb(models.Model):
-    """A member's present opinion of a tag on a movie. Taking it back deletes the row."""
+    """A member's current opinion of a tag on a movie. Taking it back deletes the row."""
 
     UP, DOWN, NONE = 1, -1, 0
 
@@ -77,7 +77,7 @@ class Thumb(models.Model):
 
 
 class ThumbCount(models.Model):
-    """A member's thumbs on a tag, over all movies. It is a counter, and has no row where there are none."""
+    """Counts a member's thumbs on one tag, over all movies. There is no row if they have none."""
 
     member = models.ForeignKey(Member, models.CASCADE, db_index=False, related_name="thumb_counts")
     tag = models.ForeignKey(Tag, models.CASCADE, related_name="+")

@@ -7,6 +7,8 @@ from tagging.models.tags import Tag, tag_before_merges
 
 
 class ModerationAct(models.Model):
+    """An entry in the moderators' log. It is kept after it is undone."""
+
     class Kind(models.TextChoices):
         SPOILER = "spoiler", "Marked as a spoiler"
         HIDE_ON_MOVIE = "hide-on-movie", "Hidden"
@@ -24,7 +26,7 @@ class ModerationAct(models.Model):
     other = models.ForeignKey(
         Tag, models.PROTECT, null=True, related_name="+", help_text="In an act on two tags."
     )
-    # On a merge, and on a mark that a merge made, it is the tag that was merged away.
+    # For a merge, and for a correction that a merge made, this is the tag that was merged away.
     merged_from = tag_before_merges()
     record_version = models.PositiveSmallIntegerField(
         default=0, db_default=0, help_text="Of what a merge stored for its undoing; 0 if it stored nothing."
@@ -42,7 +44,7 @@ class ModerationAct(models.Model):
 
 
 class MergedEvent(models.Model):
-    """A member's event as it was before a merge moved or dropped it. It is erased when the event would be."""
+    """A member's event as it was before a merge moved or dropped it. It is erased along with the event."""
 
     VERSION = 1
 
@@ -68,7 +70,7 @@ class MergedEvent(models.Model):
 
 
 class TagReport(models.Model):
-    """Each is kept, with the act that settled it. A member can have several, so the queue counts members."""
+    """A report is kept after it is settled. A member can have several, so the queue counts members."""
 
     class Reason(models.TextChoices):
         SPOILER = "spoiler", "It gives the story away"

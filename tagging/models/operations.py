@@ -1,4 +1,4 @@
-"""What staff set, and the record of what they and the jobs did."""
+"""The site's settings, and records of what staff and jobs did."""
 
 from django.conf import settings
 from django.db import models
@@ -11,7 +11,7 @@ DEFAULT_SITE_NAME = "TagLens"
 
 
 class Site(models.Model):
-    """The single row of choices that staff make while the site runs."""
+    """The settings that staff can change while the site runs. There is only one row."""
 
     SUBJECT = "site"  # in the audit trail
 
@@ -132,7 +132,7 @@ class AuditEntry(models.Model):
 
 
 class RateCount(models.Model):
-    """How often someone did something in the latest period in which they did it."""
+    """A rate limit's counter for one client, in its latest period."""
 
     key = models.CharField(max_length=100, primary_key=True)
     until = models.BigIntegerField(help_text="The period's end, in seconds since 1970.")

@@ -1,11 +1,11 @@
-"""The index of titles and of tag names. It is worked out from them, by the rules of tagging.search.keys."""
+"""The index of titles and of tag names. The rules in tagging.search.keys derive it from them."""
 
 from django.db import models
 
 from tagging.models.catalogue import Movie
 from tagging.models.tags import Tag
 
-# The least applications of a movie, or members of a tag, in each tier.
+# Each tier's minimum number of applications for a movie, or of members for a tag.
 TIERS = (1000, 300, 100, 50, 20, 10, 5, 2, 1, 0)
 
 
@@ -30,7 +30,7 @@ class TitleKey(SearchKey):
 
 
 class TagKey(SearchKey):
-    """A merged tag keeps its keys, so that its name leads on."""
+    """A merged tag keeps its keys, so that searching for its name finds the tag that it became."""
 
     pk = models.CompositePrimaryKey("owner", "text")
     owner = models.ForeignKey(Tag, models.CASCADE, db_index=False, related_name="search_keys")

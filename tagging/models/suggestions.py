@@ -1,4 +1,4 @@
-"""The suggester, what it last said of each synopsis, and what members were offered and turned down."""
+"""The trained suggester, its suggestions, and which of them members were offered or turned down."""
 
 from django.db import models
 
@@ -21,7 +21,7 @@ class TrainedSuggester(models.Model):
 
 
 class SynopsisReading(models.Model):
-    """Which text a movie's suggestions were made from. They are offered only while it is the synopsis."""
+    """Which text a movie's suggestions were made from. They are withheld once the synopsis changes."""
 
     # No constraint: derived rows must not stop staff from deleting a movie. The job clears them.
     movie = models.OneToOneField(
@@ -52,7 +52,7 @@ class StoredSuggestion(models.Model):
 class SuggestionOffer(models.Model):
     """The first time that a member was shown a suggestion: the denominator of the acceptance rate.
 
-    Like an exposure, it is a log, and so keeps its movie from being deleted.
+    Like an exposure, it is a log entry, so it protects its movie from deletion.
     """
 
     member = models.ForeignKey(Member, models.PROTECT, db_index=False, related_name="offers")
@@ -70,9 +70,9 @@ class SuggestionOffer(models.Model):
 
 
 class TurnDown(models.Model):
-    """A member's word that a suggestion does not fit a movie. Undoing it deletes the row.
+    """A member has said that a suggestion does not fit a movie. Undoing it deletes the row.
 
-    Apart from the offer, which is not logged for a member who opted out of studies.
+    This is separate from the offer, which is not logged for members who opted out of studies.
     """
 
     member = models.ForeignKey(Member, models.PROTECT, related_name="turn_downs")

@@ -7,7 +7,7 @@ from tagging.models.events import Member
 
 
 class SurveySheet(models.Model):
-    """One movie put to one member. Its sample of tags is stored, so that they resume where they stopped."""
+    """One movie that a member is asked about. Its sample of tags is stored, so that they can resume."""
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -33,7 +33,7 @@ class SurveySheet(models.Model):
 
 
 class SurveyInvitation(models.Model):
-    """It holds no address, so a deleted account leaves none behind."""
+    """It stores no email address, so that a deleted account leaves none behind."""
 
     class State(models.TextChoices):
         WAITING = "waiting"

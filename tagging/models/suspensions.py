@@ -29,7 +29,7 @@ class Suspension(models.Model):
 
 
 class WithdrawnEvent(models.Model):
-    """A suspended member's event. It waits outside its own table, so that no reader has to leave it out."""
+    """A suspended member's event. It is moved here so that no other query has to filter it out."""
 
     member = models.ForeignKey(Member, models.PROTECT, db_index=False, related_name="withdrawn_events")
     kind = models.CharField(max_length=20, help_text="The name of its model.")
@@ -47,9 +47,9 @@ class WithdrawnEvent(models.Model):
 
 
 class Sweep(models.Model):
-    """That a member's events are still to be erased, withdrawn or brought back. It goes when they are.
+    """A request to erase, withdraw or bring back a member's events. It is deleted when the work is done.
 
-    What it does not erase is withdrawn if the member is suspended, and brought back if not.
+    Events that it does not erase are withdrawn if the member is suspended, and otherwise brought back.
     """
 
     class Erases(models.IntegerChoices):
