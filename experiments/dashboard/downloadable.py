@@ -35,17 +35,23 @@ def render_downloadable(
     simulated: bool = False,
 ) -> HttpResponse:
     """`prefix` starts each file's name. On a demo or simulated site every file is marked as simulated."""
-    drawn = {figure.name: figure for figure in figures}
-    listed = {table.name: table for table in (*tables, *(figure.table for figure in drawn.values()))}
+    figures_by_name = {figure.name: figure for figure in figures}
+    tables_by_name = {
+        table.name: table for table in (*tables, *(figure.table for figure in figures_by_name.values()))
+    }
     if not wants_file(request):
         query = f"{request.GET.urlencode()}&" if request.GET else ""
-        return render(request, template, {"query": query, **context, "tables": listed, "figures": drawn})
+        return render(
+            request,
+            template,
+            {"query": query, **context, "tables": tables_by_name, "figures": figures_by_name},
+        )
     simulated = simulated or current_site().kind != Site.Kind.REAL
-    if table := listed.get(request.GET.get("csv", "")):
+    if table := tables_by_name.get(request.GET.get("csv", "")):
         response = csv_download(f"{prefix}-{table.name}.csv")
         table.write(response, simulated=simulated)
         return response
-    if figure := drawn.get(request.GET.get("svg", "")):
+    if figure := figures_by_name.get(request.GET.get("svg", "")):
         return as_download(_svg(request, figure, simulated), f"{prefix}-{figure.name}.svg")
     raise Http404("This page has no such table or figure.")
 

@@ -48,7 +48,7 @@ def edit(request: HttpRequest, slug: str) -> HttpResponse:
     form = (PanelForm if experiment.is_panel else DraftForm)(request.POST or None, experiment=experiment)
     if request.POST and form.is_valid():
         try:
-            # A fresh copy, since a refused edit leaves its own half changed.
+            # Edit a fresh instance, because a refused edit leaves its instance partly changed.
             lifecycle.edit_draft(experiment=get_experiment(slug), **form.design(), actor=actor(request))
             return redirect(experiment)
         except RefusedError as error:

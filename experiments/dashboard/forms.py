@@ -1,4 +1,4 @@
-"""The forms of an experiment's pages. They check shapes; the services hold the rules."""
+"""The forms of an experiment's pages. They validate types and lengths, and services enforce the rules."""
 
 from dataclasses import asdict, fields
 from typing import Any
@@ -39,7 +39,7 @@ class DraftForm(EditForm):
     slug = forms.SlugField(
         max_length=50,
         required=False,
-        help_text="Names it in addresses and commands. Empty takes it from the name.",
+        help_text="Used in addresses and commands. Leave it empty to make one from the name.",
     )
     starts_at = _instant("Start", required=False, help_text="If this has passed at launch, it starts then.")
     ends_at = _instant("End", required=False, help_text="Empty means three months after the start.")
@@ -54,13 +54,15 @@ class DraftForm(EditForm):
         required=False,
         help_text="Otherwise every member takes part, unless they opt out.",
     )
-    information = _text("What people read before they consent", help_text="Empty means our model text.")
+    information = _text(
+        "What people read before they consent", help_text="Leave it empty to use the standard text."
+    )
     contact = forms.CharField(
         max_length=300, required=False, help_text="Whom people can ask: a name and an email address."
     )
 
     def __init__(self, data: Any = None, *, experiment: Experiment | None = None) -> None:
-        # EditForm needs every field before it starts.
+        # The fields must exist before EditForm.__init__ runs.
         self.base_fields = dict(self.base_fields)  # type: ignore[misc]
         if experiment:
             del self.base_fields["slug"]
@@ -128,7 +130,8 @@ class PanelForm(DraftForm):
     movies = forms.IntegerField(label="Movies each")
     ends_at = _instant("Deadline", required=False, help_text="It closes then at the latest.")
     pool_size = forms.IntegerField(
-        label="Movies in the pool", help_text="Those that most members have tagged. Fewer are better known."
+        label="Movies in the pool",
+        help_text="The movies that most members have tagged. A smaller pool has better-known movies.",
     )
     pool_ids = forms.CharField(
         label="Or these movies only", required=False, max_length=30_000, help_text="Their ids, with commas."
@@ -137,10 +140,12 @@ class PanelForm(DraftForm):
         label="Attention checks", help_text="Tags of unrelated movies. A thumb up fails one."
     )
     failures_allowed = forms.IntegerField(
-        label="Failed checks allowed", help_text="Who fails more gets the code, but is outside the headline."
+        label="Failed checks allowed",
+        help_text="Anyone who fails more still gets the code, but is left out of the headline result.",
     )
     hold_minutes = forms.IntegerField(
-        label="Minutes to hold a place", help_text="After so long a silence, someone else can take it."
+        label="Minutes to hold a place",
+        help_text="After this long without an answer, someone else can take the place.",
     )
     debrief = _text("What they read at the end")
     completion_code = forms.CharField(required=False, help_text="Shown on finishing. Prolific gives you one.")

@@ -1,4 +1,4 @@
-"""An experiment's page, and its export."""
+"""The list of experiments, an experiment's result page, and its export."""
 
 from tempfile import TemporaryFile
 
@@ -13,10 +13,13 @@ from experiments.export import zip_study
 from experiments.models import Experiment
 from experiments.presentation import records
 from experiments.presentation.result import result_page
+from experiments.results.report import Report
 from experiments.tasks import update_reports
 from tagging.common.access import researchers_only
 from tagging.common.jobs import wake_worker
 from tagging.site.selectors import current_site
+
+Reports = list[tuple[Experiment, Report | None]]
 
 
 @researchers_only
@@ -64,3 +67,21 @@ def _being_counted(request: HttpRequest, experiment: Experiment) -> HttpResponse
     response = render(request, "experiments/counting.html", frame(experiment), status=202)
     response["Refresh"] = "10"
     return response
+
+
+@researchers_only
+def experiment_list(request: HttpRequest) -> HttpResponse:
+    context = {"section": "experiments", "studies": with_reports(open_ones_first())}
+    return render(request, "experiments/list.html", context)
+
+
+def open_ones_first() -> list[Experiment]:
+    experiments = Experiment.objects.prefetch_related("arms").order_by("-starts_at", "-pk")
+    return sorted(experiments, key=lambda study: (study.is_over, not study.launched_at))
+
+
+def with_reports(experiments: list[Experiment]) -> Reports:
+    unstarted = (Experiment.State.DRAFT, Experiment.State.SCHEDULED)
+    return [
+        (study, None if study.state in unstarted else results.read_report(study)) for study in experiments
+    ]

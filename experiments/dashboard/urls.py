@@ -1,9 +1,9 @@
 from django.urls import path
 
-from experiments.dashboard import acts, drafts, listing, panels, results
+from experiments.dashboard import actions, drafts, panels, results
 
 urlpatterns = [
-    path("experiments/", listing.experiment_list, name="experiments"),
+    path("experiments/", results.experiment_list, name="experiments"),
     path("new-experiment/", drafts.new, name="new"),
     path("experiments/<slug:slug>/", results.experiment_page, name="experiment"),
     path("experiments/<slug:slug>/edit/", drafts.edit, name="edit"),
@@ -12,7 +12,7 @@ urlpatterns = [
     path("experiments/<slug:slug>/participants/", panels.participants, name="participants"),
     path("experiments/<slug:slug>/preregistration/", panels.preregistration, name="preregistration"),
     path("experiments/<slug:slug>/preview/", drafts.preview, name="preview"),
-    path("experiments/<slug:slug>/manage/", acts.manage, name="manage"),
-    path("experiments/<slug:slug>/manage/<str:name>/", acts.act, name="act"),
+    path("experiments/<slug:slug>/manage/", actions.manage, name="manage"),
+    path("experiments/<slug:slug>/manage/<str:name>/", actions.action, name="action"),
     path("experiments/<slug:slug>/export/", results.export, name="export"),
 ]

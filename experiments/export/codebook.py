@@ -110,5 +110,5 @@ PANEL_FILES = {
 
 
 def files(experiment: Experiment) -> dict[str, tuple[str, dict[str, str]]]:
-    """Each CSV file's rows and columns, in words."""
+    """For each CSV file, a description of its rows and of each column."""
     return PANEL_FILES if experiment.is_panel else FILES

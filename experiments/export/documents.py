@@ -16,7 +16,7 @@ from experiments.presentation.figure import Figure, Style
 from experiments.presentation.result import result_page
 from experiments.results.report import Report
 
-# People build on these, so a later export does not overwrite one that was changed.
+# Researchers edit these, so a later export refuses to overwrite one that has changed.
 EDITABLE = ("methods.md", "analysis.py", "analysis.R")
 FIGURES = {"precision": "figure6.svg", "differences": "differences.svg", "density": "figure7.svg"}
 PREREGISTRATION = "preregistration.json"
@@ -28,7 +28,7 @@ def document_names(experiment: Experiment) -> list[str]:
 
 
 def documents(experiment: Experiment, report: Report, *, version: int) -> dict[str, str]:
-    """Each one's text, by its name."""
+    """The text of each file, by file name."""
     page = result_page(report)
     fixed = experiment.panel.preregistration if experiment.is_panel else ""
     context = {
@@ -45,27 +45,27 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
         name: render_to_string(f"experiments/export/{name}", context) for name in ("codebook.md", *EDITABLE)
     }
     written["methods.md"] = _paragraphs(written["methods.md"])
-    drawn = {figure.name: figure.svg(Style(), simulated=report["simulated"]) for figure in page.figures}
+    svgs = {figure.name: figure.svg(Style(), simulated=report["simulated"]) for figure in page.figures}
     styles = (Path(str(finders.find(f"taglens/{name}.css"))) for name in ("base", "forms", "dashboard"))
     context |= {
         "standalone": True,
         "css": "\n".join(path.read_text(encoding="utf-8") for path in styles),
         "tables": {table.name: table for table in (*page.tables, result_tables.audit(report))},
         "figures": {
-            each.name: _embedded(each, drawn[each.name], report["simulated"]) for each in page.figures
+            each.name: _embedded(each, svgs[each.name], report["simulated"]) for each in page.figures
         },
     }
     return {
         "report.json": json.dumps(report, indent=2) + "\n",
         "report.html": render_to_string("experiments/export/report.html", context),
-        **{file: drawn[name] for name, file in FIGURES.items()},
+        **{file: svgs[name] for name, file in FIGURES.items()},
         **written,
         **({PREREGISTRATION: fixed} if fixed else {}),
     }
 
 
 def _paragraphs(text: str) -> str:
-    """Each on one line, to paste into a paper. The template indents the lines that go on with one."""
+    """Put each paragraph on one line, so that it can be pasted into a paper."""
     paragraphs = (" ".join(paragraph.split()) for paragraph in text.split("\n\n"))
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
@@ -73,12 +73,12 @@ def _paragraphs(text: str) -> str:
 def _embedded(figure: Figure, light: str, simulated: bool) -> dict[str, Any]:
     if not figure.has_data:
         return vars(figure)
-    drawn = {
+    svgs = {
         "light_url": light,
         "dark_url": figure.svg(Style(dark=True), simulated=simulated),
         "narrow_url": figure.svg(Style(narrow=True), simulated=simulated),
     }
     urls = {
-        name: f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}" for name, svg in drawn.items()
+        name: f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}" for name, svg in svgs.items()
     }
     return vars(figure) | urls | {"has_data": True, "size": figure.size}

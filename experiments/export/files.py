@@ -21,7 +21,7 @@ MANIFEST = "manifest.json"
 
 
 def export_study(*, experiment: Experiment, folder: Path) -> dict[str, Any]:
-    """Write the files and give the manifest. Only an earlier export of the same study is overwritten."""
+    """Write the files and return the manifest. Only an earlier export of the same study is overwritten."""
     if not experiment.launched_at:
         raise RefusedError(f"“{experiment.slug}” is a draft, so it has nothing to export.")
     try:

@@ -1,4 +1,4 @@
-"""What members were shown, and what they thought of it."""
+"""A study's logs: the lists that members were shown, and the thumbs that they gave."""
 
 from django.db import models
 
@@ -43,7 +43,7 @@ class Exposure(models.Model):
 
 
 class CreditedThumb(models.Model):
-    """A thumb state credited to an arm. The log only grows; the last state of each tag counts."""
+    """A thumb state credited to an arm. Rows are never updated; the last state of each tag counts."""
 
     experiment = models.ForeignKey(Experiment, models.PROTECT, related_name="credited_thumbs")
     arm = models.ForeignKey(Arm, models.PROTECT, db_index=False, related_name="+")

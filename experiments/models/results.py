@@ -51,7 +51,7 @@ class StoredReport(models.Model):
 
 
 class FrozenThumb(models.Model):
-    """A counted thumb of a finished study. It points at no member, movie or tag, so nothing can move it."""
+    """A counted thumb of a finished study. It has no foreign key that a merge or removal could change."""
 
     experiment = models.ForeignKey(Experiment, models.PROTECT, related_name="frozen_thumbs")
     member = models.CharField(max_length=20, help_text="A pseudonym that holds for this study only.")
@@ -71,7 +71,7 @@ class FrozenThumb(models.Model):
 
 
 class FrozenExposures(models.Model):
-    """A run of a finished study's exposures. Packed, because there can be millions."""
+    """A batch of a finished study's exposures, compressed because there can be millions."""
 
     experiment = models.ForeignKey(Experiment, models.PROTECT, db_index=False, related_name="+")
     through = models.BigIntegerField(help_text="The id of the last exposure in it.")

@@ -1,4 +1,1 @@
-"""Turns what the selectors read into the tables and figures of pages, commands and exports.
-
-`table` and `figure` are the parts, and every other module builds one page's from them.
-"""
+"""Builds the tables, figures and sentences that pages, commands and exports show."""

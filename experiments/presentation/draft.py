@@ -1,4 +1,4 @@
-"""All that is said of a draft before its launch, on its page and by `experiment check`."""
+"""A draft's checklist and plan, for its page and for `experiment check`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from experiments.lifecycle.checklist import launch_checklist, opt_in_checks, pan
 from experiments.lifecycle.planning import overlaps
 from experiments.models import Experiment
 from experiments.panel.pool import build_pool
-from experiments.presentation import panel_plans, plans
+from experiments.presentation import plans
 from experiments.presentation.table import Table
 from experiments.stats.panel import DISAGREEMENT, NOISE
 from experiments.studies.checks import Check, Status, why_arms_are_missing
@@ -59,7 +59,7 @@ class DraftReview:
 
 
 def review_draft(experiment: Experiment, asked: Mapping[str, Any]) -> DraftReview:
-    """`asked` holds any of the planner's fields."""
+    """`asked` overrides any of the planner's default values."""
     arms = list(experiment.arms.all())
     differences = overlaps(arms)
     checks, tables = launch_checklist(experiment, differences), [plans.arms_table(arms)]
@@ -69,8 +69,8 @@ def review_draft(experiment: Experiment, asked: Mapping[str, Any]) -> DraftRevie
     if experiment.is_panel:
         pool = [] if why_arms_are_missing(experiment) else build_pool(experiment.panel)
         checks += panel_checks(experiment, pool)
-        sentence, plan = panel_plans.panel_plan(experiment, pool, wanted)
-        tables.append(panel_plans.checks_table(pool))
+        sentence, plan = plans.panel_plan(experiment, pool, wanted)
+        tables.append(plans.checks_table(pool))
     else:
         checks += opt_in_checks(experiment) if experiment.opt_in else []
         sentence, plan = plans.browsing_plan(experiment, wanted)

@@ -1,4 +1,4 @@
-"""A figure, drawn as SVG, and the look that all share. matplotlib is imported only when one is drawn."""
+"""SVG figures and their shared style. matplotlib is imported only when one is drawn."""
 
 import io
 import math
@@ -20,7 +20,7 @@ MARKERS = "osD^vPX*"
 WIDE, NARROW = 9.0, 3.5
 LEGEND_ROW = 0.21
 
-# matplotlib's settings and font cache belong to the process, and the server has threads.
+# matplotlib's settings and font cache are global, and the server is multithreaded.
 _drawing = threading.Lock()
 
 
@@ -58,7 +58,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Figure:
-    """`draw` fills the axes, and `table` holds the same numbers. Without `draw` there is not enough data."""
+    """`draw` fills the axes, or is None if there is not enough data. `table` has the same numbers."""
 
     name: str
     title: str
@@ -77,7 +77,7 @@ class Figure:
 
     @property
     def size(self) -> dict[str, int]:
-        """In points, so that a page keeps room for it while it is drawn."""
+        """Its wide and narrow sizes in points, so that a page can reserve room while it loads."""
         sides = (*self.inches(Style()), *self.inches(Style(narrow=True)))
         names = ("width", "height", "narrow", "narrow_height")
         return {name: round(72 * side) for name, side in zip(names, sides, strict=True)}

@@ -49,7 +49,7 @@ def participants_table(panel: Panel) -> Table:
 def payments_table(panel: Panel) -> Table:
     """Everyone who was given the code: also those who finished late, failed their checks or then withdrew.
 
-    It has no times and goes by id, since either would match its rows to those of the published data.
+    It has no times and is sorted by id, so that its rows can't be matched to the published data.
     """
     people = recruited(panel).exclude(recruiter_id="").exclude(finished_at=None)
     rows = sorted([each.recruiter_id, each.state.value] for each in people)

@@ -1,15 +1,20 @@
-"""The tables of a draft."""
+"""A draft's tables: its arms and their models, and how large a gain it could find."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 from experiments import stats
+from experiments.lifecycle.checklist import opposed
 from experiments.lifecycle.planning import MOST_TAGGED, SAMPLED, Overlap, possible_raters, recent_traffic
-from experiments.models import Arm, Experiment
-from experiments.presentation.models import MODEL_COLUMNS, model_cells
+from experiments.models import Arm, Experiment, PoolMovie
+from experiments.panel.choices import MAX_PARTICIPANTS
+from experiments.panel.planning import SECONDS_A_MOVIE, SECONDS_A_TAG, measure_lists, minutes_each
 from experiments.presentation.table import Column, Marked, Table, count, percent, points
 from experiments.studies.selectors import dates_at_launch
+from tagging.models import Tag, TrainedModel
+from tagging.serving.rankers import site_rankers
 from tagging.site.selectors import live_models
 
 NO_TRAFFIC = (
@@ -17,6 +22,8 @@ NO_TRAFFIC = (
     "you assume: the paper had 45 new raters a week, who gave 31 thumbs each."
 )
 USUAL_GAINS = (0.02, 0.03, 0.05, 0.07, 0.1)
+USUAL_SIZES = (10, 20, 40, 80, 160)
+MODEL_COLUMNS = [Column("Model"), Column("Trained on"), Column("Weights opposed to the paper's")]
 
 
 def arms_table(arms: Sequence[Arm]) -> Table:
@@ -60,7 +67,7 @@ def overlap_table(overlaps: Sequence[Overlap]) -> Table:
 
 
 def browsing_plan(experiment: Experiment, asked: Mapping[str, Any]) -> tuple[str, Table]:
-    """What a PlannerForm asks, from its stated assumptions if it has them, or else from recent thumbs."""
+    """The plan as a sentence and a table, from stated assumptions if any, or else from recent thumbs."""
     traffic: stats.Traffic | None
     if raters := asked.get("raters_per_week"):
         thumbs = asked["thumbs_per_rater"]
@@ -111,3 +118,77 @@ def _plan_sentence(experiment: Experiment, basis: str, gain: float, need: stats.
 
 def _weeks(number: int) -> str:
     return "1 week" if number == 1 else f"{number:,} weeks"
+
+
+def panel_plan(
+    experiment: Experiment, pool: Sequence[PoolMovie], asked: Mapping[str, Any]
+) -> tuple[str, Table]:
+    """The plan as a sentence and a table, from the tags that the arms choose for the pool."""
+    columns = [Column("Participants", count), Column("Smallest gain found", points), Column("Answers", count)]
+    if not pool:
+        return "No movie of the pool has tags yet, so there is nothing to plan from.", Table(
+            "plan", "Plan", columns, []
+        )
+    panel, people, lists = experiment.panel, experiment.planned_raters, measure_lists(pool)
+    design: dict[str, Any] = {
+        "movies": panel.movies,
+        "differing": lists.differing,
+        "shown": lists.shown,
+        "arms": len(pool[0].lists),
+        "disagreement": asked["disagreement"] / 100,
+        "noise": asked["noise"],
+    }
+    try:
+        gain = stats.panel_gain(participants=people, **design)
+        needed = stats.panel_participants(gain=asked["gain"] / 100, **design)
+    except ValueError as error:
+        return str(error), Table("plan", "Plan", columns, [])
+    sentence = (
+        f"{people:,} people and {panel.movies} movies find a gain of {100 * gain:.1f} points with 80% power, "
+        f"in about {minutes_each(panel, lists)} minutes each. "
+        f"A gain of {asked['gain']:g} points takes {needed:,} people"
+        f"{', which is more than one panel holds' * (needed > MAX_PARTICIPANTS)}."
+    )
+    rows = []
+    for size in sorted({*USUAL_SIZES, people, needed}):
+        with suppress(ValueError):
+            rows.append(
+                [size, stats.panel_gain(participants=size, **design), size * panel.movies * lists.asked]
+            )
+    note = (
+        f"On the pool’s {len(pool):,} movies, a participant is asked about {lists.asked:.1f} tags a movie, "
+        f"and the two arms that differ most differ in {lists.differing:.1f}. The sizes are of those in the "
+        "headline, so allow for some who fail their checks. Disagreement is how far one participant’s true "
+        "gain strays from the mean. Noise is the variance of one answer, and 0.25 is a coin toss. "
+        "The time assumes "
+        f"{SECONDS_A_MOVIE} seconds a movie and {SECONDS_A_TAG} a tag, with no movie passed over."
+    )
+    return sentence, Table("plan", "Plan", columns, rows, note)
+
+
+def checks_table(pool: Sequence[PoolMovie]) -> Table:
+    tags = Tag.objects.only("name").in_bulk({tag for each in pool for tag in each.check_ids})
+    rows = [[str(each.movie), ", ".join(tags[tag].name for tag in each.check_ids)] for each in pool]
+    columns = [Column("Movie"), Column("An attention check is one of")]
+    note = "They should plainly not fit. If too many might, allow more failed checks or name the movies."
+    return Table(
+        "pool", "The pool, and its attention checks", columns, rows, note, empty="It has no tagged movie."
+    )
+
+
+def model_cells(ranker: str, model: TrainedModel | None) -> list[Any]:
+    if not (found := site_rankers().get(ranker)):
+        return [Marked("missing", badge="failed"), "", ""]
+    if model and model.score_file_id:
+        return [f"version {model.version}{', pinned' * model.pinned}", "a file of scores", ""]
+    if not found.learned:
+        return ["a single feature", "", ""]
+    if not model or not model.trained:
+        return [Marked("untrained", badge="warning"), "nothing: it has its starter weights", ""]
+    labels = f"{model.survey_labels:,} survey ratings and {model.thumb_labels:,} thumbs"
+    labels += f", to {model.cutoff:%Y-%m-%d}"
+    return [
+        f"version {model.version}{', pinned' * model.pinned}",
+        labels,
+        ", ".join(opposed(model)) or "none",
+    ]

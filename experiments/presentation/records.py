@@ -1,4 +1,4 @@
-"""Who did what. These tables name staff and members, so they stay out of exports."""
+"""Tables that name staff or members, and so stay out of exports."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,20 +11,20 @@ from experiments.studies.selectors import audit_trail, pseudonym
 from tagging.models import AuditEntry, Member
 
 
-def acts_table(name: str, title: str, acts: Iterable[AuditEntry]) -> Table:
+def audit_entries_table(name: str, title: str, entries: Iterable[AuditEntry]) -> Table:
     columns = [
-        *map(Column, ("When (UTC)", "Act", "Reason")),
+        *map(Column, ("When (UTC)", "Action", "Reason")),
         Column("Who", missing="a command, job or former login"),
     ]
     rows = [
-        [minute(act.created_at), act.action, act.reason, act.actor and act.actor.get_username()]
-        for act in acts
+        [minute(entry.created_at), entry.action, entry.reason, entry.actor and entry.actor.get_username()]
+        for entry in entries
     ]
     return Table(name, title, columns, rows, empty="Nothing has been recorded.")
 
 
 def audit_table(experiment: Experiment) -> Table:
-    return acts_table("audit", "Audit trail", audit_trail(experiment).reverse())
+    return audit_entries_table("audit", "Audit trail", audit_trail(experiment).reverse())
 
 
 def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]] | None) -> Table:
@@ -34,7 +34,7 @@ def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]] | None)
         Column("Thumbs", count),
         Column("Up", percent),
         Column("Pseudonym"),
-        Column("Act"),
+        Column("Action"),
     ]
     manage = reverse("dashboard:manage", args=[experiment.slug])
     members = Member.objects.select_related("user").in_bulk(row[0] for row in raters or [])

@@ -1,4 +1,4 @@
-"""Everything that templates/experiments/result.html draws, for the page and for the exported report."""
+"""The context of templates/experiments/result.html, for the page and for the exported report."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -21,17 +21,17 @@ class ResultPage:
 
 def result_page(report: Report) -> ResultPage:
     further, exclusions = result_tables.further_views(report), result_tables.exclusions(report)
-    telling = result_tables.telling_tags(report)
+    tag_effects = result_tables.tag_effects(report)
     start, end, now = map(datetime.fromisoformat, (report["starts_at"], report["ends_at"], report["as_of"]))
     context = {
         "report": report,
         "dates": result_words.dates(report),
         "finding": result_words.key_finding(report),
         "with_everyone": result_words.with_everyone(report),
-        "troubles": [
+        "problems": [
             check for check in report["health"] if check["status"] in (Status.ALARM, Status.WARNING)
         ],
-        "telling": telling,
+        "tag_effects": tag_effects,
         "further": further,
         "exclusions": exclusions,
         "counted_at": now,
@@ -39,10 +39,10 @@ def result_page(report: Report) -> ResultPage:
         "days_planned": _days(start, end),
         "lists_shown": report["shown"] and sum(arm["exposures"] for arm in report["shown"].values()),
     }
-    tables = [*telling, *further, *exclusions, result_tables.health(report)]
+    tables = [*tag_effects, *further, *exclusions, result_tables.health(report)]
     return ResultPage(context, tables, result_figures(report))
 
 
 def _days(start: datetime, end: datetime) -> int:
-    """A day that has begun counts."""
+    """The days between two times, rounded up."""
     return -(start - end).days

@@ -9,7 +9,16 @@ from typing import Any
 from experiments.models import Exposure
 from experiments.presentation.result_words import key_contrast, people
 from experiments.presentation.table import Column, Marked, Table, count, minute, p_value, percent, points
-from experiments.results.report import Contrast, Excluded, Group, Judged, Part, Precision, Report, Telling
+from experiments.results.report import (
+    Conclusion,
+    Contrast,
+    Excluded,
+    Group,
+    Part,
+    Precision,
+    Report,
+    TagEffects,
+)
 
 ArmsByGroup = Mapping[str, Mapping[str, Precision]]
 
@@ -19,20 +28,24 @@ COUNTS = [Column("Ups", count), Column("Thumbs", count)]
 # The answer comes before the counts, so that a phone shows it without scrolling.
 ARM = [Column("Arm"), Column("Precision", percent), *INTERVAL, *COUNTS]
 COMPARISON = [Column("Comparison"), Column("Difference", points)]
-GAP = [Column("95% low", points, DASH), Column("95% high", points, DASH), Column("p", p_value, DASH)]
+DIFFERENCE_TEST = [
+    Column("95% low", points, DASH),
+    Column("95% high", points, DASH),
+    Column("p", p_value, DASH),
+]
 
 
 def precision(arm: Precision) -> float | None:
-    """The arm's precision, unless it rests on one member, whose thumbs are only an opinion."""
+    """The arm's precision, or None if fewer than two members gave its thumbs."""
     return arm["precision"] if arm["raters"] > 1 else None
 
 
-def difference(part: Part | Judged, contrast: Contrast) -> float | None:
+def difference(part: Part | Conclusion, contrast: Contrast) -> float | None:
     known = all(precision(part["arms"][name]) is not None for name in (contrast["a"], contrast["b"]))
     return contrast["difference"] if known else None
 
 
-def comparison(contrast: Contrast | Telling) -> str:
+def comparison(contrast: Contrast | TagEffects) -> str:
     return f"{contrast['b']} vs {contrast['a']}"
 
 
@@ -55,8 +68,8 @@ def arms(report: Report) -> Table:
 
 
 def contrasts(report: Report) -> Table:
-    columns = [*COMPARISON, *GAP, Column("SE", _unsigned, DASH)]
-    rows = [[*_gap(report, contrast), contrast["se"]] for contrast in report["contrasts"]]
+    columns = [*COMPARISON, *DIFFERENCE_TEST, Column("SE", _unsigned, DASH)]
+    rows = [[*_difference_cells(report, contrast), contrast["se"]] for contrast in report["contrasts"]]
     note = "A difference is the first arm's precision less the second's, in percentage points."
     if any(contrast.get("tied") for contrast in report["contrasts"]):
         note += " Tied arms got the same answers from everyone, as happens when they show the same tags."
@@ -75,7 +88,7 @@ def density(report: Report) -> Table:
     return _grouped(report, "density", "Precision by tag density", "Applications", _labelled(report["bins"]))
 
 
-def telling_tags(report: Report) -> list[Table]:
+def tag_effects(report: Report) -> list[Table]:
     """For each two arms of a panel, the tags that moved their difference most. The key contrast is first."""
     if "panel" not in report:
         return []
@@ -145,8 +158,10 @@ def first_thumbs(report: Report, part: Part) -> Table:
         f"{part['thumbs']:,} of {report['thumbs']:,} thumbs. A ranker that uses thumbs can show members what "
         "they already liked. A gain that holds here does not come from that."
     )
-    rows = [_gap(part, contrast) for contrast in part["contrasts"]] if part["thumbs"] else []
-    return Table("first_thumbs", "Only each member's first thumb on a tag", [*COMPARISON, *GAP], rows, note)
+    rows = [_difference_cells(part, contrast) for contrast in part["contrasts"]] if part["thumbs"] else []
+    return Table(
+        "first_thumbs", "Only each member's first thumb on a tag", [*COMPARISON, *DIFFERENCE_TEST], rows, note
+    )
 
 
 def busiest(report: Report) -> Table:
@@ -164,7 +179,7 @@ def exclusions(report: Report) -> list[Table]:
     """What is excluded, and the result with and without that."""
     if not (unfiltered := report["without_exclusions"]):
         return []
-    both: dict[str, Judged]
+    both: dict[str, Conclusion]
     listed = [
         [f"Member {rule['member']}" if rule["member"] else _period(rule), rule["reason"]]
         for rule in report["exclusions"]
@@ -179,8 +194,12 @@ def exclusions(report: Report) -> list[Table]:
         title, both = "with and without exclusions", {"With exclusions": report, "Without": unfiltered}
         note = f"The verdict without exclusions would be: {unfiltered['verdict']['sentence']}"
     by_arm = {label: part["arms"] for label, part in both.items()}
-    gaps = [[label, *_gap(part, contrast)] for label, part in both.items() for contrast in part["contrasts"]]
-    columns = [Column("Result"), *COMPARISON, *GAP]
+    gaps = [
+        [label, *_difference_cells(part, contrast)]
+        for label, part in both.items()
+        for contrast in part["contrasts"]
+    ]
+    columns = [Column("Result"), *COMPARISON, *DIFFERENCE_TEST]
     tables = [
         Table("exclusions", "Exclusions", [Column("Left out"), Column("Reason")], listed),
         Table("contrasts_both_ways", f"Differences {title}", columns, gaps, note, grouped=True),
@@ -195,10 +214,12 @@ def health(report: Report) -> Table:
 
 
 def audit(report: Report) -> Table:
-    """Without the names of staff, for the export."""
-    rows = [[minute(act["at"]), act["subject"], act["action"], act["reason"]] for act in report["audit"]]
+    """The audit trail for the export, without the names of staff."""
+    rows = [
+        [minute(entry["at"]), entry["subject"], entry["action"], entry["reason"]] for entry in report["audit"]
+    ]
     return Table(
-        "audit", "Audit trail", [Column(name) for name in ("When (UTC)", "Subject", "Act", "Reason")], rows
+        "audit", "Audit trail", [Column(name) for name in ("When (UTC)", "Subject", "Action", "Reason")], rows
     )
 
 
@@ -209,11 +230,18 @@ def further_views(report: Report) -> list[Table]:
 
 
 def in_a_terminal(report: Report) -> list[Table]:
-    telling = [
+    key_effects = [
         replace(table, title=f"Which tags made the difference: {table.title}")
-        for table in telling_tags(report)[:1]
+        for table in tag_effects(report)[:1]
     ]
-    return [arms(report), contrasts(report), density(report), *telling, health(report), *exclusions(report)]
+    return [
+        arms(report),
+        contrasts(report),
+        density(report),
+        *key_effects,
+        health(report),
+        *exclusions(report),
+    ]
 
 
 def _period(rule: Excluded) -> str:
@@ -240,7 +268,7 @@ def _estimate(arm: Precision) -> list[float | None]:
     return [precision(arm), arm["low"], arm["high"]]
 
 
-def _gap(part: Part | Judged, contrast: Contrast) -> list[Any]:
+def _difference_cells(part: Part | Conclusion, contrast: Contrast) -> list[Any]:
     label = comparison(contrast) + " (tied)" * contrast.get("tied", False)
     return [label, difference(part, contrast), contrast["low"], contrast["high"], contrast["p_value"]]
 

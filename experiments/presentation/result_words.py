@@ -8,7 +8,7 @@ from experiments.stats import MIN_RATERS
 
 
 def people(report: Report) -> str:
-    """What the design calls those who gave its thumbs."""
+    """The word for the people who gave the study's thumbs."""
     return "participants" if "panel" in report else "raters"
 
 
@@ -20,7 +20,7 @@ def dates(report: Report) -> str:
 
 
 def key_contrast(report: Report) -> Contrast:
-    """The first arm against the best of the others. One with an interval goes before any without."""
+    """The first arm against the best of the others, preferring a contrast that has an interval."""
     first = next(iter(report["arms"]))
     return max(
         (contrast for contrast in report["contrasts"] if contrast["a"] == first),

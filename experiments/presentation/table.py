@@ -31,7 +31,7 @@ def signed(value: float) -> str:
 
 
 def minute(instant: datetime | str) -> str:
-    """Of a UTC datetime, or of its ISO 8601 text."""
+    """Format a UTC datetime, or its ISO 8601 text, to the minute."""
     return str(instant)[:16].replace("T", " ")
 
 
@@ -45,7 +45,7 @@ def stated_p(p: float) -> str:
 
 @dataclass(frozen=True)
 class Column:
-    """`show` writes a number for people; the CSV holds the number itself. Without it, a column is text."""
+    """`show` formats a number for display, while the CSV has the raw value. A text column has none."""
 
     heading: str
     show: Callable[[Any], str] | None = None
@@ -62,7 +62,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Marked:
-    """A cell with a link, with the colour of a series (an arm's position), or as a badge of that class."""
+    """A cell shown as a link, in the colour of a series (an arm's position), or as a badge."""
 
     text: str
     url: str = ""
@@ -97,7 +97,7 @@ class Table:
 
     @property
     def lines(self) -> list[tuple[bool, list[tuple[Column, Any, str]]]]:
-        """Each row's cells, after whether it goes on with the group above it."""
+        """For each row: whether it continues the group above, and its (column, value, text) cells."""
         return [
             (
                 self.grouped and index > 0 and row[0] == self.rows[index - 1][0],

@@ -4,7 +4,7 @@ Requests call `read_report`, and commands call `count_result`. Anything that cou
 result must run inside `before_change`.
 """
 
-from experiments.results.changing import (
+from experiments.results.changes import (
     before_change,
     note_removal,
     note_undone_merge,
@@ -17,8 +17,9 @@ from experiments.results.freezing import freeze_ended
 from experiments.results.health import alarms
 from experiments.results.panel_rows import judgement_rows, participant_rows
 from experiments.results.recruiter_ids import erase_ids
-from experiments.results.reports import JOB as REPORTS_JOB
-from experiments.results.reports import (
+from experiments.results.rows import ThumbRow, stamp
+from experiments.results.services import JOB as REPORTS_JOB
+from experiments.results.services import (
     busiest_raters,
     count_result,
     due_studies,
@@ -26,7 +27,6 @@ from experiments.results.reports import (
     stored_report,
     update_reports,
 )
-from experiments.results.rows import ThumbRow, stamp
 
 __all__ = [
     "DAILY_JOB",

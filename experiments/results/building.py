@@ -1,4 +1,4 @@
-"""Working out a study's report from its logs."""
+"""Builds a study's report from its logs."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -25,7 +25,7 @@ MEASURES: dict[str, str] = {
     Experiment.Design.PANEL: "A panel measures what people say when asked, on the well-known movies of its "
     "pool. It does not show what a community would do unasked.",
 }
-# Each label stands for the positions from its own first up to the next label's.
+# Positions are grouped in bands. Each key is the first position of its band.
 POSITIONS = {1: "1", 2: "2", 3: "3", 4: "4–10", 11: "11–30"}
 DAILY_COLUMNS = ("bin", "density_low", "density_high", "ups", "thumbs", "raters", "precision", "low", "high")
 
@@ -48,10 +48,10 @@ def build_report(experiment: Experiment, log: ThumbLog) -> Report:
     report: Report = {
         **_heading(experiment),
         "always_valid": design.always_valid,
-        **_judged(analysis, arms, panel),
+        **_conclusion(analysis, arms, panel),
         **_breakdowns(counted, design, arms),
         "exclusions": exclusions,
-        "without_exclusions": _judged(unfiltered, arms, panel) if unfiltered else None,
+        "without_exclusions": _conclusion(unfiltered, arms, panel) if unfiltered else None,
         "shown": shown,
         "health": list(map(_health, checks)),
         "audit": audit_entries(experiment),
@@ -59,7 +59,7 @@ def build_report(experiment: Experiment, log: ThumbLog) -> Report:
         **_recruiting(experiment, panel),
     }
     if panel:
-        # A panel has one page, and puts the same number of movies to everyone.
+        # These views mean nothing for a panel, which has one page and the same workload for everyone.
         report["pages"], report["first_thumbs"], report["busiest_share"] = [], None, {}
     return report
 
@@ -75,15 +75,20 @@ def _health(check: Check) -> types.Health:
     return {"name": check.name, "status": check.status, "message": check.message}
 
 
-def audit_entries(experiment: Experiment) -> list[types.Act]:
+def audit_entries(experiment: Experiment) -> list[types.Action]:
     return [
-        {"at": stamp(act.created_at), "subject": act.subject, "action": act.action, "reason": act.reason}
-        for act in audit_trail(experiment)
+        {
+            "at": stamp(entry.created_at),
+            "subject": entry.subject,
+            "action": entry.action,
+            "reason": entry.reason,
+        }
+        for entry in audit_trail(experiment)
     ]
 
 
 def _design(experiment: Experiment, arms: Sequence[Arm]) -> stats.Design:
-    """The final test needs an end that was fixed in advance: a panel's finishers, or the first end date."""
+    """The final test is valid only if the study ended as planned: full, or on its original end date."""
     as_planned = (
         experiment.filled_at if experiment.is_panel else not (experiment.stopped_at or experiment.extended_at)
     )
@@ -109,7 +114,9 @@ def _heading(experiment: Experiment) -> types.Heading:
     }
 
 
-def _judged(analysis: stats.Analysis, arms: Sequence[Arm], panel: types.PanelResult | None) -> types.Judged:
+def _conclusion(
+    analysis: stats.Analysis, arms: Sequence[Arm], panel: types.PanelResult | None
+) -> types.Conclusion:
     shown = [arm["tags_per_movie"] or 0 for arm in panel["arms"].values()] if panel else None
     verdict = stats.verdict(analysis, [arm.ranker for arm in arms], shown=shown)
     winner = None if verdict.winner is None else arms[verdict.winner].name
@@ -159,7 +166,7 @@ def _contrast(contrast: stats.Contrast, arms: Sequence[Arm]) -> types.Contrast:
         "significant": headline.significant if headline else None,
         "tied": contrast.tied,
         "jackknife": _test(contrast.jackknife),
-        # A panel's arms share answers, which that test takes as independent.
+        # A panel's arms share answers, but the paper's test assumes independent thumbs.
         "paper": None if arms[0].experiment.is_panel else _test(contrast.paper),
     }
 

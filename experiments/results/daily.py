@@ -15,7 +15,7 @@ JOB = "log-precision"
 
 
 def log_precision(run: JobRun | None = None) -> int:
-    """Write what the log lacks for each study that is not yet frozen, and give the number of days."""
+    """Log the missing days of every unfrozen study, and return how many there were."""
     return sum(log_missing_days(experiment) for experiment in Experiment.objects.unfrozen())
 
 
@@ -50,7 +50,7 @@ def log_missing_days(experiment: Experiment) -> int:
 
 
 def _days(experiment: Experiment) -> Iterator[tuple[date, datetime]]:
-    """Each day so far, and how far it has come. A panel takes hours, and has no daily log."""
+    """Each day so far, with the time up to which it counts. A panel has no daily log."""
     if experiment.is_panel:
         return
     start, end = experiment.starts_at.astimezone(UTC), min(experiment.closes_at, clock.now())

@@ -1,4 +1,4 @@
-"""Signs that a study's result should not be taken at face value."""
+"""The health checks of a browsing study, which say whether its result can be trusted."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -18,7 +18,7 @@ NIGHTLY_JOBS = {training.JOB: "training", daily.JOB: "the precision log"}
 JOB_GRACE = timedelta(hours=1)
 BUSIEST = 5
 DOMINANT_SHARE = 0.5
-# With this many assignments due to it, an arm is empty by chance less than once in a thousand.
+# An arm that expects this many assignments is empty by chance less than once in a thousand.
 ASSIGNMENTS_DUE = 7
 
 
@@ -34,7 +34,7 @@ def check_study(
 
 
 def alarms(report: Report) -> list[Health]:
-    """The checks that void its verdict."""
+    """The checks that void the report's verdict."""
     return [check for check in report["health"] if check["status"] == Status.ALARM]
 
 

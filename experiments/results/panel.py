@@ -1,4 +1,4 @@
-"""What a panel's result has beyond a browsing study's."""
+"""The parts of a report that only a panel has, and a panel's health checks."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,12 +10,12 @@ from django.db.models import QuerySet
 from experiments.models import Arm, Experiment, Judgement, Task
 from experiments.panel.preregistration import digest, read_preregistration
 from experiments.panel.selectors import finishers, median_minutes, recruited
-from experiments.results.report import PanelArm, PanelResult, Telling, TellingTag
+from experiments.results.report import PanelArm, PanelResult, TagEffect, TagEffects
 from experiments.results.thumb_log import is_excluded
 from experiments.studies.checks import Check, Status
 
 Answer = Judgement.Answer
-TELLING_TAGS = 10
+TAGS_LISTED = 10
 EXAMPLES = 2
 MANY_LOST = 0.2
 OFTEN_UNSURE = 0.3
@@ -48,7 +48,7 @@ def panel_result(experiment: Experiment, arms: Sequence[Arm]) -> PanelResult:
         "movies_passed": states[Task.State.PASSED],
         "answers": len(answers),
         "arms": {arm.name: _arm(arm, answers, states[Task.State.JUDGED]) for arm in arms},
-        "telling_tags": [_telling(a, b, answers) for a, b in combinations(arms, 2)],
+        "telling_tags": [_tag_effects(a, b, answers) for a, b in combinations(arms, 2)],
     }
 
 
@@ -87,11 +87,11 @@ def _arm(arm: Arm, answers: Sequence[Answered], movies: int) -> PanelArm:
     }
 
 
-def _telling(a: Arm, b: Arm, answers: Sequence[Answered]) -> Telling:
-    """The tags that move b's precision furthest from a's, either way.
+def _tag_effects(a: Arm, b: Arm, answers: Sequence[Answered]) -> TagEffects:
+    """The tags that contribute most to the difference between two arms, in either direction.
 
-    A tag is pooled over the movies on which only that arm chose it. Its effect is its ups beyond the two
-    arms' mean precision, over its arm's thumbs.
+    A tag is pooled over the movies on which only one of the arms chose it. Its effect is the number of ups
+    that it got beyond the arms' mean precision, divided by its arm's thumbs.
     """
     thumbs = {
         arm: [row for row in answers if row.positions[arm.position] and row.answer != Answer.CANT_TELL]
@@ -108,7 +108,7 @@ def _telling(a: Arm, b: Arm, answers: Sequence[Answered]) -> Telling:
             ups = sum(row.answer == Answer.UP for row in rows)
             movies = Counter(sorted((row.title, row.movie) for row in rows))
             tags.append(
-                TellingTag(
+                TagEffect(
                     tag=tag,
                     arm=arm.name,
                     ups=ups,
@@ -119,7 +119,7 @@ def _telling(a: Arm, b: Arm, answers: Sequence[Answered]) -> Telling:
                 )
             )
     tags.sort(key=lambda each: (-abs(each["effect"]), each["tag"]))
-    return {"a": a.name, "b": b.name, "tags": tags[:TELLING_TAGS]}
+    return {"a": a.name, "b": b.name, "tags": tags[:TAGS_LISTED]}
 
 
 def _attention(people: dict[str, int]) -> tuple[Status, str]:

@@ -1,6 +1,6 @@
 """A panel's judgements and participants under pseudonyms, as they stood when it closed.
 
-They need no frozen copy: nothing changes an answer once the result is frozen, and later work is left out.
+They need no frozen copy, because answers can't change after the freeze and later work is left out.
 """
 
 from collections import Counter
@@ -74,8 +74,8 @@ def judgement_rows(experiment: Experiment) -> Iterator[JudgementRow]:
 
 
 def participant_rows(experiment: Experiment) -> list[ParticipantRow]:
-    """All but those who withdrew, by pseudonym: the order of joining would match the list to pay."""
-    # Read first: while the panel runs, whoever joins later has no row in what is read below.
+    """Everyone who did not withdraw. They are sorted by pseudonym, as joining order could identify them."""
+    # Read these first, so that everyone listed has a consent in the later query.
     people = list(recruited(experiment.panel).filter(withdrawn_at=None))
     judged = Counter(_judged(experiment).values_list("participant", flat=True))
     passes = _tasks(experiment).filter(state=Task.State.PASSED, ended_at__lte=experiment.closes_at)
@@ -110,7 +110,7 @@ def _tasks(experiment: Experiment) -> QuerySet[Task]:
 
 
 def _judged(experiment: Experiment) -> QuerySet[Task]:
-    """Those that the analysis has. A walk-through, or a movie judged after the close, leaves no exposure."""
+    """The judged tasks that count. A walk-through, or a movie judged after the close, has no exposure."""
     shown = experiment.exposures.filter(
         member=OuterRef("participant__member"), movie=OuterRef("pool_movie__movie")
     )

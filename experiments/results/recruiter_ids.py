@@ -1,4 +1,4 @@
-"""Staff may type a recruiter's id into a reason. It is never published, and is erased with the other ids."""
+"""Erases a panel's recruiter ids, and hides any that staff have typed into a reason."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 
 from experiments.models import Exclusion, Experiment, Panel, StoredReport
 from experiments.panel.selectors import id_digest, recruited, was_erased
-from experiments.results.changing import before_change
+from experiments.results.changes import before_change
 from experiments.results.report import Report
 from experiments.results.rows import loads
 from experiments.studies.selectors import audit_trail
@@ -30,13 +30,13 @@ def without_ids(report: Report, experiment: Experiment) -> Report:
     hide = _id_hider(experiment.panel)
     return {
         **report,
-        "audit": [{**act, "reason": hide(act["reason"])} for act in report["audit"]],
+        "audit": [{**entry, "reason": hide(entry["reason"])} for entry in report["audit"]],
         "exclusions": [{**rule, "reason": hide(rule["reason"])} for rule in report["exclusions"]],
     }
 
 
 def erase_ids(*, panel: Panel, actor: User | None = None) -> None:
-    """Erase them for good. Digests stay, tied to no answer, by which a later wave turns these people away."""
+    """Erase the ids permanently. Unlinked digests are kept, so that a later wave can refuse these people."""
     with before_change():
         panel.refresh_from_db()
         experiment = panel.experiment
@@ -52,7 +52,7 @@ def erase_ids(*, panel: Panel, actor: User | None = None) -> None:
 
 
 def _erase_ids_in_reasons(panel: Panel) -> None:
-    """In every wave of the panel. Call it inside `before_change`, so that no freeze stores an id later."""
+    """Covers every wave. Call it inside `before_change`, so that a later freeze can't store an id again."""
     hide = _id_hider(panel)
     for wave in panel.all_waves:
         study = wave.experiment

@@ -1,4 +1,4 @@
-"""A study's result as one JSON value. Pages, commands and exports draw from it; docs/results.md explains it.
+"""The types of a report, which is a study's result as one JSON value. See docs/read-a-result.md.
 
 None stands for "not enough data".
 """
@@ -33,7 +33,7 @@ class Test(TypedDict):
 
 
 class Contrast(TypedDict):
-    """Arm b's precision less arm a's."""
+    """Arm b's precision minus arm a's."""
 
     a: str
     b: str
@@ -75,7 +75,7 @@ class Verdict(TypedDict):
     winner: str | None
 
 
-class Judged(Comparison):
+class Conclusion(Comparison):
     verdict: Verdict
     arms: dict[str, ArmResult]
 
@@ -97,7 +97,7 @@ class Breakdowns(TypedDict):
 
 class Shown(TypedDict):
     exposures: int
-    pairs: int  # assignments: the key is released
+    pairs: int  # the number of assignments
     tags: int
     ups_per_1000: float | None
     downs_per_1000: float | None
@@ -116,7 +116,7 @@ class Health(TypedDict):
     message: str
 
 
-class Act(TypedDict):
+class Action(TypedDict):
     at: str
     subject: str
     action: str
@@ -133,10 +133,10 @@ class Day(Precision):
 
 class PanelArm(TypedDict):
     tags_per_movie: float | None
-    cant_tell: float | None  # the share of its tags' answers
+    cant_tell: float | None  # the share of its answers that were "can't tell"
 
 
-class TellingTag(TypedDict):
+class TagEffect(TypedDict):
     """A tag, on the movies where only one of two arms chose it, and what it adds to their difference."""
 
     tag: str
@@ -145,13 +145,13 @@ class TellingTag(TypedDict):
     thumbs: int
     effect: float
     movies: int
-    examples: list[str]  # the titles of those with most answers
+    examples: list[str]  # the titles of the movies with the most answers
 
 
-class Telling(TypedDict):
+class TagEffects(TypedDict):
     a: str
     b: str
-    tags: list[TellingTag]
+    tags: list[TagEffect]
 
 
 class PanelResult(TypedDict):
@@ -162,11 +162,11 @@ class PanelResult(TypedDict):
     exclusion_rule: str
     participants: dict[str, int]  # started, finished, failed_checks, in_headline, unfinished, withdrawn
     median_minutes: float | None
-    movies_judged: int  # these and the rest are of the headline result
+    movies_judged: int  # this and the fields below cover only the headline result
     movies_passed: int
     answers: int
     arms: dict[str, PanelArm]
-    telling_tags: list[Telling]
+    telling_tags: list[TagEffects]
 
 
 class OptIn(TypedDict):
@@ -194,11 +194,11 @@ class Recruiting(TypedDict, total=False):
     opt_in: OptIn
 
 
-class Report(Heading, Judged, Breakdowns, Recruiting):
+class Report(Heading, Conclusion, Breakdowns, Recruiting):
     always_valid: bool
     exclusions: list[Excluded]
-    without_exclusions: Judged | None
+    without_exclusions: Conclusion | None
     shown: dict[str, Shown] | None
     health: list[Health]
-    audit: list[Act]
+    audit: list[Action]
     daily: list[Day]

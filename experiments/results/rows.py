@@ -89,7 +89,7 @@ def exposure_rows(experiment: Experiment) -> Iterator[ExposureRow]:
 
 
 def logged_exposures(experiment: Experiment, after: int) -> dict[int, ExposureRow]:
-    """The next batch of the log, by id."""
+    """The next batch of exposures after that id, keyed by id."""
     later = experiment.exposures.filter(pk__gt=after).order_by("pk")
     batch = later.annotate(excluded=is_excluded(experiment, "shown_at"))[:BATCH]
     columns = ("movie", "arm__name", "page", "model__version", "density")
@@ -120,7 +120,7 @@ def stamp(instant: datetime) -> str:
 
 
 def _tag_names(tag_ids: Iterable[int]) -> dict[int, str]:
-    """A merged tag goes by the name of what it has become."""
+    """Each tag's name. A merged tag has the name of the tag that it was merged into."""
     merged = merged_tags()
     final = {tag: merged.get(tag, tag) for tag in tag_ids}
     tags = Tag.objects.only("name").in_bulk(set(final.values()))

@@ -1,6 +1,5 @@
 """Which thumbs count: exclusions filter the events, then each (member, movie, tag) keeps its last state."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cached_property
@@ -18,7 +17,6 @@ from tagging.tags.selectors import merged_tags
 
 Column = NDArray[Any]
 
-CHUNK = 20_000
 LARGE_THUMBS, LARGE_EXPOSURES = 50_000, 250_000
 _RECORD = np.dtype(
     [
@@ -33,7 +31,7 @@ _RECORD = np.dtype(
 class ThumbLog:
     """A study's credited thumbs as columns, oldest first. `arm` is a position, `time` is in Unix seconds.
 
-    `tag` is what the `logged_tag` has become through merges.
+    `logged_tag` is the tag that was thumbed, and `tag` is the one that it has since been merged into.
     """
 
     id: Column
@@ -56,19 +54,19 @@ class ThumbLog:
         return self.take(~self.excluded) if self.excluded.any() else self
 
     def last_states(self, before: datetime | None = None) -> "ThumbLog":
-        """The ups and downs that stood at that instant, or that stand now."""
+        """The ups and downs that were in force at that time, or that are in force now."""
         if before is None:
             stood = np.isinf(self._replaced_at)
         else:
             stood = (self.time < before.timestamp()) & (before.timestamp() <= self._replaced_at)
         rows = np.flatnonzero(stood & (self.value != 0))
-        # As on the site: of the thumbs that stood on tags since merged, the latest wins.
+        # If a member thumbed two tags that were later merged, the later thumb wins, as on the site.
         merged = rows[self._merged[rows]]
         earlier, _ = _successions(self.member[merged], self.movie[merged], self.arm[merged], self.tag[merged])
         return self.take(np.setdiff1d(rows, merged[earlier], assume_unique=True))
 
     def busiest_raters(self, limit: int) -> list[tuple[int, int, int]]:
-        """Each one's id, thumbs and ups."""
+        """The id, thumbs and ups of the members who gave the most thumbs."""
         members, index, thumbs = np.unique(self.member, return_inverse=True, return_counts=True)
         ups = np.bincount(index[self.value > 0], minlength=len(members))
         busiest = np.argsort(-thumbs, kind="stable")[:limit]
@@ -91,14 +89,25 @@ class ThumbLog:
 
 
 def _successions(*key: Column) -> tuple[Column, Column]:
-    """Each row that a later one shares its key with, and the next such row."""
+    """The indexes of rows that have a later row with the same key, and of the next such row for each."""
     order = np.lexsort(key)  # stable, so each key stays in time order
     same = np.all([np.diff(column[order]) == 0 for column in key], axis=0)
     return order[:-1][same], order[1:][same]
 
 
 def read_thumb_log(experiment: Experiment) -> ThumbLog:
-    log = np.concatenate([np.empty(0, _RECORD), *_chunks(experiment)])
+    # A member who is being erased is left out at once, although a job may still be deleting their rows.
+    leaving = Sweep.objects.filter(erases=Sweep.Erases.EVERYTHING).values("member")
+    rows = (
+        experiment.credited_thumbs.exclude(member__in=leaving)
+        .order_by("pk")
+        .values_list(
+            *("pk", "member", "movie", "tag", "arm__position", "value", "density", "page", "position"),
+            is_excluded(experiment, "set_at"),
+            _UnixTime("set_at"),
+        )
+    )
+    log = np.fromiter(rows.iterator(), _RECORD)
     order = np.argsort(log["time"], kind="stable")
     columns = {name: log[name][order] for name in _RECORD.names or ()}
     merged, (tags, index) = merged_tags(), np.unique(columns["logged_tag"], return_inverse=True)
@@ -113,35 +122,20 @@ def is_large(experiment: Experiment) -> bool:
     return thumbs[LARGE_THUMBS:].exists() or exposures[LARGE_EXPOSURES:].exists()
 
 
-def _chunks(experiment: Experiment) -> Iterator[Column]:
-    # Read once, and first: a sweep may end between two chunks.
-    leaving = list(Sweep.objects.filter(erases=Sweep.Erases.EVERYTHING).values_list("member", flat=True))
-    staying = experiment.credited_thumbs.exclude(member__in=leaving)
-    log = staying.order_by("pk").values_list(
-        *("pk", "member", "movie", "tag", "arm__position", "value", "density", "page", "position"),
-        is_excluded(experiment, "set_at"),
-        _UnixTime("set_at"),
-    )
-    after = 0
-    while rows := list(log.filter(pk__gt=after)[:CHUNK]):
-        yield np.array(rows, dtype=_RECORD)
-        after = rows[-1][0]
-
-
 class _UnixTime(Func):
-    """Making a datetime of each row would take longer than all the rest."""
+    """A time as Unix seconds. Building a datetime for each row would dominate the reading time."""
 
     template = "CAST(EXTRACT(EPOCH FROM %(expressions)s) AS double precision)"
     output_field = FloatField()
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        # The fraction goes apart, since SQLite rounds it to milliseconds.
+        # The fraction is added separately, because SQLite would round it to milliseconds.
         seconds = "strftime('%%%%s', substr(%(expressions)s, 1, 19)) + substr(%(expressions)s, 20)"
         return self.as_sql(compiler, connection, template=seconds, **extra)
 
 
 def is_excluded(experiment: Experiment, time_field: str, member_field: str = "member") -> Case:
-    """Whether a row of either log is outside the headline result, for annotating it."""
+    """An expression that is true for an exposure, thumb or task that the headline result leaves out."""
     rules = [
         Q((member_field, exclusion.member_id))
         if exclusion.member_id

@@ -11,10 +11,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from experiments.dashboard.downloadable import render_downloadable, wants_file
-from experiments.dashboard.listing import open_ones_first, with_reports
+from experiments.dashboard.results import open_ones_first, with_reports
 from experiments.models import Experiment
 from experiments.presentation.figure import Figure, Style, date_axis, percent_ticks
-from experiments.presentation.models import MODEL_COLUMNS, model_cells
+from experiments.presentation.plans import MODEL_COLUMNS, model_cells
 from experiments.presentation.table import Column, Marked, Table, count, minute, percent
 from experiments.studies.checks import why_missing
 from movielens.dashboard.growth import read_growth

@@ -13,7 +13,7 @@ from django.shortcuts import redirect
 
 from experiments.dashboard.common import actor
 from experiments.dashboard.downloadable import render_downloadable
-from experiments.presentation.records import acts_table
+from experiments.presentation.records import audit_entries_table
 from experiments.presentation.table import Table
 from movielens.common.refusals import refusal_as_form_error
 from tagging import clock
@@ -158,6 +158,6 @@ def _page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpR
 
 def _audit_trail() -> Table:
     """The usual table without its Reason column, since these pages never ask for one."""
-    acts = acts_table("audit", "Audit trail", acts_on_site())
+    acts = audit_entries_table("audit", "Audit trail", acts_on_site())
     when, act, _, who = acts.columns
     return replace(acts, columns=[when, act, who], rows=[[at, did, by] for at, did, _, by in acts.rows])

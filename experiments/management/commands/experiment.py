@@ -32,7 +32,7 @@ SUBCOMMANDS = {
     "check": "print a draft's launch checklist, and its plan",
     "launch": "lock a draft's design, and let it run",
     "pause": "show everyone the default ranker until it is resumed",
-    "resume": "go on after a pause",
+    "resume": "continue after a pause",
     "extend": "move its end later",
     "stop": "end it early and freeze its result",
     "exclude": "leave a period or a member out of the headline result",
@@ -57,7 +57,7 @@ PLANNING = {
 
 
 class Command(TableCommand):
-    help = "Run a live study from a script. Times are UTC unless they name an offset."
+    help = "Run a panel or a browsing study from a script. Times are UTC unless they name an offset."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
@@ -124,9 +124,9 @@ class Command(TableCommand):
                 lifecycle.launch(experiment=experiment)
             case "exclude":
                 self.note(_exclude(experiment, options))
-            case act:
-                acts = {"pause": lifecycle.pause, "resume": lifecycle.resume, "stop": lifecycle.stop}
-                acts[act](experiment=experiment, reason=options["reason"])
+            case action:
+                actions = {"pause": lifecycle.pause, "resume": lifecycle.resume, "stop": lifecycle.stop}
+                actions[action](experiment=experiment, reason=options["reason"])
         return _described(experiment)
 
     def show(self, result: Any) -> None:
@@ -190,9 +190,9 @@ def _check(experiment: Experiment, options: dict[str, Any]) -> dict[str, Any]:
         raise RefusedError(f"“{experiment.slug}” has been launched. Its report has the health checks.")
     asked = {name: options[name] for name in PLANNING if options[name]}
     review = review_draft(experiment, asked)
-    faults = {name: "is not for this design." for name in asked if name not in review.planner.fields}
-    if faults := faults | {name: str(errors[0]) for name, errors in review.planner.errors.items()}:
-        raise RefusedError(" ".join(f"--{name.replace('_', '-')}: {fault}" for name, fault in faults.items()))
+    errors = {name: "is not for this design." for name in asked if name not in review.planner.fields}
+    if errors := errors | {name: str(found[0]) for name, found in review.planner.errors.items()}:
+        raise RefusedError(" ".join(f"--{name.replace('_', '-')}: {error}" for name, error in errors.items()))
     return {"checks": list(map(asdict, review.checks)), "plan": review.plan}
 
 

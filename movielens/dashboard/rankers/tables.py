@@ -1,6 +1,6 @@
 """The tables of the Rankers pages."""
 
-from experiments.presentation.records import acts_table
+from experiments.presentation.records import audit_entries_table
 from experiments.presentation.table import Column, Marked, Table, minute, score
 from tagging.common.jobs import runs_of
 from tagging.models import JobRun, TrainedModel
@@ -50,7 +50,7 @@ def priors(used: Priors) -> Table:
 
 
 def history(ranker: str | None = None) -> Table:
-    return acts_table("acts", "What staff did", ranker_history(ranker)[:RECENT_ACTIONS])
+    return audit_entries_table("acts", "What staff did", ranker_history(ranker)[:RECENT_ACTIONS])
 
 
 def changes(changed: list[tuple[TagList, TagList]]) -> Table:

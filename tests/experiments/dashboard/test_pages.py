@@ -10,7 +10,7 @@ from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment, Exposure, StoredReport
 from experiments.presentation.table import points
-from experiments.results import daily, reports
+from experiments.results import daily, services
 from experiments.results.building import build_report
 from tagging.common.site import update_site
 from tagging.models import Application, AuditEntry, Member, Site, TagSearch
@@ -168,7 +168,7 @@ def test_a_count_that_was_overtaken_is_not_stored(study, movie, ann, monkeypatch
         return report
 
     rate(ann, movie, noir=1)
-    monkeypatch.setattr(reports, "build_report", overtake)
+    monkeypatch.setattr(services, "build_report", overtake)
     results.count_result(study)
     frozen = [json.loads(stored.text)["frozen"] for stored in StoredReport.objects.all()]
     assert frozen == ([True] if action == "freeze" else [])

@@ -13,7 +13,7 @@ from experiments import results
 from experiments.export import codebook, export_study
 from experiments.lifecycle import services as lifecycle
 from experiments.panel import joining
-from experiments.presentation.panel_plans import panel_plan
+from experiments.presentation.plans import panel_plan
 from tests.experiments.exports import assert_the_scripts_give_the_report, rows
 from tests.experiments.panels import ARMS, finished_panel, launched_panel, tagged_movies, take_part, work
 

@@ -14,7 +14,7 @@ from experiments.models import Experiment, Judgement, Participant, Task
 from experiments.panel import joining, tasks
 from experiments.panel.preregistration import digest
 from experiments.panel.selectors import free_places
-from experiments.results import freezing, panel_thumbs
+from experiments.results import freezing
 from experiments.studies.live import live_study
 from experiments.studies.selectors import pseudonym
 from movielens.moderation.services import merge
@@ -185,9 +185,9 @@ def test_freezing_that_was_killed_midway_goes_on_and_gives_each_thumb_once(monke
     tagged_movies()
     panel = launched_panel()
     first, second = take_part(panel), take_part(panel)
-    monkeypatch.setattr(panel_thumbs, "TASKS_AT_ONCE", 1)
-    steps = iter([panel_thumbs.add_thumbs, Mock(side_effect=MemoryError), panel_thumbs.add_thumbs])
-    monkeypatch.setattr(panel_thumbs, "add_thumbs", lambda thumbs: next(steps)(thumbs))
+    monkeypatch.setattr(freezing, "TASKS_AT_ONCE", 1)
+    steps = iter([freezing.add_thumbs, Mock(side_effect=MemoryError), freezing.add_thumbs])
+    monkeypatch.setattr(freezing, "add_thumbs", lambda thumbs: next(steps)(thumbs))
     with pytest.raises(MemoryError):
         report_of(panel)
     assert (first.member.thumbs.count(), second.member.thumbs.count()) == (10, 0)

@@ -1,4 +1,4 @@
-"""Exclusions, the daily log, tallies and health."""
+"""Exclusions, the daily log, exposure counts and health."""
 
 import pytest
 
@@ -38,8 +38,7 @@ def test_the_last_state_counts_once_and_taking_back_removes_it(study, movie, ann
     assert counts(report_of(study)) == (1, 2)
 
 
-def test_events_are_read_to_the_microsecond_and_in_time_order_across_chunks(study, movie, ann, monkeypatch):
-    monkeypatch.setattr(thumb_log, "CHUNK", 2)
+def test_events_are_read_to_the_microsecond_and_in_time_order(study, movie, ann):
     for number, tag in [(2.999_999_999_9, "noir"), (1, "heist"), (2.123_456_7, "twist")]:
         with on_day(number):
             rate(ann, movie, **{tag: 1})

@@ -49,7 +49,7 @@ def test_the_tags_shown_and_the_daily_log_follow_a_merge(study, movie, ann):
         rate(ann, movie)
         report = report_of(study)
     assert (tags_shown(report), logged(report)) == (2, [(1, 1)])
-    assert report["audit"][-1]["action"] == "Counted anew, as “noir” was merged into “heist”"
+    assert report["audit"][-1]["action"] == "Counted again, as “noir” was merged into “heist”"
 
 
 @pytest.mark.parametrize(("when", "expected"), [(2, ((1, 2), 3)), (11, ((0, 1), 2))])

@@ -52,7 +52,7 @@ def test_staff_train_roll_back_and_choose_the_default_on_the_record(staff):
     staff.post(VERSIONS_PAGE, {"act": "default", "ranker": "all-implicit"})
     assert current_site().default_ranker == "all-implicit"
     assert [
-        (row["Who"], row["Act"].split()[0], row["Reason"])
+        (row["Who"], row["Action"].split()[0], row["Reason"])
         for row in rows(staff.get(VERSIONS_PAGE + "?csv=acts"))
     ] == [
         ("rae", "Made", ""),

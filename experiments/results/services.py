@@ -62,19 +62,19 @@ def read_report(experiment: Experiment) -> Report | None:
 
 
 def stored_report(experiment: Experiment) -> Report | None:
-    """The last count. There is none from a revision, or from the study's end, until it is counted again."""
+    """The last count, or None if the study has been revised or has ended since."""
     stored = StoredReport.objects.filter(experiment=experiment).first()
     report = _load(stored, experiment) if stored else None
     return report if report and (report["frozen"] or not experiment.is_over) else None
 
 
 def busiest_raters(experiment: Experiment) -> list[list[int]]:
-    """Each one's id, thumbs and ups at the last count, before exclusions."""
+    """The busiest members' ids, thumbs and ups at the last count, before exclusions."""
     return StoredReport.objects.filter(experiment=experiment).values_list("raters", flat=True).first() or []
 
 
 def due_studies() -> list[Experiment]:
-    """Those that the worker should count: any that has ended, and a large one whose report is stale."""
+    """The studies that the worker should count: any that has ended, and a large one whose report is stale."""
     studies = Experiment.objects.unfrozen()
     return [study for study in studies if study.is_over or (is_large(study) and _is_stale(study))]
 

@@ -1,4 +1,4 @@
-"""The way in for writers: an ended study stays as it was, and a running one is counted anew."""
+"""Hooks for merges, renames and account removals: they alter a running study, but never an ended one."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,9 +17,9 @@ from tagging.models import Member, Tag
 
 @contextmanager
 def before_change() -> Iterator[None]:
-    """The transaction for a merge, a renaming or a removal. It holds the site's lock.
+    """The transaction for a merge, a rename or a removal. It holds the site lock.
 
-    Any study that has ended is frozen first. If that takes too long for a request, the change is refused.
+    Any study that has ended is frozen first. A large one is left to the worker, and the change is refused.
     """
     while True:
         for experiment in Experiment.objects.unfrozen():
@@ -30,40 +30,38 @@ def before_change() -> Iterator[None]:
             freeze_if_over(experiment)
         with transaction.atomic():
             lock_site()
+            # Start again if a study ended before we got the lock.
             if not any(experiment.is_over for experiment in Experiment.objects.unfrozen()):
                 yield
                 return
 
 
 def prepare_for_merge(*, source: Tag, target: Tag, actor: User | None) -> None:
-    """Have running studies counted anew if a movie has both tags. Call it inside `before_change`."""
+    """Revise running studies if a movie has both tags. Call it inside `before_change`."""
     lock_site()
     if source.pairs.filter(movie__in=target.pairs.values("movie")).exists():
-        _count_anew(f"“{source.name}” was merged into “{target.name}”", actor)
+        _revise_running_studies(f"“{source.name}” was merged into “{target.name}”", actor)
 
 
 def note_undone_merge(*, actor: User | None) -> None:
-    """Have running studies counted anew. Call it inside `before_change`."""
-    _count_anew("a merge of two tags was undone", actor)
+    """Revise running studies. Call it inside `before_change`."""
+    _revise_running_studies("a merge of two tags was undone", actor)
 
 
-def _count_anew(cause: str, actor: User | None) -> None:
+def _revise_running_studies(cause: str, actor: User | None) -> None:
     for experiment in Experiment.objects.unfrozen():
         if experiment.exposures.exists():
-            revise(experiment, action=f"Counted anew, as {cause}", actor=actor)
+            revise(experiment, action=f"Counted again, as {cause}", actor=actor)
 
 
 def note_removal(*, member: Member) -> None:
-    """Have studies counted anew without a leaving member's thumbs. Call it inside `before_change`.
-
-    The log is read without them from now on, so a study that ends before they are erased keeps none.
-    """
+    """Revise the studies that hold a leaving member's thumbs. Call it inside `before_change`."""
     theirs = CreditedThumb.objects.filter(member=member)
     for experiment in Experiment.objects.unfrozen().filter(pk__in=theirs.values("experiment")):
         revise(experiment, action="A member left the site and removed their thumbs")
 
 
 def remove_credited_thumbs(*, member: Member, limit: int) -> int:
-    """Erase up to `limit` of them, and say how many. A frozen result keeps its pseudonymous copy."""
+    """Delete up to `limit` of the member's credited thumbs, and return how many. Frozen copies stay."""
     first = CreditedThumb.objects.filter(member=member)[:limit]
     return CreditedThumb.objects.filter(pk__in=first).delete()[0]

@@ -1,4 +1,4 @@
-"""What staff do to an experiment. Each act is a form and a service."""
+"""The Manage page, and the actions that staff take on an experiment. Each has a form and a service."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -24,8 +24,8 @@ from tagging.common.access import form_of, researchers_only
 from tagging.errors import RefusedError
 
 
-class Act(NamedTuple):
-    """`done` may hold {}, for what the service returns."""
+class Action(NamedTuple):
+    """`done` is the success message. A {} in it is replaced by what the service returns."""
 
     service: Callable[..., object]
     done: str
@@ -40,19 +40,19 @@ def _erase_ids(*, experiment: Experiment, sure: bool, actor: User) -> None:
     results.erase_ids(panel=panel_of(experiment), actor=actor)
 
 
-ACTS = {
-    "pause": Act(lifecycle.pause, "Paused.", forms.ReasonForm),
-    "resume": Act(lifecycle.resume, "Resumed.", forms.ResumeForm),
-    "stop": Act(_stop, "Stopped.", forms.StopForm),
-    "extend": Act(lifecycle.extend, "Extended.", forms.ExtendForm),
-    "exclude_period": Act(exclusions.exclude_period, "The period is excluded.", forms.PeriodForm),
-    "exclude_member": Act(exclusions.exclude_named, "{}", forms.MemberForm),
-    "lift": Act(exclusions.lift_exclusion, "The exclusion is lifted.", forms.LiftForm),
-    "launch": Act(lifecycle.launch, "Launched. Its design is now locked.", forms.LaunchForm),
-    "delete": Act(lifecycle.delete_draft, "The draft is deleted."),
-    "promote": Act(promote_winner, "The winner is now the site's default ranker."),
-    "erase_ids": Act(_erase_ids, "The recruiters’ ids are erased.", forms.SureForm),
-    "next_wave": Act(start_next_wave, "This is the next wave. Its link is its own.", forms.WaveForm),
+ACTIONS = {
+    "pause": Action(lifecycle.pause, "Paused.", forms.ReasonForm),
+    "resume": Action(lifecycle.resume, "Resumed.", forms.ResumeForm),
+    "stop": Action(_stop, "Stopped.", forms.StopForm),
+    "extend": Action(lifecycle.extend, "Extended.", forms.ExtendForm),
+    "exclude_period": Action(exclusions.exclude_period, "The period is excluded.", forms.PeriodForm),
+    "exclude_member": Action(exclusions.exclude_named, "{}", forms.MemberForm),
+    "lift": Action(exclusions.lift_exclusion, "The exclusion is lifted.", forms.LiftForm),
+    "launch": Action(lifecycle.launch, "Launched. Its design is now locked.", forms.LaunchForm),
+    "delete": Action(lifecycle.delete_draft, "The draft is deleted."),
+    "promote": Action(promote_winner, "The winner is now the site's default ranker."),
+    "erase_ids": Action(_erase_ids, "The recruiters’ ids are erased.", forms.SureForm),
+    "next_wave": Action(start_next_wave, "This is the next wave. It has its own link.", forms.WaveForm),
 }
 
 
@@ -64,17 +64,17 @@ def manage(request: HttpRequest, slug: str) -> HttpResponse:
 
 @researchers_only
 @form_of("dashboard:manage", "slug")
-def act(request: HttpRequest, slug: str, name: str) -> HttpResponse:
-    if name not in ACTS:
-        raise Http404("There is no such act.")
-    experiment, form = get_experiment(slug), ACTS[name].form(request.POST, auto_id=f"{name}_%s")
+def action(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    if name not in ACTIONS:
+        raise Http404("There is no such action.")
+    experiment, form = get_experiment(slug), ACTIONS[name].form(request.POST, auto_id=f"{name}_%s")
     if form.is_valid():
         try:
-            result = ACTS[name].service(experiment=experiment, actor=actor(request), **form.cleaned_data)
+            result = ACTIONS[name].service(experiment=experiment, actor=actor(request), **form.cleaned_data)
         except RefusedError as error:
             form.add_error(None, str(error))
         else:
-            messages.success(request, ACTS[name].done.format(result))
+            messages.success(request, ACTIONS[name].done.format(result))
             return _page_after(name, result if isinstance(result, Experiment) else experiment)
     if name in _offered(experiment):
         return _manage_page(request, experiment, {name: form})
@@ -96,7 +96,7 @@ def _is_open(experiment: Experiment) -> bool:
 
 
 def _offered(experiment: Experiment) -> list[str]:
-    """The acts that the Manage page has a form for, in the experiment's present state."""
+    """The actions that the Manage page has a form for, in the experiment's present state."""
     switch = {Experiment.State.RUNNING: ["pause"], Experiment.State.PAUSED: ["resume"]}.get(
         experiment.state, []
     )
@@ -106,13 +106,13 @@ def _offered(experiment: Experiment) -> list[str]:
 def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str, Form]) -> HttpResponse:
     report = results.read_report(experiment)
     initial = {"starts_at": experiment.starts_at, "member": request.GET.get("member", "")}
-    blank = {name: ACTS[name].form(auto_id=f"{name}_%s", initial=initial) for name in _offered(experiment)}
+    blank = {name: ACTIONS[name].form(auto_id=f"{name}_%s", initial=initial) for name in _offered(experiment)}
     context = {
         **frame(experiment, "manage"),
         "forms": blank | refused,
         "stopping": result_words.cost_of_stopping(experiment),
         "in_force": experiment.exclusions.filter(lifted_at=None).select_related("member__user"),
-        # A refused form is shown at the act's address, which serves no files.
+        # A refused form is shown at the action's address, which serves no files.
         "standalone": bool(refused),
     }
     tables = [records.raters_table(experiment, results.busiest_raters(experiment) if report else None)]
