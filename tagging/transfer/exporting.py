@@ -1,4 +1,4 @@
-"""The catalogue and events as files that import_data reads back. Members are only their site-wide ids."""
+"""Exports the catalogue and events as files that import_data reads. Members appear only as their ids."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -24,7 +24,7 @@ Rows = Iterator[tuple[Any, ...]]
 
 @snapshot()
 def export_data(*, folder: Path | str) -> dict[str, int]:
-    """Write to a new or empty folder, and give the number of rows in each file."""
+    """Write to a new or empty folder, and return the number of rows in each file."""
     folder, site = Path(folder).expanduser(), current_site()
     tables = {
         "tags.csv": ("applications", _applications()),
@@ -64,7 +64,7 @@ def _links() -> Rows:
 def _applications() -> Rows:
     columns = ("member", "movie", "spelling", "tag__name", "tag__key", "created_at")
     for member, movie, spelling, name, key, time in _rows(Application.objects.all(), *columns):
-        # After a merge or a new name, a stored spelling may no longer lead to its tag.
+        # After a merge or a rename, the stored spelling may no longer match its tag.
         yield member, movie, spelling if tag_key(spelling) == key else name, _iso(time)
 
 
@@ -86,7 +86,7 @@ def _searches() -> Rows:
 
 
 def _moderation() -> Rows:
-    """A hidden tag's events are exported, since features count them. These rows keep it hidden."""
+    """Moderators' decisions. A hidden tag's events are exported too, because features count them."""
     for name, target in _rows(Tag.objects.exclude(merged_into=None), "name", "merged_into__name"):
         yield name, "merge", None, target
     tags = Tag.objects.filter(merged_into=None)
@@ -94,12 +94,15 @@ def _moderation() -> Rows:
         yield name, "name", None, name
     for (name,) in _rows(tags.filter(hidden=True), "name"):
         yield name, "hide", None, None
-    pairs = MovieTag.objects.filter(tag__merged_into=None)
-    for decision, flagged in (("hide", pairs.filter(hidden=True)), ("spoiler", pairs.filter(spoiler=True))):
+    movie_tags = MovieTag.objects.filter(tag__merged_into=None)
+    for decision, flagged in (
+        ("hide", movie_tags.filter(hidden=True)),
+        ("spoiler", movie_tags.filter(spoiler=True)),
+    ):
         for name, movie in _rows(flagged, "tag__name", "movie"):
             yield name, decision, movie, None
-    for act in standing_corrections():
-        yield act.tag.name, act.kind, None, act.other and act.other.name
+    for action in standing_corrections():
+        yield action.tag.name, action.kind, None, action.other and action.other.name
 
 
 def _rows(rows: QuerySet[Any], *columns: str) -> Rows:

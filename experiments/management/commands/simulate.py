@@ -15,7 +15,7 @@ from experiments.simulation.rehearsal import simulate, simulate_panel
 from experiments.simulation.scenario import PAPER_DAYS, PAPER_MEMBERS, Scenario
 from tagging.common.exclusive import site_to_itself
 from tagging.management.base import TableCommand
-from tagging.transfer.importing.progress import Bars
+from tagging.transfer.importing.writer import Bars
 
 Design = Experiment.Design
 SIZES = ("members", "days", "seed", "raters", "page_views")

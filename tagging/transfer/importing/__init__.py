@@ -1,4 +1,4 @@
-"""Bringing data in: from files with import_data, or from records with store_records."""
+"""Imports data from files (import_data) or from records built in Python (store_records)."""
 
 from tagging.transfer.importing.files import import_data
 from tagging.transfer.importing.storing import Stored, store_records

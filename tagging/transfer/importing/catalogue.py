@@ -1,4 +1,4 @@
-"""Movies, their genres, links and synopses. An import adds what is missing and overwrites nothing."""
+"""Stores movies, genres, links and synopses. An import adds what is missing and overwrites nothing."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain

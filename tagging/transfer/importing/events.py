@@ -1,4 +1,4 @@
-"""Applications, thumbs, ratings and searches. What is stored already counts as one more row of the file."""
+"""Stores applications, thumbs, ratings and searches, merging them with the rows already stored."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -57,11 +57,11 @@ class EventStore:
         )
 
     def searches(self, records: Sequence[SearchRecord]) -> int:
-        """Nothing tells equal searches apart, so the site ends with as many of each as the files hold."""
+        """Searches have no unique key, so add only as many copies of each as the site lacks."""
         if not records:
             return 0
         rows = list(TagSearch.objects.values_list("member", "tag", "created_at").iterator(20_000))
-        # After the reading, so that a merge since the tags were looked up makes no stored search seem new.
+        # Read the merges after the searches, so that a concurrent merge can't make a stored search look new.
         survivor = survivors()
         stored: Counter[Any] = Counter((member, survivor(tag), time) for member, tag, time in rows)
         wanted = Counter(
@@ -84,8 +84,8 @@ class EventStore:
         if not records:
             return 0
         new = self._one_each(records, supersedes)
-        if repeats := len(records) - len(new):
-            self._note(model, "that repeat a member, movie and tag, and count once", repeats)
+        if duplicates := len(records) - len(new):
+            self._note(model, "that repeat a member, movie and tag, and count once", duplicates)
         stored = chain.from_iterable(
             model.objects.filter(member__in=members).values_list("member", "movie", "tag", *columns)
             for members in batched(self.members.values(), _MEMBERS_AT_ONCE)
@@ -101,7 +101,7 @@ class EventStore:
                 changed.append((member, movie, tag, *values_of(record), db_time(record.time)))
         if changed:
             self._note(model, "already stored, and updated from the files", len(changed))
-        # By key, not by id: a merge may have dropped the stored row for its twin since it was read.
+        # Upsert by key rather than update by id, because a concurrent merge may have deleted the stored row.
         replace = f"({', '.join(_KEY)}) DO UPDATE SET " + ", ".join(
             f"{name} = excluded.{name}" for name in columns
         )

@@ -1,4 +1,4 @@
-"""Importing files: all are read and checked, and only then is anything written."""
+"""Imports files. All of them are read and checked before anything is written."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
@@ -15,12 +15,16 @@ from tagging.datasets.reading import Dataset, Rejection, read_dataset
 from tagging.datasets.values.times import TimeReader
 from tagging.errors import RefusedError
 from tagging.models import Movie
-from tagging.transfer.importing.progress import Bars
-from tagging.transfer.importing.same_film import doubtful_movies, note_retitled
-from tagging.transfer.importing.same_people import refuse_other_people, refuse_own_export
-from tagging.transfer.importing.site_kind import refuse_demo, site_changes
-from tagging.transfer.importing.storing import DEFAULT_SOURCE, Stored, derive, write_records
-from tagging.transfer.importing.writer import Writer
+from tagging.transfer.importing.checks import (
+    doubtful_movies,
+    note_retitled,
+    refuse_demo,
+    refuse_other_people,
+    refuse_own_export,
+    site_changes,
+)
+from tagging.transfer.importing.storing import DEFAULT_SOURCE, Stored, update_derived_data, write_records
+from tagging.transfer.importing.writer import Bars, Writer
 
 MAX_SOURCE_LENGTH = 100
 GENOME_SOURCE = "tag-genome"
@@ -46,16 +50,16 @@ def import_data(
     dry_run: bool = False,
     show_progress: bool = False,
 ) -> ImportReport:
-    """Import files, folders, zips, or editions of MovieLens by name. A RefusedError has changed nothing."""
+    """Import files, folders, zips or named editions of MovieLens. After a RefusedError nothing is stored."""
     refuse_demo()
     source = None if source is None else _checked_source(source)
     instant = None if until is None else _instant(until)
     with Bars(show_progress) as bars:
         writer = Writer(dry_run, bars)
-        # Apart from derive, so that the records are freed before the features need the memory.
+        # This is a separate function, so that the records are freed before the refresh needs the memory.
         report = _read_and_write(paths, source, instant, encoding, writer)
         if not dry_run:
-            derive(writer)
+            update_derived_data(writer)
     return report
 
 

@@ -1,4 +1,4 @@
-"""The members and tags that records name. In a dry run, those that are new get ids below zero."""
+"""Finds or creates the members and tags that records name. In a dry run, new ones get negative ids."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -29,7 +29,7 @@ def member_ids(user_ids: Iterable[str], source: str, writer: Writer) -> dict[str
 
 
 def tag_ids(uses: Counter[str], writer: Writer) -> dict[str, int]:
-    """The tag that each spelling leads to, through any merge."""
+    """Map each spelling to the id of its tag, following merges."""
     if not uses:
         return {}
     keys = {spelling: tag_key(spelling) for spelling in uses}
@@ -43,7 +43,7 @@ def tag_ids(uses: Counter[str], writer: Writer) -> dict[str, int]:
 
 
 def survivors() -> Callable[[int], int]:
-    """Gives the tag that each id leads to, by the merges so far."""
+    """Return a function that maps a tag's id to the id that it has after all merges so far."""
     merged = merged_tags()
 
     def survivor(pk: int) -> int:
@@ -60,7 +60,7 @@ def name_tags(writer: Writer) -> None:
     spellings = sorted(
         imported.values_list("tag", "spelling").annotate(uses=Count("*")), key=lambda r: (r[2], r[1])
     )
-    # After a merge a tag also holds the other's spellings, which are no name for it.
+    # After a merge, a tag also has the merged tag's spellings. Those can't become its name.
     names = {
         pk: spelling for pk, spelling, _ in spellings if pk in stored and tag_key(spelling) == stored[pk][0]
     }

@@ -1,4 +1,4 @@
-"""The decisions of an exported site's moderators, so that what they hid does not show again."""
+"""Applies an exported site's moderation, so that what its moderators hid stays hidden."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +17,7 @@ from tagging.text.tags import tag_key
 
 
 def store_moderation(records: Sequence[ModerationRecord]) -> None:
-    """Comes before the events, so that a hidden tag is never on show and a merged one leads on."""
+    """Call this before storing events, so that hidden tags never show and merged names lead to their tag."""
     for record in sorted(records, key=lambda record: record.decision != "merge"):
         with transaction.atomic():
             lock_site()
@@ -26,7 +26,7 @@ def store_moderation(records: Sequence[ModerationRecord]) -> None:
 
 def _decide(record: ModerationRecord) -> None:
     if record.decision == "merge":
-        # Only for a name that is new here: merging a tag in use is for this site's moderators.
+        # Merge only a name that is new here. Merging a tag in use is up to this site's moderators.
         target = _surviving(record.target)
         if not Tag.objects.filter(key=tag_key(record.tag)).exists():
             _log_merge(_tag(record.tag, merged_into=target), target)
@@ -44,19 +44,19 @@ def _decide(record: ModerationRecord) -> None:
     elif record.movie_id is None:
         _moderate(Kind.HIDE_EVERYWHERE, tag, None)
     else:
-        pair = MovieTag.objects.get_or_create(movie_id=record.movie_id, tag=tag)[0]
-        _moderate(Kind.HIDE_ON_MOVIE if record.decision == "hide" else Kind.SPOILER, tag, pair.movie)
+        movie_tag = MovieTag.objects.get_or_create(movie_id=record.movie_id, tag=tag)[0]
+        _moderate(Kind.HIDE_ON_MOVIE if record.decision == "hide" else Kind.SPOILER, tag, movie_tag.movie)
 
 
 def _moderate(kind: str, tag: Tag, movie: Movie | None) -> None:
-    """As an act in the log, which this site's moderators can undo. One that they undid is not made again."""
+    """Log the action, so that moderators can undo it. An action that they undid is not applied again."""
     if not ModerationAct.objects.filter(kind=kind, tag=tag, movie=movie).exists():
         with suppress(RefusedError):
             moderate(kind=kind, tag=tag, movie=movie, actor=None)
 
 
 def _log_merge(source: Tag, target: Tag) -> None:
-    """So that this site's moderators can free the name."""
+    """Log the merge, so that this site's moderators can undo it and free the name."""
     names = {"name": source.name, "new_name": target.name}
     ModerationAct.objects.create(
         kind=Kind.MERGE, tag=target, merged_from=source, created_at=clock.now(), **names

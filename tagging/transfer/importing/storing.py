@@ -1,4 +1,4 @@
-"""Storing records. Each step adds only what is missing, so a second run mends one that was killed."""
+"""Stores records. Each step adds only what is missing, so a second run completes one that was killed."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -24,8 +24,7 @@ from tagging.training import services as training
 from tagging.transfer.importing import catalogue, identities
 from tagging.transfer.importing.events import EventStore
 from tagging.transfer.importing.moderation import store_moderation
-from tagging.transfer.importing.progress import Bars
-from tagging.transfer.importing.writer import Writer
+from tagging.transfer.importing.writer import Bars, Writer
 
 DEFAULT_SOURCE = "movielens"
 
@@ -66,7 +65,7 @@ def store_records(
     with Bars(shown=False) as bars:
         writer = Writer(dry_run=False, bars=bars)
         stored = write_records(records, source, writer)
-        derive(writer)
+        update_derived_data(writer)
     return stored
 
 
@@ -92,12 +91,12 @@ def write_records(records: Records, source: str, writer: Writer) -> Stored:
     )
 
 
-def derive(writer: Writer) -> None:
-    """All that follows from the events. It runs even if none is new: the last import may have been killed."""
+def update_derived_data(writer: Writer) -> None:
+    """Update counters, search keys and features, even with no new rows: the last import may have died."""
     with writer.bars.step("Counting"), large_cache():
         identities.name_tags(writer)
         counters.rebuild_counters()
-    # In case the import ends here: the refresh would not notice new genres by itself.
+    # If the import is killed after this point, the worker will still refresh the features.
     refresh.mark_features_stale()
     with writer.bars.step("Indexing and computing features"):
         refresh.refresh_features()

@@ -1,11 +1,14 @@
-"""Writing many rows in short transactions, so that a live site's own writes get in between."""
+"""Writes many rows in short transactions, so that a live site's own writes are not blocked for long."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import connection, models, transaction
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from tagging.common.batching import batched
 from tagging.common.db import execute, insert_many, update_rows
@@ -13,10 +16,38 @@ from tagging.common.locks import lock_rows
 from tagging.common.site import lock_site
 from tagging.moderation.merging import follow_merges
 from tagging.moderation.selectors import suspensions_in_force
-from tagging.transfer.importing.progress import Bars
 
+T = TypeVar("T")
 BATCH = 5_000
 Row = Sequence[Any]
+
+
+class Bars(Progress):
+    """Progress bars on standard error, one for each step."""
+
+    def __init__(self, shown: bool) -> None:
+        label = TextColumn("{task.description}", markup=False)
+        super().__init__(
+            *(label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn()),
+            console=Console(stderr=True, quiet=not shown),
+            disable=not shown,
+            redirect_stdout=False,
+            refresh_per_second=4,
+        )
+
+    def over(self, items: Iterable[T], label: str, total: int) -> Iterator[T]:
+        with self.step(label) as report:
+            for done, item in enumerate(items):
+                if not done % 2_000:
+                    report(done, total)
+                yield item
+
+    @contextmanager
+    def step(self, label: str) -> Iterator[Callable[[int, int], None]]:
+        """Show a bar, and yield a function to call with the amount done and the total."""
+        task = self.add_task(label, total=None)
+        yield lambda done, total: self.update(task, completed=done, total=total or None)
+        self.update(task, completed=1, total=1)
 
 
 @dataclass
@@ -48,7 +79,7 @@ class Writer:
                     place = columns.index("tag_id")
                     follow_merges({row[place] for row in batch})
         if connection.vendor == "postgresql" and total > BATCH:
-            # Until it has looked at the new rows, the planner counts them with nested scans.
+            # Without fresh statistics, the planner would recount the new rows with slow nested loops.
             execute(f"ANALYZE {table}")
 
     def update(
@@ -58,7 +89,7 @@ class Writer:
         rows: Iterable[Row],
         unless: models.Q | None = None,
     ) -> None:
-        """A row is an id and then its new values. One that by then matches `unless` is left alone."""
+        """Each row is an id followed by its new values. Rows that match `unless` are left alone."""
         for batch in () if self.dry_run else batched(rows, BATCH):
             by_id = {row[0]: row for row in batch}
             with transaction.atomic():
@@ -72,6 +103,6 @@ def db_time(time: datetime | None) -> Any:
 
 
 def _not_suspended(rows: list[Row], place: int) -> list[Row]:
-    """For a member who is suspended while the import runs."""
+    """Drop the rows of members who were suspended while the import was running."""
     suspended = set(suspensions_in_force().values_list("member", flat=True))
     return [row for row in rows if row[place] not in suspended]

@@ -276,7 +276,9 @@ def test_an_export_has_none_of_a_suspended_members_events(site, tmp_path):
 
 
 def test_importing_a_file_again_does_not_bring_a_suspended_tagger_back(monkeypatch):
-    monkeypatch.setattr("tagging.transfer.importing.storing.derive", lambda writer: rebuild_counters())
+    monkeypatch.setattr(
+        "tagging.transfer.importing.storing.update_derived_data", lambda writer: rebuild_counters()
+    )
     movie = make_movie()
     records = {
         "applications": [ApplicationRecord(user, movie.pk, "pills", None) for user in "12"],
@@ -292,7 +294,7 @@ def test_importing_a_file_again_does_not_bring_a_suspended_tagger_back(monkeypat
 
 
 def test_events_that_an_import_has_not_counted_yet_can_be_withdrawn(monkeypatch):
-    monkeypatch.setattr("tagging.transfer.importing.storing.derive", lambda writer: None)
+    monkeypatch.setattr("tagging.transfer.importing.storing.update_derived_data", lambda writer: None)
     store_records(applications=[ApplicationRecord("1", make_movie().pk, "pills", None)])
     for_spam(member=Member.objects.get())
     assert not Application.objects.exists() and not list(find_differences())

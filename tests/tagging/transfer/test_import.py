@@ -21,8 +21,7 @@ from tagging.models import (
 from tagging.moderation.services import undo
 from tagging.serving.refresh import refresh_if_stale
 from tagging.tags.counters import find_differences
-from tagging.transfer.importing.progress import Bars
-from tagging.transfer.importing.writer import Writer
+from tagging.transfer.importing.writer import Bars, Writer
 from tests.factories import make_movie
 from tests.needs import ROOT, shared_data
 from tests.sites import every_row
