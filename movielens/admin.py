@@ -10,8 +10,9 @@ from django.apps import apps
 from django.contrib import admin, messages
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.models import Group, User
+from django.core.exceptions import PermissionDenied
 from django.db import models, transaction
-from django.http import HttpRequest, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.decorators import method_decorator
 from django.utils.html import format_html
@@ -20,6 +21,7 @@ from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defin
 from movielens.accounts.forms import AdminPasswordForm
 from movielens.accounts.services import delete_login, set_address, why_not_delete
 from movielens.accounts.sweeps import start_sweep
+from movielens.accounts.views import signed_in_user
 from movielens.admin_forms import EditModelForm, MovieForm, SynopsisForm, UserEditForm
 from tagging.catalogue.services import claim_movie_id
 from tagging.common.edit_forms import posts_under_site_lock
@@ -184,6 +186,12 @@ class UserEditAdmin(EditAdmin, UserAdmin[User]):
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         must_stay = obj and (obj == request.user or why_not_delete(obj))
         return not must_stay and super().has_delete_permission(request, obj)
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        if object_id == str(request.user.pk):
+            advice = "To delete your own account, go to /me/settings/."
+            raise PermissionDenied(why_not_delete(signed_in_user(request)) or advice)
+        return super().delete_view(request, object_id, extra_context)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django's own list would name the member's API token by its key."""

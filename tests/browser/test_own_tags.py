@@ -99,6 +99,15 @@ def test_nothing_moves_as_tags_are_adopted_typed_accepted_and_turned_down(visit,
     expect(named(page, "Undo turning down")).to_have_count(1)
 
 
+def test_another_row_of_your_tags_moves_nothing_below_them(visit, screen):
+    page = visit("/movies/11/")
+    name = "wide " * (12 if screen == "desktop" else 3)
+    page.get_by_label("Add your own tags").fill(f"{name}one, {name}two")
+    page.get_by_label("Add your own tags").blur()
+    press_and_nothing_moves(page, page.get_by_role("button", name="Add", exact=True), "body")
+    assert len({tag.bounding_box()["y"] for tag in own(page).all()}) == 2
+
+
 def test_what_is_below_your_tags_stays_under_the_pointer_as_they_grow(visit):
     page = visit("/movies/4/")
     page.get_by_label("Add your own tags").fill(", ".join(f"a longer tag {number}" for number in range(9)))

@@ -1,4 +1,4 @@
-"""What a member does while earlier acts are still on their way, or after their session has run out."""
+"""What a member does while earlier actions are still on their way, or after their session has run out."""
 
 import pytest
 from playwright.sync_api import expect
@@ -84,6 +84,21 @@ def test_quick_thumbs_outlive_a_page_that_is_left_another_way(site, slow_page):
         button.click()
     page.goto("/about/")
     site.wait_until(lambda: thumbs(site, 4) == [1, 1, 1, 1])
+
+
+def test_the_browser_asks_before_leaving_until_a_failure_is_dismissed(slow_page):
+    page, asked = slow_page("/movies/5/", 0), []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+    page.context.set_offline(True)
+    ups(page).first.click()
+    expect(page.get_by_role("alert")).to_contain_text("Not saved")
+    page.context.set_offline(False)
+    with page.expect_event("dialog"):
+        page.get_by_role("link", name="ann").click(no_wait_after=True)
+    page.get_by_role("button", name="Dismiss").click()
+    page.get_by_role("link", name="ann").click()
+    page.wait_for_url("**/me/")
+    assert asked == ["beforeunload"]
 
 
 def test_a_link_is_not_followed_past_a_failure(slow_page):

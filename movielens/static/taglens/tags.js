@@ -54,6 +54,11 @@ document.addEventListener("click", (event) => {
 addEventListener("beforeunload", sendQueued);
 addEventListener("pagehide", sendQueued);
 
+// A failed action would be lost with the page, so the browser asks before leaving.
+addEventListener("beforeunload", (event) => {
+  if (failed.length) event.preventDefault();
+});
+
 function typedAction(form) {
   const action = { url: form.action, body: new URLSearchParams(new FormData(form)), box: form.elements.tags };
   action.name = action.box.value;
@@ -210,6 +215,9 @@ function markSaved({ subject, verb }) {
 function addOwnTags(html) {
   const list = document.querySelector("#your-tags ul");
   if (!list) return;
+  // The list first grows into the padding below it. Past that, scrolling keeps what is under the pointer in place.
+  const film = list.closest(".film");
+  Object.assign(film.style, { minHeight: `${film.getBoundingClientRect().height}px`, paddingBottom: 0 });
   const below = document.querySelector(".picks:hover, footer:hover");
   const top = below?.getBoundingClientRect().top;
   for (const chip of new DOMParser().parseFromString(html, "text/html").querySelectorAll(".chip")) {
