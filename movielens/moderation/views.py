@@ -20,7 +20,12 @@ from tagging.moderation.merge_preview import check_unmerged, find_merge_target, 
 from tagging.moderation.selectors import first_authors, likely_duplicates, moderation_log, open_reports
 from tagging.moderation.services import moderate
 from tagging.search.tag_names import near_tags, tags_containing
-from tagging.serving.corrections import FILING_ACTS, REPEAT_ACTS, RepeatVerdicts, filing_verdicts
+from tagging.serving.corrections import (
+    FILING_MARKS,
+    NEAR_DUPLICATE_MARKS,
+    NearDuplicateVerdicts,
+    filing_verdicts,
+)
 from tagging.tags.selectors import find_tag
 from tagging.text.tags import MAX_TAG_LENGTH, tidy
 
@@ -69,7 +74,7 @@ def tag_page(request: HttpRequest, tag_id: int) -> HttpResponse:
     if not _is_applied(tag):
         return render(request, "moderation/removed_tag.html", {"acts": acts, "from_tag": True})
     movie_tags = tag.pairs.filter(num_apps__gt=0).select_related("movie").order_by("movie__title", "movie")
-    near_duplicates = RepeatVerdicts(tag=tag)[0 : NEAR_DUPLICATES_SHOWN + 1]
+    near_duplicates = NearDuplicateVerdicts(tag=tag)[0 : NEAR_DUPLICATES_SHOWN + 1]
     page = page_of(request, movie_tags, ROWS)
     authors = first_authors([(movie_tag.movie_id, tag.pk) for movie_tag in page.rows])
     context = {"tag": tag, "page": page, "acts": acts, "from_tag": True}
@@ -110,7 +115,7 @@ def filing_labels(request: HttpRequest) -> HttpResponse:
 @require_safe
 def repeats(request: HttpRequest) -> HttpResponse:
     query = typed_query(request)
-    page = page_of(request, RepeatVerdicts(text=query), ROWS)
+    page = page_of(request, NearDuplicateVerdicts(text=query), ROWS)
     return render(request, "moderation/repeats.html", {"q": query, "page": page})
 
 
@@ -120,9 +125,9 @@ def correct(request: HttpRequest, tag_id: int) -> HttpResponse:
     tag, kind, actor = get_object_or_404(Tag, pk=tag_id), request.POST.get("kind"), signed_in_user(request)
     with refusal_as_message(request):
         _require_as_shown(request, tag)
-        if kind in FILING_ACTS:
+        if kind in FILING_MARKS:
             done = mark_filing_label(tag=tag, is_one=kind == ModerationAct.Kind.FILING, actor=actor)
-        elif kind in REPEAT_ACTS:
+        elif kind in NEAR_DUPLICATE_MARKS:
             other = find_tag(request.POST.get("other", ""))
             if not (other and _is_applied(other)):
                 raise RefusedError("No movie has a tag of that name.")

@@ -2,7 +2,7 @@ from django.db import models
 
 
 class ScoreFile(models.Model):
-    """Scores that were computed elsewhere. They never change, and are whole once a version names them."""
+    """Scores computed elsewhere. They never change, and are complete once a version refers to them."""
 
     digest = models.CharField(
         max_length=64, unique=True, help_text="Of the scores, however they were written."
@@ -13,7 +13,7 @@ class ScoreFile(models.Model):
 
 
 class TagScore(models.Model):
-    """It names its movie and tag as the file did, so the site need not have them yet."""
+    """One row of a file of scores. It has no foreign keys, so the site need not have its movie or tag yet."""
 
     file = models.ForeignKey(ScoreFile, models.CASCADE, db_index=False, related_name="scores")
     movie_id = models.BigIntegerField()
@@ -30,7 +30,7 @@ class TagScore(models.Model):
 
 
 class TrainedModel(models.Model):
-    """One version of a learned ranker or a file of scores. It is never deleted: exposures name it."""
+    """One version of a learned ranker or a file of scores. It is never deleted: exposures refer to it."""
 
     ranker = models.CharField(max_length=50)
     version = models.PositiveIntegerField()

@@ -39,9 +39,9 @@ class Tag(models.Model):
     name = models.CharField(max_length=MAX_TAG_LENGTH)
     named_by = models.CharField(max_length=10, choices=NamedBy, default=NamedBy.MEMBER)
     hidden = models.BooleanField(default=False, db_default=False)
-    # A merged tag keeps its row, without events, so that its name and address lead on.
+    # A merged tag keeps its row, without events, so that its name and address lead to the surviving tag.
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="aliases")
-    # What it led to before that tag was merged in its turn, and leads to again if that merge is undone.
+    # The tag that it was merged into, if that one was merged later too. Undoing the later merge restores it.
     first_merged_into = models.ForeignKey("self", models.PROTECT, null=True, editable=False, related_name="+")
 
     num_apps = counter()
@@ -54,12 +54,12 @@ class Tag(models.Model):
     num_raters = counter()
     user_avg_sum = models.FloatField(default=0, db_default=0, editable=False)
 
-    # These span the site; the refresh job fills them.
+    # These depend on the whole site, so the refresh fills them.
     avg_fraction = models.FloatField(null=True, editable=False)
     reputation = models.FloatField(null=True, editable=False)
     favour = models.FloatField(default=0, db_default=0, editable=False)
     disliked = models.BooleanField(default=False, db_default=False, editable=False)
-    # The rule that takes it for a filing label, if any, and the verdict after moderators' corrections.
+    # The rule that found it to be a filing label, if any, and the verdict after moderators' corrections.
     filing_rule = models.CharField(max_length=10, default="", db_default="", editable=False)
     filing = models.BooleanField(default=False, db_default=False, editable=False)
 
@@ -73,7 +73,7 @@ class Tag(models.Model):
 
 
 def tag_before_merges() -> "models.ForeignKey[Tag | None, Tag | None]":
-    """On a row that merges move: the tag that it was made on, to which an undo returns it."""
+    """A field for rows that merges move. It keeps the row's original tag, so that an undo can return it."""
     return models.ForeignKey(Tag, models.PROTECT, null=True, db_index=False, editable=False, related_name="+")
 
 
@@ -89,14 +89,14 @@ class MovieTag(models.Model):
     ups = counter()
     thumbs = counter()
 
-    # These span the site; the refresh job fills them.
+    # These depend on the whole site, so the refresh fills them.
     coherence = models.FloatField(null=True, editable=False)
     echo = models.FloatField(null=True, editable=False)
     names_genre = models.BooleanField(default=False, db_default=False, editable=False)
-    # The keys of the movie's tags that say the same, a line each, after moderators' corrections.
+    # The keys of its near-duplicates on this movie, one on each line, after moderators' corrections.
     repeats = models.TextField(default="", db_default="", editable=False)
 
-    # As of its own last change, or of the last refresh. `selectors.fit` has the formula.
+    # As of its own last change or the last refresh. The formula is in `tagging.tags.fit`.
     fit = models.FloatField(default=0, db_default=0, editable=False)
 
     objects = MovieTagQuerySet.as_manager()
@@ -106,7 +106,7 @@ class MovieTag(models.Model):
         indexes = [
             models.Index(fields=["tag", "-fit", "movie"], name="best_movies"),
             models.Index(fields=["movie", "-fit", "tag"], name="best_tags"),
-            # These hold all that their queries read. Otherwise SQLite may as well take one of the two above.
+            # These two cover their queries. Otherwise SQLite might choose one of the larger indexes above.
             models.Index(
                 fields=["movie", "tag", "hidden", "spoiler"],
                 condition=models.Q(hidden=True) | models.Q(spoiler=True),
@@ -124,7 +124,7 @@ class MovieTag(models.Model):
 
 
 class Repeat(models.Model):
-    """Two tags that a rule takes to say the same, as the last refresh found them. `tag` has the lower id."""
+    """Two near-duplicate tags, as the last refresh found them. `tag` has the lower id."""
 
     tag = models.ForeignKey(Tag, models.CASCADE, db_index=False, related_name="+")
     other = models.ForeignKey(Tag, models.CASCADE, related_name="+")

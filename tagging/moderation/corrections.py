@@ -11,10 +11,15 @@ from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import ModerationAct, MovieTag, Tag
 from tagging.moderation.merge_preview import check_unmerged
-from tagging.serving.corrections import FILING_ACTS, REPEAT_ACTS, are_repeats, is_filing_label
+from tagging.serving.corrections import (
+    FILING_MARKS,
+    NEAR_DUPLICATE_MARKS,
+    are_near_duplicates,
+    is_filing_label,
+)
 
 Kind = ModerationAct.Kind
-CORRECTIONS = (*FILING_ACTS, *REPEAT_ACTS)
+CORRECTIONS = (*FILING_MARKS, *NEAR_DUPLICATE_MARKS)
 
 
 @transaction.atomic
@@ -30,7 +35,7 @@ def mark_near_duplicates(*, tag: Tag, other: Tag, same: bool, actor: User | None
     tag, other = _reload(tag, other)
     if tag == other:
         raise RefusedError("Those are the same tag.")
-    if are_repeats(tag, other) == same:
+    if are_near_duplicates(tag, other) == same:
         state = "already" if same else "not"
         raise RefusedError(f"“{tag.name}” and “{other.name}” are {state} marked as near-duplicates.")
     return store_correction(Kind.REPEAT if same else Kind.NOT_REPEAT, tag, other, actor)
@@ -42,7 +47,7 @@ def apply_correction(action: ModerationAct) -> None:
         lock_rows(tags := Tag.objects.filter(pk=action.tag_id))
         tags.update(filing=is_filing_label(tags.get()))
     elif action.other != action.tag:
-        _store_near_duplicates(action.tag, action.other, are_repeats(action.tag, action.other))
+        _store_near_duplicates(action.tag, action.other, are_near_duplicates(action.tag, action.other))
 
 
 def _reload(*tags: Tag) -> list[Tag]:

@@ -1,4 +1,4 @@
-"""A tagging site held in memory: the source of Evidence wherever there is no database."""
+"""A tagging site held in memory. It computes the evidence that rankers score, without a database."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import copy
@@ -103,9 +103,9 @@ class Community:
         viewer: Hashable | None = None,
         model: LinearModel | None = None,
     ) -> list[RankedTag]:
-        """The item's tags, best first, less any that the ranker passes over.
+        """The item's tags, best first, without any that the ranker passes over.
 
-        A learned ranker given no model uses its starter.
+        A learned ranker that is given no model uses its starter model.
         """
         applied, code = self.counts.applied, self.codes.items.get(item, UNKNOWN)
         first, last = np.searchsorted(applied.left, [code, code + 1])
@@ -161,7 +161,7 @@ class Community:
         return self._starters[name]
 
     def site_wide(self) -> SiteWide:
-        """The features that a site must refresh by a job, for everything applied."""
+        """The features that depend on the whole site, for every applied tag."""
         counts, keys = self.counts, self.keys
         fractions, reputations = counts.avg_fraction.tolist(), counts.reputation.tolist()
         items = map(self.items.__getitem__, counts.applied.left)

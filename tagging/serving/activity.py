@@ -21,12 +21,12 @@ def movies_touched(member: Member) -> QuerySet[Movie]:
 def thumbed_and_own(member: Member, movies: Sequence[Movie]) -> list[TagList]:
     """For each movie: others' tags that the member thumbed, by name, and the member's own."""
     own = own_tags(member, [movie.pk for movie in movies])
-    pair = {"movie": OuterRef("movie"), "tag": OuterRef("tag")}
+    movie_tag = {"movie": OuterRef("movie"), "tag": OuterRef("tag")}
     thumbs = (
         member.thumbs.filter(movie__in=movies)
         .annotate(
-            gone=~Exists(MovieTag.objects.visible().filter(**pair)),
-            spoiler=Exists(MovieTag.objects.filter(**pair, spoiler=True)),
+            gone=~Exists(MovieTag.objects.visible().filter(**movie_tag)),
+            spoiler=Exists(MovieTag.objects.filter(**movie_tag, spoiler=True)),
         )
         .order_by("gone", "tag__key")
     )

@@ -1,4 +1,4 @@
-"""A movie's tags from A to Z. No ranker has a say in these lists, so they are nobody's exposure."""
+"""A movie's tags from A to Z. No ranker orders these lists, so they are not logged as exposures."""
 
 from collections.abc import Iterable
 

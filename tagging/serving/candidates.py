@@ -38,16 +38,15 @@ _COLUMNS = {
     "disliked": "tag__disliked",
     "names_genre": "names_genre",
 }
-_LABELS = ("id", "movie_id", "tag_id", "tag__name", "tag__key", "spoiler", "repeats")
+_LABELS = ("movie_id", "tag_id", "tag__name", "tag__key", "spoiler", "repeats")
 _READ = (*_LABELS, *_COLUMNS.values())
-_SELECTED = ", ".join(name.replace("__", ".") if "__" in name else f"pair.{name}" for name in _READ)
+_SELECTED = ", ".join(name.replace("__", ".") if "__" in name else f"movie_tag.{name}" for name in _READ)
 # Rows take five times the memory of arrays, and a whole site has a million of them.
 _CHUNK = 10_000
 
 
 @dataclass(frozen=True)
 class Candidates:
-    pair_ids: list[int]
     movie_ids: NDArray[np.int64]
     tag_ids: list[int]
     names: list[str]
@@ -55,21 +54,24 @@ class Candidates:
     evidence: Evidence
 
 
-def read_candidates(pairs: QuerySet[MovieTag], viewer: Member | None = None) -> Candidates:
-    """One query, and one more for a viewer, however many pairs there are."""
-    return _candidates(pairs.values_list(*_READ).iterator(_CHUNK), viewer)
+def read_candidates(movie_tags: QuerySet[MovieTag], viewer: Member | None = None) -> Candidates:
+    """One query, and two more for a viewer, however many movie tags there are."""
+    return _candidates(movie_tags.values_list(*_READ).iterator(_CHUNK), viewer)
 
 
 def visible_candidates(
-    *, movie_ids: Collection[int], pair_ids: Collection[int] = (), viewer: Member | None
+    *, movie_ids: Collection[int], movie_tag_ids: Collection[int] = (), viewer: Member | None
 ) -> Candidates:
-    """Of the visible movie tags, all on those movies and these others too."""
+    """The visible movie tags that are on one of these movies or have one of these ids.
+
+    Every page runs this, and the ORM takes longer to build the query than the database takes to run it.
+    """
     rows = fetch(
-        f"""SELECT {_SELECTED} FROM tagging_movietag AS pair
-            {join_by_id("tagging_movie", "movie", "pair.movie_id")}
-            {join_by_id("tagging_tag", "tag", "pair.tag_id")}
-            WHERE (pair.movie_id {one_of(movie_ids)} OR pair.id {one_of(pair_ids)})
-                AND pair.num_apps > 0 AND NOT pair.hidden AND NOT tag.hidden"""
+        f"""SELECT {_SELECTED} FROM tagging_movietag AS movie_tag
+            {join_by_id("tagging_movie", "movie", "movie_tag.movie_id")}
+            {join_by_id("tagging_tag", "tag", "movie_tag.tag_id")}
+            WHERE (movie_tag.movie_id {one_of(movie_ids)} OR movie_tag.id {one_of(movie_tag_ids)})
+                AND movie_tag.num_apps > 0 AND NOT movie_tag.hidden AND NOT tag.hidden"""
     )
     return _candidates(rows, viewer)
 
@@ -81,7 +83,7 @@ def _candidates(rows: Iterable[Sequence[Any]], viewer: Member | None) -> Candida
         for label, column in zip(labels, columns, strict=False):
             label += column
         numbers.append(np.array(columns[len(_LABELS) :], dtype=float))
-    pair_ids, movie_ids, tag_ids, names, keys, spoilers, repeats = labels
+    movie_ids, tag_ids, names, keys, spoilers, repeats = labels
     evidence = Evidence(
         **dict(zip(_COLUMNS, np.hstack(numbers), strict=True)),
         **_viewer_thumbs(viewer, movie_ids, tag_ids),
@@ -90,7 +92,7 @@ def _candidates(rows: Iterable[Sequence[Any]], viewer: Member | None) -> Candida
         repeats=objects(repeats),
         **text_columns(keys),
     )
-    return Candidates(pair_ids, np.array(movie_ids, dtype=np.int64), tag_ids, names, spoilers, evidence)
+    return Candidates(np.array(movie_ids, dtype=np.int64), tag_ids, names, spoilers, evidence)
 
 
 def _viewer_thumbs(viewer: Member | None, movie_ids: list[int], tag_ids: list[int]) -> dict[str, Any]:
@@ -112,6 +114,6 @@ def _viewer_thumbs(viewer: Member | None, movie_ids: list[int], tag_ids: list[in
         "user_ups": np.array([ups.get(tag, 0) for tag in tag_ids], dtype=float),
         "user_thumbs": np.array([thumbs.get(tag, 0) for tag in tag_ids], dtype=float),
         "user_rating": np.array(
-            [states.get(pair, 0) for pair in zip(movie_ids, tag_ids, strict=True)], dtype=float
+            [states.get(both, 0) for both in zip(movie_ids, tag_ids, strict=True)], dtype=float
         ),
     }

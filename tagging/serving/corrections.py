@@ -1,4 +1,4 @@
-"""What `concise` takes for repeats and filing labels: the rules' findings, and moderators' marks on them."""
+"""Reads which tags are near-duplicates or filing labels: what the rules found, and moderators' marks."""
 
 from dataclasses import dataclass
 
@@ -11,13 +11,13 @@ from tagging.ranking.choosing.findings import Corrections
 from tagging.text.tags import tag_key
 
 Kind = ModerationAct.Kind
-FILING_ACTS, REPEAT_ACTS = (Kind.FILING, Kind.NOT_FILING), (Kind.REPEAT, Kind.NOT_REPEAT)
+FILING_MARKS, NEAR_DUPLICATE_MARKS = (Kind.FILING, Kind.NOT_FILING), (Kind.REPEAT, Kind.NOT_REPEAT)
 MARKED, UNMARKED = "A moderator marked it", "A moderator unmarked it"
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """On one tag as a filing label, or on two as repeats."""
+    """Whether one tag is a filing label, or whether two are near-duplicates."""
 
     tag: Tag
     holds: bool
@@ -27,37 +27,45 @@ class Verdict:
 
 
 def standing_corrections() -> list[ModerationAct]:
-    """Of several acts on one tag, or on the same two, the latest that is not undone stands."""
-    acts = _standing((*FILING_ACTS, *REPEAT_ACTS)).select_related("tag", "other")
-    # A merge by an earlier release may have made an act's two tags one.
-    latest = {frozenset((act.tag_id, act.other_id)): act for act in acts if act.tag_id != act.other_id}
+    """For each tag, or each two tags, the latest mark that has not been undone."""
+    actions = _standing((*FILING_MARKS, *NEAR_DUPLICATE_MARKS)).select_related("tag", "other")
+    # A merge by an earlier release may have made the two tags of a mark one.
+    latest = {
+        frozenset((action.tag_id, action.other_id)): action
+        for action in actions
+        if action.tag_id != action.other_id
+    }
     return list(latest.values())
 
 
 def read_corrections() -> Corrections:
-    acts = standing_corrections()
+    actions = standing_corrections()
     return Corrections(
-        {act.tag.key: act.kind == Kind.FILING for act in acts if not act.other},
-        {frozenset((act.tag.key, act.other.key)): act.kind == Kind.REPEAT for act in acts if act.other},
+        {action.tag.key: action.kind == Kind.FILING for action in actions if not action.other},
+        {
+            frozenset((action.tag.key, action.other.key)): action.kind == Kind.REPEAT
+            for action in actions
+            if action.other
+        },
     )
 
 
 def is_filing_label(tag: Tag) -> bool:
-    """By the latest mark or, without one, by the rules."""
-    act = _standing(FILING_ACTS).filter(tag=tag).last()
-    return act.kind == Kind.FILING if act else bool(tag.filing_rule)
+    """The latest mark decides. Without one, the rules do."""
+    action = _standing(FILING_MARKS).filter(tag=tag).last()
+    return action.kind == Kind.FILING if action else bool(tag.filing_rule)
 
 
-def are_repeats(tag: Tag, other: Tag) -> bool:
-    """By the latest mark or, without one, by the rules."""
+def are_near_duplicates(tag: Tag, other: Tag) -> bool:
+    """The latest mark decides. Without one, the rules do."""
     both = Q(tag=tag, other=other) | Q(tag=other, other=tag)
-    act = _standing(REPEAT_ACTS).filter(both).last()
-    return act.kind == Kind.REPEAT if act else Repeat.objects.filter(both).exists()
+    action = _standing(NEAR_DUPLICATE_MARKS).filter(both).last()
+    return action.kind == Kind.REPEAT if action else Repeat.objects.filter(both).exists()
 
 
 def filing_verdicts(*, text: str = "", tag: Tag | None = None) -> list[Verdict]:
-    """Of all tags, of those that hold the text, or of one. Those on most movies come first."""
-    marks = dict(_standing(FILING_ACTS).values_list("tag", "kind"))
+    """For all tags, for those that contain the text, or for one. Those on most movies come first."""
+    marks = dict(_standing(FILING_MARKS).values_list("tag", "kind"))
     tags = Tag.objects.applied().filter(~Q(filing_rule="") | Q(pk__in=marks), key__contains=tag_key(text))
     return [
         Verdict(
@@ -70,8 +78,8 @@ def filing_verdicts(*, text: str = "", tag: Tag | None = None) -> list[Verdict]:
     ]
 
 
-class RepeatVerdicts:
-    """Of all tags, of those that hold the text, or of one: moderators' first, then those on most movies.
+class NearDuplicateVerdicts:
+    """For all tags, for those that contain the text, or for one: moderators' first, then the commonest.
 
     A site has many thousands, so only the slice that is asked for is read.
     """
@@ -80,11 +88,16 @@ class RepeatVerdicts:
         key = tag_key(text)
         wanted = Q(tag=tag) | Q(other=tag) if tag else Q(tag__key__contains=key) | Q(other__key__contains=key)
         wanted &= Q(tag__num_apps__gt=0, other__num_apps__gt=0)
-        acts = _standing(REPEAT_ACTS).filter(wanted).exclude(tag=F("other")).select_related("tag", "other")
-        latest = {frozenset((act.tag_id, act.other_id)): act for act in acts}
+        actions = (
+            _standing(NEAR_DUPLICATE_MARKS)
+            .filter(wanted)
+            .exclude(tag=F("other"))
+            .select_related("tag", "other")
+        )
+        latest = {frozenset((action.tag_id, action.other_id)): action for action in actions}
         self._marked = [
-            Verdict(act.tag, act.kind == Kind.REPEAT, _cause(act.kind), None, act.other)
-            for act in sorted(latest.values(), key=lambda act: -act.pk)
+            Verdict(action.tag, action.kind == Kind.REPEAT, _cause(action.kind), None, action.other)
+            for action in sorted(latest.values(), key=lambda action: -action.pk)
         ]
         found = Repeat.objects.filter(wanted)
         ids = {pk for both in latest for pk in both}
@@ -103,7 +116,7 @@ class RepeatVerdicts:
 
 
 def _standing(kinds: tuple[str, ...]) -> QuerySet[ModerationAct]:
-    """A mark on a tag that has been merged away says nothing of the tag that stayed."""
+    """A mark on a tag that has been merged away does not apply to the surviving tag."""
     unmerged = Q(tag__merged_into=None, other__merged_into=None)
     return ModerationAct.objects.filter(unmerged, kind__in=kinds, undone_at=None).order_by("pk")
 

@@ -1,4 +1,4 @@
-"""Why this tag? In numbers for staff, and in words for members. Nothing here is logged."""
+"""Explains the order of a movie's tags: in numbers for staff, and in words for members. It logs nothing."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class ExplainedTag:
     score: float
     terms: dict[str, float]  # they add up to the score, apart from a constant
     places: dict[str, int | None]  # by ranker; 1 is the top, and None is for a tag that it leaves out
-    passed_over: str | None = None  # why, if it is
+    passed_over: str | None = None  # the reason, if the ranker passed it over
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def tag_reasons(*, movie: Movie, viewer: Member | None, limit: int) -> list[TagR
             for row in [*shown, *left_out[:limit]]
         ]
 
-    return live.with_stand_ins(lambda serving: explained(serving(live.default)))
+    return live.with_fallback(lambda available: explained(available(live.default)))
 
 
 def _passed_over(choice: Choice, found: Candidates, *, spoilers: bool) -> dict[int, str]:

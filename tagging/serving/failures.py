@@ -1,4 +1,4 @@
-"""Installed features that failed on the site's own tags, kept where every process can read of them."""
+"""Records in the cache, for every process to see, which installed features failed on the site's tags."""
 
 import logging
 

@@ -1,7 +1,8 @@
 """Computes the site-wide features with the ranking library, and stores them for pages to read."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,15 +15,12 @@ from tagging.common.db import insert_many, update_rows
 from tagging.common.jobs import storing
 from tagging.common.locks import lock_rows
 from tagging.models import ModerationAct, MovieTag, Repeat, Tag
-from tagging.ranking.community import Community
 from tagging.ranking.events.combinations import at
-from tagging.ranking.events.records import UNKNOWN, Ints
-from tagging.serving.corrections import FILING_ACTS, REPEAT_ACTS
-from tagging.serving.records import read_undated_community
+from tagging.serving.corrections import FILING_MARKS, NEAR_DUPLICATE_MARKS
+from tagging.serving.records import SiteEvents
 
 # Rows in a transaction. Members' writes get their turn between two batches.
 BATCH = 2_000
-_READ_AT_ONCE = 20_000
 # A smaller change is floating-point error, from adding the same numbers in another order.
 _ROUNDING_ERROR = 1e-13
 
@@ -33,40 +31,32 @@ class _ModeratorActedError(Exception):
     pass
 
 
-def store_features() -> None:
-    """Store the values that have changed.
+def store_features(events: SiteEvents, moderators_actions: Mapping[str, int]) -> None:
+    """Store the values that have changed. `moderators_actions` was counted before the events were read.
 
-    Values computed before a moderator's action would undo it, so such an action stops the storing.
-    The next refresh starts again.
+    Values computed before a moderator's action would undo it, so a new action stops the storing. The next
+    refresh starts again.
     """
-    writer = _Writer()
-    community = read_undated_community()
-    keys = dict(Tag.objects.values_list("pk", "key"))
-    tag_codes = _Lookup(dict(zip(keys, community.codes.tag_codes(keys.values()).tolist(), strict=True)))
+    writer = _Writer(moderators_actions)
     with suppress(_ModeratorActedError):
-        _store_tags(community, tag_codes, writer)
-        _store_movie_tags(community, tag_codes, writer)
-        _store_near_duplicates(community, {key: pk for pk, key in keys.items()}, writer)
+        _store_tags(events, writer)
+        _store_movie_tags(events, writer)
+        _store_near_duplicates(events, writer)
 
 
-class _Lookup:
-    """Turns database ids into the community's codes."""
-
-    def __init__(self, codes: Mapping[Any, int]) -> None:
-        self._codes = codes
-
-    def __call__(self, ids: Sequence[int]) -> Ints:
-        return np.array([self._codes.get(pk, UNKNOWN) for pk in ids], dtype=np.int64)
+def count_moderators_actions() -> dict[str, int]:
+    kinds = (ModerationAct.Kind.MERGE, ModerationAct.Kind.RENAME, *FILING_MARKS, *NEAR_DUPLICATE_MARKS)
+    return ModerationAct.objects.filter(kind__in=kinds).aggregate(Count("pk"), Count("undone_at"))
 
 
+@dataclass(frozen=True)
 class _Writer:
-    def __init__(self) -> None:
-        self._actions = _count_moderators_actions()
+    moderators_actions: Mapping[str, int]
 
-    def in_batches(self, write: Callable[[list[Any]], object], rows: Iterator[Any] | Sequence[Any]) -> None:
+    def in_batches(self, write: Callable[[list[Any]], object], rows: Iterable[Any]) -> None:
         for batch in batched(rows, BATCH):
             with storing():
-                if _count_moderators_actions() != self._actions:
+                if count_moderators_actions() != self.moderators_actions:
                     raise _ModeratorActedError
                 write(batch)
 
@@ -79,11 +69,11 @@ class _Writer:
         self.in_batches(partial(_update, model, names), zip(*columns, strict=True))
 
 
-def _store_tags(community: Community, tag_codes: _Lookup, writer: _Writer) -> None:
-    counts, findings = community.counts, community.findings
+def _store_tags(events: SiteEvents, writer: _Writer) -> None:
+    counts, findings = events.community.counts, events.community.findings
     names = ("avg_fraction", "reputation", "favour", "disliked", "filing", "filing_rule")
     for stored in _read(Tag.objects.all(), *names):
-        tag = tag_codes(stored["pk"])
+        tag = events.tag_codes(stored["pk"])
         new = {
             "avg_fraction": at(counts.avg_fraction, tag, np.nan),
             "reputation": at(counts.reputation, tag, np.nan),
@@ -95,13 +85,13 @@ def _store_tags(community: Community, tag_codes: _Lookup, writer: _Writer) -> No
         writer.update(Tag, stored, new)
 
 
-def _store_movie_tags(community: Community, tag_codes: _Lookup, writer: _Writer) -> None:
-    counts, movie_codes = community.counts, _Lookup(community.codes.items)
+def _store_movie_tags(events: SiteEvents, writer: _Writer) -> None:
+    counts, findings = events.community.counts, events.community.findings
     for stored in _read(
         MovieTag.objects.all(), "movie", "tag", "coherence", "echo", "names_genre", "repeats"
     ):
-        movie, tag = movie_codes(stored["movie"]), tag_codes(stored["tag"])
-        place, found = counts.applied.find(movie, tag), community.findings.columns(movie, tag)
+        movie, tag = events.movie_codes(stored["movie"]), events.tag_codes(stored["tag"])
+        place, found = counts.applied.find(movie, tag), findings.columns(movie, tag)
         new = {
             "coherence": at(counts.coherence, place, np.nan),
             "echo": at(counts.echo, place, np.nan),
@@ -111,7 +101,8 @@ def _store_movie_tags(community: Community, tag_codes: _Lookup, writer: _Writer)
         writer.update(MovieTag, stored, new)
 
 
-def _store_near_duplicates(community: Community, id_of: Mapping[str, int], writer: _Writer) -> None:
+def _store_near_duplicates(events: SiteEvents, writer: _Writer) -> None:
+    community, id_of = events.community, {key: pk for pk, key in events.tag_keys.items()}
     ids = [id_of.get(key) for key in community.keys]
     found = {
         (min(one, other), max(one, other), rule, movies)
@@ -126,9 +117,9 @@ def _store_near_duplicates(community: Community, id_of: Mapping[str, int], write
 
 
 def _read(rows: QuerySet[Any], *names: str) -> Iterator[dict[str, tuple[Any, ...]]]:
-    """The table's columns, some thousands of rows at a time. No cursor stays open while they are written."""
+    """The table's columns, a batch of rows at a time. No cursor stays open while they are written."""
     names, last = ("pk", *names), 0
-    while batch := list(rows.filter(pk__gt=last).order_by("pk").values_list(*names)[:_READ_AT_ONCE]):
+    while batch := list(rows.filter(pk__gt=last).order_by("pk").values_list(*names)[:BATCH]):
         yield dict(zip(names, zip(*batch, strict=True), strict=True))
         last = batch[-1][0]
 
@@ -149,8 +140,3 @@ def _as_stored(values: NDArray[Any]) -> list[Any]:
 def _update(model: type[Tag | MovieTag], names: Sequence[str], rows: list[Any]) -> None:
     lock_rows(model.objects.filter(pk__range=(rows[0][0], rows[-1][0])))
     update_rows(model, names, rows)
-
-
-def _count_moderators_actions() -> dict[str, int]:
-    kinds = (ModerationAct.Kind.MERGE, ModerationAct.Kind.RENAME, *FILING_ACTS, *REPEAT_ACTS)
-    return ModerationAct.objects.filter(kind__in=kinds).aggregate(Count("pk"), Count("undone_at"))

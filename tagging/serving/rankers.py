@@ -33,7 +33,7 @@ def site_rankers(live: Mapping[str, TrainedModel] | None = None) -> dict[str, Ra
     """Every ranker by name. `live` saves a query, for a caller who has read `live_models`."""
     rankers = dict(RANKERS)
     for name, version in sorted((live_models() if live is None else live).items()):
-        # A file keeps its name against a package that was installed later, but not against TagLens itself.
+        # If two have one name, a file of scores wins over a package's ranker, and a built-in one over both.
         if version.score_file_id and (name not in RANKERS or name in PLUGINS.packages):
             rankers[name] = score_files.FileRanker(name, score_files.DESCRIPTION, version.score_file_id)
     return rankers
@@ -49,13 +49,13 @@ def learned_rankers() -> dict[str, LearnedRanker]:
 
 
 def pinned_models() -> list[TrainedModel]:
-    """The pinned versions of learned rankers. They read the site's priors, as a file of scores does not."""
+    """The pinned versions of learned rankers. Unlike files of scores, they depend on the site's priors."""
     learned = learned_rankers()
     return [version for name, version in sorted(live_models().items()) if version.pinned and name in learned]
 
 
 def missing_rankers(wanted: Iterable[str] = ()) -> list[Missing]:
-    """Everything that is at fault, and those of the default and the `wanted` names that are not there."""
+    """The broken rankers, features and packages, and the default and `wanted` rankers if they are absent."""
     live = live_models()
     rankers, failures = site_rankers(live), recent_failures()
     causes = {
@@ -72,7 +72,7 @@ def missing_rankers(wanted: Iterable[str] = ()) -> list[Missing]:
 
 
 def _left_out(rankers: Mapping[str, Ranker], live: Mapping[str, TrainedModel]) -> dict[str, str]:
-    """One that lost its name is listed as "another NAME", so that the holder does not look missing."""
+    """A ranker whose name was taken is listed as "another NAME", so the one with the name looks fine."""
     causes = {
         f"another {name}" if name in rankers or name in FEATURES else name: cause
         for name, cause in PLUGINS.left_out.items()
@@ -91,7 +91,7 @@ def why_absent(name: str) -> str:
 
 
 def is_version_of(version: TrainedModel, ranker: Ranker) -> bool:
-    """False for what an earlier ranker of that name, and of another kind, left behind."""
+    """False if the version belongs to an earlier ranker that had the same name but was of another kind."""
     return isinstance(ranker, score_files.FileRanker) if version.score_file_id else ranker.learned
 
 

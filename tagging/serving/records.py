@@ -1,6 +1,9 @@
 """Reads the site's events into the ranking library's `Community`."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -17,17 +20,31 @@ from tagging.search.selectors import genres_of
 from tagging.serving.corrections import read_corrections
 from tagging.site.selectors import site_priors
 
-_CHUNK = 20_000
+_CHUNK = 2_000
+
+
+@dataclass(frozen=True)
+class SiteEvents:
+    """A community, and the way from the database's ids to its codes."""
+
+    community: Community
+    tag_keys: dict[int, str]  # by id, when the events were read
+
+    def movie_codes(self, ids: Iterable[int]) -> Ints:
+        return self.community.codes.item_codes(ids)
+
+    def tag_codes(self, ids: Iterable[int]) -> Ints:
+        return np.array([self._tag_codes.get(pk, UNKNOWN) for pk in ids], dtype=np.int64)
+
+    @cached_property
+    def _tag_codes(self) -> dict[int, int]:
+        codes = self.community.codes.tags
+        return {pk: codes[key] for pk, key in self.tag_keys.items() if key in codes}
 
 
 @read_once
 def read_community() -> Community:
-    return _read_community(dated=True)
-
-
-def read_undated_community() -> Community:
-    """For the refresh, which needs no event's time. Parsing the times takes longer than reading the rest."""
-    return _read_community(dated=False)
+    return read_events(dated=True).community
 
 
 def read_ratings() -> list[Rating]:
@@ -39,7 +56,8 @@ def genres_of_tagged_movies() -> dict[int, list[str]]:
     return genres_of(Movie.objects.filter(num_apps__gt=0))
 
 
-def _read_community(*, dated: bool) -> Community:
+def read_events(*, dated: bool) -> SiteEvents:
+    """Only training needs the events' times, and parsing them takes longer than reading the rest."""
     searches = TagSearch.objects.annotate(searcher=Coalesce("member", UNKNOWN), movie=Value(UNKNOWN))
     tables = [
         _read(Application.objects.all(), ["member", "movie", "tag"], "created_at" if dated else None),
@@ -52,7 +70,10 @@ def _read_community(*, dated: bool) -> Community:
     for (member, movie, tag, *value), times in tables:
         up = value[0] == Thumb.UP if value else np.full(len(times), True)
         events.append(EventColumns(*codes.encode_ids(member, movie, tag, keys), up, times))
-    return Community.from_columns(codes, events, site_priors(), genres_of_tagged_movies(), read_corrections())
+    community = Community.from_columns(
+        codes, events, site_priors(), genres_of_tagged_movies(), read_corrections()
+    )
+    return SiteEvents(community, keys)
 
 
 def _read(events: QuerySet[Any], columns: list[str], time_column: str | None) -> tuple[Ints, Floats]:

@@ -12,7 +12,8 @@ from tagging.common.site import update_site
 from tagging.models import Application, JobRun, ModerationAct, MovieTag, Site, Tag, TagSearch, Thumb
 from tagging.ranking.plugins import PLUGINS
 from tagging.search.indexing import update_index
-from tagging.serving.features import store_features
+from tagging.serving.features import count_moderators_actions, store_features
+from tagging.serving.records import read_events
 from tagging.serving.shortlists import build_shortlists
 from tagging.site.selectors import current_site, live_models
 from tagging.tags.fit import refresh_fits
@@ -51,9 +52,11 @@ def _refresh(run: JobRun) -> dict[str, float]:
     # Taken first, so that a change made during this refresh causes another.
     fingerprint = _fingerprint()
     update_index()
-    store_features()
+    last_ids, moderators_actions = _last_ids(Application, Thumb), count_moderators_actions()
+    events = read_events(dated=False)
+    store_features(events, moderators_actions)
     refresh_fits(MovieTag.objects.all())
-    build_shortlists()
+    build_shortlists(events, *last_ids)
     with storing():
         Site.objects.filter(refreshed_for=_RUNNING).update(refreshed_for=fingerprint)
     return {"seconds": round(time.monotonic() - started, 1)}
@@ -68,7 +71,7 @@ def _fingerprint() -> str:
     counters = ("num_apps", "ups", "thumbs", "num_searches")
     return json.dumps(
         [
-            [events.objects.aggregate(id=Max("pk"))["id"] for events in (Application, Thumb, TagSearch)],
+            _last_ids(Application, Thumb, TagSearch),
             Tag.objects.aggregate(**{f"all_{name}": Sum(F(name) * F("pk")) for name in counters}),
             ModerationAct.objects.aggregate(actions=Count("pk"), undone=Count("undone_at")),
             sorted(model.pk for model in live_models().values()),
@@ -76,6 +79,10 @@ def _fingerprint() -> str:
         ],
         default=int,  # PostgreSQL sums large integers as decimals
     )
+
+
+def _last_ids(*models: type[Application | Thumb | TagSearch]) -> list[int]:
+    return [model.objects.aggregate(id=Max("pk", default=0))["id"] for model in models]
 
 
 def _is_resting() -> bool:

@@ -1,4 +1,4 @@
-"""A ranker that looks its scores up, in what `add_ranker` stored."""
+"""A ranker that looks its scores up in a file that `add_ranker` stored."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class FileRanker(Ranker):
         return Term(name, self.description, high=[Reason(said)])
 
     def _look_up(self, column: str, evidence: Evidence) -> Floats:
-        """One index lookup for each name of each candidate. A tag with several names takes their best."""
+        """One index lookup for each name of each candidate. A tag with several names gets the best score."""
         earlier = earlier_keys()
         wanted = [
             (row, movie, key)

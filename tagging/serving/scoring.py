@@ -1,3 +1,5 @@
+"""Scores candidates with the rankers as the site has them now."""
+
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,7 +28,7 @@ class LiveRankers:
     """
 
     rankers: dict[str, Ranker]
-    default: str  # as staff chose it, so it may be missing
+    default: str  # the ranker that staff chose, which may be missing
     priors: Priors
     versions: dict[str, TrainedModel]
 
@@ -52,27 +54,27 @@ class LiveRankers:
         )
 
     def scores(self, evidence: Evidence) -> dict[str, Floats]:
-        """By every ranker that is not missing."""
+        """The scores by every ranker that is not missing."""
         scores = {}
         for name in self.rankers:
             with suppress(MissingRankerError):
                 scores[name] = self.score(name, evidence)
         return scores
 
-    def with_stand_ins(self, work: Callable[[Callable[[str], str]], T]) -> T:
-        """Do `work`, which is handed a function from the ranker that it wants to the one that it must use.
+    def with_fallback(self, work: Callable[[Callable[[str], str]], T]) -> T:
+        """Call `work`, passing it a function that turns a wanted ranker's name into an available one's.
 
-        When one turns out to be missing, the work starts again with the site's default in its place, or else
-        the built-in default.
+        If a ranker turns out to be missing, the work starts again with the site's default in its place. If
+        that is missing too, it uses the built-in default.
         """
         missing: set[str] = set()
 
-        def serving(wanted: str) -> str:
+        def available(wanted: str) -> str:
             return next((name for name in (wanted, self.default) if name not in missing), DEFAULT_RANKER)
 
         while True:
             try:
-                return work(serving)
+                return work(available)
             except MissingRankerError as error:
                 if error.ranker in missing:
                     raise

@@ -7,16 +7,17 @@ thumbs may lift.
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from django.db.models import Count, Max
 
 from tagging.common.batching import batched
 from tagging.common.db import fetch, insert_many, one_of
 from tagging.common.jobs import storing
-from tagging.models import Application, Member, MovieTag, Shortlist, Thumb
+from tagging.models import Member, MovieTag, Shortlist
+from tagging.ranking.events.records import UNKNOWN
 from tagging.ranking.ties import rounded
-from tagging.serving.candidates import Candidates, visible_candidates
+from tagging.serving.records import SiteEvents
 from tagging.serving.scoring import LiveRankers, live_rankers
 
 MANY_TAGS = 60  # a movie with more has shortlists
@@ -61,42 +62,44 @@ def read_shortlists(ranker_of: Mapping[int, str], live: LiveRankers, viewer: Mem
     return Shortlisted(floors, ids)
 
 
-def build_shortlists() -> None:
-    live = live_rankers()
-    counted = (
-        MovieTag.objects.visible()
-        .filter(movie__num_apps__gt=MANY_TAGS)
-        .values("movie")
-        .annotate(tags=Count("*"))
-    )
-    movie_ids = sorted(counted.filter(tags__gt=MANY_TAGS).values_list("movie", flat=True))
+def build_shortlists(events: SiteEvents, last_application_id: int, last_thumb_id: int) -> None:
+    """The two ids are those of the newest events that `events` is known to include."""
+    community, live = events.community, live_rankers()
+    much_tagged = np.flatnonzero(np.bincount(community.counts.applied.left) > MANY_TAGS)
+    movie_ids = [community.items[code] for code in much_tagged]
     listed = set(Shortlist.objects.values_list("movie", flat=True).distinct())
     with storing():
         Shortlist.objects.filter(movie__in=listed.difference(movie_ids)).delete()
     for batch in batched(movie_ids, _MOVIES_AT_ONCE):
-        last_seen = [each.objects.aggregate(id=Max("pk", default=0))["id"] for each in (Application, Thumb)]
-        found = visible_candidates(movie_ids=batch, viewer=None)
-        rows = [(*shortlist, *last_seen) for shortlist in _shortlists(found, live)]
+        rows = [(*row, last_application_id, last_thumb_id) for row in _shortlists(batch, events, live)]
         with storing():
             Shortlist.objects.filter(movie__in=batch).delete()
             insert_many(Shortlist._meta.db_table, _COLUMNS, rows)
 
 
-def _shortlists(found: Candidates, live: LiveRankers) -> Iterator[tuple[int, str, int, str, float, float]]:
-    ids, noise = np.array(found.pair_ids), found.evidence.noise
-    scores = live.scores(found.evidence)
+def _shortlists(movie_ids: list[Any], events: SiteEvents, live: LiveRankers) -> Iterator[tuple[Any, ...]]:
+    """For each movie and ranker, the first six of _COLUMNS."""
+    visible = MovieTag.objects.visible().filter(movie__in=movie_ids).values_list("pk", "movie", "tag")
+    ids, movies, tags = np.fromiter(visible, dtype=(np.int64, 3)).T
+    movie, tag = events.movie_codes(movies.tolist()), events.tag_codes(tags.tolist())
+    # Pages score the tags that were applied after the events were read anyway.
+    known = events.community.counts.applied.find(movie, tag) != UNKNOWN
+    ids, movies, visitor = ids[known], movies[known], np.full(known.sum(), UNKNOWN)
+    evidence = events.community.coded_evidence(movie[known], tag[known], visitor)
+    scores = live.scores(evidence)
     table = rounded(np.array(list(scores.values())))  # a row for each ranker
     # With a movie's tags in this order, a stable sort by score breaks ties as pages do.
-    by_noise = np.argsort(-noise)
-    movies = found.movie_ids[by_noise]
-    for movie in np.unique(movies).tolist():
-        own = by_noise[movies == movie]
-        best = own[np.argsort(-table[:, own], kind="stable")[:, : LENGTH + 1]]
-        for ranker, score, listed, floor in zip(
-            scores, table, ids[best[:, :-1]].tolist(), best[:, -1].tolist(), strict=True
-        ):
-            text = " ".join(map(str, listed))
-            yield movie, ranker, live.version(ranker), text, score.item(floor), noise.item(floor)
+    by_noise = np.argsort(-evidence.noise)
+    movies = movies[by_noise]
+    for movie_id in movie_ids:
+        own = by_noise[movies == movie_id]
+        if len(own) <= MANY_TAGS:
+            continue
+        ranked = own[np.argsort(-table[:, own], kind="stable")]
+        best, floors = ids[ranked[:, :LENGTH]].tolist(), ranked[:, LENGTH].tolist()
+        for ranker, score, listed, row in zip(scores, table, best, floors, strict=True):
+            floor = score.item(row), evidence.noise.item(row)
+            yield movie_id, ranker, live.version(ranker), " ".join(map(str, listed)), *floor
 
 
 def _with_newer_events(movie_ids: Collection[int], last_application_id: int, last_thumb_id: int) -> list[int]:

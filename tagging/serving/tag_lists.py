@@ -41,7 +41,7 @@ class TagList:
     tags: list[ShownTag]
     own: list[ShownTag]
     model: TrainedModel | None = None
-    ranker: str | None = None  # that chose the tags: a stand-in, if the one asked for is missing
+    ranker: str | None = None  # that chose the tags: the fallback, if the one asked for is missing
 
 
 def rank_tags(
@@ -52,15 +52,15 @@ def rank_tags(
     rankers: Mapping[int, str] | None = None,
     exact: bool = False,
 ) -> list[TagList]:
-    """Each movie's best tags, by the ranker given for its id or else the site's default. Logs nothing.
+    """Each movie's best tags, by the ranker given for its id or else the site's default. It logs nothing.
 
-    A short list of a much-tagged movie's tags comes from its shortlist, unless `exact`.
+    Unless `exact` is set, only the shortlisted tags of a much-tagged movie are scored.
     """
     live = live_rankers()
     wanted = {movie.pk: (rankers or {}).get(movie.pk, live.default) for movie in movies}
-    return live.with_stand_ins(
-        lambda serving: _tag_lists(
-            movies, {pk: serving(name) for pk, name in wanted.items()}, live, viewer, limit, exact
+    return live.with_fallback(
+        lambda available: _tag_lists(
+            movies, {pk: available(name) for pk, name in wanted.items()}, live, viewer, limit, exact
         )
     )
 
@@ -73,8 +73,10 @@ def _tag_lists(
     limit: int,
     exact: bool,
 ) -> list[TagList]:
-    heavy = [] if exact or limit > LENGTH else [movie.pk for movie in movies if movie.num_apps > MANY_TAGS]
-    shortlisted = read_shortlists({pk: ranker_of[pk] for pk in heavy}, live, viewer)
+    much_tagged = (
+        [] if exact or limit > LENGTH else [movie.pk for movie in movies if movie.num_apps > MANY_TAGS]
+    )
+    shortlisted = read_shortlists({pk: ranker_of[pk] for pk in much_tagged}, live, viewer)
     best = _best_tags(ranker_of, shortlisted, live, viewer, limit)
     if unsure := {pk: ranker for pk, ranker in ranker_of.items() if pk not in best}:
         best |= _best_tags(unsure, Shortlisted(), live, viewer, limit)
@@ -96,10 +98,10 @@ def _best_tags(
     viewer: Member | None,
     limit: int,
 ) -> dict[int, list[ShownTag]]:
-    """Leaves out a movie whose shortlist has too few tags above its floor: a tag outside may be better."""
+    """A movie is left out if too few shortlisted tags reach its floor, since another tag may be better."""
     floors = shortlisted.floors
     found = visible_candidates(
-        movie_ids=ranker_of.keys() - floors.keys(), pair_ids=shortlisted.movie_tag_ids, viewer=viewer
+        movie_ids=ranker_of.keys() - floors.keys(), movie_tag_ids=shortlisted.movie_tag_ids, viewer=viewer
     )
     evidence, movie_ids = found.evidence, found.movie_ids.tolist()
     scores, used = np.empty(len(movie_ids)), np.array([ranker_of[movie] for movie in movie_ids], dtype=object)
@@ -134,7 +136,7 @@ def gone_tag(tag_id: int, name: str, thumb: int, spoiler: bool) -> ShownTag:
 
 
 def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[ShownTag]]:
-    """By movie, in the order added."""
+    """The viewer's own tags by movie id, in the order in which they added them."""
     own: dict[int, list[ShownTag]] = defaultdict(list)
     if viewer:
         applied = viewer.applications.filter(movie__in=movie_ids).order_by("pk")

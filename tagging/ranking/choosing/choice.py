@@ -8,7 +8,7 @@ from tagging.ranking.choosing.near_duplicates import CROWD
 from tagging.ranking.evidence import Evidence
 
 FIRST_TAGS = 3  # as many as a search result shows
-# Members clearly agree once this many more thumbs go one way than twice those that go the other.
+# Members clearly agree if the thumbs one way, minus twice the thumbs the other way, come to this many.
 CLEAR_LEAD = 3
 
 Cause = Literal["filing", "voted down", "repeat", "genre", "own thumb"]
@@ -22,14 +22,14 @@ class PassedOver(NamedTuple):
 @dataclass(frozen=True)
 class Choice:
     shown: list[int]  # rows, in order
-    is_final: bool  # whether the list is full, so that no tag scoring lower than those given can change it
-    passed_over: dict[int, PassedOver] = field(default_factory=dict)  # for a first place, or for any
+    is_final: bool  # the list is full, so no tag that scores lower than those given can change it
+    passed_over: dict[int, PassedOver] = field(default_factory=dict)  # by row
 
 
 def choose_as_a_set(evidence: Evidence, best_first: Sequence[int], limit: int | None) -> Choice:
-    """One movie's first tags, each adding something to those before it, and then the rest in order.
+    """Choose one movie's first tags so that each adds something. The rest follow in order of score.
 
-    Nothing follows the first places unless all are filled, so a short list is the start of a long one.
+    The rest are shown only if all first places are filled, so a short list is always the start of a long one.
     """
     places = _FirstPlaces(evidence)
     filled_early = places.fill(best_first)
@@ -57,13 +57,13 @@ def why_unwanted(evidence: Evidence, row: int) -> Cause | None:
 
 
 def _is_wanted(evidence: Evidence, row: int) -> bool:
-    """By the viewer's own thumb, or clearly by members'."""
+    """Whether the viewer thumbed the tag up, or members clearly did."""
     ups = evidence.item_ups[row]
     return bool(evidence.user_rating[row] > 0) or _clearly(ups, evidence.item_thumbs[row] - ups)
 
 
 def _clearly(one_way: float, other_way: float) -> bool:
-    """A lone thumb the other way counts for nothing, or it could bring a tag back for everyone."""
+    """A single thumb the other way is ignored. Otherwise one member could bring a tag back for everyone."""
     against = other_way if other_way > 1 else 0
     return bool(one_way - 2 * against >= CLEAR_LEAD)
 
@@ -94,7 +94,7 @@ class _FirstPlaces:
 
     def _consider(self, row: int) -> None:
         own_thumb = self.evidence.user_rating
-        # What the viewer thumbed down gets no place that a tag they have nothing against was denied.
+        # A tag that the viewer thumbed down must not take the place of one that was merely passed over.
         if own_thumb[row] < 0 and any(own_thumb[other] >= 0 for other in self.passed_over):
             self.passed_over[row] = PassedOver("own thumb")
         elif self.evidence.names_genre[row] and not _is_wanted(self.evidence, row):
@@ -103,7 +103,7 @@ class _FirstPlaces:
             self._take(row)
 
     def _can_replace(self, genre: int, row: int) -> bool:
-        """A genre is at least true, so it gives way neither to one member's phrase nor to a doubtful tag."""
+        """A genre is at least true, so it beats a tag that one member uses or the viewer thumbed down."""
         evidence = self.evidence
         is_shared = evidence.tag_users[row] >= min(2, evidence.tag_users[genre])
         is_doubted = evidence.user_rating[row] < 0

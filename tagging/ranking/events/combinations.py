@@ -52,5 +52,5 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
 
 
 def _joined(left: Ints, right: Ints) -> Ints:
-    # Negative, so never found, if either side is UNKNOWN.
+    # If either side is UNKNOWN, the result is negative and is never found.
     return (left << 32) | right

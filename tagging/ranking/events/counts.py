@@ -1,4 +1,4 @@
-"""Every count behind Evidence, made from a community's events."""
+"""Counts a community's events, for the fields of Evidence."""
 
 from typing import Any
 

@@ -114,7 +114,7 @@ class Codes:
         return np.fromiter(codes, np.int64)
 
     def item_codes(self, items: Iterable[Hashable]) -> Ints:
-        return np.fromiter((self.items.get(item, UNKNOWN) for item in items), np.int64)
+        return np.array([self.items.get(item, UNKNOWN) for item in items], dtype=np.int64)
 
     def tag_codes(self, keys: Iterable[str]) -> Ints:
         return np.fromiter((self.tags.get(key, UNKNOWN) for key in keys), np.int64)

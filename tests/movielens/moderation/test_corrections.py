@@ -11,7 +11,7 @@ from tagging.common.site import update_site
 from tagging.models import Application, Member, ModerationAct, Shortlist, Tag
 from tagging.moderation.corrections import mark_filing_label, mark_near_duplicates
 from tagging.moderation.services import moderate
-from tagging.serving import features, refresh
+from tagging.serving import refresh
 from tagging.serving.tag_lists import rank_tags
 from tagging.tags.counters import rebuild_counters
 from tagging.tags.selectors import find_tag
@@ -152,12 +152,12 @@ def test_marks_follow_a_renaming_and_stay_with_the_tag_that_a_merge_keeps(modera
 
 
 def test_a_refresh_that_read_before_a_mark_does_not_undo_it(movie, monkeypatch):
-    def read_and_then_mark(read=features.read_undated_community):
-        community = read()
+    def read_and_then_mark(read=refresh.read_events, **options):
+        events = read(**options)
         mark_filing_label(tag=find_tag("mall"), is_one=True, actor=None)
-        return community
+        return events
 
-    monkeypatch.setattr(features, "read_undated_community", read_and_then_mark)
+    monkeypatch.setattr(refresh, "read_events", read_and_then_mark)
     refresh.refresh_features()
     assert "mall" not in shown(movie)
 

@@ -29,7 +29,7 @@ from tagging.moderation.corrections import mark_filing_label, mark_near_duplicat
 from tagging.moderation.merged_events import originals_of_removed_events
 from tagging.moderation.selectors import moderation_log, open_reports
 from tagging.moderation.services import moderate, report_tag
-from tagging.serving.corrections import are_repeats, standing_corrections
+from tagging.serving.corrections import are_near_duplicates, standing_corrections
 from tagging.serving.refresh import refresh_features
 from tagging.tags.counters import find_differences, rebuild_counters
 from tagging.tags.selectors import find_tag
@@ -265,9 +265,9 @@ def test_the_tag_that_stays_takes_on_no_repeat_hiding_or_spoiler_where_it_shows(
         moderate(kind=kind, tag=find_tag("a"), movie=movie, actor=None)
     act = merge("a", "b")
     assert {(tag.name, tag.spoiler) for tag in shown(movie)} == {("b", False), ("c", False)}
-    assert not are_repeats(find_tag("b"), find_tag("c"))
+    assert not are_near_duplicates(find_tag("b"), find_tag("c"))
     undo(act)
-    assert are_repeats(find_tag("a"), find_tag("c"))
+    assert are_near_duplicates(find_tag("a"), find_tag("c"))
     assert names(movie) == {"b", "c"}
 
 

@@ -16,13 +16,13 @@ from tests.factories import make_movie
 pytestmark = pytest.mark.django_db
 
 
-def test_the_full_pass_runs_once_a_night_under_the_lock_of_every_refresh(monkeypatch):
+def test_the_nightly_refresh_runs_once_a_night_under_the_lock_of_every_refresh(monkeypatch):
     apply_tag(member=Member.objects.create(), movie=make_movie(), name="noir")
     running, read = [], refresh.store_features
 
-    def reading():
+    def reading(*args):
         running.append(set(JobRun.objects.filter(state="running").values_list("job", flat=True)))
-        return read()
+        return read(*args)
 
     monkeypatch.setattr(refresh, "store_features", reading)
     tasks.refresh_all()
@@ -92,7 +92,7 @@ def test_a_long_refresh_is_followed_by_a_rest_of_about_ten_times_its_length():
 @pytest.mark.parametrize("change", [refresh.mark_features_stale, lambda: make_movie(tags={"noir": 1})])
 def test_a_change_during_a_refresh_causes_another(monkeypatch, step, change):
     with monkeypatch.context() as patch:
-        patch.setattr(refresh, step, change)
+        patch.setattr(refresh, step, lambda *_: change())
         refresh.refresh_features()
     assert (refreshes(), refreshes()) == (True, False)
 
@@ -139,11 +139,11 @@ def test_a_tag_that_is_renamed_during_a_refresh_keeps_its_features(monkeypatch):
     stored = MovieTag.objects.order_by("pk").values_list("echo", "coherence", "tag__reputation")
     before = list(stored)
 
-    def read_and_then_rename(read=features.read_undated_community):
-        community = read()
+    def read_and_then_rename(read=refresh.read_events, **options):
+        events = read(**options)
         rename_tag(tag=MovieTag.objects.first().tag, name="other", actor=None)
-        return community
+        return events
 
-    monkeypatch.setattr(features, "read_undated_community", read_and_then_rename)
+    monkeypatch.setattr(refresh, "read_events", read_and_then_rename)
     refresh.refresh_features()
     assert list(stored.all()) == before

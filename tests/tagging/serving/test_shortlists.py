@@ -139,13 +139,13 @@ def test_a_viewers_thumb_up_lifts_the_last_tag_before_and_after_a_refresh(movies
         refresh.refresh_if_stale()
 
 
-def test_a_tag_that_is_added_while_shortlists_are_built_counts_at_once(movies, members, monkeypatch):
-    def read_and_then_tag(read=shortlists.visible_candidates, **asked):
+def test_a_tag_that_is_added_during_a_refresh_counts_at_once(movies, members, monkeypatch):
+    def read_and_then_tag(read=refresh.read_events, **asked):
         found = read(**asked)
         apply_tag(member=members[0], movie=movies[0], name="the longest tag of all")
         return found
 
-    monkeypatch.setattr(shortlists, "visible_candidates", read_and_then_tag)
+    monkeypatch.setattr(refresh, "read_events", read_and_then_tag)
     refresh.refresh_features()
     assert shown(movies[0], "tag-length")[0] == Tag.objects.latest("pk").pk
 
