@@ -1,13 +1,14 @@
 """Checks that the files fit this site: the same films, the same people, and no simulated data among real."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
 from django.conf import settings
 from django.db.models import Value
 
+from tagging.common.batching import batched
 from tagging.datasets.errors import excerpt
 from tagging.datasets.manifest import Manifest
 from tagging.datasets.records import Records
@@ -23,6 +24,7 @@ from tagging.transfer.importing.identities import survivors
 _OTHER_HOME = "Set TAGLENS_HOME to another folder, as in: TAGLENS_HOME=my-site taglens import_data ..."
 # The ids that MovieLens may use. Those of ml-32m end below 300,000.
 _CATALOGUE_IDS = range(1_000_000)
+_MEMBERS_AT_ONCE = 500
 Event = tuple[str, int, int | None]  # a user id, a movie, and a tag if the site has it
 
 
@@ -129,19 +131,16 @@ def _unconfirmed(pk: int, title: str) -> str:
 def refuse_own_export(records: Records, source: str) -> None:
     """An export's user ids are the site's member ids, so its rows would be stored again under new members."""
     for model, events in _by_model(records).items():
-        if not events or not model.objects.exists():
+        users = {event.user_id for event in events}
+        # The members that these rows would have been exported from.
+        exported = {pk: str(pk) for pk in Member.objects.values_list("pk", flat=True) if str(pk) in users}
+        if not exported:
             continue
         new = dict(zip(_events(events), (event.time for event in events), strict=True))
-        imported = model.objects.filter(member__source=source)
-        for event in imported.values_list("member__external_id", "movie", "tag").iterator(20_000):
+        for event in _stored(model, _members(users, source), "movie", "tag"):
             new.pop(event, None)
-        stored = model.objects.values_list(
-            "member", "movie", "tag", "set_at" if model is Thumb else "created_at"
-        )
-        doubled = sum(
-            ((str(member), movie, tag), time) in new.items()
-            for member, movie, tag, time in stored.iterator(20_000)
-        )
+        stored = _stored(model, exported, "movie", "tag", "set_at" if model is Thumb else "created_at")
+        doubled = sum(((user, movie, tag), time) in new.items() for user, movie, tag, time in stored)
         if doubled * 2 > len(new):
             raise RefusedError(
                 "These files look like an export of this site, whose rows would count twice. Import them "
@@ -155,18 +154,14 @@ def refuse_other_people(records: Records, source: str) -> None:
     The same file or a longer one does repeat them. Another edition or a separate survey does not.
     """
     kinds = _by_model(records) | {TagSearch: records.searches}
-    users = {event.user_id for events in kinds.values() for event in events}
-    if users.isdisjoint(Member.objects.filter(source=source).values_list("external_id", flat=True)):
+    if not (members := _members({event.user_id for events in kinds.values() for event in events}, source)):
         return
     repeated: Counter[str] = Counter()
     for model, events in kinds.items():
         in_files = set(_events(events)) if events else set()
         # A search has no movie.
-        movie = Value(0) if model is TagSearch else "movie"
-        stored = model.objects.filter(member__source=source).values_list("member__external_id", movie, "tag")
-        for event in stored.iterator(20_000):
-            if event[0] in users:
-                repeated[event[0]] += event in in_files
+        for event in _stored(model, members, Value(0) if model is TagSearch else "movie", "tag"):
+            repeated[event[0]] += event in in_files
     strangers = sum(not count for count in repeated.values())
     if strangers * 2 > len(repeated):
         raise RefusedError(
@@ -176,6 +171,19 @@ def refuse_other_people(records: Records, source: str) -> None:
             f"For other people, add --source with a new name. For the same people, add --source {source}.\n"
             "Nothing was imported."
         )
+
+
+def _members(users: Container[str | None], source: str) -> dict[int, str]:
+    """The source's members that have these user ids, as a map from member id to user id."""
+    rows = Member.objects.filter(source=source).values_list("pk", "external_id")
+    return {pk: user for pk, user in rows if user in users}
+
+
+def _stored(model: Any, members: dict[int, str], *columns: Any) -> Iterator[Any]:
+    """Yield these members' stored events: the user id, and then the columns."""
+    for batch in batched(members, _MEMBERS_AT_ONCE):
+        for member, *row in model.objects.filter(member__in=batch).values_list("member", *columns):
+            yield members[member], *row
 
 
 def _by_model(records: Records) -> dict[Any, Sequence[Any]]:
