@@ -90,11 +90,14 @@ def _take_out(member_id: int, kind: Kind, limit: int, *, keep: bool) -> int:
         return 0
     events = kind.objects.filter(pk__in=ids)
     movie_tags = _movie_tags_of(events)
+    if kind in DUPLICATE_RULES:
+        # Keep the originals, so that a merge can be undone while the events are withdrawn.
+        taken = take_originals(events)
+    else:
+        taken = list(events.order_by("pk"))
+        events.delete()
     if keep:
-        # The originals are kept, so that a merge can be undone while the events are withdrawn.
-        kept = take_originals(events) if kind in DUPLICATE_RULES else events.order_by("pk")
-        WithdrawnEvent.objects.bulk_create(as_row(WithdrawnEvent, event) for event in kept)
-    events.delete()
+        WithdrawnEvent.objects.bulk_create(as_row(WithdrawnEvent, event) for event in taken)
     if kind in _COUNTED:
         recount_tags(tag_ids, movie_tags, [member_id])
     return work

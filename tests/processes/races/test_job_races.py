@@ -58,7 +58,7 @@ def test_a_worker_that_was_marked_as_killed_stores_nothing(race, movie, job, mon
     race.start(*JOBS[job])
     JobRun.objects.update(alive_at=timezone.now() - 2 * jobs.PRESUMED_DEAD)
     jobs.reap_killed_runs()
-    assert "given up as killed" in race.finish()[0]
+    assert "marked as killed" in race.finish()[0]
 
     record = JobRun.objects.values_list("state", "message", "result").get()
     assert record == ("killed", "Its worker stopped before it finished.", None)

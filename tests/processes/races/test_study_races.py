@@ -56,7 +56,7 @@ def ending(study):
     return clock.at(study.ends_at)(freeze_ended)
 
 
-@pytest.mark.parametrize("step", ['FROM "experiments_exposure"', "FROM experiments_experiment"])
+@pytest.mark.parametrize("step", ['FROM "experiments_exposure"', 'FROM "experiments_arm"'])
 def test_a_thumb_that_is_being_stored_as_a_study_is_stopped_is_in_its_result(race, study, movie, step):
     race.start(thumbing(movie), before=step)
     race.start(stopping(study))
@@ -121,7 +121,7 @@ def test_thumbs_and_views_wait_neither_for_each_other_nor_for_staff(race, study,
     assert [other.finish() for other in others] == ["done", "done"]
 
 
-@pytest.mark.parametrize("step", ["tagging_movietag", "INSERT INTO experiments_exposure"])
+@pytest.mark.parametrize("step", ["tagging_movietag", 'INSERT INTO "experiments_exposure"'])
 def test_a_page_view_that_meets_its_viewers_withdrawal_leaves_nothing(race, study, movie, step):
     Experiment.objects.update(opt_in=True)
     answer = {"member": Member.objects.create(), "study_id": study.pk}
