@@ -7,6 +7,7 @@ from random import Random
 
 MOVIES = range(1, 61)
 TAGGERS = range(1, 31)
+RATERS = range(31, 61)  # training limits how many labels come from one person
 _WORDS = product(
     ["dark", "quiet", "lost", "frozen", "secret", "golden"],
     ["harbour", "desert", "wedding", "robot", "forest", "trial", "circus", "voyage"],
@@ -22,7 +23,7 @@ def aptness(movie: int, tag: str) -> float:
 
 def write_catalogue(folder: Path, chance: Random) -> Path:
     tags_of = {movie: chance.sample(TAGS, TAGS_OF_A_MOVIE) for movie in MOVIES}
-    pairs = [(movie, tag, aptness(movie, tag)) for movie in MOVIES for tag in tags_of[movie]]
+    movie_tags = [(movie, tag, aptness(movie, tag)) for movie in MOVIES for tag in tags_of[movie]]
     files = {
         "movies": [("movieId", "title", "genres")]
         + [(movie, f"Simulated film {movie} (2001)", "Drama") for movie in MOVIES],
@@ -31,11 +32,14 @@ def write_catalogue(folder: Path, chance: Random) -> Path:
         "tags": [("userId", "movieId", "tag")]
         + [
             (tagger, movie, tag)
-            for movie, tag, apt in pairs
+            for movie, tag, apt in movie_tags
             for tagger in chance.sample(TAGGERS, 1 + int(4 * apt * chance.random()))
         ],
         "survey": [("userId", "movieId", "tag", "rating")]
-        + [(len(TAGGERS) + 1, movie, tag, 5 if chance.random() < apt else 1) for movie, tag, apt in pairs],
+        + [
+            (chance.choice(RATERS), movie, tag, 5 if chance.random() < apt else 1)
+            for movie, tag, apt in movie_tags
+        ],
     }
     folder.mkdir()
     for name, rows in files.items():
