@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
+from django.db import NotSupportedError
 
 from movielens.home import default_home
 from tagging.common.outages import explain_outage
@@ -29,7 +30,7 @@ def _run(home: str) -> None:
     os.environ["TAGLENS_HOME"] = home
     try:
         execute_from_command_line()
-    except ImproperlyConfigured as error:
+    except (ImproperlyConfigured, NotSupportedError) as error:  # the second is a database that is too old
         sys.exit(str(error))
     except Exception as error:
         if "--traceback" in sys.argv or not (outage := explain_outage(error)):

@@ -14,7 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 SITE_HOME = Path(".taglens/site")
 DEMO_HOME = Path(".taglens/demo")
-_WRITTEN = ("db.sqlite3*", "queue", "mail", "up.lock")
+_SITE_FILES = ("secret_key", "db.sqlite3*", "queue", "mail", "up.lock")
 
 
 def default_home(arguments: list[str]) -> Path:
@@ -30,12 +30,9 @@ def open_home() -> Path:
     home = Path(os.environ.get("TAGLENS_HOME") or SITE_HOME).expanduser().resolve()
     try:
         home.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        refusal = (
-            f"The user {_user()} can't make or reach the home {home}: {error.strerror}. Check TAGLENS_HOME."
-        )
-    else:
         refusal = _owned_by_another(home) or _missing_access(home)
+    except OSError as error:
+        refusal = f"The user {_user()} can't make or reach the home {home}: {error.strerror}."
     if refusal:
         sys.tracebacklimit = 0  # otherwise gunicorn and Celery bury the message in a traceback
         raise ImproperlyConfigured(refusal)
@@ -79,7 +76,7 @@ def _make_private(home: Path) -> None:
 
 
 def _site_files(home: Path) -> list[Path]:
-    return [path for name in ("secret_key", *_WRITTEN) for path in home.glob(name)]
+    return [path for name in _SITE_FILES for path in home.glob(name)]
 
 
 def _owned_by_another(home: Path) -> str:
@@ -102,12 +99,8 @@ def _is_shared(home: Path, owner: int) -> bool:
 def _missing_access(home: Path) -> str:
     # On a read-only disk, pages can still be served and changing the owner would not help.
     write = 0 if os.statvfs(home).f_flag & os.ST_RDONLY else os.W_OK
-    needs = {home: os.R_OK | write | os.X_OK}
-    if os.access(home, needs[home]):
-        needs |= {home / "secret_key": os.R_OK}
-        needs |= {path: os.R_OK | write for name in _WRITTEN for path in home.glob(name)}
-    for path, access in needs.items():
-        if not os.access(path, access) and path.exists():
+    for path in [home, *_site_files(home)]:
+        if not os.access(path, os.R_OK | (0 if path.name == "secret_key" else write)) and path.exists():
             quoted = shlex.quote(str(home))
             return (
                 f"The user {_user()} can't use {path}. If the site is to run as {_user()}, "

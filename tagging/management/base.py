@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import NotSupportedError, connection
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from rich import box
 from rich.console import Console
@@ -37,11 +37,6 @@ class TableCommand(BaseCommand):
             if self.needs_site:
                 require_migrated()
             result = self.run(**options)
-        except NotSupportedError:
-            # Django raises this for a database server that is too old. The system check explains how to fix
-            # that.
-            check_database_version(self)
-            raise
         except RefusedError as error:
             raise CommandError(str(error)) from error
         if options["json"]:
@@ -67,11 +62,6 @@ class TableCommand(BaseCommand):
 
     def note(self, message: str) -> None:
         self.stderr.write(message, style_func=str)
-
-
-def check_database_version(command: BaseCommand) -> None:
-    """Connect, and stop the command with advice if the database is too old."""
-    command.check(tags=["versions"], databases=[connection.alias])
 
 
 def is_migrated() -> bool:

@@ -2,7 +2,7 @@ import pytest
 
 from movielens.accounts import sweeps
 from movielens.moderation.services import suspend, undo_suspension
-from movielens.ops.backup import back_up, restore
+from movielens.ops.backup.services import back_up, restore
 from tagging.models import Suspension, WithdrawnEvent
 from tests.spammers import events_of, in_small_batches, spammed_site, stored_state
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from movielens.ops.backup import back_up
+from movielens.ops.backup.services import back_up
 from tagging.management.base import TableCommand
 
 

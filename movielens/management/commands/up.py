@@ -1,13 +1,16 @@
 import errno
 import os
+import secrets
 import socket
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import transaction
 
-from movielens.ops import first_start
+from movielens.demo import load_demo
 from movielens.ops.processes import serve
 from movielens.tasks import catch_up
 from tagging.common.exclusive import site_to_itself
@@ -15,8 +18,9 @@ from tagging.common.jobs import wake_worker
 from tagging.common.outages import explain_outage
 from tagging.common.site import update_site
 from tagging.errors import RefusedError
-from tagging.management.base import check_database_version, is_migrated
-from tagging.models import Site
+from tagging.management.base import is_migrated
+from tagging.models import Movie, Site
+from tagging.site.members import member_of
 from tagging.site.selectors import current_site
 
 
@@ -31,11 +35,6 @@ class Command(BaseCommand):
         parser.add_argument(
             "--data", help="what import_data should load; without it, an empty home becomes the demo"
         )
-
-    def get_check_kwargs(self, options: dict[str, Any]) -> Any:
-        # This comes first, because the check for missing rankers reads the database.
-        check_database_version(self)
-        return super().get_check_kwargs(options)
 
     def handle(self, *args: Any, host: str, port: int, data: str | None, **options: Any) -> None:
         url = _public_url(host, port)
@@ -53,34 +52,49 @@ class Command(BaseCommand):
         """A site that is already set up can serve pages even if its database refuses writes."""
         try:
             self._prepare(data)
-            self._print_logins(first_start.create_first_logins())
+            wake_worker(catch_up)
         except Exception as error:
-            if not (outage := explain_outage(error)) or not is_migrated() or not first_start.is_done(data):
+            outage = explain_outage(error)
+            if not (outage and is_migrated() and User.objects.exists()) or (data and _needs_data()):
                 raise
             self.stderr.write(f"{outage} Pages can be read, but nothing is saved until that is fixed.")
-        else:
-            wake_worker(catch_up)
 
     def _prepare(self, data: str | None) -> None:
         call_command("migrate", verbosity=0)
-        if data and first_start.needs_data():
+        if data and _needs_data():
             call_command("import_data", data)
             update_site(loaded=True)
         elif data:
             self.stdout.write(
                 "This site has loaded its data already. To add more, use `taglens import_data`."
             )
-        elif first_start.is_empty():
+        elif not Movie.objects.exists() and not User.objects.exists():
             self.stdout.write("Building the demo. This happens once, and takes under a minute.")
             self.stdout.flush()
-            first_start.become_demo()
+            with transaction.atomic():  # an interrupted start leaves the home empty for the next
+                update_site(kind=Site.Kind.DEMO, loaded=True)
+                load_demo()
+        if not User.objects.exists():
+            self._create_first_logins()
 
-    def _print_logins(self, passwords: dict[str, str]) -> None:
-        if passwords:
-            self.stdout.write("\nSign in with these. They are shown only now:")
+    def _create_first_logins(self) -> None:
+        passwords = {name: secrets.token_hex(8) for name in ("admin", "member")}
+        with transaction.atomic():
+            member_of(User.objects.create_superuser("admin", password=passwords["admin"]))
+            member_of(User.objects.create_user("member", password=passwords["member"]))
+        self.stdout.write("\nSign in with these. They are shown only now:")
         for name, password in passwords.items():
             self.stdout.write(f"  username: {name:<7} password: {password}")
-        self.stdout.flush()
+
+
+def _needs_data() -> bool:
+    site = current_site()
+    if site.kind == Site.Kind.DEMO:
+        raise RefusedError(
+            f"{settings.TAGLENS_HOME} holds the demo, and real data never mixes with it. "
+            "Unset TAGLENS_HOME, or set it to another folder."
+        )
+    return not site.loaded
 
 
 def _public_url(host: str, port: int) -> str:

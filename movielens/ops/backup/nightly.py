@@ -15,7 +15,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import QuerySet
 
-from movielens.ops.backup import saving
+from movielens.ops.backup import services
 from movielens.ops.backup.archive import remove_drafts
 from movielens.ops.disks import min_free
 from tagging import clock
@@ -42,7 +42,7 @@ def back_up(run: JobRun) -> dict[str, Any] | None:
         for earlier in _runs_before(run):
             remove_drafts(_path_of(earlier))
         # The site may write to the same disk.
-        saving.back_up(path=path, keep_free=min_free(shutil.disk_usage(path.parent).total))
+        services.back_up(path=path, keep_free=min_free(shutil.disk_usage(path.parent).total))
         jobs.check_still_running(run)
         _remove_old_backups(run)
         _remove_backup_before_upgrade()

@@ -9,7 +9,7 @@ from experiments.export.files import export_study
 from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
 from experiments.models import Exclusion, StoredReport
-from movielens.ops.backup import back_up
+from movielens.ops.backup.services import back_up
 from tests.experiments.panels import launched_panel, tagged_movies, take_part
 
 pytestmark = pytest.mark.django_db

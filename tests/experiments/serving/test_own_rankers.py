@@ -12,7 +12,7 @@ from experiments.lifecycle.checklist import launch_checklist
 from experiments.models import Exposure
 from experiments.serving.services import show_tags
 from experiments.studies.checks import missing_for_studies
-from movielens.ops.backup import back_up, restore
+from movielens.ops.backup.services import back_up, restore
 from tagging.errors import RefusedError
 from tagging.models import Movie, MovieTag, Shortlist, SurveyRating, Tag, TagScore, TrainedModel
 from tagging.moderation.merging import merge_tags

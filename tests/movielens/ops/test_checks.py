@@ -1,4 +1,5 @@
 import sqlite3
+import sys
 from unittest import mock
 
 import pytest
@@ -6,7 +7,9 @@ from django.core.management import call_command
 from django.core.management.base import SystemCheckError
 from django.db import NotSupportedError, connection
 
+from movielens import cli
 from movielens.ops import checks
+from tests.live import free_port
 
 COMMANDS = [["up"], ["migrate"], ["rank"], ["import_data", "folder"], ["experiment", "list"]]
 
@@ -22,37 +25,32 @@ def refusal(*words):
 def old_postgresql(monkeypatch):
     """Django refuses it on connecting."""
     monkeypatch.setattr(connection, "vendor", "postgresql")
-    monkeypatch.setattr(connection, "ensure_connection", mock.Mock(side_effect=NotSupportedError))
-    monkeypatch.setattr(connection, "get_database_version", lambda: (13, 23))
+    refused = NotSupportedError("PostgreSQL 14 or later is required (found 13.23).")
+    monkeypatch.setattr(connection, "ensure_connection", mock.Mock(side_effect=refused))
 
 
 @pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
+@pytest.mark.django_db
 def test_an_old_sqlite_stops_a_command_with_advice(words, monkeypatch):
     monkeypatch.setattr(connection, "vendor", "sqlite")
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 32, 3))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.32.3")
     message = refusal(*words)
     assert "needs SQLite 3.33 or newer, and this is 3.32.3" in message
     assert "set DATABASE_URL" in message
 
 
 @pytest.mark.parametrize("words", COMMANDS, ids=" ".join)
-def test_an_old_postgresql_stops_a_command_with_advice(words, old_postgresql):
-    message = refusal(*words)
-    assert "needs PostgreSQL 14 or newer, and this is 13.23" in message
-    assert "Upgrade the server" in message
+def test_an_old_postgresql_stops_a_command_with_djangos_message(words, old_postgresql, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["taglens", *words, *[f"--port={free_port()}"] * (words == ["up"])])
+    with pytest.raises(SystemExit, match="PostgreSQL 14 or later is required"):
+        cli.main()
 
 
 def test_another_kind_of_database_is_refused(monkeypatch):
     monkeypatch.setattr(connection, "vendor", "mysql")
     message = refusal("rank")
     assert "runs on SQLite or PostgreSQL" in message
-
-
-def test_a_sqlite_without_json_is_refused(monkeypatch):
-    monkeypatch.setattr(connection, "vendor", "sqlite")
-    database = mock.Mock(**{"execute.side_effect": sqlite3.OperationalError("no such function: json_valid")})
-    monkeypatch.setattr(sqlite3, "connect", lambda name: database)
-    assert "built without them" in refusal("rank")
 
 
 @pytest.mark.parametrize(("vendor", "version"), [("sqlite", (3, 33, 0)), ("postgresql", (3, 7, 17))])

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from movielens.accounts.services import delete_account
-from movielens.ops.backup import back_up, restore
+from movielens.ops.backup.services import back_up, restore
 from tagging.common import jobs
 from tagging.models import Member, SuggestionOffer, Tag, TurnDown
 from tagging.moderation.merging import merge_tags

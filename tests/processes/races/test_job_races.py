@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from experiments.models import DailyPrecision
 from experiments.results import daily
-from movielens.ops.backup import back_up, restore
+from movielens.ops.backup.services import back_up, restore
 from tagging.common import jobs
 from tagging.common.site import update_site
 from tagging.datasets.records import ApplicationRecord, ThumbRecord

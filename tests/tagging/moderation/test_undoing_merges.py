@@ -7,7 +7,7 @@ from django.apps import apps
 
 from movielens.accounts.services import delete_account
 from movielens.moderation import services as moderation
-from movielens.ops.backup import back_up, restore
+from movielens.ops.backup.services import back_up, restore
 from tagging import clock
 from tagging.datasets.records import ModerationRecord
 from tagging.errors import RefusedError

@@ -8,7 +8,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from movielens.ops.backup import back_up, restore, saving
+from movielens.ops.backup import services
+from movielens.ops.backup.services import back_up, restore
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, Thumb
 from tagging.tags.services import apply_tag, store_thumb
@@ -41,7 +42,7 @@ def test_a_backup_taken_while_members_write_restores_with_right_counters(tmp_pat
 
 @pytest.mark.django_db(transaction=True)
 def test_a_write_between_two_tables_neither_waits_nor_gets_in(tmp_path, monkeypatch):
-    movie, save_rows = make_movie(), saving.save_rows
+    movie, save_rows = make_movie(), services.save_rows
 
     def write_elsewhere():
         tag_and_thumb(movie)
@@ -53,7 +54,7 @@ def test_a_write_between_two_tables_neither_waits_nor_gets_in(tmp_path, monkeypa
                 thread.submit(write_elsewhere).result()
         return save_rows(model, file)
 
-    monkeypatch.setattr(saving, "save_rows", save_and_write)
+    monkeypatch.setattr(services, "save_rows", save_and_write)
     saved = back_up(path=tmp_path / "site.zip")["rows"]
     assert (saved["tagging_thumb"], Thumb.objects.count()) == (0, 1)
 
@@ -65,7 +66,7 @@ def test_a_backup_that_fails_leaves_the_earlier_one(tmp_path, monkeypatch):
     path = tmp_path / "site.zip"
     with ZipFile(path, "w") as earlier:
         earlier.writestr("backup.json", "earlier")
-    monkeypatch.setattr(saving, "save_rows", disk_full)
+    monkeypatch.setattr(services, "save_rows", disk_full)
     with pytest.raises(RefusedError, match="No space left"):
         back_up(path=path)
     assert list(tmp_path.iterdir()) == [path]

@@ -5,7 +5,7 @@ from importlib import invalidate_caches
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from movielens.ops.backup import back_up, restore
+from movielens.ops.backup.services import back_up, restore
 from tagging.common.db import execute, fetch
 
 FIELDS = '[("id", models.AutoField(primary_key=True)), ("text", models.TextField())]'

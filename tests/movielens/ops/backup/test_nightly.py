@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from movielens.ops.backup import archive, nightly, saving
+from movielens.ops.backup import archive, nightly, services
 from tagging.common import jobs
 from tagging.errors import RefusedError
 from tagging.models import JobRun, Movie
@@ -21,7 +21,7 @@ def folder(settings, tmp_path):
 @pytest.fixture
 def one_table(monkeypatch):
     """Most of a small backup's time goes into finding its tables."""
-    monkeypatch.setattr(saving.schema, "present_tables", lambda loader: {"tagging_movie": Movie})
+    monkeypatch.setattr(services.schema, "present_tables", lambda loader: {"tagging_movie": Movie})
     make_movie()
 
 
@@ -66,7 +66,7 @@ def test_the_backup_before_an_upgrade_ages_out_with_the_nightly_ones(settings, t
 
 
 def test_each_of_two_machines_with_a_folder_of_its_own_deletes_its_old_ones(settings, tmp_path, monkeypatch):
-    monkeypatch.setattr(saving, "back_up", lambda path, keep_free: path.write_text("zip"))
+    monkeypatch.setattr(services, "back_up", lambda path, keep_free: path.write_text("zip"))
 
     def back_up_on(machine):
         settings.TAGLENS_BACKUPS = tmp_path / machine
@@ -109,12 +109,12 @@ def test_it_stops_before_the_disk_is_full(folder, one_table, monkeypatch):
 def test_what_a_killed_one_left_is_removed_but_not_an_admins_backup_under_way(folder, one_table, monkeypatch):
     with monkeypatch.context() as killed:
         killed.setattr(archive.tempfile.TemporaryDirectory, "_rmtree", lambda *_, **__: None)
-        killed.setattr(saving, "save_rows", lambda *_: 1 / 0)
+        killed.setattr(services, "save_rows", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             back_up()
         left = names(folder)
         with pytest.raises(ZeroDivisionError):
-            saving.back_up(path=folder / "mine.zip")
+            services.back_up(path=folder / "mine.zip")
     [admins] = names(folder) - left
     assert left
     assert {back_up(), admins} == names(folder)

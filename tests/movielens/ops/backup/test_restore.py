@@ -16,7 +16,7 @@ from experiments.lifecycle.waves import start_next_wave
 from experiments.panel.joining import NoPlaceError
 from experiments.results import freeze_ended
 from experiments.serving import consent
-from movielens.ops.backup import back_up, restore
+from movielens.ops.backup.services import back_up, restore
 from tagging.common.site import update_site
 from tagging.errors import RefusedError
 from tagging.models import JobRun, Member, Movie, Tag, TrainedSuggester

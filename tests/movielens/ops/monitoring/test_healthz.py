@@ -88,7 +88,9 @@ def test_backups_that_are_turned_on_do_not_wait_for_the_night(settings, kept):
 def test_a_backup_that_was_deleted_is_reported_and_made_again(
     wrong, settings, monkeypatch, mailoutbox, owner
 ):
-    monkeypatch.setattr("movielens.ops.backup.saving.back_up", lambda path, keep_free: path.write_text("zip"))
+    monkeypatch.setattr(
+        "movielens.ops.backup.services.back_up", lambda path, keep_free: path.write_text("zip")
+    )
     JobRun.objects.filter(job="backup").delete()
     back_up()
     assert wrong() == {}

@@ -1,3 +1,5 @@
+"""Backing the site up to a file, and restoring it."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,11 +13,13 @@ from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
 
 from movielens.ops.backup import schema
-from movielens.ops.backup.archive import Manifest, checked_archive, entry_of
-from movielens.ops.backup.rows import load_rows
-from tagging.common.db import execute, fetch, large_cache
+from movielens.ops.backup.archive import Manifest, checked_archive, entry_of, new_archive, write_manifest
+from movielens.ops.backup.rows import load_rows, save_rows
+from tagging.common.db import execute, fetch, large_cache, snapshot
 from tagging.common.exclusive import site_to_itself
 from tagging.errors import RefusedError
 from tagging.moderation.merging import repair_counters
@@ -28,6 +32,35 @@ _FILLED_BY_MIGRATE = {
     "django_content_type",
     "django_migrations",
 }
+
+
+def back_up(*, path: Path | str, keep_free: int = 0) -> dict[str, Any]:
+    """Save every table as it stood at one instant. The site may be live, or still await `migrate`."""
+    with snapshot():
+        created_at = timezone.now().isoformat(timespec="seconds")
+        loader = MigrationLoader(connection)
+        migrations = _checked(schema.applied_migrations(loader))
+        with new_archive(Path(path).expanduser(), keep_free) as archive:
+            tables = {}
+            for name, model in sorted(schema.present_tables(loader).items()):
+                with archive.open(entry_of(name), "w", force_zip64=True) as file:
+                    tables[name] = save_rows(model, file)
+            manifest = Manifest(created_at, migrations, tables)
+            write_manifest(archive, manifest)
+    return manifest.summary()
+
+
+def _checked(migrations: list[schema.Migration]) -> list[schema.Migration]:
+    if not migrations:
+        raise RefusedError(
+            f"There is no site in {settings.TAGLENS_HOME}. Set TAGLENS_HOME to your site's folder."
+        )
+    if unknown := schema.unknown_migration(migrations):
+        raise RefusedError(
+            f"A newer release has changed this site's tables (migration {unknown}). "
+            "Back it up with that release."
+        )
+    return migrations
 
 
 def restore(*, path: Path | str, overwrite: bool = False) -> dict[str, Any]:
