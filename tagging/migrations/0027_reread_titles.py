@@ -1,5 +1,7 @@
 """Parse titles again on a site from before the search keys, whose rules for titles were different."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Exists, OuterRef
 
@@ -8,7 +10,7 @@ from tagging.common.db import update_rows
 from tagging.text.titles import parse_title
 
 
-def reread_titles(apps, schema_editor):
+def reread_titles(apps: Any, schema_editor: Any) -> None:
     Movie = apps.get_model("tagging", "Movie")
     keys = apps.get_model("tagging", "TitleKey").objects.filter(owner=OuterRef("pk"))
     unindexed = Movie.objects.exclude(Exists(keys))

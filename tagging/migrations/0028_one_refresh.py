@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def delete_shortlists(apps, schema_editor):
+def delete_shortlists(apps: Any, schema_editor: Any) -> None:
     """The shortlists relied on the columns that go. Pages score every tag until the refresh has run."""
     apps.get_model("tagging", "Shortlist").objects.all().delete()
 

@@ -1,18 +1,24 @@
 """Which rankers the site has: built in, installed with a package, or made from a file of scores."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from django.core.cache import cache
+
 from tagging.errors import RefusedError
 from tagging.models import TrainedModel
-from tagging.ranking.features import FEATURES
+from tagging.ranking.features import FEATURES, FormulaError
 from tagging.ranking.model import LinearModel
 from tagging.ranking.plugins import PLUGINS
 from tagging.ranking.priors import check_format
 from tagging.ranking.rankers import DEFAULT_RANKER, RANKERS, LearnedRanker, Ranker
 from tagging.serving import score_files
-from tagging.serving.failures import recent_failures
 from tagging.site.selectors import current_site, live_models
+
+FAILURE_TIMEOUT = 24 * 60 * 60
+
+logger = logging.getLogger(__name__)
 
 
 class MissingRankerError(RefusedError):
@@ -119,3 +125,26 @@ def why_unusable(version: TrainedModel) -> str | None:
 
 def usable_model(version: TrainedModel | None) -> LinearModel | None:
     return model_of(version) if version and not why_unusable(version) else None
+
+
+def note_failure(error: FormulaError) -> None:
+    """Record in the cache, where every process sees it, that an installed feature failed."""
+    package = PLUGINS.packages[error.feature]
+    failure = package, f"It failed in {package}. {error}"
+    if cache.get(_failure_key(error.feature)) != failure:
+        logger.error("%s", error, exc_info=error)
+        cache.set(_failure_key(error.feature), failure, FAILURE_TIMEOUT)
+
+
+def recent_failures() -> dict[str, str]:
+    """The cause, by feature. A failure is forgotten after a day, or once its package has another version."""
+    installed = {_failure_key(name): name for name in PLUGINS.packages if name in FEATURES}
+    return {
+        installed[key]: cause
+        for key, (package, cause) in cache.get_many(installed).items()
+        if package == PLUGINS.packages[installed[key]]
+    }
+
+
+def _failure_key(feature: str) -> str:
+    return f"failed-feature:{feature}"

@@ -13,8 +13,14 @@ from tagging.ranking.features import FormulaError
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
 from tagging.ranking.rankers import DEFAULT_RANKER, Ranker
-from tagging.serving.failures import note_failure
-from tagging.serving.rankers import MissingRankerError, is_version_of, model_of, site_rankers, why_absent
+from tagging.serving.rankers import (
+    MissingRankerError,
+    is_version_of,
+    model_of,
+    note_failure,
+    site_rankers,
+    why_absent,
+)
 from tagging.site.selectors import current_site, live_models, site_priors
 
 T = TypeVar("T")

@@ -66,7 +66,7 @@ def build_shortlists(events: SiteEvents, last_application_id: int, last_thumb_id
     """The two ids are those of the newest events that `events` is known to include."""
     community, live = events.community, live_rankers()
     much_tagged = np.flatnonzero(np.bincount(community.counts.applied.left) > MANY_TAGS)
-    movie_ids = [community.items[code] for code in much_tagged]
+    movie_ids: list[Any] = [community.items[code] for code in much_tagged]
     listed = set(Shortlist.objects.values_list("movie", flat=True).distinct())
     with storing():
         Shortlist.objects.filter(movie__in=listed.difference(movie_ids)).delete()

@@ -14,8 +14,7 @@ from tagging.ranking.evaluation.folds import Grouping
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.evaluation.survey import HeldOutScores
 from tagging.ranking.plugins import without_feature
-from tagging.serving.failures import note_failure
-from tagging.serving.rankers import MissingRankerError, check_ranker, site_rankers
+from tagging.serving.rankers import MissingRankerError, check_ranker, note_failure, site_rankers
 from tagging.serving.records import read_community, read_ratings
 from tagging.serving.score_files import FileRanker
 from tagging.site.selectors import live_models, site_priors

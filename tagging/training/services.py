@@ -22,8 +22,7 @@ from tagging.ranking import (
     train_all,
 )
 from tagging.serving.candidates import read_candidates
-from tagging.serving.failures import note_failure
-from tagging.serving.rankers import learned_rankers, usable_model
+from tagging.serving.rankers import learned_rankers, note_failure, usable_model
 from tagging.serving.records import read_community, read_ratings
 from tagging.site.selectors import live_models, site_priors
 from tagging.training.priors import refuse_while_pinned, set_priors

@@ -89,7 +89,7 @@ class NearDuplicates:
         starts = np.searchsorted(groups, wanted)
         sizes = np.searchsorted(groups, wanted, side="right") - starts
         found = Combinations(rows[ranges(starts, sizes)], np.repeat(seekers, sizes))
-        return np.column_stack([found.left, found.right])[found.left != found.right]
+        return np.column_stack([found.left, found.right])[np.flatnonzero(found.left != found.right)]
 
     def _crowds(self, forms: Forms) -> Iterator[tuple[int, int]]:
         rows, _, places = self._grouped(forms, np.unique(forms[:, 1]))

@@ -48,7 +48,8 @@ def at(values: Floats, places: Ints, unknown: float = 0.0) -> Floats:
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """The numbers of all these ranges, one range after another."""
-    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    offsets: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    return offsets + np.arange(len(offsets))
 
 
 def _joined(left: Ints, right: Ints) -> Ints:

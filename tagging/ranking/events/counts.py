@@ -42,12 +42,10 @@ class Counts:
             "favour": sitewide.favour(self.rated, self.user_ups, tags),
         }
         liking = mean_user_avg(self.per_tag["user_avg_sum"], self.per_tag["tag_raters"], priors)
-        item_apps = self.applied.count[self.applied.of_event]
-        taggers = sitewide.taggers(user_tags, user_items, item_apps, liking)
-        self.avg_fraction = sitewide.avg_fraction(user_tags, taggers, tags, priors)
-        self.reputation = sitewide.reputation(user_tags, taggers, tags)
+        self.avg_fraction = sitewide.avg_fraction(user_tags, user_items, tags, priors)
+        self.reputation = sitewide.reputation(user_tags, liking)
         self.coherence = sitewide.coherence(self.applied, self.per_tag["tag_items"])
-        self.echo = sitewide.echo(apps.user, self.applied, taggers)
+        self.echo = sitewide.echo(apps.user, self.applied)
 
     def evidence(self, item: Ints, tag: Ints, viewer: Ints, **uncounted: Any) -> Evidence:
         """The counts for these codes, joined to the fields that are not counts."""

@@ -1,12 +1,11 @@
 """The features that depend on the whole site, so that no single event can keep them up to date."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from tagging.ranking.events.combinations import Combinations, mean, ranges, total
-from tagging.ranking.events.records import Flags, Ints
+from tagging.ranking.events.records import Ints
 from tagging.ranking.evidence import Floats
 from tagging.ranking.formulas import smoothed
 from tagging.ranking.priors import Priors
@@ -17,37 +16,16 @@ _ECHO_STRENGTH = 10
 _FAVOUR_STRENGTH = 10
 
 
-class Taggers(NamedTuple):
-    """Each member's record, by their code."""
-
-    applications: Floats
-    repeated: Floats  # those that another member made too
-    movies: Floats
-    liking: Floats  # the mean normalized-global-avg of their distinct tags
-
-
-def taggers(
-    user_tags: Combinations, user_items: Combinations, item_apps: Floats, normalized_global_avg: Floats
-) -> Taggers:
-    """`item_apps` gives, for each application, how many members applied that tag to that movie."""
-    user = user_tags.left[user_tags.of_event]
-    return Taggers(
-        applications=total(user, 0),
-        repeated=total(user, 0, _is_repeated(item_apps)),
-        movies=total(user_items.left, 0),
-        liking=mean(user_tags.left, 0, normalized_global_avg[user_tags.right]),
-    )
-
-
-def avg_fraction(user_tags: Combinations, members: Taggers, tags: int, priors: Priors) -> Floats:
+def avg_fraction(user_tags: Combinations, user_items: Combinations, tags: int, priors: Priors) -> Floats:
     """For each tag, the mean over its appliers of (their movies with it) / (their tagged movies)."""
-    tagged = members.movies[user_tags.left]
+    tagged = total(user_items.left, 0)[user_tags.left]
     return mean(user_tags.right, tags, smoothed(user_tags.count, tagged, priors.avg_fraction))
 
 
-def reputation(user_tags: Combinations, members: Taggers, tags: int) -> Floats:
+def reputation(user_tags: Combinations, normalized_global_avg: Floats) -> Floats:
     """For each tag, the mean over its appliers of the mean normalized-global-avg of their distinct tags."""
-    return mean(user_tags.right, tags, members.liking[user_tags.left])
+    of_member = mean(user_tags.left, 0, normalized_global_avg[user_tags.right])
+    return mean(user_tags.right, len(normalized_global_avg), of_member[user_tags.left])
 
 
 def favour(rated: Combinations, ups: Floats, tags: int) -> Floats:
@@ -63,12 +41,13 @@ def favour(rated: Combinations, ups: Floats, tags: int) -> Floats:
     return np.asarray(np.round((lead - lead.clip(-1, 1)) / (raters + _FAVOUR_STRENGTH), 3))
 
 
-def echo(user: Ints, applied: Combinations, members: Taggers) -> Floats:
-    """For each movie tag, how much more than usual its appliers' other applications are repeated."""
-    usual = members.repeated.sum() / max(members.applications.sum(), 1)
-    others = members.applications[user] - 1
-    repeated = members.repeated[user] - _is_repeated(applied.count[applied.of_event])
-    return applied.sum((repeated - usual * others) / (others + _ECHO_STRENGTH)) / applied.count
+def echo(user: Ints, applied: Combinations) -> Floats:
+    """For each movie tag, how much more often than usual others repeat its appliers' other applications."""
+    is_repeated = applied.count[applied.of_event] > 1
+    usual = is_repeated.sum() / max(len(user), 1)
+    others = total(user, 0)[user] - 1
+    repeated = total(user, 0, is_repeated)[user] - is_repeated
+    return np.asarray(applied.sum((repeated - usual * others) / (others + _ECHO_STRENGTH)) / applied.count)
 
 
 def coherence(applied: Combinations, movies_with: Floats) -> Floats:
@@ -129,7 +108,3 @@ def _paths(start: Ints, middle: Ints) -> Iterator[tuple[Ints, Ints]]:
     for rows in np.split(firsts, np.flatnonzero(np.diff(start[firsts])) + 1):
         if len(rows) > 1:
             yield np.repeat(rows, sizes[rows]), by_middle[ranges(begins[rows], sizes[rows])]
-
-
-def _is_repeated(item_apps: Floats) -> Flags:
-    return item_apps > 1
