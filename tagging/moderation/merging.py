@@ -107,17 +107,12 @@ def undo_merge(action: ModerationAct, actor: User | None) -> tuple[Tag, Tag]:
 
 
 def repair_counters() -> None:
-    """Move any rows that were left on merged tags, and recount everything."""
-    move_strays()
-    rebuild_counters()
-    mark_features_stale()
-
-
-def move_strays() -> None:
-    """Finish any merge that left rows behind. In version 0.1.0, a merge during an import could do that."""
+    """Recount everything, after finishing any merge that left rows behind, as version 0.1.0 could."""
     for tag_id in sorted({tag_id for _, tag_id, _ in strays()}):
         with transaction.atomic():
             _merge_into(*_lock_with_survivor(tag_id))
+    rebuild_counters()
+    mark_features_stale()
 
 
 def follow_merges(tag_ids: set[int]) -> None:

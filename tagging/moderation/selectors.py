@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Window
-from django.db.models.functions import Coalesce, RowNumber
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from tagging.models import (
     Application,
@@ -140,19 +140,11 @@ def authors_of(tag: Tag, movie_id: int | None = None) -> QuerySet[Member]:
 def first_authors(movie_tags: Collection[tuple[int, int]]) -> dict[tuple[int, int], Authors]:
     """The first few members who applied each tag to its movie, by (movie id, tag id)."""
     wanted = Q(*(Q(movie=movie, tag=tag) for movie, tag in movie_tags), Q(pk__in=[]), _connector=Q.OR)
-    group = ["movie", "tag"]
-    applications = (
-        Application.objects.filter(wanted)
-        .annotate(place=Window(RowNumber(), group, [F("created_at").asc(nulls_first=True), F("pk").asc()]))
-        .annotate(authors=Window(Count("pk"), group))
-        .filter(place__lte=AUTHORS_NAMED)
-        .prefetch_related("member__user")
-        .order_by("place")
-    )
-    first: dict[tuple[int, int, int], list[Member]] = defaultdict(list)
-    for each in applications:
-        first[each.movie_id, each.tag_id, each.authors].append(each.member)
-    return {(movie, tag): Authors(named, count - len(named)) for (movie, tag, count), named in first.items()}
+    applications = Application.objects.filter(wanted).order_by(F("created_at").asc(nulls_first=True), "pk")
+    authors = defaultdict(list)
+    for each in applications.select_related("member__user"):
+        authors[each.movie_id, each.tag_id].append(each.member)
+    return {key: Authors(every[:AUTHORS_NAMED], len(every[AUTHORS_NAMED:])) for key, every in authors.items()}
 
 
 def event_counts(member: Member) -> list[EventCount]:

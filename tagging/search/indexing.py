@@ -1,18 +1,17 @@
 """Keeping the search keys of titles and tag names up to date."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Case, Exists, F, OuterRef, QuerySet, When
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThanOrEqual
 
 from tagging.common.batching import batched
 from tagging.common.db import execute, insert_many, large_cache
-from tagging.common.site import lock_site
+from tagging.common.jobs import storing
 from tagging.models import Movie, Tag, TagKey, TitleKey
 from tagging.models.search import TIERS
 from tagging.search.keys import tag_keys, title_keys
@@ -59,7 +58,7 @@ def _add_missing(
 ) -> None:
     unindexed = _without_keys(model, index)
     for ids in batched(unindexed, BATCH):
-        with _site_locked():
+        with storing():  # which locks the site, so that no name changes while it is indexed
             store(model.objects.filter(pk__in=ids))
     if connection.vendor == "postgresql" and len(unindexed) > BATCH:
         execute(f"ANALYZE {index._meta.db_table}")
@@ -72,21 +71,13 @@ def _move_tiers(keys: QuerySet[Any], uses: F | Coalesce) -> None:
         moved[tier].append(owner)
     for tier, owners in moved.items():
         for ids in batched(owners, BATCH):
-            with _site_locked():
+            with storing():
                 keys.model.objects.filter(owner__in=ids).update(tier=tier)
 
 
 def _without_keys(model: type[Movie | Tag], index: type[TitleKey | TagKey]) -> list[int]:
     unindexed = model.objects.exclude(Exists(index.objects.filter(owner=OuterRef("pk"))))
     return list(unindexed.order_by("pk").values_list("pk", flat=True))
-
-
-@contextmanager
-def _site_locked() -> Iterator[None]:
-    """Stop anyone from changing a name between our reading it and storing its keys."""
-    with transaction.atomic():
-        lock_site()
-        yield
 
 
 def _members(path: str = "") -> Coalesce:

@@ -13,7 +13,6 @@ from tagging.search.keys import Span
 
 # The index starts with the tier. Listing every tier lets the database seek to the span within each one.
 _IN_SPAN = f"tier IN ({', '.join(map(str, range(len(TIERS))))}) AND text BETWEEN %s AND %s"
-_COUNTED_UP_TO = 1_000
 
 
 @dataclass(frozen=True)
@@ -54,14 +53,6 @@ def has_key(index: type[SearchKey], spans: Sequence[Span]) -> Sql:
     in_a_span = joined(" OR ", (Sql("text BETWEEN %s AND %s", span) for span in spans))
     keys = f"SELECT 1 FROM {index._meta.db_table} WHERE owner_id = found.owner_id AND ({{}})"
     return in_a_span.inside(f"COALESCE(({keys} LIMIT 1), 0)")
-
-
-def count_keys(index: type[SearchKey], spans: Sequence[Span]) -> list[int]:
-    """Count the keys in each span, but only far enough to tell a rare word from a common one."""
-    counts = (
-        owners(index, span, _COUNTED_UP_TO).inside("(SELECT COUNT(*) FROM ({}) AS few)") for span in spans
-    )
-    return list(joined(", ", counts).inside("SELECT {}").rows()[0])
 
 
 def starts_near(words: Sequence[str]) -> list[str]:

@@ -1,8 +1,7 @@
 """Finding movies by title."""
 
-from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from heapq import nlargest
 from typing import NamedTuple
 
 from django.core.exceptions import EmptyResultSet
@@ -12,7 +11,7 @@ from django.db.models.expressions import RawSQL
 from tagging.common.db import join_by_id
 from tagging.models import Movie, TitleKey
 from tagging.search.keys import Span, starting_with, whole_name, whole_number
-from tagging.search.lookup import Sql, any_of, count_keys, has_key, joined, owners, starts_near
+from tagging.search.lookup import Sql, any_of, has_key, joined, owners, starts_near
 from tagging.search.title_matching import MatchLevel, TypedTitle
 from tagging.text.spelling import Word
 
@@ -23,7 +22,6 @@ NEAR_MARGIN = 8  # a near title may be this many points less similar than the ne
 
 
 class _Found(NamedTuple):
-    select: int  # the index of the query that found it
     pk: int
     search_text: str
     year: int | None
@@ -48,6 +46,10 @@ class TitleSearch:
     def __init__(self, typed: str, among: QuerySet[Movie] | None = None) -> None:
         self._typed = TypedTitle(typed)
         self._among = (Movie.objects.all() if among is None else among).defer("search_text")
+        # The longest words come first, because they are usually the rarest.
+        self._words = nlargest(
+            LOOKED_UP_WORDS, dict.fromkeys(self._typed.words), lambda word: len(word.written)
+        )
         self._has_more = False
         self._filters = _as_conditions(self._among)
         self.matches = self._best_matches() if self._typed.words else []
@@ -85,7 +87,7 @@ class TitleSearch:
         if not (self.is_weak and self._typed.words):
             return []
         starts = starts_near([word.written for word in self._typed.words])
-        found = _each_once(_read(self._owners(starting_with([start])) for start in starts))
+        found = set(_read(self._owners(starting_with([start])) for start in starts))
         # Of two titles that are about equally similar, the better known is more likely to be meant.
         similarity = {
             movie.pk: alike + movie.num_apps.bit_length()
@@ -98,10 +100,8 @@ class TitleSearch:
     def _best_matches(self) -> list[Match]:
         names = {reading.phrase for reading in self._typed.readings} | self._typed.names_without_a_word
         spans = sorted({whole_name([name]) for name in names}, key=lambda span: (-len(span[0]), span))
-        every_word = self._with_every_word(RANKED)
-        rows = _read([*every_word, *map(self._owners, spans[: 3 * LOOKED_UP_WORDS])])
-        sizes = Counter(row.select for row in rows)
-        self._has_more = any(sizes[place] == RANKED for place in range(len(every_word)))
+        rows = _read([*self._with_every_word(RANKED), *map(self._owners, spans[: 3 * LOOKED_UP_WORDS])])
+        self._has_more = len(rows) >= RANKED
         matches = self._ranked(rows)
         # If few titles have every word and none has them as a phrase, one word may not be part of the title.
         if not self._has_more and (not matches or matches[0].level > MatchLevel.PHRASE):
@@ -115,21 +115,21 @@ class TitleSearch:
     def _ranked(self, rows: list[_Found]) -> list[Match]:
         return sorted(
             Match(level, -movie.num_apps, movie.pk)
-            for movie in _each_once(rows)
+            for movie in set(rows)
             if (level := self._typed.match_level(movie.search_text, movie.year))
         )
 
     def _with_every_word(self, limit: int | None) -> list[Sql]:
-        rarest, *others = self._rarest_first
+        longest, *others = self._words
         has_others = [has_key(TitleKey, _spans(word)).inside("{} = 1") for word in others]
-        selects = [owners(TitleKey, span, limit, [*has_others, *self._filters]) for span in _spans(rarest)]
+        selects = [owners(TitleKey, span, limit, [*has_others, *self._filters]) for span in _spans(longest)]
         if len(self._typed.written) > 1:
             selects.append(owners(TitleKey, starting_with(self._typed.written), limit, self._filters))
         return selects
 
     def _with_all_but_one_word(self) -> list[Sql]:
-        """A title that lacks only one word must have one of the two rarest, so only those are looked up."""
-        words = self._rarest_first
+        """A title that lacks only one word must have one of the two longest, so only those are looked up."""
+        words = self._words
         selects = []
         for place, word in enumerate(words[:2] if len(words) > 1 else []):
             later = words[place + 1 :]
@@ -140,34 +140,17 @@ class TitleSearch:
                 selects += map(self._owners, _spans(word))
         return selects
 
-    @cached_property
-    def _rarest_first(self) -> list[Word]:
-        longest_first = sorted(dict.fromkeys(self._typed.words), key=lambda word: -len(word.written))
-        words = longest_first[:LOOKED_UP_WORDS]
-        if len(words) == 1:
-            return words
-        counts = iter(count_keys(TitleKey, [span for word in words for span in _spans(word)]))
-        sizes = {word: sum(next(counts) for _ in _spans(word)) for word in words}
-        return sorted(words, key=sizes.__getitem__)
-
     def _owners(self, span: Span, *only_if: Sql) -> Sql:
         return owners(TitleKey, span, RANKED, [*only_if, *self._filters])
 
 
 def _read(selects: Iterable[Sql]) -> list[_Found]:
-    found = any_of(
-        select.inside(f"SELECT {place} AS place, owner_id FROM ({{}}) AS one")
-        for place, select in enumerate(selects)
-    )
+    found = any_of(selects)
     if not found.text:
         return []
     movie = join_by_id("tagging_movie", "movie", "owner_id")
-    movies = found.inside(f"SELECT place, id, search_text, year, num_apps FROM ({{}}) AS each_found {movie}")
+    movies = found.inside(f"SELECT id, search_text, year, num_apps FROM ({{}}) AS each_found {movie}")
     return list(map(_Found._make, movies.rows()))
-
-
-def _each_once(rows: list[_Found]) -> Iterable[_Found]:
-    return {row.pk: row for row in rows}.values()
 
 
 def _spans(word: Word) -> list[Span]:

@@ -31,7 +31,7 @@ class Totals:
 
 
 def totals() -> Totals:
-    """From the tags' counters, so that no event is read."""
+    """This reads the tags' counters and no events, so it is quick."""
     applied = Q(num_apps__gt=0)
     tags = Tag.objects.aggregate(
         applications=Sum("num_apps", default=0),
@@ -79,7 +79,7 @@ def _first_days(events: QuerySet[Any], key: str) -> Mapping[int, str]:
 
 
 def _arrivals(applications: QuerySet[Any], thumbs: QuerySet[Any]) -> Iterable[str]:
-    """An imported member has no day of joining, so their first event stands for it."""
+    """The day on which each member joined. For an imported member, it is the day of their first event."""
     tagged, rated = _first_days(applications, "member"), _first_days(thumbs, "member")
     for pk, joined in Member.objects.values_list("pk", _day("joined_at")):
         days = (joined or None, tagged.get(pk), rated.get(pk))
