@@ -118,7 +118,7 @@ def test_the_job_learns_from_genres_and_suggests_by_them(member):
 def test_an_untrained_site_says_that_it_is(client):
     movie, untrained = with_synopsis(ZOMBIES), "has not learned to suggest tags yet"
     client.force_login(make_member(group="Researchers").user)
-    assert "suggester was not trained. There is too little" in run("train")
+    assert "suggester was not trained. There was too little" in run("train")
     assert untrained in client.get(movie.get_absolute_url()).text
     assert client.get(f"/api/v1/movies/{movie.pk}/suggestions/").json() == {
         "results": [],

@@ -246,7 +246,7 @@ def test_the_priors_cannot_change_under_a_pinned_model():
     train_models()
     assert pinned_lists() == before
     queued.refresh_from_db()
-    assert queued.state == "failed" and f"pinned: {BOTH} v" in queued.message
+    assert queued.state == "failed" and f"pinned rankers: {BOTH} v" in queued.message
     runs = JobRun.objects.count()
     with pytest.raises(CommandError, match="Unpin"):
         train("--priors=refit")
