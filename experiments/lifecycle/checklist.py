@@ -36,7 +36,7 @@ def launch_checklist(experiment: Experiment, overlaps: Sequence[Overlap]) -> lis
 
 
 def opposed(model: TrainedModel | None) -> list[str]:
-    """The weights that training left against the paper's direction. Starter weights were chosen so."""
+    """The features whose trained weight has the opposite sign to the paper's. Starter weights are ignored."""
     usable = usable_model(model) if model and model.trained else None
     return opposed_weights(usable) if usable else []
 
@@ -84,15 +84,15 @@ def _thumbs(experiment: Experiment, rankers: Sequence[str]) -> tuple[Status, str
     site, known = totals(), site_rankers()
     share = site.share_rated or 0
     found = f"{share:.1%} of tags have a thumb ({site.rated_tags:,} of {site.tags:,})."
-    needy = [name for name in rankers if name in known and known[name].uses_thumbs]
-    if not needy or share >= FEW_RATED:
+    using_thumbs = [name for name in rankers if name in known and known[name].uses_thumbs]
+    if not using_thumbs or share >= FEW_RATED:
         return Status.OK, found
     if experiment.is_panel:
         return Status.WARNING, (
-            f"{found} So this tests {', '.join(needy)} as on a new site. A second wave would have this "
-            "one’s answers as thumbs."
+            f"{found} So this tests {', '.join(using_thumbs)} as on a new site. "
+            "A second wave would have this one’s answers as thumbs."
         )
-    return Status.WARNING, f"{found} Collect thumbs before launch, for the sake of {', '.join(needy)}."
+    return Status.WARNING, f"{found} Collect thumbs before launch for {', '.join(using_thumbs)}."
 
 
 def _differences(overlaps: Sequence[Overlap]) -> tuple[Status, str]:

@@ -1,4 +1,4 @@
-"""What staff may do about a study's result: leave events out of it, and act on it."""
+"""Leaving a period or a member out of a study's headline result."""
 
 from datetime import datetime
 
@@ -17,14 +17,14 @@ from tagging.common.site import audit
 from tagging.errors import RefusedError
 from tagging.models import Member, Suspension
 
-# Not the moderator's own reason, which may name someone: this one goes into the export.
+# This is exported in place of the moderator's own reason, which may name someone.
 SUSPENDED = "A moderator suspended this member."
 
 
 def exclude_period(
     *, experiment: Experiment, starts_at: datetime, ends_at: datetime, reason: str, actor: User | None = None
 ) -> Exclusion:
-    """Leave out every event from `starts_at` up to, but not at, `ends_at`."""
+    """Leave out every event from `starts_at` (inclusive) to `ends_at` (exclusive)."""
     if ends_at <= starts_at:
         raise RefusedError("The period must end after it starts.")
     if ends_at <= experiment.starts_at or starts_at >= experiment.ends_at:
@@ -38,14 +38,14 @@ def exclude_period(
 def exclude_member(
     *, experiment: Experiment, member: Member, reason: str, actor: User | None = None
 ) -> Exclusion:
-    """Leave out all that the member did and will do in this study. What they are shown does not change."""
+    """Leave out the member's past and future events in this study. What they are shown does not change."""
     if not experiment.exposures.filter(member=member).exists() and (why := _why_outside(experiment, member)):
         raise RefusedError(f"{capfirst(name_of(member))} {why}, and so is outside this study already.")
     return _exclude(experiment, reason, actor, member=member)
 
 
 def exclude_named(*, experiment: Experiment, member: str, reason: str, actor: User | None = None) -> str:
-    """Exclude whom the text names, and say who that is."""
+    """Exclude the member that the typed text names, and return a message that says who that is."""
     found = find_member(member, experiment)
     exclude_member(experiment=experiment, member=found, reason=reason, actor=actor)
     participant = Participant.objects.filter(member=found).first()
@@ -69,7 +69,7 @@ def lift_exclusion(
 
 
 def note_suspension(*, suspension: Suspension) -> None:
-    """Log it in each open study, whose arms lose the member's tags, and exclude them. Hold the site."""
+    """Record a suspension in each open study, and exclude the member. The caller holds the site lock."""
     action = "A moderator suspended a member, and withdrew their tags and thumbs"
     for experiment in _open_studies():
         audit(actor=suspension.actor, subject=experiment.subject, action=action)
@@ -82,7 +82,7 @@ def note_suspension(*, suspension: Suspension) -> None:
 
 
 def note_undone_suspension(*, suspension: Suspension, actor: User | None) -> None:
-    """A study that has ended meanwhile keeps its exclusion. Hold the site's lock."""
+    """Lift the suspension's exclusions in studies that are still open. The caller holds the site lock."""
     action = "A moderator undid a suspension, and brought the member's tags and thumbs back"
     for experiment in _open_studies():
         audit(actor=actor, subject=experiment.subject, action=action)
@@ -130,7 +130,7 @@ def _require_open(experiment: Experiment) -> None:
 
 
 def _describe(exclusion: Exclusion) -> str:
-    # The trail goes into the export, so it names nobody.
+    # The audit trail is exported, so it uses the pseudonym.
     if exclusion.member_id:
         return f"member {pseudonym(exclusion.experiment, exclusion.member_id)}"
     return f"{exclusion.starts_at:%Y-%m-%d %H:%M} to {exclusion.ends_at:%Y-%m-%d %H:%M} UTC"

@@ -1,4 +1,4 @@
-"""How staff name a movie or a member, on any page or command."""
+"""Finding the movie or member that staff have typed into a form or a command."""
 
 import re
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class MovieMatch:
 
 
 def find_movie(typed: str) -> MovieMatch:
-    """By title or by id. A bare number such as 1917 is a title if a movie has it, and otherwise an id."""
+    """Look up a title or an id. A bare number such as 1917 is tried as a title first."""
     if stated := re.fullmatch(rf"id:? *{_NUMBER}", typed, re.IGNORECASE):
         if movie := Movie.objects.filter(pk=int(stated[1])).first():
             return MovieMatch(movie, [])
@@ -42,12 +42,12 @@ def find_movie(typed: str) -> MovieMatch:
 
 
 def most_tagged_movies() -> list[Movie]:
-    """To offer before one is named."""
+    """Suggestions for a page on which no movie has been chosen yet."""
     return list(search_movies()[:OTHER_MATCHES])
 
 
 def find_member(typed: str, study: Experiment | None = None) -> Member:
-    """By username, id, pseudonym or recruiter's id. Text that fits two members is refused.
+    """Look up a username, id, pseudonym or recruiter's id. Text that fits two members is refused.
 
     The last two are looked for in `study`, or else in every study whose result is not yet frozen.
     """

@@ -1,4 +1,4 @@
-"""What a researcher should know before a launch."""
+"""The site's traffic and the overlap between arms, from which a study is planned."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Overlap:
 
 
 def recent_traffic(days: int) -> stats.Traffic | None:
-    """The thumbs of members who could take part. A younger site is judged over the days it has had."""
+    """Summarise the recent thumbs of members who could take part. A new site has a shorter window."""
     now = clock.now()
     start = now - timedelta(days=days)
     thumbs = Thumb.objects.filter(set_at__range=(start, now), member__in=_browsing_members())
@@ -43,19 +43,19 @@ def recent_traffic(days: int) -> stats.Traffic | None:
 
 
 def possible_raters() -> int:
-    """Members with a login, and on a simulated site those without."""
+    """Count the members who could take part. On a real site, that requires a login."""
     members = _browsing_members()
     return (members.exclude(user=None) if current_site().kind == Site.Kind.REAL else members).count()
 
 
 def shown_names(movie: Movie, arm: Arm, limit: int) -> list[str] | None:
-    """None if the arm's ranker is missing."""
+    """The tags that the arm would show a visitor, or None if its ranker is missing."""
     [shown] = rank_tags(movies=[movie], viewer=None, limit=limit, rankers={movie.pk: arm.ranker})
     return [tag.name for tag in shown.tags] if shown.ranker == arm.ranker else None
 
 
 def overlaps(arms: Sequence[Arm]) -> list[Overlap]:
-    """For the movies that lead the site, and for an even sample of all that have tags."""
+    """Compare each pair of arms on the most tagged movies, and on an even sample of all tagged movies."""
     tagged = list(
         Movie.objects.filter(num_apps__gt=0).order_by("-num_apps", "id").values_list("pk", flat=True)
     )
@@ -79,6 +79,6 @@ def _top_tags(movies: Sequence[Movie], ranker: str) -> dict[int, set[int]]:
 
 
 def _browsing_members() -> QuerySet[Member]:
-    """Not a panel's participants: their answers become thumbs, but they never browse."""
+    """Panel participants are left out: their answers become thumbs, but they never browse."""
     participants = Participant.objects.exclude(member=None).values("member")
     return Member.objects.filter(opted_out=False).exclude(user__is_staff=True).exclude(pk__in=participants)

@@ -13,7 +13,7 @@ from tagging.training.versions import require_live, set_default_ranker
 
 
 def promote_winner(*, experiment: Experiment, actor: User | None = None) -> str:
-    """Make the winning arm's ranker the site's default, and give its name."""
+    """Make the winning arm's ranker the site's default, and return its name."""
     with transaction.atomic():
         require_state(experiment, "promoted before it is over", State.FINISHED, State.STOPPED)
     report = results.count_result(experiment).report
@@ -36,7 +36,10 @@ def promote_winner(*, experiment: Experiment, actor: User | None = None) -> str:
 def remove_ranker(
     *, name: str, actor: User | None, live_version: int | None = None, reason: str = ""
 ) -> None:
-    """Its versions stay, since studies' logs name them. `live_version` is the one that the page showed."""
+    """Retire a ranker that was made from a file of scores.
+
+    Its versions are kept, since studies' logs refer to them. `live_version` is the one that the page showed.
+    """
     site, versions = lock_site(), versions_of(name).filter(score_file__isnull=False)
     if not versions.exists():
         raise RefusedError(f"No file of scores is named “{name}”. Only such a ranker can be removed.")
@@ -47,11 +50,11 @@ def remove_ranker(
         raise RefusedError(f"{name} is the site's default. Make another ranker the default first.")
     for study in Experiment.objects.filter(arms__ranker=name).distinct():
         if not study.is_over:
-            cure = (
+            advice = (
                 "Wait for its end, or stop it"
                 if study.launched_at
                 else "Change that arm, or delete the draft"
             )
-            raise RefusedError(f"The study “{study.slug}” has {name} as an arm. {cure}.")
+            raise RefusedError(f"The study “{study.slug}” has {name} as an arm. {advice}.")
     versions.update(live=False, pinned=False)
     audit(actor=actor, subject=f"ranker:{name}", action=f"Removed {name}", reason=reason)

@@ -1,4 +1,4 @@
-"""An experiment's way from draft to frozen result."""
+"""Drafting, launching, pausing, extending and stopping a study."""
 
 import logging
 import re
@@ -64,7 +64,7 @@ def draft_experiment(
     simulated: bool = False,
     actor: User | None = None,
 ) -> Experiment:
-    """Store a draft: with `panel` a panel, whose `planned_raters` are its participants.
+    """Store a draft. With `panel` it is a panel, and `planned_raters` is its number of participants.
 
     An arm is named after its ranker, with a suffix if repeated, as in `extended-2`.
     """
@@ -122,11 +122,14 @@ def delete_draft(*, experiment: Experiment, actor: User | None = None) -> None:
 
 
 def launch(*, experiment: Experiment, seen: str | None = None, actor: User | None = None) -> None:
-    """Lock the design, which then starts and ends by itself. `seen` is the `draft_version` agreed to."""
+    """Lock the design. The study then starts and ends on its dates.
+
+    `seen` is the `draft_version` that the researcher reviewed. The launch is refused if it is stale.
+    """
     seen = seen or experiment.draft_version
     if not experiment.launched_at and (cause := why_arms_are_missing(experiment)):
         raise RefusedError(
-            f"“{experiment.slug}” can't be launched. {cause} Mend it, or choose another for its arm."
+            f"“{experiment.slug}” can't be launched. {cause} Fix it, or choose another for its arm."
         )
     # Ranking a panel's movies is slow, so it comes before the lock.
     pool = build_pool(experiment.panel) if experiment.is_panel and not experiment.launched_at else []
@@ -177,14 +180,14 @@ def resume(*, experiment: Experiment, reason: str = "", actor: User | None = Non
     take_study_lock()
     require_state(experiment, "resumed", State.PAUSED)
     if cause := why_arms_are_missing(experiment):
-        raise RefusedError(f"“{experiment.slug}” can't be resumed. {cause} Mend it, or stop the study.")
+        raise RefusedError(f"“{experiment.slug}” can't be resumed. {cause} Fix it, or stop the study.")
     experiment.pauses.filter(ended_at=None).update(ended_at=clock.now())
     audit(actor=actor, subject=experiment.subject, action="Resumed", reason=reason.strip())
 
 
 @transaction.atomic
 def extend(*, experiment: Experiment, ends_at: datetime, reason: str, actor: User | None = None) -> None:
-    """Move the end later. A look at the result may be why, so a browsing study loses its final test."""
+    """Move the end later. A browsing study loses its final test, since the result may have prompted this."""
     take_study_lock()
     require_state(experiment, "extended", *OPEN)
     earlier = experiment.ends_at
@@ -210,7 +213,7 @@ def stop(*, experiment: Experiment, reason: str, actor: User | None = None) -> N
 
 
 def require_state(experiment: Experiment, verb: str, *allowed: Experiment.State) -> None:
-    """Refuse any other state. It takes the site's lock, so that two staff at once can't both pass."""
+    """Reload the experiment under the site lock, and refuse unless its state is one of `allowed`."""
     lock_site()
     try:
         experiment.refresh_from_db()
@@ -261,8 +264,8 @@ def _set_recruiting(
             f"The information has at most {MAX_TEXT_LENGTH:,} characters, and the contact 300."
         )
     experiment.opt_in, experiment.contact = opt_in and not panel, contact.strip()
-    model_text = texts.INFORMATION if panel else texts.BROWSING_INFORMATION if opt_in else ""
-    experiment.information = "\n".join(information.strip().splitlines()) or model_text
+    default_text = texts.INFORMATION if panel else texts.BROWSING_INFORMATION if opt_in else ""
+    experiment.information = "\n".join(information.strip().splitlines()) or default_text
     experiment.save()
     if panel:
         if len(set(experiment.arms.values_list("weight", flat=True))) > 1:

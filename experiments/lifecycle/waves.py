@@ -1,4 +1,4 @@
-"""A panel's next wave, whose rankers have the earlier answers as thumbs."""
+"""A panel's next wave, in which the rankers can use the earlier answers as thumbs."""
 
 from dataclasses import replace
 

@@ -50,7 +50,7 @@ def add_design(command: ArgumentParser) -> None:
     add("--rankers", type=names, help=f"a,b,c (default: the paper's; for a panel {','.join(PANEL_ARMS)})")
     add("--starts", type=instant, help="default: at launch")
     add("--ends", type=instant, help="default: three months after the start")
-    add("--information", type=text_file, metavar="FILE", help="the consent text (default: a model text)")
+    add("--information", type=text_file, metavar="FILE", help="the consent text (default: a standard text)")
     add("--contact", default="", help="whom people can ask")
     add("--salt", help="default: random")
     add = command.add_argument_group("a browsing study").add_argument
@@ -60,7 +60,7 @@ def add_design(command: ArgumentParser) -> None:
     add = command.add_argument_group("a panel").add_argument
     add("--participants", type=int, help=f"default: {PARTICIPANTS}")
     add("--movies", type=int, help=f"for each participant (default: {usual.movies})")
-    add("--pool-size", type=int, help=f"draw from so many best-known movies (default: {usual.pool_size})")
+    add("--pool-size", type=int, help=f"draw from this many best-known movies (default: {usual.pool_size})")
     add("--pool-ids", type=movie_ids, help="or from these: 1,2,3")
     add("--checks", type=int, help=f"attention checks (default: {usual.checks}, or one a movie if fewer)")
     add("--failures-allowed", type=int, help=f"default: {usual.failures_allowed}")
@@ -69,7 +69,7 @@ def add_design(command: ArgumentParser) -> None:
         type=int,
         help=f"until a silent participant's place is free (default: {usual.hold_minutes})",
     )
-    add("--debrief", type=text_file, metavar="FILE", help="default: a model text")
+    add("--debrief", type=text_file, metavar="FILE", help="default: a standard text")
     add("--completion-code", help="default: random")
     add("--return-url", help="offered on finishing")
 

@@ -1,4 +1,4 @@
-"""What staff decide about a study."""
+"""A study's design, its pauses and exclusions, and members' consent to it."""
 
 from datetime import datetime
 from hashlib import sha256
@@ -13,12 +13,12 @@ from tagging.models import Member, Suspension
 
 class ExperimentManager(models.Manager["Experiment"]):
     def unfrozen(self) -> models.QuerySet["Experiment"]:
-        """Launched, and still read from the logs."""
+        """Launched studies whose result is not frozen yet."""
         return self.filter(launched_at__isnull=False, finished_at=None)
 
 
 class Experiment(models.Model):
-    """Whether it runs follows from its dates, so it starts and stops without a worker."""
+    """A browsing study or a panel. Its state follows from its dates, so no worker starts or ends it."""
 
     class State(models.TextChoices):
         DRAFT = "draft"
@@ -169,7 +169,7 @@ class Exclusion(models.Model):
 
 
 class Consent(models.Model):
-    """A member's yes to a study: any participant of a panel, or a member in an opt-in browsing study."""
+    """The consent of a panel's participant, or of a member in an opt-in browsing study."""
 
     experiment = models.ForeignKey(Experiment, models.PROTECT, db_index=False, related_name="consents")
     member = models.ForeignKey(Member, models.PROTECT, related_name="consents")
@@ -189,7 +189,7 @@ class Consent(models.Model):
 
 
 class Decline(models.Model):
-    """A member's no to an opt-in study. It serves only to stop inviting them."""
+    """A member declined an opt-in study, and so is not invited again."""
 
     experiment = models.ForeignKey(Experiment, models.PROTECT, db_index=False, related_name="+")
     member = models.ForeignKey(Member, models.PROTECT, related_name="declines")

@@ -50,7 +50,7 @@ class Panel(models.Model):
 
     @property
     def all_waves(self) -> list["Panel"]:
-        """All that descend from the same first wave."""
+        """Every wave of this panel, earlier and later."""
         waves = self.waves_so_far[:1]
         for wave in waves:
             waves += wave.next_waves.all()
@@ -124,7 +124,7 @@ class Participant(models.Model):
 
     @property
     def minutes(self) -> float | None:
-        """From consent to the last answer."""
+        """The time from consent to the last answer."""
         end = self.finished_at
         return round((end - self.started_at).total_seconds() / 60, 1) if end else None
 
@@ -143,7 +143,7 @@ class Participant(models.Model):
 
 
 class Task(models.Model):
-    """One movie put to one participant."""
+    """One movie that was offered to one participant."""
 
     class State(models.TextChoices):
         OFFERED = "offered"  # they have yet to say whether they know it
@@ -169,7 +169,7 @@ class Task(models.Model):
 
 
 class Judgement(models.Model):
-    """A tag put to a participant and, once the task is judged, their answer."""
+    """A tag that a participant is asked about and, once the task is judged, their answer."""
 
     class Answer(models.TextChoices):
         UP = "up", "Yes"
@@ -192,5 +192,5 @@ class Judgement(models.Model):
 
     @property
     def is_check(self) -> bool:
-        """No arm chose an attention check."""
+        """An attention check is a tag that no arm chose."""
         return not any(self.positions)

@@ -48,7 +48,7 @@ class PanelChoices:
 
 
 def store_choices(experiment: Experiment, choices: PanelChoices) -> None:
-    """Check and store a draft's choices. Walk-throughs of its earlier form are dropped."""
+    """Check and store a draft's choices. Earlier walk-throughs of the draft are deleted."""
     _check(experiment, choices)
     stored = asdict(choices) | {"pool_ids": list(dict.fromkeys(choices.pool_ids))}
     experiment.panel = Panel.objects.update_or_create(experiment=experiment, defaults=stored)[0]

@@ -1,4 +1,4 @@
-"""Coming into a panel, and withdrawing from it. Participants take turns on the site's lock."""
+"""Joining a panel and withdrawing from it. The site lock serialises these writes."""
 
 import secrets
 from collections.abc import Collection
@@ -25,7 +25,7 @@ State = Experiment.State
 
 
 class NoPlaceError(RefusedError):
-    """The panel takes nobody now, or not this person."""
+    """This person can't join the panel at present."""
 
     def __init__(self, heading: str, advice: str) -> None:
         super().__init__(advice)
@@ -41,9 +41,9 @@ def new_secret() -> str:
 
 
 def clean_id(typed: str) -> str:
-    """The recruiter's id in a link. Empty stands for a link that a class shares."""
+    """Validate the recruiter's id from a link. It is empty if a whole class shares the link."""
     recruiter_id = tidy(typed)
-    # Everyone who got such a link would be taken for one person.
+    # These marks mean that a placeholder was not filled in, which would make everyone one person.
     if len(recruiter_id) > MAX_ID_LENGTH or any(mark in recruiter_id for mark in "{}%[]<>"):
         raise NoPlaceError(
             "This link is not complete",
@@ -55,7 +55,7 @@ def clean_id(typed: str) -> str:
 
 
 def find_returning(panel: Panel, *, recruiter_id: str, keys: Collection[str]) -> Participant | None:
-    """Who has joined under this id or, if the link has none or it has been erased, from this browser."""
+    """Find an earlier participant by their id or, if there is none or it was erased, by their browser."""
     if recruiter_id and not was_erased(panel, recruiter_id):
         return panel.participants.filter(recruiter_id__in=spellings(recruiter_id)).first()
     earlier = panel.participants.filter(key__in=keys).first()
@@ -69,7 +69,7 @@ def find_returning(panel: Panel, *, recruiter_id: str, keys: Collection[str]) ->
 
 
 def check_place(panel: Panel, *, recruiter_id: str, keys: Collection[str] = ()) -> None:
-    """Refuse a newcomer who can't join. `keys` are those of the tasks that their browser has had."""
+    """Refuse a newcomer who can't join. `keys` are the participant keys in their browser's cookies."""
     experiment = panel.experiment
     if (state := experiment.state) in (State.DRAFT, State.SCHEDULED):
         when = f"on {experiment.starts_at:%-d %B %Y at %H:%M} UTC" if state == State.SCHEDULED else "later"
@@ -98,9 +98,9 @@ def check_place(panel: Panel, *, recruiter_id: str, keys: Collection[str] = ()) 
 def join(
     *, panel: Panel, recruiter_id: str = "", keys: Collection[str] = (), ticket: str = ""
 ) -> Participant:
-    """Record the consent, and hold a place. An id that has joined before gives the same participant.
+    """Record the consent, and hold a place. An id that has joined before returns the same participant.
 
-    So does a `ticket`, the secret of one consent page, which a slow network may have someone send twice.
+    `ticket` is a secret in the consent form, by which a form that is sent twice is recognised.
     """
     lock_site()
     panel.experiment.refresh_from_db()
@@ -113,12 +113,12 @@ def join(
     panel.experiment.consents.create(
         member=member, version=panel.experiment.consent_version, given_at=clock.now()
     )
-    # Without an id they get one, to hand in for credit and to come back with.
+    # A guest gets an id from us, which they can hand in for credit or come back with.
     return _start(panel, member, recruiter_id or f"{Participant.GUEST}{random_code()}", key)
 
 
 def start_walkthrough(*, panel: Panel) -> Participant:
-    """Let a researcher take the task, on a draft too. It holds no place, and nothing of it is counted."""
+    """Let a researcher try the task, even on a draft. It holds no place and is not counted."""
     pool = None if panel.experiment.launched_at or panel.pool.exists() else build_pool(panel)
     with transaction.atomic():
         lock_site()
@@ -129,7 +129,7 @@ def start_walkthrough(*, panel: Panel) -> Participant:
 
 @transaction.atomic
 def withdraw(*, participant: Participant) -> None:
-    """Remove their answers and free their place. That they came, and any code that they earned, stays."""
+    """Remove their answers and free their place. They stay on the list, and keep any code they earned."""
     lock_site()
     participant.refresh_from_db()
     experiment = Experiment.objects.get(pk=participant.panel_id)

@@ -45,7 +45,7 @@ def minutes_each(panel: Panel, lists: Lists) -> int:
 
 
 def smallest_gain(panel: Panel, lists: Lists) -> float | None:
-    """What it finds with 80% power under the default assumptions. None if it can find none."""
+    """The gain that the panel finds with 80% power under the default assumptions, or None."""
     try:
         return stats.panel_gain(
             participants=panel.experiment.planned_raters,

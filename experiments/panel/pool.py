@@ -15,7 +15,7 @@ MOVIES_AT_ONCE = 100
 
 
 def build_pool(panel: Panel) -> list[PoolMovie]:
-    """The pool as the site stands, unsaved. A participant has no thumbs, so the lists are a visitor's."""
+    """Build the pool without saving it. Participants have no thumbs, so they get a visitor's lists."""
     tagged = best_known_movies()
     movies = list(tagged.filter(pk__in=panel.pool_ids) if panel.pool_ids else tagged[: panel.pool_size])
     rankers = [arm.ranker for arm in panel.experiment.arms.all()]
@@ -23,7 +23,7 @@ def build_pool(panel: Panel) -> list[PoolMovie]:
     pool = []
     for row, movie in enumerate(movies):
         shown = [ranked[ranker][row] for ranker in rankers]
-        # A page would fold a spoiler, so nobody is asked about one.
+        # Pages hide spoilers, so participants are not asked about them.
         lists = [[tag.id for tag in each.tags if not tag.spoiler] for each in shown]
         model_ids = [each.model.pk if each.model else None for each in shown]
         if any(lists):
@@ -40,7 +40,7 @@ def build_pool(panel: Panel) -> list[PoolMovie]:
 
 
 def store_pool(panel: Panel, pool: Sequence[PoolMovie]) -> None:
-    """Replace a draft's pool, and with it the walk-throughs that were drawn from the last one."""
+    """Replace a draft's pool, and delete the walk-throughs that used the old one."""
     if len(pool) < panel.movies:
         raise RefusedError(too_small(panel, pool))
     panel.participants.all().delete()
@@ -61,5 +61,5 @@ def _ranked(movies: Sequence[Movie], ranker: str) -> list[TagList]:
         rankers = {movie.pk: ranker for movie in batch}
         lists += rank_tags(movies=batch, viewer=None, limit=TAGS_IN_A_RESULT, rankers=rankers, exact=True)
     if any(each.ranker != ranker for each in lists):
-        raise RefusedError(f"The ranker {ranker} is missing. Mend it, or choose another for its arm.")
+        raise RefusedError(f"The ranker {ranker} is missing. Fix it, or choose another for its arm.")
     return lists

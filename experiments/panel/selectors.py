@@ -1,4 +1,4 @@
-"""Who is in a panel. A researcher's walk-through never is."""
+"""Reading a panel's participants. Researchers' walk-throughs are always left out."""
 
 from statistics import median
 
@@ -35,13 +35,13 @@ def id_digest(panel: Panel, recruiter_id: str) -> str:
 
 
 def finishers(panel: Panel) -> QuerySet[Participant]:
-    """Those who count towards the planned number: they judged some movie, whatever their checks."""
+    """The participants who count towards the planned number, even if they failed their attention checks."""
     judged = Task.objects.filter(participant=OuterRef("pk"), state=Task.State.JUDGED)
     return recruited(panel).filter(Exists(judged), finished_at__isnull=False, late=False, withdrawn_at=None)
 
 
 def in_headline(panel: Panel) -> QuerySet[Participant]:
-    """Those who pass the exclusion rule that was fixed at launch."""
+    """The finishers who pass the exclusion rule that was fixed at launch."""
     return finishers(panel).filter(failed_checks__lte=panel.failures_allowed)
 
 
@@ -52,7 +52,7 @@ def free_places(panel: Panel) -> int:
 
 
 def median_minutes(panel: Panel) -> float | None:
-    """From consent to the last answer, among finishers."""
+    """The finishers' median time from consent to the last answer."""
     times = finishers(panel).values_list("started_at", "finished_at")
     minutes = [(end - start).total_seconds() / 60 for start, end in times if end]
     return median(minutes) if minutes else None

@@ -1,4 +1,4 @@
-"""A participant's way through their movies. Each step names its task, so a repeated one changes nothing."""
+"""The steps of a participant's task. Each step names its movie's task, so it is safe to send twice."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ def movies_judged(participant: Participant) -> int:
 
 
 def offer_movie(participant: Participant) -> None:
-    """Draw their next movie, from the density bin of which they have judged fewest, or else finish."""
+    """Draw their next movie from the density bin in which they have judged fewest, or finish."""
     so_far = list(participant.tasks.values_list("pool_movie", "pool_movie__bin", "state"))
     judged = Counter(number for _, number, state in so_far if state == Task.State.JUDGED)
     unseen = participant.panel.pool.exclude(pk__in=[pk for pk, _, _ in so_far]).order_by("movie")
@@ -35,14 +35,16 @@ def offer_movie(participant: Participant) -> None:
         _finish(participant)
         return
     fewest = min(judged[number] for _, number in left)
-    drawn = _chance(participant, len(so_far)).choice([pk for pk, number in left if judged[number] == fewest])
+    drawn = _seeded_rng(participant, len(so_far)).choice(
+        [pk for pk, number in left if judged[number] == fewest]
+    )
     participant.tasks.create(pool_movie_id=drawn)
 
 
 @transaction.atomic
 def say_if_known(*, participant: Participant, task_id: int, knows: bool) -> bool:
-    """Draw the movie's tags, or pass on to another. False if this step had been taken already."""
-    if not (task := _take_turn(participant, task_id, Task.State.OFFERED)):
+    """Draw the movie's tags, or skip to another movie. Return False if this step was already taken."""
+    if not (task := _lock_task(participant, task_id, Task.State.OFFERED)):
         return False
     if knows and _draw_tags(task):
         task.state = Task.State.JUDGING
@@ -54,8 +56,8 @@ def say_if_known(*, participant: Participant, task_id: int, knows: bool) -> bool
 
 @transaction.atomic
 def judge(*, participant: Participant, task_id: int, answers: Mapping[int, str]) -> bool:
-    """Store an answer for each tag, by its place, and go on. False if the movie had been judged already."""
-    if not (task := _take_turn(participant, task_id, Task.State.JUDGING)):
+    """Store the answers, which are keyed by each tag's place. Return False if they were already stored."""
+    if not (task := _lock_task(participant, task_id, Task.State.JUDGING)):
         return False
     judgements = list(task.judgements.all())
     for judgement in judgements:
@@ -71,7 +73,7 @@ def judge(*, participant: Participant, task_id: int, answers: Mapping[int, str])
     return True
 
 
-def _take_turn(participant: Participant, task_id: int, state: Task.State) -> Task | None:
+def _lock_task(participant: Participant, task_id: int, state: Task.State) -> Task | None:
     lock_site()
     try:
         participant.refresh_from_db()
@@ -85,7 +87,7 @@ def _take_turn(participant: Participant, task_id: int, state: Task.State) -> Tas
 
 
 def _draw_tags(task: Task) -> bool:
-    """Store the union of the arms' tags in random order, less any that is gone. False if none is left."""
+    """Store the arms' tags that are still visible, in random order. Return False if there are none."""
     participant, drawn = task.participant, task.pool_movie
     today = surviving_ids([*drawn.check_ids, *(tag for tags in drawn.lists for tag in tags)])
     pairs = MovieTag.objects.visible().filter(movie=drawn.movie_id, tag__in=today.values(), spoiler=False)
@@ -93,13 +95,13 @@ def _draw_tags(task: Task) -> bool:
     lists = [list(dict.fromkeys(today[tag] for tag in tags if today[tag] in names)) for tags in drawn.lists]
     if not (asked := sorted(set().union(*lists))):
         return False
-    chance = _chance(participant, drawn.movie_id, "tags")
+    rng = _seeded_rng(participant, drawn.movie_id, "tags")
     if _has_check(participant):
         usable = Tag.objects.visible().filter(pk__in=drawn.check_ids).exclude(pk__in=asked).order_by("pk")
         if checks := list(usable.values_list("pk", "name")):
-            check, names[check] = chance.choice(checks)
+            check, names[check] = rng.choice(checks)
             asked.append(check)
-    chance.shuffle(asked)
+    rng.shuffle(asked)
     Judgement.objects.bulk_create(
         Judgement(
             task=task,
@@ -114,7 +116,7 @@ def _draw_tags(task: Task) -> bool:
 
 
 def _has_check(participant: Participant) -> bool:
-    """Whether the movie in hand is one of those, spread evenly, that hold an attention check."""
+    """Whether the current movie holds an attention check. The checks are spread evenly over the task."""
     panel = participant.panel
     middles = ((2 * number + 1) * panel.movies // (2 * panel.checks) for number in range(panel.checks))
     return movies_judged(participant) in middles
@@ -161,7 +163,7 @@ def _end(task: Task, state: Task.State) -> None:
 
 
 def _finish(participant: Participant) -> None:
-    """Whoever has begun may finish and get their code. After the close, their work no longer counts."""
+    """Anyone who began may finish and get their code, but finishing after the close does not count."""
     panel, now = participant.panel, clock.now()
     experiment = panel.experiment
     participant.finished_at, participant.late = now, experiment.is_over
@@ -176,7 +178,7 @@ def _finish(participant: Participant) -> None:
         audit(actor=None, subject=experiment.subject, action=action)
 
 
-def _chance(participant: Participant, *step: object) -> Random:
+def _seeded_rng(participant: Participant, *step: object) -> Random:
     """Seeded by the study's secret salt, so that a simulation can be repeated."""
     who = participant.member_id or participant.key
     return Random(repr((participant.panel.experiment.salt, who, *step)))

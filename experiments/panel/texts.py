@@ -1,4 +1,4 @@
-"""Model texts, which make a draft usable at once. A researcher edits them to suit their ethics board."""
+"""Default texts, which make a draft usable at once. A researcher edits them to suit their ethics board."""
 
 INFORMATION = """\
 We study which tags are worth showing beside a movie. A tag is a word or phrase that a viewer has used to \

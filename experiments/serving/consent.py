@@ -15,7 +15,7 @@ from tagging.models import Member
 
 @transaction.atomic
 def consent(*, member: Member, study_id: int) -> None:
-    """From now on the member takes part. Repeating it keeps the first time."""
+    """Record the member's consent. If the form is sent twice, the first time is kept."""
     lock_member(member)
     experiment = _still_asking(study_id)
     if not takes_part(member):
@@ -36,7 +36,7 @@ def decline(*, member: Member, study_id: int) -> None:
 
 @transaction.atomic
 def withdraw(*, member: Member, study_id: int) -> None:
-    """Take what the member was shown and thumbed out of the study. Their thumbs stay on the site."""
+    """Remove the member's exposures and thumbs from the study. Their thumbs stay on the site."""
     take_study_lock()
     if not Consent.objects.filter(experiment=study_id, member=member, withdrawn_at=None).exists():
         return
@@ -68,7 +68,7 @@ def invitation_for(viewer: Member | None) -> Experiment | None:
 
 
 def consent_history(member: Member) -> Iterator[tuple[object, ...]]:
-    """The member's answers, as rows under HISTORY_COLUMNS. A study goes by the version of its text."""
+    """Rows for the member's download of their history. A study is identified by its text's version."""
     for consent in member.consents.order_by("pk"):
         for kind, time in (("study consent", consent.given_at), ("study withdrawal", consent.withdrawn_at)):
             if time:

@@ -1,4 +1,4 @@
-"""Pages that reveal which ranker chose a tag. They read from here so as not to unblind a study."""
+"""Reads that reveal which ranker chose a tag. None logs an exposure, or unblinds a study to members."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class SideBySide:
 
 
 def is_comparison_open() -> bool:
-    """It would show the people in a study which ranker chose what, so a real site closes it for them."""
+    """A real site closes the comparison page during a study, since it shows which ranker chose what."""
     if current_site().kind != Site.Kind.REAL:
         return True
     under_way = (Experiment.State.RUNNING, Experiment.State.PAUSED)
@@ -29,7 +29,7 @@ def is_comparison_open() -> bool:
 
 
 def compare_tags(movies: Sequence[Movie]) -> list[SideBySide]:
-    """As a visitor sees them, so that everyone is shown the same."""
+    """The most applied tags beside the default ranker's, as a visitor would see them."""
     baseline = {movie.pk: BASELINE for movie in movies}
     most_applied = rank_tags(movies=movies, viewer=None, limit=TAGS_IN_A_RESULT, rankers=baseline)
     ours = rank_tags(movies=movies, viewer=None, limit=TAGS_IN_A_RESULT)
@@ -49,10 +49,11 @@ def reasons_for_member(*, movie: Movie, viewer: Member | None) -> list[TagReason
 class Seen:
     ranker: str
     arm: Arm | None = None  # None outside a study
-    stands_in_for: str | None = None  # a ranker that is missing
+    missing_ranker: str | None = None  # set when `ranker` is the fallback
 
 
 def ranker_seen(*, movie: Movie, viewer: Member | None) -> Seen:
+    """The ranker that chooses this movie's tags for the viewer at present."""
     study = study_shown_to(viewer) if viewer else None
     arm = study.arm_of(viewer.pk, movie.pk) if study and viewer else None
     wanted = arm.ranker if arm else current_site().default_ranker

@@ -16,16 +16,16 @@ from tagging.tags.services import ThumbChange, store_thumb
 
 
 class UnloggedList(TagList):
-    """The default ranker's tags, shown in place of an arm's whose exposure could not be logged.
+    """The default ranker's tags, shown when the exposure to an arm's tags could not be logged.
 
-    Its page says so with each thumb, which then credits no arm.
+    The page sends this flag with each thumb, so that no arm is credited.
     """
 
     unlogged = True
 
 
 def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.Page) -> list[TagList]:
-    """Rank each movie's tags by its arm, and log what is shown. Outside a study, by the default ranker."""
+    """Rank each movie's tags by its arm and log the exposures. Outside a study, use the default ranker."""
     is_movie_page = page in (Exposure.Page.MOVIE, Exposure.Page.API_MOVIE)
     limit = TAGS_ON_A_MOVIE_PAGE if is_movie_page else TAGS_IN_A_RESULT
     if not viewer or not (study := study_shown_to(viewer)):
@@ -37,7 +37,7 @@ def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.
     )
     with best_effort() as attempt:
         if any(shown.ranker != arms[shown.movie.pk].ranker for shown in lists):
-            # Tags that a stand-in chose say nothing of the arm.
+            # An arm's ranker is missing and the fallback was used, so don't log an exposure.
             pause_if_an_arm_is_missing()
         elif with_tags := [shown for shown in lists if shown.tags]:
             _log_exposures(study, arms, viewer, page, with_tags)
@@ -50,7 +50,7 @@ def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.
 def set_thumb(*, member: Member, movie: Movie, tag: Tag, value: int, counts: bool = True) -> ThumbChange:
     """Store a thumb (1, -1, or 0 to take it back) and, if it `counts`, credit the arm that showed the tag."""
     change = store_thumb(member=member, movie=movie, tag=tag, value=value)
-    # One instant stamps the thumb and its outcome, and decides whether the study was on.
+    # Use the thumb's own time, both to decide whether a study was on and to date the credit.
     with clock.at(change.at):
         if takes_part(member) and (study := live_study()):
             _credit(study, member, movie, change, counts)
@@ -61,7 +61,7 @@ def set_thumb(*, member: Member, movie: Movie, tag: Tag, value: int, counts: boo
 def _log_exposures(
     study: LiveStudy, arms: dict[int, Arm], viewer: Member, page: Exposure.Page, lists: list[TagList]
 ) -> None:
-    """Log them, unless the study was paused or closed, or the viewer withdrew, while the tags were ranked."""
+    """Log nothing if the study was paused or closed, or the viewer withdrew, while tags were ranked."""
     share_study_lock()
     with clock.at(now := clock.now()):
         if study_shown_to(viewer) != study:
@@ -83,20 +83,20 @@ def _log_exposures(
 
 
 def _credit(study: LiveStudy, member: Member, movie: Movie, change: ThumbChange, counts: bool) -> None:
-    # A state that can't count still ends the one before it, which is no longer the last.
+    # A thumb that doesn't count is logged as NONE, which cancels any earlier thumb on the tag.
     value = change.after if counts and not (study.paused or change.own_tag) else Thumb.NONE
     if not value and change.before in (Thumb.NONE, change.after):
         return
     exposures = list(
         Exposure.objects.filter(experiment=study.experiment, member=member, movie=movie).order_by("pk")
     )
-    # It may have been shown under a name that has been merged into it since.
+    # The member may have been shown a tag that has since been merged into this one.
     ids = {change.tag.pk, *change.tag.aliases.values_list("pk", flat=True)}
     showing = next((exposure for exposure in reversed(exposures) if ids & set(exposure.tag_ids)), None)
     # A member who has not consented to an opt-in study, or has withdrawn, has no exposures in it.
     if not showing:
         return
-    # No state means none under its earlier names either.
+    # Taking a thumb back also cancels thumbs on the tags that were merged into this one.
     for tag_id in [change.tag.pk] if value else sorted(ids):
         CreditedThumb.objects.create(
             experiment=study.experiment,

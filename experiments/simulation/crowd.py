@@ -21,13 +21,13 @@ LAST_PAGE = 10
 # Shares of page views, set so that search results carry about 95% of tag views, as in the paper.
 KINDS = {"movie": 0.04, "title": 0.68, "tag": 0.15, "genre": 0.13}
 
-# Chances: for each tag that a rater reads, for each thumb that they meet again, and for each page view.
+# The probabilities that a rater skips a tag, reconsiders a thumb, and adopts or types a tag on a page.
 PASSES_OVER = 0.2
 RECONSIDERS = 0.03
 ADOPTS = 0.03
 TYPES = 0.03
 
-ACTS = (
+ACTIONS = (
     "page_views",
     "tag_views",
     "search_tag_views",
@@ -90,33 +90,33 @@ class Catalogue:
 
 
 class Crowd:
-    """Member number n is the member whose id in the source is n + 1; they join at their first visit."""
+    """Members are numbered from 0, and number n has the external id n + 1. Each joins on first visiting."""
 
     def __init__(self, *, source: str, taste: Taste, rng: Random) -> None:
         self.source, self.taste, self.rng = source, taste, rng
         self.catalogue = Catalogue()
-        self.acts: Counter[str] = Counter()
+        self.actions: Counter[str] = Counter()
         self._members = {int(each.external_id) - 1: each for each in Member.objects.filter(source=source)}
-        self._owed: Counter[int] = Counter()
+        self._thumbs_left: Counter[int] = Counter()
 
     def make(self, visit: Visit) -> None:
         with clock.at(visit.at):
             page, member = self.catalogue.draw_page(self.rng), self._member(visit.member)
             if page.searched:
                 record_search(member=member, tag=page.searched)
-                self.acts["searches"] += 1
+                self.actions["searches"] += 1
             lists = show_tags(movies=page.movies, viewer=member, page=page.kind)
             self._count_view(page.kind, lists)
             # Thumbs that this page has no room for wait for the member's next one.
-            self._owed[visit.member] += visit.thumbs
-            for shown in self.rng.sample(lists, len(lists)) if self._owed[visit.member] else []:
+            self._thumbs_left[visit.member] += visit.thumbs
+            for shown in self.rng.sample(lists, len(lists)) if self._thumbs_left[visit.member] else []:
                 self._rate(visit.member, shown)
             self._tag(visit.member, self.rng.choice(lists))
 
-    def start_afresh(self) -> None:
-        """Forget the count of acts, and the thumbs that members still meant to give."""
-        self.acts.clear()
-        self._owed.clear()
+    def reset(self) -> None:
+        """Reset the counts of actions, and forget the thumbs that members still meant to give."""
+        self.actions.clear()
+        self._thumbs_left.clear()
 
     def _member(self, number: int) -> Member:
         if number not in self._members:
@@ -127,27 +127,29 @@ class Crowd:
 
     def _count_view(self, kind: Exposure.Page, lists: list[TagList]) -> None:
         tags = sum(len(shown.tags) for shown in lists)
-        self.acts.update(page_views=1, tag_views=tags, search_tag_views=tags * (kind == Exposure.Page.SEARCH))
+        self.actions.update(
+            page_views=1, tag_views=tags, search_tag_views=tags * (kind == Exposure.Page.SEARCH)
+        )
 
     def _rate(self, number: int, shown: TagList) -> None:
-        """A burst: the member reads down one movie's list."""
+        """The member reads down one movie's list, and thumbs tags until they have given their quota."""
         for tag in shown.tags:
-            if not self._owed[number]:
+            if not self._thumbs_left[number]:
                 return
             if tag.mine or self.rng.random() < PASSES_OVER:
                 continue
             if not tag.thumb:
                 likes = self._likes(number, shown.movie, tag.name)
                 self._thumb(number, shown.movie, tag, Thumb.UP if likes else Thumb.DOWN)
-                self._owed[number] -= 1
-                self.acts["thumbs"] += 1
+                self._thumbs_left[number] -= 1
+                self.actions["thumbs"] += 1
             elif self.rng.random() < RECONSIDERS:
                 self._reconsider(number, shown.movie, tag)
 
     def _reconsider(self, number: int, movie: Movie, tag: ShownTag) -> None:
         if self._likes(number, movie, tag.name) != (tag.thumb == Thumb.UP):
             self._thumb(number, movie, tag, self.rng.choice([-tag.thumb, Thumb.NONE]))
-            self.acts["changes_of_mind"] += 1
+            self.actions["changes_of_mind"] += 1
 
     def _thumb(self, number: int, movie: Movie, tag: ShownTag, value: int) -> None:
         set_thumb(member=self._members[number], movie=movie, tag=Tag(pk=tag.id), value=value)
@@ -159,14 +161,14 @@ class Crowd:
             if tag.mine or tag.thumb == Thumb.DOWN or not self._likes(number, movie, tag.name):
                 return
             adopt_tag(member=member, movie=movie, tag=Tag(pk=tag.id, name=tag.name))
-            self.acts["tags_adopted"] += 1
+            self.actions["tags_adopted"] += 1
         elif chance < ADOPTS + TYPES:
             names = self.catalogue.draw_names(movie, self.rng)
             name = max(names, key=lambda name: self.taste.liking(number, movie.pk, tag_key(name)))
             if any(own.name == name for own in shown.own):
                 return
             apply_tag(member=member, movie=movie, name=name)
-            self.acts["tags_typed"] += 1
+            self.actions["tags_typed"] += 1
         else:
             return
         # Exposures log the movie's density from this object.

@@ -15,7 +15,7 @@ from tagging.text.tags import tag_key
 
 Answer = Judgement.Answer
 
-# Chances: for each movie that a participant is offered, and for each tag.
+# The probabilities that a participant skips a movie, and that they can't tell about a tag.
 PASSES = 0.15
 CANT_TELL = 0.05
 # Each works at a pace of their own, in multiples of the times that a plan assumes.
@@ -54,7 +54,7 @@ class Recruits:
         self.now: datetime = panel.experiment.starts_at
 
     def take_part(self, number: int) -> None:
-        """One person, with the taste of that number in a crowd, goes from consent to their code."""
+        """Take one participant from consent to the end. `number` selects their taste."""
         pace = self.rng.uniform(*PACES)
         with clock.at(self._after(pace * reading_minutes(self.panel) * 60)):
             participant = joining.join(panel=self.panel, recruiter_id=f"simulated-{number + 1}")

@@ -34,7 +34,7 @@ LONGEST_STEP = timedelta(minutes=3)
 class Rehearsal:
     experiment: Experiment
     thumbs_before_launch: int
-    acts: dict[str, int]
+    actions: dict[str, int]
 
 
 @transaction.atomic
@@ -45,7 +45,7 @@ def simulate(
     rankers: Sequence[str] = PAPER_ARMS,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Rehearsal:
-    """One transaction, so an interrupted run leaves nothing. `report` hears of nights done and in all."""
+    """Simulate a browsing study in one transaction. `report` is called with the nights done and the total."""
     _claim_site()
     start = _free_start(scenario.days * study.DAY)
     with clock.at(start - WARM_UP):
@@ -57,18 +57,18 @@ def simulate(
         study.run_nightly_jobs()
         report((clock.now() - start + WARM_UP).days + 1, WARM_UP.days + scenario.days)
 
-    # Random takes the absolute value of a number, but all of a text.
+    # Seed with a string, since Random ignores the sign of an integer.
     rng = Random(str(scenario.seed))
     before = warm_up_visits(scenario, start - WARM_UP, WARM_UP.days, rng)
     during = study_visits(scenario, start, rng)
     crowd = Crowd(source=f"simulated:{slug}", taste=Taste(scenario.seed), rng=rng)
     study.live_through(crowd, before, start=start - WARM_UP, end=start, each_night=each_night)
-    thumbs_before_launch = crowd.acts["thumbs"]
-    crowd.start_afresh()
+    thumbs_before_launch = crowd.actions["thumbs"]
+    crowd.reset()
     study.launch_study(experiment)
     study.live_through(crowd, during, start=start, end=experiment.ends_at, each_night=each_night)
     study.finish_study(experiment)
-    return Rehearsal(experiment, thumbs_before_launch, dict(crowd.acts))
+    return Rehearsal(experiment, thumbs_before_launch, dict(crowd.actions))
 
 
 @transaction.atomic
@@ -81,12 +81,12 @@ def simulate_panel(
     rankers: Sequence[str] = PANEL_ARMS,
     report: Callable[[int, int], None] = lambda done, total: None,
 ) -> Experiment:
-    """One transaction, from the draft to the frozen result. `report` hears of finishers so far and in all."""
+    """Simulate a panel in one transaction. `report` is called with the finishers so far and the total."""
     _claim_site()
     if movies is None:
         movies = min(PanelChoices.movies, MovieTag.objects.visible().values("movie").distinct().count())
     choices = PanelChoices(movies=movies, checks=min(PanelChoices.checks, movies))
-    # The draft refuses sizes beyond these, and says why.
+    # Clamp the size so that the date can't overflow. Drafting then refuses a bad size with a clear message.
     steps = min(max(participants * (movies + 1), 0), 2 * MAX_TASKS)
     with clock.at(study.midnight_before(_end_of_history() - steps * LONGEST_STEP)):
         name = f"{slug} (simulated)"
@@ -125,7 +125,7 @@ def _claim_site() -> None:
 
 
 def _free_start(length: timedelta) -> datetime:
-    """The study ends where the site's history does, or before the studies in its way."""
+    """A start date such that the study ends with the site's history, or before any study that overlaps."""
     end = _end_of_history()
     while other := overlapping(end - length - WARM_UP, end):
         end = study.midnight_before(other.starts_at) - WARM_UP
@@ -135,7 +135,7 @@ def _free_start(length: timedelta) -> datetime:
 def _end_of_history() -> datetime:
     """The midnight before the site's newest event.
 
-    Training compares the times of events, so dates that followed today's would change the result.
+    Training compares the times of events, so dates based on today would make the result depend on the day.
     """
     now = clock.now()
     newest = [

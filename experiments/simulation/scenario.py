@@ -19,7 +19,7 @@ MAX_DAYS = 730
 MAX_PAGE_VIEWS = 1_000_000
 
 THUMBS_PER_SITTING = 5
-# Of each rater's thumbs in the study, the share that they give again as many of before it.
+# Before the launch, each rater gives this many thumbs for each one that they will give in the study.
 WARM_UP_SHARE = 0.25
 
 
@@ -81,7 +81,7 @@ class Visit:
 
 
 def thumbs_per_rater(scenario: Scenario) -> list[int]:
-    """Busiest first. Quantiles, not draws, so that every seed has the same skew."""
+    """Each rater's number of thumbs, busiest first. They are quantiles, so every seed has the same skew."""
     normal = NormalDist(math.log(scenario.median_thumbs), scenario.skew)
     quantiles = (1 - (rank + 0.5) / scenario.raters for rank in range(scenario.raters))
     return [max(round(math.exp(normal.inv_cdf(quantile))), 1) for quantile in quantiles]

@@ -61,7 +61,7 @@ def live_through(
     end: datetime,
     each_night: Callable[[], None] = run_nightly_jobs,
 ) -> None:
-    """Make the visits before `end`, in order. `start` is a midnight, and no study starts or ends between."""
+    """Play the visits and nights up to `end`. `start` is a midnight, and no study starts or ends between."""
     night, made = start + timedelta(hours=settings.TAGLENS_NIGHTLY_HOUR), 0
     while True:
         due = bisect_left(visits, min(night, end), key=lambda visit: visit.at)

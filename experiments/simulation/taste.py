@@ -1,4 +1,4 @@
-"""What simulated members think of tags. It reads no counter, feature or score, and no ranker can read it."""
+"""What simulated members think of tags. It is independent of every counter, feature and score."""
 
 import hashlib
 import math
@@ -34,6 +34,6 @@ class Taste:
         return 1 / (1 + math.exp(-log_odds))
 
     def _effect(self, *names: int | str) -> float:
-        """A standard normal value. Hashed, not drawn, so it is the same whatever was shown before."""
+        """A standard normal value. It comes from a hash, so it doesn't depend on what was shown before."""
         digest = hashlib.blake2b(repr((self.seed, *names)).encode(), digest_size=6).digest()
         return _NORMAL.inv_cdf((int.from_bytes(digest) + 0.5) / 2**48)

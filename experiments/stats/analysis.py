@@ -17,6 +17,8 @@ MIN_TIED_THUMBS = 30
 
 
 class Phase(StrEnum):
+    """RUNNING includes paused. STOPPED is an early stop, and FINISHED is the planned end."""
+
     RUNNING = "running"
     STOPPED = "stopped"
     FINISHED = "finished"
@@ -24,7 +26,7 @@ class Phase(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """What was fixed at launch, and where the study stands. Only FINISHED means it ran to its planned end."""
+    """What was fixed at launch, and where the study stands. `arms` is the number of arms."""
 
     arms: int
     planned_raters: int
@@ -57,8 +59,10 @@ class Precision:
 
 @dataclass(frozen=True)
 class Contrast:
-    """Arm b's precision minus arm a's. `headline` is `holm` for a finished study, otherwise `running`.
+    """Arm b's precision minus arm a's. An estimate is None if there is too little data for it.
 
+    Show `headline`, which is `holm` for a finished study and otherwise `running`, the always-valid interval.
+    `jackknife` is not corrected for multiple contrasts, and `paper` is the paper's two-proportion test.
     Arms are `tied` if every rater answered both alike, as in a panel whose arms choose the same tags.
     """
 
@@ -76,6 +80,8 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Analysis:
+    """`contrasts` holds every pair of arms with a < b, in the order 0-1, 0-2, 1-2."""
+
     design: Design
     raters: int
     thumbs: int
@@ -98,7 +104,7 @@ def analyse(thumbs: Thumbs, design: Design) -> Analysis:
 
 
 def supports_a_test(arm: Precision, raters: int) -> bool:
-    """Whether the arm's own spread is known well enough to lean on all the study's degrees of freedom.
+    """Whether the arm has enough raters of its own for a test with the whole study's degrees of freedom.
 
     Otherwise two members' thumbs up in a nearly empty arm would beat any well-measured one.
     """
@@ -126,7 +132,7 @@ def _multiplier(raters: int, design: Design) -> float:
 
 
 def _tied(a: Precision, b: Precision) -> bool:
-    """For arms whose difference does not vary between raters, although their precision does."""
+    """Whether two arms are tied, given that their difference does not vary between raters."""
     same = (a.ups, a.thumbs, a.raters) == (b.ups, b.thumbs, b.raters)
     return same and a.se is not None and a.thumbs >= MIN_TIED_THUMBS
 
@@ -134,7 +140,7 @@ def _tied(a: Precision, b: Precision) -> bool:
 def _contrast(a: Precision, b: Precision, shifts: Floats, design: Design) -> Contrast:
     if a.value is None or b.value is None:
         return Contrast(a.arm, b.arm)
-    # G counts every rater, also one with no thumb in these two arms, as a regression on all arms does.
+    # Count every rater, even one with no thumb in these two arms, as a regression on all arms would.
     difference, raters = b.value - a.value, len(shifts)
     se = estimates.jackknife_se(shifts, raters) if min(a.raters, b.raters) > 1 else None
     if se is None and _tied(a, b):

@@ -41,7 +41,7 @@ class SampleRatio:
 
 
 def sample_ratio(pairs: Sequence[int], weights: Sequence[int]) -> SampleRatio | None:
-    """Test each arm's number of exposed (member, movie) pairs. Never pass thumbs: they come in bursts."""
+    """Test each arm's number of exposed (member, movie) pairs. Don't pass thumbs, which are correlated."""
     from scipy.special import chdtrc
 
     if len(pairs) != len(weights) or not any(weights) or min(*pairs, *weights) < 0:
@@ -55,10 +55,10 @@ def sample_ratio(pairs: Sequence[int], weights: Sequence[int]) -> SampleRatio | 
         chi_square = sum((count - due) ** 2 / due for count, due in zip(pairs, expected, strict=True))
         p_value = chdtrc(len(pairs) - 1, chi_square)
     else:
-        # Only here, since importing scipy.stats takes longer than the rest of a dashboard.
+        # scipy.stats is slow to import, so load it only when needed.
         from scipy.stats import binomtest
 
-        # Chi-square would cry wolf on so few pairs, so each arm is tested exactly (Bonferroni).
+        # Chi-square gives false alarms on so few pairs, so each arm is tested exactly (Bonferroni).
         exact = (binomtest(count, total, share).pvalue for count, share in zip(pairs, shares, strict=True))
         p_value = min(1.0, len(pairs) * min(exact))
     return SampleRatio(tuple(pairs), expected, float(p_value))

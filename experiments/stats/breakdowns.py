@@ -31,7 +31,7 @@ def by_group(thumbs: Thumbs, labels: ArrayLike, design: Design) -> dict[Any, Ana
 
 
 def per_thousand_shown(analysis: Analysis, shown: Sequence[int]) -> tuple[Rates, ...]:
-    """Tells an arm that earns more ups from one that only draws fewer downs."""
+    """Rates that show whether an arm gets more ups or only fewer downs. `shown` has one count per arm."""
     if len(shown) != len(analysis.arms):
         raise ValueError(f"'shown' needs one count for each of the {len(analysis.arms)} arms.")
     return tuple(
@@ -48,7 +48,7 @@ def busiest_share(thumbs: Thumbs, top: int = 5) -> float | None:
 
 
 def first_per_tag(thumbs: Thumbs, *, tag: ArrayLike, time: ArrayLike) -> Thumbs:
-    """Only each member's earliest thumb on each tag, which their later ones cannot have steered."""
+    """Keep only each member's earliest thumb on each tag. `time` holds numbers or datetimes."""
     pair, pairs = thumbs.per_member("tag", tag)
     in_time = np.argsort(thumbs.column("time", time), kind="stable")
     first = np.full(pairs, len(thumbs))

@@ -23,6 +23,8 @@ class Bin:
 
 @dataclass(frozen=True)
 class Interaction:
+    """An F test of whether the differences between arms depend on density."""
+
     f: float
     df: tuple[int, float]
     p_value: float
@@ -69,9 +71,9 @@ def density_interaction(
 
 
 def _wald(value: Floats, covariance: Floats) -> tuple[float, int]:
-    """The statistic and its number of terms, which is 0 if some gap has no spread to be judged by.
+    """The Wald statistic and its number of terms, which is 0 if a nonzero gap has no variance.
 
-    Where a panel's arms choose the same tags, a gap is zero for every rater and is no term.
+    Where a panel's arms choose the same tags, a gap is zero for every rater and is left out.
     """
     variances, directions = np.linalg.eigh(covariance)
     squares, varies = (value @ directions) ** 2, variances >= ROUNDING
@@ -81,7 +83,7 @@ def _wald(value: Floats, covariance: Floats) -> tuple[float, int]:
 
 
 def _effective_raters(thumbs: Floats) -> float:
-    """Kish's count. A few busy raters decide the covariance, and a test of several terms feels that."""
+    """Kish's effective sample size, since a few busy raters dominate the estimate of the covariance."""
     return float(thumbs.sum() ** 2 / (thumbs @ thumbs))
 
 

@@ -1,4 +1,4 @@
-"""Standard errors, intervals and p-values. scipy loads on first use, so members' pages never pay for it."""
+"""Standard errors, intervals and p-values. scipy is imported on first use, since pages don't need it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ def t_test(value: float, se: float, *, raters: int, alpha: float) -> Estimate:
 def holm(tests: Sequence[Estimate | None], *, raters: int, alpha: float) -> list[Estimate | None]:
     """Holm's step-down over t tests; one that could not be made still counts in the family.
 
-    Each interval is drawn at the level its test faced. Once a test fails, the rest keep that level.
+    Each interval has the level at which its test was made. Once a test fails, the rest keep that level.
     """
     adjusted: list[Estimate | None] = [None] * len(tests)
     ranked = sorted(((i, test) for i, test in enumerate(tests) if test), key=lambda pair: pair[1].p_value)

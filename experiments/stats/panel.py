@@ -5,7 +5,7 @@ from math import comb, inf, sqrt
 
 from experiments.stats.estimates import t_multiplier
 
-# An allowance, not a measurement: where the mean gain is 2.4 points, nineteen participants in twenty
+# This is an assumption. Where the mean gain is 2.4 points, nineteen participants in twenty
 # have a true gain of their own between -0.5 and 5.3.
 DISAGREEMENT = 0.015
 # The variance of a coin toss, the most that an answer can have, so plans err towards too many people.
@@ -25,7 +25,7 @@ def panel_power(
     noise: float = NOISE,
     alpha: float = 0.05,
 ) -> float:
-    """The chance that the final test finds a true `gain` (0.024 for 2.4 points) between two arms.
+    """The probability that the final test finds a true `gain` (0.024 for 2.4 points) between two arms.
 
     An arm shows `shown` tags a movie, and `differing` tags a movie are chosen by only one of the two.
     `disagreement` is the standard deviation, between participants, of their true difference.
@@ -108,7 +108,7 @@ def _level(arms: int, alpha: float) -> float:
 
 
 def _power(gain_in_ses: float, participants: int, level: float) -> float:
-    """The noncentral t's upper tail: finding the gain the wrong way round does not count."""
+    """The noncentral t's upper tail: a difference in the wrong direction does not count."""
     from scipy.stats import nct
 
     return float(nct.sf(t_multiplier(participants, level), participants - 1, gain_in_ses))

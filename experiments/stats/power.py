@@ -13,7 +13,7 @@ from experiments.stats.thumbs import Integers, Thumbs
 
 # The paper's precision, and what `recent_traffic` measures on simulated raters with the paper's skew.
 PRECISION, DESIGN_EFFECT, MEMBER_EFFECT = 0.42, 2.2, 104.0
-# So many that rounding their thumbs to a whole number loses nothing.
+# Large enough that rounding their thumbs to a whole number has no effect.
 ASSUMED_RATERS = 1000
 
 
@@ -21,7 +21,7 @@ ASSUMED_RATERS = 1000
 class Traffic:
     """Recent thumbs, summed up.
 
-    `design_effect` is how many are worth one independent thumb, given the agreement within a
+    `design_effect` is how many thumbs are worth one independent thumb, given the agreement within a
     (member, movie) pair. `member_effect` is what the agreement within a member adds to that.
     """
 
@@ -35,6 +35,8 @@ class Traffic:
 
 @dataclass(frozen=True)
 class Need:
+    """The size that a study needs. `raters` is a suitable value for `Design.planned_raters`."""
+
     thumbs: int
     raters: int
     weeks: int
@@ -42,7 +44,7 @@ class Need:
 
 @dataclass(frozen=True)
 class Plan:
-    """What it takes to find the gain at the planned end, and by the wider running interval."""
+    """The size needed to find the gain with the final test, and with the wider running interval."""
 
     at_end: Need
     running: Need

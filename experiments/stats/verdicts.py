@@ -11,6 +11,8 @@ FEWER_TAGS = 0.95
 
 
 class Outcome(StrEnum):
+    """If no ranker beats another, a running study is TOO_EARLY and one that is over is INCONCLUSIVE."""
+
     TOO_EARLY = "too early"
     INCONCLUSIVE = "inconclusive"
     WINNER = "winner"
@@ -31,7 +33,7 @@ class Verdict:
 def verdict(analysis: Analysis, rankers: Sequence[str], *, shown: Sequence[float] | None = None) -> Verdict:
     """Read the headline intervals. An arm wins by beating every arm that runs another ranker.
 
-    Given the tags `shown` per movie by each arm, the sentence warns of a lead held with fewer tags.
+    Given the tags `shown` per movie by each arm, the sentence warns if a leader showed fewer tags.
     """
     if len(rankers) != len(analysis.arms):
         raise ValueError(f"Name one ranker for each of the {len(analysis.arms)} arms.")

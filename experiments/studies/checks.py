@@ -28,13 +28,13 @@ class Check:
 
 
 def missing_for_studies() -> list[Missing]:
-    """`missing_rankers`, with those that a study still has to rank by."""
+    """The site's missing rankers, including those that a draft or an unfinished study needs."""
     studies = [each for each in Experiment.objects.prefetch_related("arms") if each.needs_rankers]
     return missing_rankers(arm.ranker for experiment in studies for arm in experiment.arms.all())
 
 
 def why_missing(rankers: Collection[str]) -> str:
-    """Which of these rankers are missing, and why. Empty if none is."""
+    """A message that says which of these rankers are missing and why, or "" if none is."""
     missing = [each for each in missing_rankers(rankers) if each.name in rankers]
     return " ".join(f"The ranker {each.name} is missing. {each.cause}" for each in missing)
 
@@ -52,7 +52,7 @@ def check_rankers(**kwargs: Any) -> list[checks.Warning]:
     return [
         checks.Warning(
             f"{each.name} is missing. {each.cause}",
-            hint="Install or mend its package and restart the site, or choose another ranker. "
+            hint="Install or fix its package and restart the site, or choose another ranker. "
             "Meanwhile members get the default. See docs/choose-a-ranker.md.",
             id="taglens.W001",
         )

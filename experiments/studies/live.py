@@ -1,4 +1,4 @@
-"""The study that is under way, as pages need to know it."""
+"""The browsing study that is under way, and who takes part in it."""
 
 from dataclasses import dataclass
 

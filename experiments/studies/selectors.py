@@ -1,4 +1,4 @@
-"""Finding experiments, and what staff did to them."""
+"""Finding studies, and reading their dates, audit trails and pseudonyms."""
 
 from datetime import datetime
 
@@ -29,7 +29,7 @@ def oldest_open_panel() -> Experiment | None:
 
 
 def overlapping(start: datetime, end: datetime) -> Experiment | None:
-    """A launched browsing study that claims some of that time. Panels change no page, so they claim none."""
+    """A launched browsing study whose dates overlap these. Panels may overlap anything."""
     launched = Experiment.objects.filter(
         design=Experiment.Design.BROWSING, launched_at__isnull=False, stopped_at=None
     )
@@ -37,7 +37,10 @@ def overlapping(start: datetime, end: datetime) -> Experiment | None:
 
 
 def dates_at_launch(experiment: Experiment) -> tuple[datetime, datetime]:
-    """A draft whose start has passed starts now. One of three months keeps that length; others their end."""
+    """The dates that the draft would get if it were launched now.
+
+    A start in the past moves to now. The end moves with it only if the draft has the default length.
+    """
     start = max(experiment.starts_at, clock.now())
     is_default = experiment.ends_at == experiment.starts_at + PAPER_LENGTH
     return start, start + PAPER_LENGTH if is_default else experiment.ends_at
@@ -55,19 +58,19 @@ def check_dates_are_free(experiment: Experiment) -> None:
 
 
 def audit_trail(experiment: Experiment) -> QuerySet[AuditEntry]:
-    """Acts on the experiment, and on any ranker while a browsing study ran. Oldest first."""
+    """Actions on the experiment, and on any ranker while a browsing study ran, oldest first."""
     # A deleted draft may have had this slug.
     deleted = AuditEntry.objects.filter(subject=experiment.subject, action=DELETED).order_by("pk").last()
-    acts = Q(subject=experiment.subject, pk__gt=deleted.pk if deleted else 0)
+    entries = Q(subject=experiment.subject, pk__gt=deleted.pk if deleted else 0)
     if experiment.launched_at and not experiment.is_panel:
-        acts |= Q(
+        entries |= Q(
             subject__startswith="ranker:", created_at__range=(experiment.launched_at, experiment.closes_at)
         )
-    return AuditEntry.objects.filter(acts).select_related("actor").order_by("created_at", "pk")
+    return AuditEntry.objects.filter(entries).select_related("actor").order_by("created_at", "pk")
 
 
 def own_pause(experiment: Experiment) -> AuditEntry | None:
-    """The record of the pause that the study is in, if it paused itself."""
+    """The audit entry of the current pause, if the study paused itself."""
     if experiment.state != Experiment.State.PAUSED:
         return None
     last = audit_trail(experiment).filter(action__in=[PAUSED, PAUSED_ITSELF]).last()
@@ -77,8 +80,8 @@ def own_pause(experiment: Experiment) -> AuditEntry | None:
 def pseudonym(experiment: Experiment, member_id: int) -> str:
     """The member's name in this study's results.
 
-    It is keyed by the site's secret. But its seed alone must reproduce a simulation, and a panel's key file
-    must fit its frozen result on a site restored under another secret.
+    A real browsing study keys it with SECRET_KEY. The others use the study's salt, so that a seed reproduces
+    a simulation, and a panel's key file still fits after a restore under another SECRET_KEY.
     """
     secret = experiment.salt if experiment.simulated or experiment.is_panel else None
     digest = salted_hmac(f"{experiment.slug}:{experiment.salt}", str(member_id), secret, algorithm="sha256")

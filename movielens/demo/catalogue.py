@@ -40,7 +40,7 @@ def list_names(films: Sequence[Film]) -> list[str]:
 
 
 class Aptness:
-    """What the members' taste leans on: a tag's class, and never how often it was applied."""
+    """The log-odds that a tag's class adds to members' taste. How often it was applied plays no part."""
 
     def __init__(self, films: Sequence[Film]) -> None:
         self._of_pair: dict[tuple[int, str], float] = {}

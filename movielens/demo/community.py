@@ -22,7 +22,7 @@ class Community:
     """Members are numbered as in a simulated crowd, so the studies meet the same people and tastes."""
 
     def __init__(self, films: Sequence[Film], taste: Taste, until: datetime) -> None:
-        # Nobody has come to a few of the least known films yet, so that suggestions have work to do.
+        # Leave a few of the least known films untagged, to show off tag suggestions.
         untagged = sorted(films, key=lambda film: (film.fame, film.id % 7, film.id))[:UNTAGGED]
         self.films, self.taste, self.until = [film for film in films if film not in untagged], taste, until
         self.rng = Random(taste.seed)

@@ -27,8 +27,8 @@ SEED = 2009
 SOURCE = "demo"
 SYNOPSIS_CREDIT = "Model-written for this demo."
 
-# The running study's sizes are those that it has reached so far.
-# Less skewed than the paper's raters: among so few, one of them would give most of the thumbs.
+# The raters are less skewed than the paper's, or one of them would give most of the thumbs.
+# RUNNING holds the sizes that the running study has reached so far.
 FINISHED = Scenario(members=90, raters=50, page_views=200, days=10, seed=1, median_thumbs=8, skew=0.8)
 RUNNING = Scenario(members=180, raters=100, page_views=420, days=21, seed=2, median_thumbs=9, skew=0.9)
 
@@ -99,7 +99,7 @@ def _start_running_study(
             start=start,
         )
     study.launch_study(three_arms)
-    crowd.start_afresh()
+    crowd.reset()
     visits = study_visits(RUNNING, start, crowd.rng)
     study.live_through(crowd, visits, start=start, end=now, each_night=each_night)
 
@@ -124,7 +124,7 @@ def _open_panel(taste: Taste, now: datetime) -> None:
 
 
 def _night(last: date) -> None:
-    """Training takes most of a night's time, so its job has work to do only once a week, and last night."""
+    """Train only every seventh night, ending with the last, so that the demo builds quickly."""
     if (last - jobs.tonight()).days % 7:
         jobs.run_nightly(training.JOB, lambda run: [])
         jobs.run_nightly(results.DAILY_JOB, results.log_precision)

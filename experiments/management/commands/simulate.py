@@ -10,7 +10,7 @@ from experiments.lifecycle.services import PAPER_ARMS
 from experiments.management.drafting import names, refuse_misplaced
 from experiments.models import Experiment
 from experiments.panel.choices import PANEL_ARMS, PARTICIPANTS, PanelChoices
-from experiments.simulation.crowd import ACTS
+from experiments.simulation.crowd import ACTIONS
 from experiments.simulation.rehearsal import simulate, simulate_panel
 from experiments.simulation.scenario import PAPER_DAYS, PAPER_MEMBERS, Scenario
 from tagging.common.exclusive import site_to_itself
@@ -19,10 +19,10 @@ from tagging.transfer.importing.writer import Bars
 
 Design = Experiment.Design
 SIZES = ("members", "days", "seed", "raters", "page_views")
-PANEL_ACTS = ("movies_judged", "movies_passed", "answers")
+PANEL_ACTIONS = ("movies_judged", "movies_passed", "answers")
 COUNTS = {
-    Design.BROWSING: ("members", "raters", "thumbs_before_launch", *ACTS),
-    Design.PANEL: ("members", *PANEL_ACTS),
+    Design.BROWSING: ("members", "raters", "thumbs_before_launch", *ACTIONS),
+    Design.PANEL: ("members", *PANEL_ACTIONS),
 }
 
 
@@ -92,7 +92,7 @@ def _browsing_study(
     return rehearsal.experiment, {
         **{name: value for name, value in asdict(scenario).items() if name in SIZES},
         "thumbs_before_launch": rehearsal.thumbs_before_launch,
-        **{name: rehearsal.acts.get(name, 0) for name in ACTS},
+        **{name: rehearsal.actions.get(name, 0) for name in ACTIONS},
     }
 
 
@@ -110,5 +110,5 @@ def _panel(given: dict[str, Any], report: Callable[[int, int], None]) -> tuple[E
         "members": experiment.planned_raters,
         "movies": experiment.panel.movies,
         "seed": given["seed"],
-        **{name: counted[name] for name in PANEL_ACTS},
+        **{name: counted[name] for name in PANEL_ACTIONS},
     }

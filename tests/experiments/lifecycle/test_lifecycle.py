@@ -135,13 +135,13 @@ def test_an_early_stop_keeps_the_always_valid_intervals(study, movie, ann):
 
 
 @pytest.mark.parametrize("act", [lifecycle.pause, lifecycle.stop])
-def test_an_act_without_a_reason_is_not_done(study, act):
+def test_an_action_without_a_reason_is_not_done(study, act):
     with pytest.raises(RefusedError, match="Give a reason"):
         act(experiment=study, reason=" ")
     assert report_of(study)["state"] == "running"
 
 
-def test_the_audit_trail_holds_each_act_and_those_on_rankers_while_it_ran(study, researcher):
+def test_the_audit_trail_holds_each_action_and_those_on_rankers_while_it_ran(study, researcher):
     for number in (-2, 0.2, 11):
         with on_day(number):
             audit(actor=None, subject="ranker:extended", action=f"Pinned {number}")

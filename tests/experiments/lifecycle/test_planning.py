@@ -25,10 +25,7 @@ def test_the_checklist_warns_of_untrained_models_and_of_too_few_thumbs(movie, an
     study = draft(rankers=PAPER_ARMS)
     checks = checklist(study)
     assert checks["Models"][1].startswith("Untrained: all-implicit, all-implicit-explicit.")
-    assert (
-        "Collect thumbs before launch, for the sake of all-implicit-explicit."
-        in checks["Tags with thumbs"][1]
-    )
+    assert "Collect thumbs before launch for all-implicit-explicit." in checks["Tags with thumbs"][1]
     rate(ann, movie, noir=1)
     assert checklist(study)["Tags with thumbs"] == ("ok", "33.3% of tags have a thumb (1 of 3).")
 

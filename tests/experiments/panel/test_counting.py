@@ -197,7 +197,7 @@ def test_freezing_that_was_killed_midway_goes_on_and_gives_each_thumb_once(monke
     assert ranker_history().get().action.startswith("20 answers")
 
 
-def test_answers_that_became_thumbs_are_no_act_on_a_ranker_named_thumbs():
+def test_answers_that_became_thumbs_are_no_action_on_a_ranker_named_thumbs():
     tagged_movies(1)
     panel = launched_panel(movies=1)
     take_part(panel), take_part(panel)

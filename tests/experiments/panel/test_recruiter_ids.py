@@ -31,7 +31,7 @@ def published(study, folder):
     return "".join(path.read_text() for path in folder.iterdir()).lower()
 
 
-def test_no_report_or_export_holds_it(study, tmp_path, admin_client):
+def test_no_report_or_export_holds_the_id(study, tmp_path, admin_client):
     assert results.read_report(study)["exclusions"][0]["reason"] == "pid_[participant] copied [participant]."
     assert ID not in published(study, tmp_path / "running")
     lifecycle.stop(experiment=study, reason=f"{ID} complained")
@@ -40,7 +40,7 @@ def test_no_report_or_export_holds_it(study, tmp_path, admin_client):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_no_table_holds_it_once_the_ids_are_erased(study, tmp_path):
+def test_no_table_holds_the_id_once_the_ids_are_erased(study, tmp_path):
     lifecycle.stop(experiment=study, reason=f"{ID} complained")
     results.erase_ids(panel=study.panel)
     back_up(path=tmp_path / "site.zip")
@@ -49,7 +49,7 @@ def test_no_table_holds_it_once_the_ids_are_erased(study, tmp_path):
     assert "[participant] complained" in stored and ID not in stored and "quux" not in stored
 
 
-def test_one_that_an_earlier_release_left_is_hidden_and_can_be_erased(study, tmp_path):
+def test_an_id_that_an_earlier_release_left_is_hidden_and_can_be_erased(study, tmp_path):
     lifecycle.stop(experiment=study, reason="Enough")
     results.erase_ids(panel=study.panel)
     Exclusion.objects.update(reason=f"It was {ID}.")

@@ -34,7 +34,7 @@ def test_the_first_page_that_needs_the_ranker_pauses_the_study_once_and_logs_why
     assert caplog.text.count(CAUSE) == 1
 
 
-def test_the_worker_pauses_it_without_a_visitor_and_it_resumes_only_once_mended(monkeypatch):
+def test_the_worker_pauses_it_without_a_visitor_and_it_resumes_only_once_fixed(monkeypatch):
     monkeypatch.setattr(tasks, "NIGHTLY", {})
     study = make_running_experiment()
     tasks.catch_up()
@@ -42,7 +42,7 @@ def test_the_worker_pauses_it_without_a_visitor_and_it_resumes_only_once_mended(
     set_first_ranker(study, "gone")
     tasks.catch_up()
     assert own_pause(study).reason == CAUSE
-    with pytest.raises(RefusedError, match=f"can't be resumed. {CAUSE} Mend it"):
+    with pytest.raises(RefusedError, match=f"can't be resumed. {CAUSE} Fix it"):
         lifecycle.resume(experiment=study)
     set_first_ranker(study, "random")
     tasks.catch_up()
@@ -62,12 +62,12 @@ def test_a_process_that_comes_second_adds_no_pause(monkeypatch):
 
 
 @pytest.mark.slow
-def test_neither_design_can_be_launched():
+def test_neither_design_can_be_launched_with_a_missing_ranker():
     tagged_movies()
     browsing = lifecycle.draft_experiment(slug="study", name="Study", rankers=["extended", "random"])
     for draft in (browsing, draft_panel()):
         set_first_ranker(draft, "gone")
-        with pytest.raises(RefusedError, match=f"can't be launched. {CAUSE} Mend it"):
+        with pytest.raises(RefusedError, match=f"can't be launched. {CAUSE} Fix it"):
             lifecycle.launch(experiment=draft)
     assert not Experiment.objects.exclude(launched_at=None).exists()
 

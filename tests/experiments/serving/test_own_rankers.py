@@ -116,7 +116,7 @@ def test_the_example_package_ranks_explains_and_serves_as_default_and_as_arm(exa
 
 
 @pytest.mark.slow
-def test_both_kinds_are_evaluated_trained_and_simulated(example, add):
+def test_packages_and_score_files_are_evaluated_trained_and_simulated(example, add):
     make_labelled_site()
     add(SurveyRating.objects.values_list("movie", "tag__name").annotate(Avg("stars")))
     with started_with(example):
@@ -156,7 +156,7 @@ def test_a_site_outlives_the_package_of_its_default_and_its_arm(example, movie, 
         pin_version(ranker="plain-and-agreed", version=1, actor=None)
 
 
-def test_a_formula_that_fails_on_a_members_tag_is_reported_and_stood_in_for(tmp_path, movie, client):
+def test_a_formula_that_fails_on_a_members_tag_is_reported_and_the_fallback_is_used(tmp_path, movie, client):
     member = make_member()
     with started_with(write_package(tmp_path, FRAGILE)):
         set_default_ranker(ranker="mine", actor=None)
@@ -254,7 +254,9 @@ def test_each_file_is_a_version_that_exposures_name_and_staff_can_roll_back(movi
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.slow
-def test_a_backup_holds_both_kinds_and_restores_without_the_package(example, movie, add, tmp_path):
+def test_a_backup_holds_packages_and_score_files_and_restores_without_the_package(
+    example, movie, add, tmp_path
+):
     add([(1, "rain", 1e-300)])
     with started_with(example):
         training.rescale_starters()
@@ -288,7 +290,9 @@ def test_a_file_keeps_its_name_when_a_package_with_that_name_is_installed(movie,
 
 
 @pytest.mark.slow
-def test_both_kinds_have_shortlists_until_they_go_missing(example, add, django_assert_max_num_queries):
+def test_packages_and_score_files_have_shortlists_until_they_go_missing(
+    example, add, django_assert_max_num_queries
+):
     movie = make_movie(id=1, tags={"x" * number + "1": 1 for number in range(1, MANY_TAGS + 2)})
     add((1, pair.tag.key, -pair.pk) for pair in MovieTag.objects.all())
     refresh.refresh_if_stale()
