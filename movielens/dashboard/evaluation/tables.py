@@ -8,6 +8,7 @@ from movielens.dashboard.evaluation.summary import Result, about_repeats, best_f
 from tagging.ranking.evaluation.run import BASELINE
 
 METRICS = {"item_top_n": "item-top-3", "overall_top": "overall-top-25%", "class_acc": "class-acc"}
+REPEATS = Column("Repeats", percent, missing="")  # blank in a stored result that did not count them
 
 
 def evaluation_tables(result: Result) -> list[Table]:
@@ -23,23 +24,17 @@ def evaluation_tables(result: Result) -> list[Table]:
 
 def summary_table(result: Result) -> Table:
     rankers = [(name, result["rankers"][name]) for name in best_first(result)]
-    noted = any(_note(result, name) for name, _ in rankers)
     return Table(
         name="summary",
         title="Every ranker on the three metrics",
         columns=[
             Column("Ranker"),
             *(Column(heading, score, missing="no data") for heading in METRICS.values()),
-            *_repeats_column(result),
-            *[Column("Note")] * noted,
+            REPEATS,
+            Column("Note"),
         ],
         rows=[
-            [
-                name,
-                *(found[metric] for metric in METRICS),
-                *_repeats(result, found),
-                *[_note(result, name)] * noted,
-            ]
+            [name, *(found[metric] for metric in METRICS), found.get("repeats"), _note(result, name)]
             for name, found in rankers
         ],
         note=about_repeats(result),
@@ -52,7 +47,7 @@ def metric_table(result: Result, metric: str, name: str = "", only: Container[st
     def row(ranker: str) -> list[Any]:
         found = result["rankers"][ranker]
         intervals = [(found[kind] or {}).get(metric) for kind in ("metrics", "gains")]
-        repeats = _repeats(result, found) * is_main
+        repeats = [found.get("repeats")] * is_main
         return [
             ranker,
             *_interval_cells(intervals[0]),
@@ -69,22 +64,13 @@ def metric_table(result: Result, metric: str, name: str = "", only: Container[st
             Column(METRICS[metric], score, missing="no data"),
             *(Column(heading, score, missing="") for heading in ("Low", "High")),
             *(Column(heading, signed, missing="") for heading in ("Gain", "Gain low", "Gain high")),
-            *_repeats_column(result) * is_main,
+            *[REPEATS] * is_main,
             Column("Note"),
         ],
         rows=[row(ranker) for ranker in best_first(result, metric) if only is None or ranker in only],
         note=f"Low and high bound 95% intervals. The gain is over {BASELINE}, paired on the same groups. "
         + about_repeats(result) * is_main,
     )
-
-
-def _repeats_column(result: Result) -> list[Column]:
-    """Older stored results did not count near-duplicates."""
-    return [Column("Repeats", percent, missing="")] if "repeats_movies" in result else []
-
-
-def _repeats(result: Result, found: dict[str, Any]) -> list[float | None]:
-    return [found["repeats"] for _ in _repeats_column(result)]
 
 
 def _interval_cells(interval: dict[str, float] | None) -> list[float | None]:

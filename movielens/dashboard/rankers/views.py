@@ -79,7 +79,6 @@ def _rankers_page(request: HttpRequest, upload: ScoresForm) -> HttpResponse:
         "serving_version": live.versions.get(serving),
         "missing": missing,
         "missing_default": live.default if live.default != serving else None,
-        "fails_in_places": live.default in live.rankers,
         "left_behind": sorted(live_models().keys() - live.rankers.keys() - missing_names),
         "learned": [row for row in reversed(rows) if row.ranker.learned],
         "files": [row for row in rows if row.is_file],

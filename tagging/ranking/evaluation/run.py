@@ -74,7 +74,8 @@ def evaluate(
     jackknife = Jackknife(folds)
     shares = has_data(list(FEATURES), folds.labels[folds.rows].evidence, community.priors).mean(axis=0)
     coverage = dict(zip(FEATURES, shares.tolist(), strict=True))
-    testable = [ranker for ranker in chosen.values() if _can_be_tested(ranker, coverage)]
+    # A ranker can't be tested if all that it reads is thumbs or searches that the site lacks.
+    testable = [r for r in chosen.values() if not r.features or _missing(r, coverage) != list(r.features)]
 
     def predict(folds: Folds, start: float, suffix: str) -> Iterator[tuple[str, list[Prediction]]]:
         for done, ranker in enumerate(testable):
@@ -112,10 +113,10 @@ def evaluate(
     for ranker in testable:
         share = most_tagged.repeating(ranker, _model_of_all_labels(ranker, community, labels, seed))
         results[ranker.name] = replace(results[ranker.name], repeats=share)
-    features = {
-        name: FeatureResult(share, _top_tags(community, name) if details and share else [])
-        for name, share in coverage.items()
-    }
+    features = {}
+    for name, share in coverage.items():
+        top = community.top_tags(Ranker(name, "")) if details and share and name not in _PERSONAL else []
+        features[name] = FeatureResult(share, [ranked.tag for ranked in top])
     report(1.0, "Done")
     return Evaluation(
         group=group,
@@ -143,11 +144,6 @@ def _model_of_all_labels(
     starter = community.starter(ranker)
     start = starter if ranker.scaled_on_site else None
     return fit(ranker, labels, community.priors, seed=seed, start=start) or starter
-
-
-def _can_be_tested(ranker: Ranker, coverage: dict[str, float]) -> bool:
-    """False if all that the ranker reads is thumbs or searches that the site lacks."""
-    return not ranker.features or _missing(ranker, coverage) != list(ranker.features)
 
 
 def _missing(ranker: Ranker, coverage: dict[str, float]) -> list[str]:
@@ -190,12 +186,6 @@ def _scored(
         gains=gains,
         uses_thumbs=ranker.uses_thumbs,
     )
-
-
-def _top_tags(community: Community, feature: str) -> list[str]:
-    if feature in _PERSONAL:
-        return []
-    return [ranked.tag for ranked in community.top_tags(Ranker(feature, ""))]
 
 
 def _forward_selection(folds: Folds, coverage: dict[str, float]) -> list[SelectionStep]:

@@ -69,17 +69,14 @@ def fit(
     return replace(starter, weights=tuple(weights.tolist()), calibration=calibration, trained=True)
 
 
-def learnable(ranker: LearnedRanker, labels: Labels, priors: Priors) -> Flags:
-    """Which weights to learn. A thumb feature is learned only once it has data for enough labels."""
-    enough = has_data(ranker.features, labels.evidence, priors).sum(axis=0) >= MIN_LABELS
-    return np.where(_from_thumbs(ranker), enough, True)
-
-
 def prepare_fit(
     ranker: LearnedRanker, labels: Labels, priors: Priors, seed: int, start: LinearModel | None = None
 ) -> FitInputs | None:
     """The labels as a ranking problem, or None if too few movies have both liked and disliked tags."""
-    duels, free = draw_duels(labels, np.random.default_rng(seed)), learnable(ranker, labels, priors)
+    duels = draw_duels(labels, np.random.default_rng(seed))
+    from_thumbs = np.array([FEATURES[name].source == "thumbs" for name in ranker.features])
+    # A thumb feature is learned only once it has data for enough labels.
+    free = ~from_thumbs | (has_data(ranker.features, labels.evidence, priors).sum(axis=0) >= MIN_LABELS)
     if len(np.unique(labels.item[duels.winner])) < MIN_CONTESTED_MOVIES or not free.any():
         return None
     columns = inputs(ranker.features, labels.evidence, priors)
@@ -92,10 +89,6 @@ def prepare_fit(
         fold=duels.fold,
         anchor=ranker.anchored * _ANCHOR_LENGTH * pull / np.linalg.norm(pull),
         # Thumb features overlap so much that noise could teach one to count a thumb up against its tag.
-        floor=np.where(_from_thumbs(ranker)[free], 0.0, -np.inf),
+        floor=np.where(from_thumbs[free], 0.0, -np.inf),
     )
     return FitInputs(starter, z, free, problem)
-
-
-def _from_thumbs(ranker: LearnedRanker) -> Flags:
-    return np.array([FEATURES[name].source == "thumbs" for name in ranker.features])

@@ -10,7 +10,7 @@ from tagging.ranking.community import Community
 from tagging.ranking.events.records import Flags, Records
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES, FormulaError
-from tagging.ranking.learning.fitting import MIN_CONTESTED_MOVIES, MIN_LABELS, fit, learnable
+from tagging.ranking.learning.fitting import MIN_CONTESTED_MOVIES, MIN_LABELS, fit
 from tagging.ranking.learning.influence import (
     MIN_PEOPLE,
     capped,
@@ -118,7 +118,8 @@ class _Trainer:
             ranker, self.training, priors, select_features=self.select_features, seed=self.seed, start=start
         )
         if model is None:
-            return self._untrained(starter, live, f"it needed {self._missing_data(ranker)}")
+            needed = f"{MIN_CONTESTED_MOVIES} movies with liked and disliked tags, and data for its features"
+            return self._untrained(starter, live, f"it needed {needed}")
         return self._check(model, self._areas(ranker, model), self._areas(ranker, live or starter))
 
     def _untrained(self, starter: LinearModel, live: LinearModel | None, cause: str) -> TrainingResult:
@@ -127,14 +128,6 @@ class _Trainer:
             stays = self._result(starter, f"Untrained: {cause}. The live model stays.")
             return replace(stays, accepted=False)
         return self._result(starter, f"Untrained: {cause}.")
-
-    def _missing_data(self, ranker: LearnedRanker) -> str:
-        free = learnable(ranker, self.training, self.community.priors)
-        if not free.any():
-            return f"thumb features with data for {MIN_LABELS} labels"
-        if free.sum() == 1 < len(free):
-            return f"more thumbs, as only one of its features had data for {MIN_LABELS} labels"
-        return f"{MIN_CONTESTED_MOVIES} movies on which its features tell liked tags from disliked ones"
 
     def _check(self, model: LinearModel, new: Floats, old: Floats) -> TrainingResult:
         if problem := self._too_few_people_or_movies(movies=len(new)):

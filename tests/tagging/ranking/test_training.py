@@ -150,4 +150,4 @@ def test_three_thumbs_that_reach_only_reputation_train_nothing(simulated):
         result = train("all-explicit", site, simulated.ratings)
         assert result.model == site.starter("all-explicit") and not result.model.trained
         reasons.add(result.reason.split(".")[0])
-    assert "Untrained: it needed more thumbs, as only one of its features had data for 200 labels" in reasons
+    assert all(reason.endswith("data for its features") for reason in reasons)
