@@ -1,13 +1,11 @@
 """Reads a file with a score for each tag on a movie, as R, pandas or a spreadsheet saves it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from io import BytesIO
-from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from sys import float_info, intern
@@ -36,10 +34,6 @@ INFINITE = float_info.max
 
 Scores = dict[tuple[int, str], float]  # by movie and tag key
 
-_WRITE_TABLE = (
-    "This looks like R's write.table, which gives row names no heading and puts a backslash before a quote. "
-    "Save the scores with write.csv."
-)
 _NO_SCORE = "rows without a score, whose tags come last"
 _NO_TAG = "rows left out, as their tag is blank or too long"
 _REPEATED = "rows that repeat an earlier one"
@@ -80,8 +74,6 @@ def read_scores(file: DataFile, encoding: str | None = None) -> tuple[Scores, li
             if "".join(row).strip() != "```":  # A language model may end its output with this.
                 collector.add(line, row)
         except RowError as error:
-            if _shows_write_table(table, line, row):
-                raise DataError(f"{file.name}, line {line}: {_WRITE_TABLE} Nothing was stored.") from error
             errors.append(f"{file.name}, line {line}: {error}")
             if len(errors) == MAX_ERRORS:
                 break
@@ -93,15 +85,6 @@ def read_scores(file: DataFile, encoding: str | None = None) -> tuple[Scores, li
         f"{what}: {len(lines):,}, the first on line {lines[0]}" for what, lines in collector.noted.items()
     ]
     return collector.scores, [f"{file.name}: {note}." for note in notes + table.lines.notes]
-
-
-def _shows_write_table(table: Table, line: int, row: list[str] | RowError) -> bool:
-    """Whether the header and the bad row look like the output of R's write.table."""
-    header, text = (next(islice(table.lines, number - 1, None)) for number in (table.layout.first_row, line))
-    if not isinstance(row, RowError) or not header.startswith('"') or not table.layout.header[0]:
-        return False
-    has_row_name = re.match(r'"\d+"', text) and text.count(table.layout.delimiter) >= len(table.layout.header)
-    return bool(has_row_name) or '\\"' in text
 
 
 class _ScoreCollector:
