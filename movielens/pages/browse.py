@@ -19,7 +19,7 @@ from tagging.models import Genre, Member, Movie, Site, Tag
 from tagging.search.recommendations import more_like
 from tagging.search.selectors import find_genre, spoil_a_movie
 from tagging.search.tag_names import meant_tag, tags_starting, unspoiling_tags
-from tagging.serving.all_tags import TagRow, as_seen_by, tags_by_name, thumbed_by
+from tagging.serving.all_tags import TagRow, as_seen_by, tags_by_name
 from tagging.serving.tag_lists import TagList
 from tagging.site.members import viewer_of
 from tagging.site.selectors import current_site
@@ -95,16 +95,12 @@ def _unranked_tags(
 
     The list is paginated before duplicates are removed, so that a thumb moves no tag to another page.
     """
-    movie = shown.movie
-    thumbed = thumbed_by(viewer, movie, all_tags)[:ALL_TAGS_ON_A_PAGE] if viewer else []
-    ranked = {tag.id for tag in shown.tags}
-    rows = [row for row in dict.fromkeys([*thumbed, *page.rows]) if row[0] not in ranked]
-    unranked = as_seen_by(viewer, movie, rows)
-    return {
-        "unranked": unranked,
-        "thumbed": [tag for tag in unranked if tag.thumb],
-        "rest": [tag for tag in unranked if not tag.thumb],
-    }
+    ranked, on_page = {tag.id for tag in shown.tags}, {row[0] for row in page.rows}
+    others = as_seen_by(viewer, shown.movie, [row for row in all_tags if row[0] not in ranked])
+    thumbed = [tag for tag in others if tag.thumb]
+    thumbed = [tag for place, tag in enumerate(thumbed) if place < ALL_TAGS_ON_A_PAGE or tag.id in on_page]
+    rest = [tag for tag in others if tag.id in on_page and not tag.thumb]
+    return {"unranked": thumbed + rest, "thumbed": thumbed, "rest": rest}
 
 
 def _results(request: HttpRequest, template: str, page_tag: Tag | None = None, **extra: Any) -> HttpResponse:

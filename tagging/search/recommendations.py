@@ -103,6 +103,8 @@ def _best_matches(
     A movie's score is the sum of weight x strength over the tags that it has. Sharing genres with `like`
     multiplies the score by up to three.
     """
+    if not weights:
+        return []
     followed = nlargest(TAGS_FOLLOWED, sorted(weights), key=weights.__getitem__)
 
     # Each tag's best movies give a rough score, which decides which movies are scored in full.

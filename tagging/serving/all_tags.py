@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tagging.models import Member, Movie, MovieTag, Thumb
-from tagging.serving.tag_lists import ShownTag, own_tags
+from tagging.serving.tag_lists import ShownTag
 
 TagRow = tuple[int, str, bool]  # the tag's id and name, and whether it is a spoiler
 
@@ -13,17 +13,12 @@ def tags_by_name(movie: Movie) -> list[TagRow]:
     return list(movie_tags.values_list("tag", "tag__name", "spoiler"))
 
 
-def thumbed_by(viewer: Member, movie: Movie, rows: Iterable[TagRow]) -> list[TagRow]:
-    thumbed = set(viewer.thumbs.filter(movie=movie).values_list("tag", flat=True))
-    return [row for row in rows if row[0] in thumbed]
-
-
 def as_seen_by(viewer: Member | None, movie: Movie, rows: Iterable[TagRow]) -> list[ShownTag]:
     thumbs: dict[int, int] = {}
     mine: set[int] = set()
     if (rows := list(rows)) and viewer:
         thumbs = dict(viewer.thumbs.filter(movie=movie).values_list("tag", "value"))
-        mine = {tag.id for tag in own_tags(viewer, [movie.pk])[movie.pk]}
+        mine = set(viewer.applications.filter(movie=movie).values_list("tag", flat=True))
     return [
         ShownTag(tag, name, thumbs.get(tag, Thumb.NONE), tag in mine, spoiler) for tag, name, spoiler in rows
     ]

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from django.db.models import Exists, OuterRef, Q, Subquery
 
-from tagging.models import Member, Movie, MovieTag, Thumb, TrainedModel
+from tagging.models import Application, Member, Movie, MovieTag, Thumb, TrainedModel
 from tagging.ranking.choosing.choice import Choice
 from tagging.ranking.ties import by_group, rounded
 from tagging.serving.candidates import visible_candidates
@@ -17,11 +16,6 @@ from tagging.tags.selectors import REMOVED
 
 TAGS_IN_A_RESULT = 3
 TAGS_ON_A_MOVIE_PAGE = 30
-
-# Annotations of an application.
-_SAME = {"movie": OuterRef("movie"), "tag": OuterRef("tag")}
-_OWN_THUMB = Subquery(Thumb.objects.filter(member=OuterRef("member"), **_SAME).values("value"))
-_IS_HIDDEN = Q(tag__hidden=True) | Exists(MovieTag.objects.filter(hidden=True, **_SAME))
 
 
 @dataclass(frozen=True)
@@ -138,9 +132,16 @@ def gone_tag(tag_id: int, name: str, thumb: int, spoiler: bool) -> ShownTag:
 def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[ShownTag]]:
     """The viewer's own tags by movie id, in the order in which they added them."""
     own: dict[int, list[ShownTag]] = defaultdict(list)
-    if viewer:
-        applied = viewer.applications.filter(movie__in=movie_ids).order_by("pk")
-        rows = applied.values_list("movie", "tag", "tag__name", _OWN_THUMB, _IS_HIDDEN)
-        for movie, tag, name, thumb, hidden in rows:
-            own[movie].append(ShownTag(tag, name, thumb or Thumb.NONE, mine=True, hidden=hidden))
+    if not viewer:
+        return own
+    applied = Application.objects.filter(member=viewer, movie__in=movie_ids).order_by("pk")
+    if not (rows := applied.values_list("movie", "tag", "tag__name", "tag__hidden")):
+        return own
+    on_movies = {"movie__in": {row[0] for row in rows}}
+    thumbed = Thumb.objects.filter(member=viewer, **on_movies).values_list("movie", "tag", "value")
+    thumbs = {(movie, tag): value for movie, tag, value in thumbed}
+    hidden_here = set(MovieTag.objects.filter(hidden=True, **on_movies).values_list("movie", "tag"))
+    for movie, tag, name, hidden in rows:
+        thumb = thumbs.get((movie, tag), Thumb.NONE)
+        own[movie].append(ShownTag(tag, name, thumb, mine=True, hidden=hidden or (movie, tag) in hidden_here))
     return own

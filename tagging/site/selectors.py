@@ -9,7 +9,7 @@ from tagging.ranking.priors import PAPER, Priors
 
 @read_once
 def current_site() -> Site:
-    return Site.objects.filter(pk=1).first() or Site(pk=1)
+    return next(iter(Site.objects.all()), None) or Site(pk=1)
 
 
 def site_priors(site: Site | None = None) -> Priors:
