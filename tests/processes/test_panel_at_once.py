@@ -78,7 +78,7 @@ def test_sixty_at_once_fill_the_places_exactly_and_every_answer_counts_once(requ
     lists = site.sql("SELECT CAST(positions AS text) FROM experiments_judgement WHERE answer <> 'cant-tell'")
     credits = sum(place is not None for (positions,) in lists for place in json.loads(positions))
     assert site.sql("SELECT count(*) FROM experiments_frozenthumb") == [(credits,)]
-    ((frozen,),) = site.sql("SELECT text FROM experiments_frozenreport")
+    ((frozen,),) = site.sql("SELECT text FROM experiments_storedreport")
     report = json.loads(frozen)
     assert (report["frozen"], report["raters"], report["thumbs"]) == (True, PLACES, credits)
     assert report["panel"]["movies_judged"] == PLACES * MOVIES
