@@ -5,11 +5,11 @@ import re
 import pytest
 from django.contrib.auth.models import Permission
 from django.db import OperationalError, connection
-from django.template.loader import render_to_string
-from django.test import Client
+from django.test import Client, RequestFactory
 from django.test.utils import CaptureQueriesContext
 
 from experiments.models import Experiment
+from movielens.common.error_pages import server_error
 from tagging.catalogue.fetching import usual_contact
 from tagging.common.access import RESEARCHERS
 from tagging.common.site import update_site
@@ -108,7 +108,7 @@ def test_members_meet_the_sites_name_as_text_and_never_the_softwares(owner):
     public = f"""/ /about/ /privacy/ /compare/ /survey/ /accounts/login/ /accounts/signup/ /api/v1/docs/
         /nothing/ /movies/{movie.pk}/ /movies/{movie.pk}/why/ /join/{panel.slug}/""".split()
     pages = [*map(Client().get, public), *map(owner.get, ["/survey/", "/me/settings/", "/admin/"])]
-    for text in [*(page.text for page in pages), render_to_string("500.html")]:
+    for text in [*(page.text for page in pages), server_error(RequestFactory().get("/")).text]:
         assert "&lt;b&gt;Tom &amp; Jerry" in re.search("<title>.*</title>", text)[0]
         assert "TagLens" not in text and "<b>" not in text
 
