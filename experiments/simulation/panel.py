@@ -1,13 +1,10 @@
 """A panel on the simulated clock. Its participants use only the services that real ones' pages call."""
 
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 from random import Random
 
-from experiments.lifecycle import services as lifecycle
-from experiments.models import Experiment, Judgement, Panel, Task
+from experiments.models import Judgement, Panel, Task
 from experiments.panel import joining, tasks
-from experiments.panel.choices import PanelChoices
 from experiments.panel.planning import SECONDS_A_MOVIE, SECONDS_A_TAG, reading_minutes
 from experiments.simulation.taste import Taste
 from tagging import clock
@@ -20,30 +17,6 @@ PASSES = 0.15
 CANT_TELL = 0.05
 # Each works at a pace of their own, in multiples of the times that a plan assumes.
 PACES = (0.6, 1.4)
-
-
-def draft_panel(
-    *,
-    slug: str,
-    name: str,
-    rankers: Sequence[str],
-    participants: int,
-    choices: PanelChoices,
-    seed: int,
-    ends_at: datetime | None = None,
-    information: str = "",
-) -> Experiment:
-    return lifecycle.draft_experiment(
-        slug=slug,
-        name=name,
-        rankers=rankers,
-        ends_at=ends_at,
-        planned_raters=participants,
-        information=information,
-        panel=choices,
-        salt=f"simulated-{seed}",
-        simulated=True,
-    )
 
 
 class Recruits:

@@ -1,7 +1,6 @@
 """A whole simulated study on a site that nobody uses."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
 
@@ -11,12 +10,12 @@ from django.db import transaction
 from django.db.models import Max
 
 from experiments import results
-from experiments.lifecycle.services import PAPER_ARMS
+from experiments.lifecycle.services import draft_experiment
 from experiments.models import Experiment
-from experiments.panel.choices import MAX_TASKS, PANEL_ARMS, PARTICIPANTS, PanelChoices
+from experiments.panel.choices import MAX_TASKS, PanelChoices
 from experiments.simulation import study
-from experiments.simulation.crowd import Crowd
-from experiments.simulation.panel import Recruits, draft_panel
+from experiments.simulation.crowd import ACTIONS, Crowd
+from experiments.simulation.panel import Recruits
 from experiments.simulation.scenario import Scenario, study_visits, warm_up_visits
 from experiments.simulation.taste import Taste
 from experiments.studies.selectors import overlapping
@@ -30,21 +29,14 @@ WARM_UP = timedelta(days=3)
 LONGEST_STEP = timedelta(minutes=3)
 
 
-@dataclass(frozen=True)
-class Rehearsal:
-    experiment: Experiment
-    thumbs_before_launch: int
-    actions: dict[str, int]
-
-
 @transaction.atomic
 def simulate(
     *,
     slug: str,
     scenario: Scenario,
-    rankers: Sequence[str] = PAPER_ARMS,
-    report: Callable[[int, int], None] = lambda done, total: None,
-) -> Rehearsal:
+    rankers: Sequence[str],
+    report: Callable[[int, int], None],
+) -> tuple[Experiment, dict[str, int]]:
     """Simulate a browsing study in one transaction. `report` is called with the nights done and the total."""
     _claim_site()
     start = _free_start(scenario.days * study.DAY)
@@ -68,18 +60,21 @@ def simulate(
     study.launch_study(experiment)
     study.live_through(crowd, during, start=start, end=experiment.ends_at, each_night=each_night)
     study.finish_study(experiment)
-    return Rehearsal(experiment, thumbs_before_launch, dict(crowd.actions))
+    return experiment, {
+        "thumbs_before_launch": thumbs_before_launch,
+        **{name: crowd.actions[name] for name in ACTIONS},
+    }
 
 
 @transaction.atomic
 def simulate_panel(
     *,
     slug: str,
-    participants: int = PARTICIPANTS,
-    movies: int | None = None,
-    seed: int = 0,
-    rankers: Sequence[str] = PANEL_ARMS,
-    report: Callable[[int, int], None] = lambda done, total: None,
+    participants: int,
+    movies: int | None,
+    seed: int,
+    rankers: Sequence[str],
+    report: Callable[[int, int], None],
 ) -> Experiment:
     """Simulate a panel in one transaction. `report` is called with the finishers so far and the total."""
     _claim_site()
@@ -90,8 +85,14 @@ def simulate_panel(
     steps = min(max(participants * (movies + 1), 0), 2 * MAX_TASKS)
     with clock.at(study.midnight_before(_end_of_history() - steps * LONGEST_STEP)):
         name = f"{slug} (simulated)"
-        experiment = draft_panel(
-            slug=slug, name=name, rankers=rankers, participants=participants, choices=choices, seed=seed
+        experiment = draft_experiment(
+            slug=slug,
+            name=name,
+            rankers=rankers,
+            planned_raters=participants,
+            panel=choices,
+            salt=f"simulated-{seed}",
+            simulated=True,
         )
         audit(actor=None, subject=experiment.subject, action=f"Began to simulate it: seed {seed}")
         study.run_nightly_jobs()

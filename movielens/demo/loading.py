@@ -7,11 +7,11 @@ from functools import partial
 from random import Random
 
 from experiments import results
-from experiments.lifecycle.services import PAPER_ARMS
+from experiments.lifecycle.services import PAPER_ARMS, draft_experiment
 from experiments.panel.choices import MAX_PARTICIPANTS, PANEL_ARMS, PanelChoices
 from experiments.simulation import study
 from experiments.simulation.crowd import Crowd
-from experiments.simulation.panel import Recruits, draft_panel
+from experiments.simulation.panel import Recruits
 from experiments.simulation.scenario import PAPER_DAYS, Scenario, study_visits
 from experiments.simulation.study import DAY
 from experiments.simulation.taste import Taste
@@ -107,13 +107,14 @@ def _start_running_study(
 def _open_panel(taste: Taste, now: datetime) -> None:
     """A short panel with room for every visitor, which simulated people have been taking since yesterday."""
     with clock.at(now - DAY):
-        experiment = draft_panel(
+        experiment = draft_experiment(
             slug=PANEL,
             name="An open panel",
             rankers=PANEL_ARMS,
-            participants=MAX_PARTICIPANTS,
-            choices=PanelChoices(movies=PANEL_MOVIES, checks=1, failures_allowed=0),
-            seed=SEED,
+            planned_raters=MAX_PARTICIPANTS,
+            panel=PanelChoices(movies=PANEL_MOVIES, checks=1, failures_allowed=0),
+            salt=f"simulated-{SEED}",
+            simulated=True,
             ends_at=now + PANEL_LASTS,
             information=PANEL_INFORMATION,
         )

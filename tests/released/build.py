@@ -207,17 +207,24 @@ def add_score_file(*movies):
 
 def run_panels(taste):
     """One has closed and had its ids erased. Its next wave is running, with one person midway."""
+    from experiments.lifecycle.services import draft_experiment
     from experiments.models import Experiment
     from experiments.panel import joining
     from experiments.panel.choices import PANEL_ARMS, PanelChoices
     from experiments.simulation import study
-    from experiments.simulation.panel import Recruits, draft_panel
+    from experiments.simulation.panel import Recruits
     from tagging import clock
 
     choices = PanelChoices(movies=3, checks=1, failures_allowed=0, completion_code="DONE42")
     with clock.at(START + 6 * DAY):
-        panel = draft_panel(
-            slug="panel", name="A panel", rankers=PANEL_ARMS, participants=8, choices=choices, seed=1
+        panel = draft_experiment(
+            slug="panel",
+            name="A panel",
+            rankers=PANEL_ARMS,
+            planned_raters=8,
+            panel=choices,
+            salt="simulated-1",
+            simulated=True,
         )
     study.launch_study(panel)
     recruits = Recruits(panel=panel.panel, taste=taste, rng=Random(1))

@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
 from django.conf import settings
@@ -88,12 +87,8 @@ def _browsing_study(
 ) -> tuple[Experiment, dict[str, int]]:
     scenario = Scenario.like_the_paper(**{name: given[name] for name in SIZES if name in given})
     rankers = given.get("rankers", PAPER_ARMS)
-    rehearsal = simulate(slug=given["slug"], scenario=scenario, rankers=rankers, report=report)
-    return rehearsal.experiment, {
-        **{name: value for name, value in asdict(scenario).items() if name in SIZES},
-        "thumbs_before_launch": rehearsal.thumbs_before_launch,
-        **{name: rehearsal.actions.get(name, 0) for name in ACTIONS},
-    }
+    experiment, counts = simulate(slug=given["slug"], scenario=scenario, rankers=rankers, report=report)
+    return experiment, {name: getattr(scenario, name) for name in SIZES} | counts
 
 
 def _panel(given: dict[str, Any], report: Callable[[int, int], None]) -> tuple[Experiment, dict[str, int]]:
