@@ -55,7 +55,7 @@ class Surface:
             module = import_module("tagging.ranking.explain")
             self.add_value(f"{module.__name__}.{name}", getattr(module, name))
         self.offer("tagging.ranking.RANKERS", *import_module("tagging.ranking").RANKERS)
-        self.add_value("movielens.wsgi.application", import_module("movielens.wsgi").application)
+        self.add_value("movielens.wsgi.application", import_module("movielens.wsgi").application.__call__)
 
     def add_value(self, name, value):
         self.offer(name, "exists")
