@@ -30,7 +30,7 @@ def _complete_database(sender: AppConfig, using: str, **kwargs: Any) -> None:
     from django.contrib.auth.models import Group, Permission
 
     from tagging.common.access import GROUP_PERMISSIONS
-    from tagging.search.indexing import update_index
+    from tagging.search.indexing import reread_titles, update_index
 
     executor = MigrationExecutor(connections[using])
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
@@ -44,4 +44,5 @@ def _complete_database(sender: AppConfig, using: str, **kwargs: Any) -> None:
         group.permissions.add(
             *Permission.objects.filter(content_type__app_label=app_label, codename__in=codenames)
         )
+    reread_titles()
     update_index()

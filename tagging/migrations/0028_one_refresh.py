@@ -9,7 +9,7 @@ def delete_shortlists(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("tagging", "0027_reread_titles")]
+    dependencies = [("tagging", "0026_link_earlier_merges")]
 
     operations = [
         migrations.DeleteModel("LastRefresh"),

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 from django.db import connection
@@ -10,7 +11,7 @@ from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThanOrEqual
 
 from tagging.common.batching import batched
-from tagging.common.db import execute, insert_many, large_cache
+from tagging.common.db import execute, insert_many, large_cache, update_rows
 from tagging.common.jobs import storing
 from tagging.models import Movie, Tag, TagKey, TitleKey
 from tagging.models.search import TIERS
@@ -39,6 +40,19 @@ def update_index() -> None:
         _move_tiers(TagKey.objects.all(), _members("owner__"))
         _add_missing(Movie, TitleKey, _store_title_keys)
         _add_missing(Tag, TagKey, _store_tag_keys)
+
+
+def reread_titles() -> None:
+    """Parse the titles that have no keys again. `migrate` calls it, since the rules may have changed.
+
+    A migration can't do this: it would need its own copy of the rules.
+    """
+    unindexed = Movie.objects.exclude(Exists(TitleKey.objects.filter(owner=OuterRef("pk"))))
+    for movies in batched(unindexed.only("listed_title"), BATCH):
+        for movie in movies:
+            movie.set_title(movie.listed_title)
+        rows = map(attrgetter("pk", *Movie.READ_FROM_A_TITLE), movies)
+        update_rows(Movie, Movie.READ_FROM_A_TITLE, list(rows))
 
 
 def _store_title_keys(movies: QuerySet[Movie]) -> None:

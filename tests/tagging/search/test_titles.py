@@ -1,11 +1,9 @@
-from importlib import import_module
-
 import pytest
-from django.apps import apps
 from django.core.management import call_command
 
 from tagging.models import Genre, Movie, Tag, TitleKey
 from tagging.search import titles
+from tagging.search.indexing import reread_titles
 from tagging.search.selectors import search_movies
 from tagging.search.title_matching import MatchLevel, TypedTitle
 from tagging.search.titles import TitleSearch
@@ -16,10 +14,6 @@ from tagging.transfer.importing import import_data
 from tests.factories import make_movie
 from tests.needs import ROOT
 from tests.tagging.test_text import CASES
-
-
-def reread_titles():
-    import_module("tagging.migrations.0027_reread_titles").reread_titles(apps, None)
 
 
 def found(typed, among=None):
