@@ -1,4 +1,4 @@
-"""Print, as JSON, the public surface that docs/interface.md lists.
+"""Print, as JSON, the public surface that docs/design.md promises.
 
 `offers` are facts that must stay true. `demands` are what each call requires, and may never grow.
 """
