@@ -4,8 +4,8 @@ A key is a name from one of its words onwards, without spaces. Face/Off has the 
 So one range of keys finds the start of a word, a phrase, and words that were split or joined differently.
 The key of a whole name ends with a space, and the key of a number starts with one.
 
-After changing these rules, add a migration that deletes the stored keys, and `migrate` will rebuild them.
-After changing tagging.text.spelling, that migration must also update `Movie.search_text`.
+After changing these rules or tagging.text.spelling, add a migration that deletes the stored keys.
+`migrate` then parses the titles again and rebuilds the keys.
 """
 
 from collections.abc import Sequence

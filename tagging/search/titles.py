@@ -1,5 +1,6 @@
 """Finding movies by title."""
 
+from collections import Counter
 from collections.abc import Iterable
 from heapq import nlargest
 from typing import NamedTuple
@@ -22,6 +23,7 @@ NEAR_MARGIN = 8  # a near title may be this many points less similar than the ne
 
 
 class _Found(NamedTuple):
+    select: int  # the index of the query that found it
     pk: int
     search_text: str
     year: int | None
@@ -87,7 +89,7 @@ class TitleSearch:
         if not (self.is_weak and self._typed.words):
             return []
         starts = starts_near([word.written for word in self._typed.words])
-        found = set(_read(self._owners(starting_with([start])) for start in starts))
+        found = _read(self._owners(starting_with([start])) for start in starts)
         # Of two titles that are about equally similar, the better known is more likely to be meant.
         similarity = {
             movie.pk: alike + movie.num_apps.bit_length()
@@ -100,8 +102,10 @@ class TitleSearch:
     def _best_matches(self) -> list[Match]:
         names = {reading.phrase for reading in self._typed.readings} | self._typed.names_without_a_word
         spans = sorted({whole_name([name]) for name in names}, key=lambda span: (-len(span[0]), span))
-        rows = _read([*self._with_every_word(RANKED), *map(self._owners, spans[: 3 * LOOKED_UP_WORDS])])
-        self._has_more = len(rows) >= RANKED
+        every_word = self._with_every_word(RANKED)
+        rows = _read([*every_word, *map(self._owners, spans[: 3 * LOOKED_UP_WORDS])])
+        sizes = Counter(row.select for row in rows)
+        self._has_more = any(sizes[place] == RANKED for place in range(len(every_word)))
         matches = self._ranked(rows)
         # If few titles have every word and none has them as a phrase, one word may not be part of the title.
         if not self._has_more and (not matches or matches[0].level > MatchLevel.PHRASE):
@@ -115,7 +119,7 @@ class TitleSearch:
     def _ranked(self, rows: list[_Found]) -> list[Match]:
         return sorted(
             Match(level, -movie.num_apps, movie.pk)
-            for movie in set(rows)
+            for movie in {row.pk: row for row in rows}.values()
             if (level := self._typed.match_level(movie.search_text, movie.year))
         )
 
@@ -145,11 +149,14 @@ class TitleSearch:
 
 
 def _read(selects: Iterable[Sql]) -> list[_Found]:
-    found = any_of(selects)
+    found = any_of(
+        select.inside(f"SELECT {place} AS place, owner_id FROM ({{}}) AS one")
+        for place, select in enumerate(selects)
+    )
     if not found.text:
         return []
     movie = join_by_id("tagging_movie", "movie", "owner_id")
-    movies = found.inside(f"SELECT id, search_text, year, num_apps FROM ({{}}) AS each_found {movie}")
+    movies = found.inside(f"SELECT place, id, search_text, year, num_apps FROM ({{}}) AS each_found {movie}")
     return list(map(_Found._make, movies.rows()))
 
 
