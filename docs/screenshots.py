@@ -43,7 +43,7 @@ def take_pictures(page, site):
 
     sign_in(page, site, "admin")
     page.goto("/dashboard/experiments/pilot/")
-    save(page, "result", 900)
+    save(page, "result", 1250)
 
 
 if __name__ == "__main__":
