@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from django.db.models import QuerySet
-
 from tagging.common import jobs
 from tagging.errors import RefusedError
 from tagging.models import JobRun
@@ -17,7 +15,7 @@ from tagging.ranking.plugins import without_feature
 from tagging.serving.rankers import MissingRankerError, check_ranker, note_failure, site_rankers
 from tagging.serving.records import read_community, read_ratings
 from tagging.serving.score_files import FileRanker
-from tagging.site.selectors import live_models, site_priors
+from tagging.site.selectors import live_models
 
 JOB = "evaluate"
 MAX_SHUFFLES = 100
@@ -95,15 +93,8 @@ def _without_failing_features(
 
 def latest_evaluation() -> JobRun | None:
     """The latest evaluation that counted all applications, as the site does."""
-    return _with_results().filter(result__shared=False).last()
-
-
-def latest_was_shared() -> bool:
-    return bool(_with_results().values_list("result__shared", flat=True).last())
-
-
-def _with_results() -> QuerySet[JobRun]:
-    return JobRun.objects.filter(job=JOB, state=JobRun.State.DONE, result__format=FORMAT).order_by("pk")
+    done = JobRun.objects.filter(job=JOB, state=JobRun.State.DONE).order_by("pk")
+    return done.filter(result__format=FORMAT, result__shared=False).last()
 
 
 def request_evaluation(*, options: Options) -> JobRun:
@@ -111,10 +102,8 @@ def request_evaluation(*, options: Options) -> JobRun:
 
 
 def evaluate_as_job(run: JobRun) -> dict[str, Any]:
-    """Evaluate, and record the priors in the result, since they may change later."""
-    tested = {"priors": site_priors().to_json()}
     try:
-        return tested | evaluate_rankers(
+        return evaluate_rankers(
             options=Options(**run.options),
             progress=lambda fraction, message: jobs.report_progress(run, fraction, message),
         )

@@ -1,14 +1,11 @@
 """Reading rankers' versions, their weights, and the audit trail."""
 
 from dataclasses import dataclass
-from math import isclose
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from tagging.models import AuditEntry, TrainedModel
-from tagging.ranking import RANKERS, opposed_weights
-from tagging.ranking.features import FEATURES
-from tagging.ranking.priors import Priors
+from tagging.ranking import opposed_weights
 from tagging.serving.rankers import usable_model
 
 
@@ -18,7 +15,6 @@ class Weight:
     value: float
     relative: float  # to the model's largest, from -1 to 1
     opposed: bool  # its sign is against the paper's
-    unlearned: bool
 
 
 def versions_of(ranker: str) -> QuerySet[TrainedModel]:
@@ -30,27 +26,7 @@ def weights_of(version: TrainedModel) -> list[Weight]:
         return []
     opposed, largest = opposed_weights(model), max(map(abs, model.weights)) or 1
     weights = zip(model.features, model.weights, strict=True)
-    unlearned = unlearned_features(version)
-    return [
-        Weight(name, value, value / largest, name in opposed, name in unlearned) for name, value in weights
-    ]
-
-
-def unlearned_features(version: TrainedModel) -> list[str]:
-    """The thumb features that a trained version left at their starter weights, as thumbs were too few."""
-    if not (version.trained and version.ranker in RANKERS and (model := usable_model(version))):
-        return []
-    starter = RANKERS[version.ranker].weights()
-    return [
-        name
-        for name, weight in zip(model.features, model.weights, strict=True)
-        if FEATURES[name].source == "thumbs" and name in starter and isclose(weight, starter[name])
-    ]
-
-
-def has_other_priors(version: TrainedModel, priors: Priors) -> bool:
-    """Whether it was made under other priors than these. False if it did not record its own."""
-    return version.priors is not None and version.priors != priors.to_json()
+    return [Weight(name, value, value / largest, name in opposed) for name, value in weights]
 
 
 def rollback_target(live: TrainedModel) -> TrainedModel | None:
@@ -62,8 +38,5 @@ def rollback_target(live: TrainedModel) -> TrainedModel | None:
 def ranker_history(ranker: str | None = None) -> QuerySet[AuditEntry]:
     """What staff did to one ranker, or to any ranker and the priors."""
     entries = AuditEntry.objects.select_related("actor").order_by("-pk")
-    return (
-        entries.filter(subject=f"ranker:{ranker}")
-        if ranker
-        else entries.filter(subject__startswith="ranker:")
-    )
+    chosen = Q(subject=f"ranker:{ranker}") if ranker else Q(subject__startswith="ranker:")
+    return entries.filter(chosen)

@@ -1,17 +1,20 @@
-"""The tables of the Rankers pages."""
+"""The rows and tables of the Rankers pages."""
+
+from dataclasses import dataclass
+from typing import Any
 
 from experiments.presentation.records import audit_entries_table
-from experiments.presentation.table import Column, Marked, Table, minute, score
-from tagging.common.jobs import runs_of
-from tagging.models import JobRun, TrainedModel
-from tagging.ranking import PAPER, Priors
+from experiments.presentation.table import Column, Table, score
+from tagging.models import TrainedModel
+from tagging.ranking import PAPER, Priors, Ranker
+from tagging.ranking.evaluation.run import BASELINE
+from tagging.ranking.plugins import PLUGINS
 from tagging.serving.rankers import site_rankers
 from tagging.serving.score_files import FileRanker
 from tagging.serving.tag_lists import TagList
-from tagging.training import services as training
 from tagging.training.selectors import ranker_history, versions_of
 
-RECENT_RUNS, RECENT_ACTIONS, EXAMPLES = 7, 50, 5
+RECENT_ACTIONS, EXAMPLES = 50, 5
 _SMOOTHS = {
     "tag": "global-avg",
     "item_tag": "global-app-avg",
@@ -22,18 +25,38 @@ _SMOOTHS = {
 }
 
 
-def runs() -> Table:
-    recent = runs_of(training.JOB).defer(None)[:RECENT_RUNS]
-    return Table(
-        name="runs",
-        title="Training runs",
-        columns=[Column("Started (UTC)"), Column("Run"), Column("State"), Column("Outcome")],
-        rows=[
-            [minute(run.started_at), _kind(run), Marked(run.state, badge=run.state), _outcome(run)]
-            for run in recent
-        ],
-        empty="No training has run yet.",
-    )
+@dataclass(frozen=True)
+class Row:
+    ranker: Ranker
+    version: TrainedModel | None  # the live one
+    evaluation: dict[str, Any] | None  # a stored result
+
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.ranker, FileRanker)
+
+    @property
+    def package(self) -> str | None:
+        return None if self.is_file else PLUGINS.packages.get(self.ranker.name)
+
+    @property
+    def held_back(self) -> TrainedModel | None:
+        """The newest version, if it is not the live one."""
+        newest = versions_of(self.ranker.name).defer("payload").first() if self.ranker.learned else None
+        return newest if newest and not newest.live else None
+
+    @property
+    def item_top_n(self) -> float | None:
+        """The evaluation's figure for the ranker as members get it, if there is one."""
+        name, version, evaluation = self.ranker.name, self.version, self.evaluation
+        if not (evaluation and (result := evaluation["rankers"].get(name))):
+            return None
+        if version and self.is_file and evaluation.get("versions", {}).get(name) != version.version:
+            return None
+        if self.ranker.learned and not (version and version.trained):
+            gain = result.get("starter_gain")
+            return evaluation["rankers"][BASELINE]["item_top_n"] + gain["value"] if gain else None
+        return result["item_top_n"] if result["status"] == "scored" else None
 
 
 def priors(used: Priors) -> Table:
@@ -77,24 +100,3 @@ def versions(ranker: str) -> Table:
         weights = dict(zip(payload.get("features", ()), payload.get("weights", ()), strict=True))
         rows.append([*values, *map(weights.get, features)])
     return Table("versions", "Versions", [Column(heading) for heading in (*facts, *features)], rows)
-
-
-def _kind(run: JobRun) -> str:
-    options = training.Options(**run.options)
-    if options.priors:
-        return "With refitted priors" if options.priors == "refit" else "With the paper’s priors"
-    return "With forward selection" if options.select_features else "Nightly" if run.night else "On request"
-
-
-def _outcome(run: JobRun) -> str:
-    if run.state != JobRun.State.DONE:
-        return run.message
-    versions = TrainedModel.objects.filter(pk__in=run.result or []).order_by("pk")
-    by_outcome: dict[str, list[str]] = {}
-    for version in versions.defer("payload"):
-        outcome = "Untrained" if not version.trained else "Accepted" if version.accepted else "Refused"
-        by_outcome.setdefault(outcome, []).append(str(version))
-    return (
-        " ".join(f"{outcome}: {', '.join(names)}." for outcome, names in by_outcome.items())
-        or "No new version."
-    )

@@ -17,7 +17,6 @@ from experiments.studies.checks import missing_for_studies
 from experiments.studies.live import live_study
 from movielens.common.refusals import refusal_as_message
 from movielens.dashboard.rankers import tables
-from movielens.dashboard.rankers.rows import ranker_rows
 from movielens.dashboard.rankers.upload import ScoresForm
 from movielens.dashboard.runs import run_status
 from tagging.common import jobs
@@ -29,12 +28,12 @@ from tagging.ranking.rankers import DEFAULT_RANKER
 from tagging.serving.rankers import pinned_models, site_rankers
 from tagging.serving.score_files import FileRanker
 from tagging.serving.scoring import live_rankers
-from tagging.site.selectors import current_site, live_models
+from tagging.site.selectors import current_site
 from tagging.tasks import train_models
 from tagging.training import services as training
 from tagging.training.confirming import MostlyChanceError, refusing_chance
-from tagging.training.evaluation import latest_evaluation, latest_was_shared
-from tagging.training.selectors import has_other_priors, rollback_target, versions_of, weights_of
+from tagging.training.evaluation import latest_evaluation
+from tagging.training.selectors import rollback_target, versions_of, weights_of
 from tagging.training.versions import pin_version, roll_back, set_default_ranker, unpin_version
 
 VERSIONS_ON_A_PAGE = 10
@@ -70,28 +69,25 @@ def _rankers_page(request: HttpRequest, upload: ScoresForm) -> HttpResponse:
     live, missing, evaluated = live_rankers(), missing_for_studies(), latest_evaluation()
     result = evaluated.result if evaluated else None
     missing_names = {each.name for each in missing}
-    rows = ranker_rows(live, result, missing_names)
+    rows = [tables.Row(ranker, live.versions.get(name), result) for name, ranker in live.rankers.items()]
     serving = DEFAULT_RANKER if live.default in missing_names else live.default
-    priors = live.priors.to_json()
     context = {
         **_shared_context(),
         "serving": live.rankers[serving],
         "serving_version": live.versions.get(serving),
         "missing": missing,
         "missing_default": live.default if live.default != serving else None,
-        "left_behind": sorted(live_models().keys() - live.rankers.keys() - missing_names),
+        "missing_names": missing_names,
         "learned": [row for row in reversed(rows) if row.ranker.learned],
         "files": [row for row in rows if row.is_file],
         "single": [row for row in rows if not (row.ranker.learned or row.is_file)],
         "upload": upload,
         "newest": TrainedModel.objects.aggregate(pk=Max("pk", default=0))["pk"],
         "evaluated": evaluated,
-        "passed_over": latest_was_shared(),
-        "priors_changed": result and result.get("priors", priors) != priors,
         "refitted": live.priors != PAPER,
         "pinned": pinned_models(),
     }
-    shown = [tables.runs(), tables.priors(live.priors), tables.history()]
+    shown = [tables.priors(live.priors), tables.history()]
     return render_downloadable(request, "dashboard/rankers.html", context, tables=shown, prefix="rankers")
 
 
@@ -110,7 +106,7 @@ def ranker(request: HttpRequest, name: str) -> HttpResponse:
         "ranker": found,
         "is_file": isinstance(found, FileRanker),
         "live": live,
-        "other_priors": live and has_other_priors(live, site.priors),
+        "other_priors": live and live.priors not in (None, site.priors.to_json()),
         "previous": live and rollback_target(live),
         "page": page,
         "versions": [(version, weights_of(version)) for version in page],

@@ -279,7 +279,7 @@ def test_rankers_of_a_package_show_as_such_and_as_missing_once_it_is_gone(staff,
     page = staff.get(PAGE).text
     assert row(staff, "mine").startswith("mine missingNo working package adds it")
     assert "default, mine, is missing." in page and "members see tags ranked by <strong>concise" in page
-    assert "No installed package adds blend" in page and "Make default" in row(staff, "extended")
+    assert "Make default" in row(staff, "extended")
 
 
 @pytest.mark.slow
@@ -289,17 +289,11 @@ def test_a_score_says_which_model_it_is_for(staff):
     trained = found["all-implicit"]["item_top_n"]
     starter = found["num-item-apps"]["item_top_n"] + found["all-implicit"]["starter_gain"]["value"]
     assert abs(trained - starter) > 0.002
-    assert (
-        f"its starter weights. Trained in the evaluation, it scored {trained:.3f}. {starter:.3f} item-top-3"
-    ) in row(staff, "all-implicit")
+    assert f"{starter:.3f} item-top-3" in row(staff, "all-implicit")
     training.train_now(options=training.Options())
-    version = live_models()["all-implicit"].version
-    assert f"not for version {version} itself. {trained:.3f} item-top-3" in row(staff, "all-implicit")
-    assert "too few thumbs to learn 4 of its 6 weights" in row(staff, "all-implicit-explicit")
+    assert f"{trained:.3f} item-top-3" in row(staff, "all-implicit")
 
     set_priors(priors=Priors(avg_fraction=Prior(1, 1)))
-    assert "The priors have changed since" in staff.get(PAGE).text
-    assert "made under other priors" in row(staff, "all-implicit")
     assert "made under other priors" in staff.get(f"{PAGE}all-implicit/").text
 
 
@@ -312,12 +306,10 @@ def test_scores_of_shared_applications_or_of_another_file_are_not_shown(staff):
     evaluate(rankers=["mine"], shared=True)
     assert "item-top-3" not in row(staff, "num-item-apps")
     score = f"{evaluate(rankers=['mine'])['num-item-apps']['item_top_n']:.3f} item-top-3"
-    assert "is not used here" not in staff.get("/dashboard/rankers/").text
     evaluate(rankers=["mine"], shared=True)
-    assert "is not used here" in staff.get("/dashboard/rankers/").text
     assert score in row(staff, "num-item-apps") and score in row(staff, "mine")
     upload(staff, scores.replace(",1\n", ",9\n").encode(), confirmed="on")
-    assert "scored another version" in row(staff, "mine") and score not in row(staff, "mine")
+    assert "item-top-3" not in row(staff, "mine")
     page = staff.get("/dashboard/evaluation/").text
     assert all(said in page for said in ("mine was at version 1.", "Version 1.", "mine v1"))
 

@@ -43,7 +43,7 @@ def test_staff_train_roll_back_and_choose_the_default_on_the_record(staff):
     store(1)
     assert "Waiting for a worker" in staff.post(RANKERS_PAGE, {"act": "train"}, follow=True).text
     train_models()
-    assert "Untrained: all-implicit v2, all-explicit v1" in staff.get(RANKERS_PAGE).text
+    assert "Version 2 is not live. Untrained: " in staff.get(RANKERS_PAGE).text
     store(2)
     live = live_models()["all-implicit"].version
     act = {"ranker": "all-implicit", "version": live, "reason": "it got worse"}
