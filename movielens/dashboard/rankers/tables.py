@@ -11,10 +11,9 @@ from tagging.ranking.evaluation.run import BASELINE
 from tagging.ranking.plugins import PLUGINS
 from tagging.serving.rankers import site_rankers
 from tagging.serving.score_files import FileRanker
-from tagging.serving.tag_lists import TagList
 from tagging.training.selectors import ranker_history, versions_of
 
-RECENT_ACTIONS, EXAMPLES = 50, 5
+RECENT_ACTIONS = 50
 _SMOOTHS = {
     "tag": "global-avg",
     "item_tag": "global-app-avg",
@@ -74,16 +73,6 @@ def priors(used: Priors) -> Table:
 
 def history(ranker: str | None = None) -> Table:
     return audit_entries_table("acts", "What staff did", ranker_history(ranker)[:RECENT_ACTIONS])
-
-
-def changes(changed: list[tuple[TagList, TagList]]) -> Table:
-    rows = [
-        [str(lists[0].movie), *(" · ".join(tag.name for tag in each.tags) for each in lists)]
-        for lists in changed[:EXAMPLES]
-    ]
-    return Table(
-        "changes", "For example", [Column(heading) for heading in ("Movie", "Before", "After")], rows
-    )
 
 
 def versions(ranker: str) -> Table:

@@ -132,8 +132,8 @@ def _post(request: HttpRequest, page_of: str = "") -> HttpResponse:
             if done := _perform(sent, actor(request)):
                 messages.success(request, done)
         except MostlyChanceError as error:
-            context = {"section": "rankers", "problem": error, "table": tables.changes(error.changed)}
-            return render(request, "dashboard/confirm_ranker.html", context | {"form": form})
+            context = {"section": "rankers", "problem": error, "form": form}
+            return render(request, "dashboard/confirm_ranker.html", context)
     return redirect(request.path if page_of in site_rankers() else "dashboard:rankers")
 
 

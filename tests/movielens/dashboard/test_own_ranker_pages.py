@@ -146,7 +146,7 @@ def test_a_page_left_open_does_not_undo_a_newer_choice_of_default(staff, movie):
 
 
 @pytest.mark.parametrize("ranker", ["global-avg", "all-explicit", "num-searches", "random", "mine"])
-def test_a_default_with_nothing_to_go_on_is_shown_first_and_needs_confirming(staff, ranker):
+def test_a_default_with_nothing_to_go_on_needs_confirming(staff, ranker):
     for number in range(1, 5):
         make_movie(f"Film {number}", id=number, tags={"noir": 5, "jazz": 4, "heist": 3, "rain": 2, "fog": 1})
     fog = MovieTag.objects.get(movie=1, tag__key="fog")
@@ -155,7 +155,7 @@ def test_a_default_with_nothing_to_go_on_is_shown_first_and_needs_confirming(sta
     set_default_ranker(ranker="num-item-apps", actor=None)
     asked = {"act": "default", "ranker": ranker}
     page = staff.post(PAGE, asked).text
-    assert "chance would pick" in page and "noir · jazz · heist" in page
+    assert "chance would pick" in page
     assert current_site().default_ranker == "num-item-apps"
     staff.post(PAGE, dict(re.findall(HIDDEN, page)))
     assert current_site().default_ranker == ranker
@@ -191,7 +191,7 @@ def test_no_version_leaves_the_defaults_lists_to_chance_without_asking(staff, bu
     assert "chance would pick 100%" in upload(staff, scores(0, 0, 0, 0, 0)).text
     fields = hidden(staff, f"{PAGE}mine/", button)
     page = press(staff, fields, "back" if button == "Roll back" else "pin")
-    assert "chance would pick 67%" in page and "fog · rain · heist" in page
+    assert "chance would pick 67%" in page
     assert first_tag(movie) == "fog" and AuditEntry.objects.count() == 3
     staff.post(f"{PAGE}mine/", dict(re.findall(HIDDEN, page)))
     assert first_tag(movie) == "noir" and live_models()["mine"].pinned
