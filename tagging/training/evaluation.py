@@ -7,12 +7,11 @@ from typing import Any
 from tagging.common import jobs
 from tagging.errors import RefusedError
 from tagging.models import JobRun
-from tagging.ranking import Evaluation, FormulaError, NotEnoughLabelsError, Ranker, evaluate
+from tagging.ranking import FormulaError, NotEnoughLabelsError, evaluate
 from tagging.ranking.evaluation.folds import Grouping
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.evaluation.survey import HeldOutScores
-from tagging.ranking.plugins import without_feature
-from tagging.serving.rankers import MissingRankerError, check_ranker, note_failure, site_rankers
+from tagging.serving.rankers import check_ranker, note_failure, site_rankers
 from tagging.serving.records import read_community, read_ratings
 from tagging.serving.score_files import FileRanker
 from tagging.site.selectors import live_models
@@ -52,43 +51,26 @@ def evaluate_rankers(
     community = read_community()
     live = live_models()
     known = site_rankers(live)
-
-    def compare(rankers: list[Ranker]) -> Evaluation:
-        return evaluate(
+    try:
+        found = evaluate(
             community.shared() if options.shared else community,
             read_ratings(),
             group=options.group,
             min_tags=options.min_tags,
-            rankers=rankers,
+            rankers=[known[name] for name in options.rankers or known],
             seed=options.seed,
             shuffles=options.shuffles,
             progress=progress,
             on_scores=on_scores,
         )
-
-    found = _without_failing_features(compare, [known[name] for name in options.rankers or known], options)
+    except FormulaError as error:
+        note_failure(error)
+        raise RefusedError(f"{error} Fix or uninstall its package, and evaluate again.") from error
     if options.shared:
         # The applications are already shared, so the loss is undefined rather than zero.
         found = replace(found, rankers={n: replace(r, shared_loss=None) for n, r in found.rankers.items()})
     versions = {name: live[name].version for name in found.rankers if isinstance(known[name], FileRanker)}
     return {**found.to_json(), "shared": options.shared, "versions": versions}
-
-
-def _without_failing_features(
-    compare: Callable[[list[Ranker]], Evaluation], rankers: list[Ranker], options: Options
-) -> Evaluation:
-    """An installed feature that fails is left out with its rankers, unless one was asked for by name."""
-    try:
-        return compare(rankers)
-    except FormulaError as error:
-        note_failure(error)
-        failed = [ranker for ranker in rankers if error.feature in ranker.features]
-        if failed and options.rankers:
-            raise MissingRankerError(failed[0].name, str(error)) from error
-        with without_feature(error.feature):
-            return _without_failing_features(
-                compare, [ranker for ranker in rankers if ranker not in failed], options
-            )
 
 
 def latest_evaluation() -> JobRun | None:

@@ -61,8 +61,7 @@ class Command(TableCommand):
                 raise RefusedError(str(error)) from error
         if folder:
             with _writing_to(folder):
-                # The evaluation restarts if an installed feature fails, so only the last scores count.
-                _write_files(result, scores[-1], folder)
+                _write_files(result, scores[0], folder)
             self.note(f"The figures, the tables and held_out_scores.csv are in {folder}.")
         return result
 
