@@ -1,4 +1,4 @@
-"""The Overview page: problems, a new site's first steps, growth, jobs and live models."""
+"""The Overview page: problems, a new site's first steps, growth and jobs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from experiments.dashboard.downloadable import render_downloadable, wants_file
 from experiments.dashboard.results import open_ones_first, with_reports
 from experiments.models import Experiment
 from experiments.presentation.figure import Figure, Style, date_axis, percent_ticks
-from experiments.presentation.plans import MODEL_COLUMNS, model_cells
 from experiments.presentation.table import Column, Marked, Table, count, minute, percent
 from experiments.studies.checks import why_missing
 from movielens.dashboard.growth import read_growth
@@ -25,13 +24,13 @@ from tagging.common import jobs
 from tagging.common.access import is_owner, researchers_only
 from tagging.models import JobRun, Site
 from tagging.ranking.rankers import DEFAULT_RANKER
-from tagging.serving.rankers import learned_rankers
 from tagging.site.selectors import acts_on_site, current_site, live_models
 from tagging.tags.community import Totals, totals
 
-STUDIES_SHOWN = 2
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+STUDIES_SHOWN = 2
 
 
 @researchers_only
@@ -59,7 +58,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "makes_backups": settings.TAGLENS_BACKUPS_KEPT,
     }
     figures = growth_figures(growth["rows"])
-    tables = [jobs_table(statuses), models_table()]
+    tables = [jobs_table(statuses)]
     return render_downloadable(request, "dashboard/overview.html", context, tables=tables, figures=figures)
 
 
@@ -194,9 +193,3 @@ def _job_state(status: JobStatus) -> Marked:
     return (
         Marked("Learned nothing", badge="warning") if status.learned_nothing else Marked("Done", badge="done")
     )
-
-
-def models_table() -> Table:
-    live = live_models()
-    rows = [[name, *model_cells(name, live.get(name))] for name in learned_rankers()]
-    return Table("models", "Live models", [Column("Ranker"), *MODEL_COLUMNS], rows)

@@ -13,22 +13,22 @@ from experiments.dashboard.downloadable import render_downloadable
 from experiments.dashboard.forms import MovieField
 from experiments.lifecycle.lookups import MEMBER_HELP, find_member, most_tagged_movies, name_of
 from experiments.presentation.figure import SERIES, Figure, Style
-from experiments.presentation.table import Column, Marked, Table, score, signed
+from experiments.presentation.table import Column, Table, score, signed
 from experiments.serving.selectors import ranker_seen, why_outside_study
 from experiments.studies.live import live_study
 from movielens.common.refusals import refusal_as_form_error
 from tagging.common.access import researchers_only
 from tagging.models import Member, MovieTag
+from tagging.ranking.choosing.choice import FIRST_TAGS
 from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.serving.explanations import Comparison, ExplainedTag, compare_rankers
 from tagging.serving.rankers import MissingRankerError, site_rankers
 from tagging.site.selectors import live_models
 
-TEMPLATE = "dashboard/why.html"
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-TOP = 3
+TEMPLATE = "dashboard/why.html"
 TAGS_DRAWN = 10
 
 
@@ -80,22 +80,24 @@ def why(request: HttpRequest) -> HttpResponse:
         "ranker": site_rankers()[ranker],
         "model": live_models().get(ranker),
         "found": found.tags,
-        "top": first_tags(found, ranker),
+        "meanings": found.meanings,
+        "top": found.shown,
     }
-    if not found.tags:
-        return render_downloadable(request, TEMPLATE, context)
-    context["meanings"] = found.meanings
-    tables, figures = (
-        [top_three(found), places(found), passed_over(found, ranker)],
-        [contributions(found, ranker)],
-    )
+    tables, figures = [top_three(found), passed_over(found, ranker)], [contributions(found, ranker)]
     return render_downloadable(
         request, TEMPLATE, context, tables=tables, figures=figures, prefix=f"why-{movie.pk}"
     )
 
 
 def contributions(found: Comparison, ranker: str) -> Figure:
-    table, best = _terms(found, ranker), found.tags[:TAGS_DRAWN]
+    best, terms = found.tags[:TAGS_DRAWN], [Column(name, signed) for name in found.meanings]
+    table = Table(
+        name="contributions",
+        title=f"What each feature adds under {ranker}",
+        columns=[Column("Tag"), Column("Score", score), *terms],
+        rows=[[tag.name, tag.score, *tag.terms.values()] for tag in found.tags],
+        note="In the order shown. A row’s terms add up to its score, apart from a constant.",
+    )
     return Figure(
         name=table.name,
         title=table.title,
@@ -104,25 +106,6 @@ def contributions(found: Comparison, ranker: str) -> Figure:
         note="The best tags. Bars to the right of zero lift a tag, and bars to the left hold it back.",
         height=1.7 + 0.29 * len(best),
     )
-
-
-def _terms(found: Comparison, ranker: str) -> Table:
-    return Table(
-        name="contributions",
-        title=f"What each feature adds under {ranker}",
-        columns=[
-            Column("Tag"),
-            Column("Score", score),
-            *(Column(name, signed) for name in found.tags[0].terms),
-        ],
-        rows=[[tag.name, tag.score, *tag.terms.values()] for tag in found.tags],
-        note="In the order shown. A row’s terms add up to its score, apart from a constant.",
-    )
-
-
-def first_tags(found: Comparison, ranker: str) -> list[ExplainedTag]:
-    by_place = {tag.places[ranker]: tag for tag in found.tags}
-    return [by_place[place] for place in range(1, TOP + 1) if place in by_place]
 
 
 def passed_over(found: Comparison, ranker: str) -> Table:
@@ -136,12 +119,12 @@ def passed_over(found: Comparison, ranker: str) -> Table:
 
 
 def top_three(found: Comparison) -> Table:
-    def row(ranker: str) -> list[str | None]:
-        names = [] if ranker in found.indifferent else [tag.name for tag in first_tags(found, ranker)]
-        if not names and ranker not in found.indifferent:
-            names = ["shows no tag"]
-        return [ranker, *names, *[None] * (TOP - len(names))]
+    def row(ranker: str, names: list[str] | None) -> list[str | None]:
+        cells = [] if names is None else names or ["shows no tag"]
+        return [ranker, *cells, *[None] * (FIRST_TAGS - len(cells))]
 
+    # Learned rankers come first, and those that score all tags alike last.
+    rankers = sorted(reversed(found.first_tags.items()), key=lambda entry: entry[1] is None)
     return Table(
         name="side_by_side",
         title="Every ranker’s top three",
@@ -150,30 +133,8 @@ def top_three(found: Comparison) -> Table:
             Column("First", missing="scores all tags alike"),
             *(Column(heading, missing="") for heading in ("Second", "Third")),
         ],
-        rows=[row(name) for name in sorted(_learned_first(found), key=found.indifferent.__contains__)],
+        rows=[row(*entry) for entry in rankers],
     )
-
-
-def places(found: Comparison) -> Table:
-    rankers = [name for name in _learned_first(found) if name not in found.indifferent]
-    return Table(
-        name="places",
-        title="Each tag’s place under every ranker",
-        columns=[Column("Tag"), *(Column(name, str, missing="left out") for name in rankers)],
-        rows=[[tag.name, *(_place(tag.places[name]) for name in rankers)] for tag in found.tags],
-        note="The marked places are the three that a search result shows. "
-        "Rankers that score all of this movie’s tags alike are left out.",
-    )
-
-
-def _learned_first(found: Comparison) -> list[str]:
-    return list(reversed(found.tags[0].places))
-
-
-def _place(place: int | None) -> int | Marked | None:
-    if place is None:
-        return None
-    return Marked(str(place), badge="ok") if place <= TOP else place
 
 
 def _draw_contributions(tags: list[ExplainedTag], axes: "Axes", style: Style) -> None:

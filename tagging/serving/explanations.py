@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tagging.models import Member, Movie, MovieTag
-from tagging.ranking.choosing.choice import Choice
+from tagging.ranking.choosing.choice import FIRST_TAGS, Choice
 from tagging.ranking.ties import order, rounded
 from tagging.serving.candidates import Candidates, read_candidates
 from tagging.serving.scoring import live_rankers
@@ -22,14 +22,15 @@ class ExplainedTag:
     name: str
     score: float
     terms: dict[str, float]  # they add up to the score, apart from a constant
-    places: dict[str, int | None]  # by ranker; 1 is the top, and None is for a tag that it leaves out
     passed_over: str | None = None  # the reason, if the ranker passed it over
 
 
 @dataclass(frozen=True)
 class Comparison:
     tags: list[ExplainedTag]
-    indifferent: list[str]  # rankers that score every tag alike, so that only the tie-break orders them
+    shown: list[str]  # the names that the chosen ranker shows first
+    # The names that each ranker shows first, or None if it scores every tag alike.
+    first_tags: dict[str, list[str] | None]
     meanings: dict[str, str]  # of the terms
 
 
@@ -43,7 +44,7 @@ class TagReasons:
 
 
 def compare_rankers(*, movie: Movie, viewer: Member | None, ranker: str) -> Comparison:
-    """The movie's tags in the order of `ranker`, each with its terms and its place under every ranker.
+    """The movie's tags in the order of `ranker`, each with its terms, and every ranker's first tags.
 
     Another ranker that is missing is left out. If `ranker` is, this raises MissingRankerError.
     """
@@ -51,22 +52,20 @@ def compare_rankers(*, movie: Movie, viewer: Member | None, ranker: str) -> Comp
     terms, scores = live.terms(ranker, found.evidence), live.scores(found.evidence)
     orders = {name: order(score, found.evidence.noise).tolist() for name, score in scores.items()}
     choices = {name: live.choose(name, found.evidence, rows, None) for name, rows in orders.items()}
-    places = {
-        name: {row: place for place, row in enumerate(choice.shown, 1)} for name, choice in choices.items()
-    }
     passed_over = _passed_over(choices[ranker], found, spoilers=True)
     tags = [
         ExplainedTag(
             name=found.names[row],
             score=float(scores[ranker][row]),
             terms={name: float(term[row]) for name, term in terms.items()},
-            places={name: place.get(row) for name, place in places.items()},
             passed_over=passed_over.get(row),
         )
         for row in dict.fromkeys([*choices[ranker].shown, *orders[ranker]])
     ]
+    first = {name: [found.names[row] for row in each.shown[:FIRST_TAGS]] for name, each in choices.items()}
     alike = [name for name, score in scores.items() if len(score) > 1 and len(set(rounded(score))) == 1]
-    return Comparison(tags, alike, {name: live.rankers[ranker].term(name).description for name in terms})
+    meanings = {name: live.rankers[ranker].term(name).description for name in terms}
+    return Comparison(tags, first[ranker], {**first, **dict.fromkeys(alike)}, meanings)
 
 
 def tag_reasons(*, movie: Movie, viewer: Member | None, limit: int) -> list[TagReasons]:

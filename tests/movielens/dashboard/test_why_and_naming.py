@@ -41,7 +41,7 @@ def test_a_member_in_a_study_is_explained_by_their_arm_and_nothing_is_logged(sta
     for page, shown in zip(
         pages, show_tags(movies=movies, viewer=ann, page=Exposure.Page.MOVIE), strict=True
     ):
-        assert [tag.name for tag in page.context["top"]] == [tag.name for tag in shown.tags]
+        assert page.context["top"] == [tag.name for tag in shown.tags]
         assert page.context["seen"].arm == Exposure.objects.get(movie=shown.movie).arm
         assert "their arm for this movie" in page.text
 
