@@ -1,4 +1,4 @@
-"""Training the learned rankers, each night or on request."""
+"""Training the learned rankers, each night or on request, and changing their priors."""
 
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -9,9 +9,10 @@ from django.db import transaction
 
 from tagging import clock
 from tagging.common import jobs
-from tagging.common.site import audit
+from tagging.common.locks import wait_for_members
+from tagging.common.site import audit, update_site
 from tagging.errors import RefusedError
-from tagging.models import JobRun, MovieTag, TrainedModel
+from tagging.models import JobRun, MovieTag, Tag, TrainedModel
 from tagging.ranking import (
     PAPER,
     FormulaError,
@@ -21,11 +22,12 @@ from tagging.ranking import (
     starter_model,
     train_all,
 )
+from tagging.serving import refresh
 from tagging.serving.candidates import read_candidates
-from tagging.serving.rankers import learned_rankers, note_failure, usable_model
+from tagging.serving.rankers import learned_rankers, note_failure, pinned_models, usable_model
 from tagging.serving.records import read_community, read_ratings
 from tagging.site.selectors import live_models, site_priors
-from tagging.training.priors import refuse_while_pinned, set_priors
+from tagging.tags.counters import recount, recount_wrong
 from tagging.training.versions import store_versions
 
 JOB = "train"
@@ -90,32 +92,51 @@ def rescale_starters() -> None:
     if not untrained:
         return
     evidence = read_candidates(MovieTag.objects.visible()).evidence
-    models = {}
+    versions = []
     for name in untrained:
         try:
-            models[name] = starter_model(name, evidence, priors)
+            model = starter_model(name, evidence, priors)
         except FormulaError as error:
             note_failure(error)
-    starters = [
-        TrainedModel(
-            ranker=name,
-            payload=model.to_json(),
-            priors=priors.to_json(),
-            trained=False,
-            cutoff=clock.now(),
-            accepted=True,
-            verdict="A starter model, scaled to the site's tags.",
+            continue
+        if name not in live or model.to_json() != live[name].payload:
+            result = TrainingResult(model, None, 0, 0, "A starter model, scaled to the site's tags.")
+            versions.append(_version(name, result, priors, clock.now(), Options()))
+    store_versions(versions)
+
+
+def set_priors(*, priors: Priors) -> None:
+    """Change the priors, and with them every stored number that depends on them."""
+    # Under the refresh job's lock: a refresh that began with the old priors would write over the new values.
+    jobs.run_when_free(refresh.JOB, lambda run: _switch_to(priors))
+    refresh.refresh_features()
+
+
+def _refuse_while_pinned() -> None:
+    """A model can't keep priors of its own, since the site stores its features under one set."""
+    if pinned := pinned_models():
+        raise RefusedError(
+            f"Other priors would change the lists of pinned rankers: {', '.join(map(str, pinned))}. "
+            "Unpin them on the Rankers page first. Nothing was changed."
         )
-        for name, model in models.items()
-    ]
-    store_versions(
-        [new for new in starters if new.ranker not in live or new.payload != live[new.ranker].payload]
-    )
+
+
+def _switch_to(priors: Priors) -> None:
+    # One transaction, so that a killed worker leaves counters that match, and a refresh that is due.
+    with jobs.storing():
+        if priors != site_priors():
+            _refuse_while_pinned()
+        update_site(priors=None if priors == PAPER else priors.to_json())
+        refresh.mark_features_stale()
+        recount(Tag.objects.filter(thumbs__gt=0))
+    # On PostgreSQL, a tag's first thumb may meanwhile have been counted with the old priors.
+    wait_for_members()
+    recount_wrong(Tag)
 
 
 def _check_options(options: Options) -> None:
     if options.priors == "refit" or (options.priors == "paper" and site_priors() != PAPER):
-        refuse_while_pinned()
+        _refuse_while_pinned()
 
 
 def _change_priors(wanted: str) -> None:

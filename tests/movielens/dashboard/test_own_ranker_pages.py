@@ -24,7 +24,7 @@ from tagging.tags.services import store_thumb
 from tagging.tasks import evaluate_rankers
 from tagging.training import evaluation
 from tagging.training import services as training
-from tagging.training.priors import set_priors
+from tagging.training.services import set_priors
 from tagging.training.versions import set_default_ranker
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.labelled import make_labelled_site

@@ -20,7 +20,7 @@ from tagging.suggestions import suggesting
 from tagging.tags.counters import find_differences
 from tagging.tags.services import store_thumb
 from tagging.training import services as training
-from tagging.training.priors import set_priors
+from tagging.training.services import set_priors
 from tagging.transfer.importing import store_records
 from tests.factories import make_movie, make_running_experiment
 from tests.processes.races.racing import COMMIT
