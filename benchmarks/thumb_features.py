@@ -18,8 +18,7 @@ from benchmarks.harness import print_table
 from tagging.ranking import RANKERS, Application, Community, Rating, Thumb
 from tagging.ranking.evaluation.folds import Folds
 from tagging.ranking.evaluation.intervals import Jackknife, Measurement
-from tagging.ranking.evaluation.refusals import NotEnoughLabelsError, check_enough
-from tagging.ranking.evaluation.run import BASELINE
+from tagging.ranking.evaluation.run import BASELINE, NotEnoughLabelsError, check_enough
 from tagging.ranking.evaluation.survey import ordered_survey
 from tagging.ranking.learning.labels import NOT_SURE, VALUABLE_STARS
 from tagging.text.tags import tag_key

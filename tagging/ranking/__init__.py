@@ -2,9 +2,8 @@
 
 from tagging.ranking.choosing.findings import Corrections
 from tagging.ranking.community import Community
-from tagging.ranking.evaluation.refusals import NotEnoughLabelsError
 from tagging.ranking.evaluation.results import Evaluation
-from tagging.ranking.evaluation.run import evaluate
+from tagging.ranking.evaluation.run import NotEnoughLabelsError, evaluate
 from tagging.ranking.events.records import Application, Rating, Search, Thumb
 from tagging.ranking.evidence import Evidence
 from tagging.ranking.features import Feature, FormulaError, per_tag

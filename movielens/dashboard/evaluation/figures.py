@@ -72,17 +72,11 @@ def _draw(axes: "Axes", style: Style, result: Result, rankers: list[str], kind: 
         axes.plot(interval["value"], row, "o", color=colour, markerfacecolor=fill, mew=1.5, ms=7)
         if not style.narrow:
             axes.text(1.015, row, show(interval["value"]), transform=edge, va="center")
-    labels = [named(result, name) + _caveat(result["rankers"][name]) for name in rankers]
-    footnote = "\n* some features had no data" * any(label.endswith("*") for label in labels)
+    untrained = {name for name in rankers if result["rankers"][name]["status"] == "untrained"}
+    labels = [named(result, name) + " (untrained)" * (name in untrained) for name in rankers]
     axes.set_yticks(range(len(rankers)), labels, color=style.ink)
     axes.set_ylim(len(rankers) - 0.4, -0.6)
-    axes.set_xlabel(("Gain in item-top-3" if kind == "gains" else "item-top-3") + footnote)
+    axes.set_xlabel("Gain in item-top-3" if kind == "gains" else "item-top-3")
     axes.locator_params(axis="x", nbins=3 if style.narrow else 8)
     axes.grid(False, axis="y")
     axes.grid(True, axis="x")
-
-
-def _caveat(found: Result) -> str:
-    if found["status"] == "untrained":
-        return " (untrained)"
-    return "*" if found["status"] == "scored" and found["note"] else ""

@@ -58,7 +58,6 @@ def basis(result: Result) -> str:
         f"Of {result['ratings']:,} ratings, {percent(result['valuable_share'])} are 3 stars or more.",
         _INTERVALS[result.get("intervals", "groups")].format(members=result.get("members")),
         f"Shuffles of the folds: {result['shuffles']}, from seed {result['seed']}.",
-        *(f"The file of scores {name} was at version {n}." for name, n in result.get("versions", {}).items()),
         "Only the first application of a tag to a movie counted." * result["shared"],
         f"Not tested for lack of data: {untested} of {len(result['rankers'])} rankers." * bool(untested),
     ]

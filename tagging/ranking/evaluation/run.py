@@ -8,8 +8,7 @@ import numpy as np
 
 from tagging.ranking.community import Community
 from tagging.ranking.evaluation.folds import Folds, Grouping, Prediction
-from tagging.ranking.evaluation.intervals import Jackknife, Measurement
-from tagging.ranking.evaluation.refusals import check_enough
+from tagging.ranking.evaluation.intervals import MIN_MEMBERS, Jackknife, Measurement
 from tagging.ranking.evaluation.results import (
     Agreement,
     Evaluation,
@@ -22,7 +21,7 @@ from tagging.ranking.evaluation.whole_lists import MostTagged
 from tagging.ranking.events.records import Records
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES, has_data
-from tagging.ranking.learning.fitting import fit, prepare_fit
+from tagging.ranking.learning.fitting import MIN_LABELS, fit, prepare_fit
 from tagging.ranking.learning.labels import Labels
 from tagging.ranking.metrics import METRICS
 from tagging.ranking.model import LinearModel
@@ -33,6 +32,16 @@ BASELINE = "num-item-apps"
 # With few ratings the luck of one split into folds matters, and more splits are cheap.
 _SHUFFLES, _FEW_RATINGS = 5, 20_000
 _PERSONAL = ("user-avg", "user-rating")
+MIN_GROUPS = 30
+
+
+class NotEnoughLabelsError(ValueError):
+    """The ratings cannot support a comparison. The message gives the problem, and then advice."""
+
+    def __init__(self, problem: str, advice: str = "", *, pooling_helps: bool = False) -> None:
+        super().__init__(f"{problem} {advice}".strip())
+        self.problem = problem
+        self.pooling_helps = pooling_helps  # the same call with group="movie" would give a result
 
 
 def evaluate(
@@ -134,6 +143,36 @@ def evaluate(
         intervals=jackknife.kind,
         repeats_movies=len(most_tagged),
     )
+
+
+def check_enough(folds: Folds, min_tags: int) -> None:
+    """Raise NotEnoughLabelsError if there are too few ratings, groups or members."""
+    if not (problem := _too_few(folds, min_tags)):
+        return
+    advice = "Please collect more ratings with the survey, or import some."
+    pooled = Folds(folds.labels, folds.priors, "movie", min_tags)
+    if pooling_helps := not _too_few(pooled, min_tags):
+        advice += f" Or pool raters with --group movie, which gives {pooled.groups} groups."
+    raise NotEnoughLabelsError(problem, advice, pooling_helps=pooling_helps)
+
+
+def _too_few(folds: Folds, min_tags: int) -> str | None:
+    if len(folds.labels) < MIN_LABELS:
+        return (
+            f"An evaluation needs {MIN_LABELS} survey ratings of tags that someone applied to the movie, "
+            f"and there were {len(folds.labels)}."
+        )
+    if folds.groups < MIN_GROUPS:
+        return (
+            f"An evaluation needs {MIN_GROUPS} {'movie' if folds.pooled else 'member-movie'} groups of "
+            f"{min_tags} or more rated tags, and there were {folds.groups}."
+        )
+    if not folds.pooled and folds.members < MIN_MEMBERS:
+        return (
+            f"An evaluation needs groups from {MIN_MEMBERS} members, since members differ, "
+            f"and these came from {folds.members}."
+        )
+    return None
 
 
 def _model_of_all_labels(

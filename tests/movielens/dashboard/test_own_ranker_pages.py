@@ -311,7 +311,7 @@ def test_scores_of_shared_applications_or_of_another_file_are_not_shown(staff):
     upload(staff, scores.replace(",1\n", ",9\n").encode(), confirmed="on")
     assert "item-top-3" not in row(staff, "mine")
     page = staff.get("/dashboard/evaluation/").text
-    assert all(said in page for said in ("mine was at version 1.", "Version 1.", "mine v1"))
+    assert all(said in page for said in ("Version 1.", "mine v1"))
 
 
 def test_an_upgrade_names_the_version_that_an_evaluation_scored(staff, movie):

@@ -71,9 +71,7 @@ def test_pooled_intervals_allow_for_raters_who_rate_many_movies(surveys):
 
 def test_too_few_members_are_refused_and_pooling_them_speaks_only_for_them(surveys):
     ratings = ratings_of(surveys, MIN_MEMBERS - 1)
-    with pytest.raises(
-        NotEnoughLabelsError, match=r"20 members.* from 19\..* only for these raters"
-    ) as refusal:
+    with pytest.raises(NotEnoughLabelsError, match=r"20 members.* from 19\..* pool raters") as refusal:
         quickly(surveys.community, ratings)
     assert refusal.value.pooling_helps and "--min-tags" not in str(refusal.value)
     assert quickly(surveys.community, ratings, group="movie").intervals == "movies"
