@@ -6,14 +6,13 @@ from tagging.ranking.evaluation.results import Evaluation
 from tagging.ranking.evaluation.run import NotEnoughLabelsError, evaluate
 from tagging.ranking.events.records import Application, Rating, Search, Thumb
 from tagging.ranking.evidence import Evidence
-from tagging.ranking.features import Feature, FormulaError, per_tag
+from tagging.ranking.features import Feature, FormulaError, Reason, per_tag
 from tagging.ranking.learning.refit import fit_priors
 from tagging.ranking.learning.training import TrainingResult, opposed_weights, train, train_all
 from tagging.ranking.model import LinearModel
 from tagging.ranking.plugins import load_plugins
 from tagging.ranking.priors import PAPER, Prior, Priors
 from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, starter_model
-from tagging.ranking.terms import Reason
 
 __all__ = [
     "PAPER",

@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from tagging.ranking.evidence import Evidence, Floats
-from tagging.ranking.features import FEATURES, LIKED_HERE, NOT_PRIVATE
+from tagging.ranking.features import FEATURES, LIKED_HERE, NOT_PRIVATE, Term
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
-from tagging.ranking.terms import Term
 
 # The model's opinion is squeezed into CENTRE ± REACH, and counts as STRENGTH thumbs. So ten thumbs down
 # leave a tag at 0.65 x 3 / (3 + 5.26) = 0.236 at most: under any tag that has none.

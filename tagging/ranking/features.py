@@ -6,26 +6,34 @@ from typing import Any, Literal
 
 import numpy as np
 
+from tagging.ranking import formulas
+from tagging.ranking.events.records import Flags
 from tagging.ranking.evidence import Evidence, Floats, objects
-from tagging.ranking.formulas import (
-    approval,
-    apps_per_item,
-    apps_per_user,
-    avg_fraction_items_tagged,
-    coherence,
-    echo,
-    global_app_avg,
-    global_avg,
-    hierarchical_value,
-    normalized_global_avg,
-    reputation,
-    tag_share,
-    user_avg,
-)
 from tagging.ranking.priors import Priors
-from tagging.ranking.terms import Reason, Term, above_most
 
 Source = Literal["applications", "searches", "thumbs"]
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A sentence for members. `when` takes one movie's tags, and returns those for which it is true.
+
+    Without `when`, it applies to any tag that its term lifted above others.
+    """
+
+    sentence: str
+    when: Callable[[Evidence, Priors], Flags] | None = None
+
+
+@dataclass(frozen=True)
+class Term:
+    """`high` explains a tag that a high value helped, and `low` a low one. The first true reason is shown."""
+
+    name: str
+    description: str  # for staff
+    _: KW_ONLY
+    high: Sequence[Reason] = ()
+    low: Sequence[Reason] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,11 @@ def per_tag(function: Callable[[str], Any]) -> Callable[[Evidence, Priors], Any]
     return formula
 
 
+def above_most(values: Floats) -> Flags:
+    """Whether each value is higher than more than half of the others."""
+    return 2 * np.searchsorted(np.sort(values), values - 1e-9) > len(values) - 1
+
+
 # Reasons that several terms share.
 _AGREED = [
     Reason(
@@ -79,13 +92,13 @@ _LIKED = [
     Reason("It has been given a thumb up.", lambda e, _: 2 * e.tag_ups > e.tag_thumbs),
     Reason(
         "It has fared better with members' thumbs than most of this movie's tags.",
-        lambda e, priors: above_most(normalized_global_avg(e, priors)) & (e.tag_ups > 0),
+        lambda e, priors: above_most(formulas.normalized_global_avg(e, priors)) & (e.tag_ups > 0),
     ),
 ]
 _YOU_LIKE = Reason("You have given this tag a thumb up before.", lambda e, _: e.user_ups > 0)
 _GOOD_SOURCE = Reason(
     "It comes from members whose tags are better liked than most here.",
-    lambda e, priors: above_most(reputation(e, priors)),
+    lambda e, priors: above_most(formulas.reputation(e, priors)),
 )
 LIKED_HERE = [
     Reason("Members gave it a thumb up for this movie.", lambda e, _: e.item_ups > 1),
@@ -113,12 +126,6 @@ _TABLE = (
             Reason(
                 "Across the site it is used more often than most of this movie's tags.",
                 lambda e, _: above_most(e.tag_apps),
-            )
-        ],
-        low=[
-            Reason(
-                "It is more distinctive than most of this movie's tags: it is used less often on the site.",
-                lambda e, _: above_most(-e.tag_apps),
             )
         ],
     ),
@@ -163,33 +170,27 @@ _TABLE = (
     Feature(
         "tag-share",
         "Prefers tags that make up much of this movie's tagging.",
-        tag_share,
+        formulas.tag_share,
         scale=0.05,
         high=_AGREED,
     ),
     Feature(
         "avg-fraction-items-tagged",
         "Prefers tags that their users put on few of their movies.",
-        avg_fraction_items_tagged,
+        formulas.avg_fraction_items_tagged,
         scale=0.05,
         direction=-1,
-        high=[
-            Reason(
-                "Those who use it do so more freely than with most of this movie's tags.",
-                lambda e, priors: above_most(avg_fraction_items_tagged(e, priors)),
-            )
-        ],
         low=[
             Reason(
                 "Those who use it do so more sparingly than with most of this movie's tags.",
-                lambda e, priors: above_most(-avg_fraction_items_tagged(e, priors)),
+                lambda e, priors: above_most(-formulas.avg_fraction_items_tagged(e, priors)),
             )
         ],
     ),
     Feature(
         "apps-per-item",
         "Prefers tags that members repeat on the same movies.",
-        apps_per_item,
+        formulas.apps_per_item,
         scale=0.3,
         log=True,
         high=[
@@ -205,7 +206,6 @@ _TABLE = (
         "Prefers tags of few words.",
         lambda e, _: e.words,
         direction=-1,
-        high=[Reason("It has more words than most of this movie's tags.", lambda e, _: above_most(e.words))],
         low=[Reason("It is brief.", lambda e, _: e.words <= 2)],
     ),
     Feature(
@@ -214,19 +214,13 @@ _TABLE = (
         lambda e, _: e.letters,
         scale=0.5,
         log=True,
-        high=[
-            Reason("It is longer than most of this movie's tags.", lambda e, _: above_most(e.letters)),
-            Reason("It is longer than some of this movie's other tags."),
-        ],
-        low=[
-            Reason("It is brief.", lambda e, _: e.letters < 10),
-            Reason("It is shorter than some of this movie's other tags."),
-        ],
+        high=[Reason("It is longer than some of this movie's other tags.")],
+        low=[Reason("It is shorter than some of this movie's other tags.")],
     ),
     Feature(
         "global-avg",
         "Prefers tags that are thumbed up across the site.",
-        global_avg,
+        formulas.global_avg,
         scale=0.2,
         source="thumbs",
         high=_LIKED,
@@ -234,7 +228,7 @@ _TABLE = (
     Feature(
         "global-app-avg",
         "Prefers tags that are thumbed up on this movie.",
-        global_app_avg,
+        formulas.global_app_avg,
         scale=0.2,
         source="thumbs",
         high=LIKED_HERE,
@@ -242,7 +236,7 @@ _TABLE = (
     Feature(
         "user-avg",
         "Prefers tags that the viewer has thumbed up on any movie.",
-        user_avg,
+        formulas.user_avg,
         scale=0.2,
         source="thumbs",
         high=[_YOU_LIKE],
@@ -258,7 +252,7 @@ _TABLE = (
     Feature(
         "normalized-global-avg",
         "Prefers tags that are thumbed up, counting each member once.",
-        normalized_global_avg,
+        formulas.normalized_global_avg,
         scale=0.15,
         source="thumbs",
         high=_LIKED,
@@ -266,7 +260,7 @@ _TABLE = (
     Feature(
         "reputation",
         "Prefers tags from members whose tags are thumbed up.",
-        reputation,
+        formulas.reputation,
         scale=0.1,
         source="thumbs",
         high=[_GOOD_SOURCE],
@@ -274,7 +268,7 @@ _TABLE = (
     Feature(
         "hierarchical-value",
         "Follows the viewer's thumbs on a tag, or else everyone's.",
-        hierarchical_value,
+        formulas.hierarchical_value,
         scale=0.15,
         source="thumbs",
         high=[_YOU_LIKE, *_LIKED, *LIKED_HERE, _GOOD_SOURCE],
@@ -282,7 +276,7 @@ _TABLE = (
     Feature(
         "coherence",
         "Prefers tags that keep company with this movie's other tags elsewhere.",
-        coherence,
+        formulas.coherence,
         scale=0.08,
         high=[
             Reason("It also appears with this movie's other tags elsewhere.", lambda e, _: e.coherence > 1e-9)
@@ -291,7 +285,7 @@ _TABLE = (
     Feature(
         "echo",
         "Prefers tags from members whose tags others repeat.",
-        echo,
+        formulas.echo,
         scale=0.15,
         high=[
             Reason(
@@ -302,21 +296,21 @@ _TABLE = (
     Feature(
         "apps-per-user",
         "Prefers tags that are not one member's filing labels.",
-        apps_per_user,
+        formulas.apps_per_user,
         scale=0.8,
         direction=-1,
         log=True,
         low=[
             Reason(
                 "Those who use it put it on fewer movies than is usual for this movie's tags.",
-                lambda e, priors: above_most(-apps_per_user(e, priors)),
+                lambda e, priors: above_most(-formulas.apps_per_user(e, priors)),
             ),
         ],
     ),
     Feature(
         "approval",
         "Prefers tags that many members have thumbed up, on any movie.",
-        approval,
+        formulas.approval,
         scale=0.3,
         source="thumbs",
         high=_LIKED,

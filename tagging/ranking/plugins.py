@@ -10,10 +10,9 @@ import numpy as np
 
 from tagging.ranking.community import Community
 from tagging.ranking.evidence import Evidence
-from tagging.ranking.features import FEATURES, Feature, FormulaError, Source, no_data
+from tagging.ranking.features import FEATURES, Feature, FormulaError, Reason, Source, no_data
 from tagging.ranking.priors import PAPER, Priors
 from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, check_new_name
-from tagging.ranking.terms import Reason
 
 GROUP = "taglens.rankers"
 # Squares and sums of such numbers stay finite.

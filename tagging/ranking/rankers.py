@@ -11,10 +11,9 @@ from tagging.ranking.blend import BLEND_TERMS, CENTRE, agreed_weight, blended_te
 from tagging.ranking.choosing.choice import Choice, choose_as_a_set, why_unwanted
 from tagging.ranking.events.records import Flags
 from tagging.ranking.evidence import Evidence, Floats
-from tagging.ranking.features import FEATURES, Feature, inputs, no_data
+from tagging.ranking.features import FEATURES, Feature, Term, inputs, no_data
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
-from tagging.ranking.terms import Term
 
 DEFAULT_RANKER = "concise"
 MIN_THUMB_SCALE = 0.1

@@ -10,10 +10,10 @@ from tagging.common.batching import batched
 from tagging.common.db import fetch
 from tagging.models import Tag
 from tagging.ranking.evidence import Evidence, Floats
+from tagging.ranking.features import Reason, Term
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
 from tagging.ranking.rankers import Ranker
-from tagging.ranking.terms import Reason, Term
 
 FORMAT = 1
 DESCRIPTION = "Follows a file of scores that were computed elsewhere."

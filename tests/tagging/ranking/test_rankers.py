@@ -138,7 +138,6 @@ def test_a_sentence_that_compares_is_true_of_the_movie(ranker, models, simulated
     claims = {
         "than any other tag": lambda e, i: (e.item_apps >= e.item_apps[i]).sum() == 1,
         "than most of its other": lambda e, i: np.delete(e.item_apps < e.item_apps[i], i).mean() > 0.5,
-        "longer than most": lambda e, i: np.delete(e.letters < e.letters[i], i).mean() > 0.5,
         "longer than some": lambda e, i: e.letters[i] > e.letters.min(),
         "shorter than some": lambda e, i: e.letters[i] < e.letters.max(),
         "more members use it": lambda e, i: np.delete(e.tag_users < e.tag_users[i], i).mean() > 0.5,
