@@ -1,6 +1,5 @@
 """Filling an empty site with the demo. Its dates count back from today."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import partial
@@ -8,6 +7,7 @@ from random import Random
 
 from experiments import results
 from experiments.lifecycle.services import PAPER_ARMS, draft_experiment
+from experiments.models import Experiment
 from experiments.panel.choices import MAX_PARTICIPANTS, PANEL_ARMS, PanelChoices
 from experiments.simulation import study
 from experiments.simulation.crowd import Crowd
@@ -52,9 +52,25 @@ def load_demo() -> None:
         _store_community(films, taste)
         study.run_nightly_jobs()
     crowd = Crowd(source=SOURCE, taste=taste, rng=Random(SEED))
-    each_night = partial(_night, last=jobs.tonight())
-    _run_finished_study(crowd, first_start, each_night)
-    _start_running_study(crowd, second_start, now, each_night)
+    with clock.at(first_start):
+        pilot = study.draft_study(
+            slug="pilot",
+            name="Pilot: most applied against extended",
+            rankers=("num-item-apps", "extended"),
+            scenario=FINISHED,
+            start=first_start,
+        )
+    _run_study(pilot, FINISHED, crowd, end=pilot.ends_at)
+    study.finish_study(pilot)
+    with clock.at(second_start):
+        three_arms = study.draft_study(
+            slug="three-arms",
+            name="The paper's three arms",
+            rankers=PAPER_ARMS,
+            scenario=replace(RUNNING, days=PAPER_DAYS, raters=RUNNING.members),
+            start=second_start,
+        )
+    _run_study(three_arms, RUNNING, crowd, end=now)
     _open_panel(taste, now)
 
 
@@ -72,36 +88,12 @@ def _store_community(films: list[Film], taste: Taste) -> None:
     )
 
 
-def _run_finished_study(crowd: Crowd, start: datetime, each_night: Callable[[], None]) -> None:
-    with clock.at(start):
-        pilot = study.draft_study(
-            slug="pilot",
-            name="Pilot: most applied against extended",
-            rankers=("num-item-apps", "extended"),
-            scenario=FINISHED,
-            start=start,
-        )
-    study.launch_study(pilot)
-    visits = study_visits(FINISHED, start, crowd.rng)
-    study.live_through(crowd, visits, start=start, end=pilot.ends_at, each_night=each_night)
-    study.finish_study(pilot)
-
-
-def _start_running_study(
-    crowd: Crowd, start: datetime, now: datetime, each_night: Callable[[], None]
-) -> None:
-    with clock.at(start):
-        three_arms = study.draft_study(
-            slug="three-arms",
-            name="The paper's three arms",
-            rankers=PAPER_ARMS,
-            scenario=replace(RUNNING, days=PAPER_DAYS, raters=RUNNING.members),
-            start=start,
-        )
-    study.launch_study(three_arms)
+def _run_study(experiment: Experiment, scenario: Scenario, crowd: Crowd, end: datetime) -> None:
+    start, each_night = experiment.starts_at, partial(_night, last=jobs.tonight())
+    study.launch_study(experiment)
     crowd.reset()
-    visits = study_visits(RUNNING, start, crowd.rng)
-    study.live_through(crowd, visits, start=start, end=now, each_night=each_night)
+    visits = study_visits(scenario, start, crowd.rng)
+    study.live_through(crowd, visits, start=start, end=end, each_night=each_night)
 
 
 def _open_panel(taste: Taste, now: datetime) -> None:
