@@ -124,7 +124,7 @@ def top_three(found: Comparison) -> Table:
         return [ranker, *cells, *[None] * (FIRST_TAGS - len(cells))]
 
     # Learned rankers come first, and those that score all tags alike last.
-    rankers = sorted(reversed(found.first_tags.items()), key=lambda entry: entry[1] is None)
+    rankers = sorted(found.first_tags.items(), key=lambda entry: entry[1] is not None)[::-1]
     return Table(
         name="side_by_side",
         title="Every ranker’s top three",

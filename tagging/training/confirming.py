@@ -32,14 +32,13 @@ def refusing_chance(ranker: str, *, confirmed: bool, replaces: str = "") -> Iter
 
     Unless `confirmed`, it is rolled back if ties decide most of the new lists, and more than before.
     """
-    if confirmed or ranker not in site_rankers():
-        with transaction.atomic():
-            yield
-        return
-    before = live_rankers().with_fallback(lambda available: _share_by_chance(available(replaces or ranker)))
+    must_check, before = not confirmed and ranker in site_rankers(), 0.0
+    if must_check:
+        current = replaces or ranker
+        before = live_rankers().with_fallback(lambda available: _share_by_chance(available(current)))
     with transaction.atomic():
         yield
-        if (share := _share_by_chance(ranker)) > max(MOST_BY_CHANCE, before):
+        if must_check and (share := _share_by_chance(ranker)) > max(MOST_BY_CHANCE, before):
             raise MostlyChanceError(share)
 
 

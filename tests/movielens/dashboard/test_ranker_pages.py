@@ -43,7 +43,7 @@ def test_staff_train_roll_back_and_choose_the_default_on_the_record(staff):
     store(1)
     assert "Waiting for a worker" in staff.post(RANKERS_PAGE, {"act": "train"}, follow=True).text
     train_models()
-    assert "Version 2 is not live. Untrained: " in staff.get(RANKERS_PAGE).text
+    assert "Version 3 is not live. Untrained: " in staff.get(RANKERS_PAGE).text  # after the nightly run too
     store(2)
     live = live_models()["all-implicit"].version
     act = {"ranker": "all-implicit", "version": live, "reason": "it got worse"}

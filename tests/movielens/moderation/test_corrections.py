@@ -77,7 +77,7 @@ def test_members_and_staff_are_told_what_was_passed_over_and_for_what(client, mo
     assert "same as the spoiler above" in page and "note to themselves" in page
     client.force_login(make_member(group="Researchers").user)
     page = client.get("/dashboard/why/?movie=1").text
-    assert "same as “zombies”" in page and "left out" in page
+    assert "same as “zombies”" in page and "Left out: " in page
 
 
 def test_a_movie_with_nothing_to_show_is_explained_too(client):
