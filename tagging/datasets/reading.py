@@ -16,8 +16,7 @@ from tagging.datasets.manifest import Manifest
 from tagging.datasets.parsers import RowParser
 from tagging.datasets.records import Records, SearchRecord
 from tagging.datasets.tables.files import DataFile, find_files, refuse_huge_zip
-from tagging.datasets.tables.headers import header_error
-from tagging.datasets.tables.layout import COLUMNS, READ_COLUMNS, find_layout
+from tagging.datasets.tables.layout import COLUMNS, READ_COLUMNS, find_layout, header_error
 from tagging.datasets.tables.lines import first_lines
 from tagging.datasets.tables.rows import Row, Table, read_table
 from tagging.datasets.values.times import TimeReader

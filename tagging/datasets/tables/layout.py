@@ -33,6 +33,7 @@ _KNOWN = {column.lower(): column for columns in COLUMNS.values() for column in c
     "license": "licence",
     "user": "userId",
 }
+_OPTIONAL = {"genres", "tmdbId", "source", "licence", "timestamp"}
 _UNUSED = {
     "movie ratings": {"userId", "movieId", "rating"},
     "genome scores": {"movieId", "tagid", "relevance"},
@@ -78,6 +79,38 @@ def find_layout(name: str, lines: Sequence[str]) -> Layout | None:
             if kinds := _kinds_of({column_name(cell) for cell in header}):
                 return _checked(name, Layout(kinds, delimiter, tuple(header), index + 1))
     return None
+
+
+def header_error(name: str, lines: Sequence[str]) -> DataError:
+    """Build an error that names the missing column, or else lists the headers that a file may have."""
+    if not (lines := [line for line in lines[: MAX_LINES_ABOVE_HEADER + 1] if line.strip()]):
+        return DataError(f"{name} is empty.")
+    if misses := dict(
+        miss for line in lines for _, header in split_each_way(line) for miss in _near_misses(header)
+    ):
+        closest = (advice for advice, present in misses.items() if present == max(misses.values()))
+        return DataError(f"{name} has a column missing. {' '.join(closest)}")
+    headers = "".join(f"\n  {kind}: {', '.join(columns)}" for kind, columns in COLUMNS.items())
+    return DataError(
+        f"{name} has no header that says what it holds: it starts with {excerpt(lines[0])}. "
+        f"A file needs one of these sets of columns:{headers}"
+    )
+
+
+def _near_misses(header: Sequence[str]) -> Iterator[tuple[str, int]]:
+    """For each kind of row that lacks just one column, yield advice and how many of its columns are there."""
+    cells = {column_name(cell): cell.strip() for cell in header}
+    for kind, columns in COLUMNS.items():
+        missing = set(columns) - cells.keys() - _OPTIONAL
+        if len(missing) == 1 and not any(map(str.isdecimal, cells)):
+            column = missing.pop()
+            misnamed = [cell for name, cell in cells.items() if name == "id" or name.endswith(column.lower())]
+            fix = (
+                f"name the {excerpt(misnamed[0])} column {column}"
+                if misnamed and column.endswith("Id")
+                else "add it"
+            )
+            yield f"To be read as {kind}, it lacks the column {column}: {fix}.", len(cells.keys() & columns)
 
 
 def split_each_way(line: str) -> Iterator[tuple[str, list[str]]]:

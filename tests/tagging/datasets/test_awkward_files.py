@@ -272,7 +272,7 @@ def test_files_from_elsewhere_are_told_their_missing_column(name, cure):
         ("movieId,genres", "movies", "title"),
         ("imdbId,tmdbId", "links", "movieId"),
         ("synopsis,source", "synopses", "movieId"),
-        ("movieId,plot", "synopses", "synopsis"),
+        ("movieId,plot,source", "synopses", "synopsis"),
         ("tag,decision,movieId", "moderation", "target"),
         ("tag,movieId,target", "moderation", "decision"),
         ("My tags\n\nMovie ID;Tag;Date", "applications", "userId"),
