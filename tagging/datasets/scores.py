@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from io import BytesIO
 from operator import itemgetter
 from pathlib import Path
@@ -23,21 +23,15 @@ from tagging.datasets.tables.layout import (
 )
 from tagging.datasets.tables.lines import first_lines
 from tagging.datasets.tables.rows import Table, read_table
-from tagging.datasets.values import cells
+from tagging.datasets.values.cells import numeric_id
 from tagging.datasets.values.decimals import DecimalReader
 from tagging.text.tags import InvalidTagError, clean_tag, tag_key
 
 COLUMNS = ("movieId", "tag", "score")
-MAX_ERRORS = 5
 # JSON has no infinity, so Inf and -Inf are stored as the largest float and its negative.
 INFINITE = float_info.max
 
 Scores = dict[tuple[int, str], float]  # by movie and tag key
-
-_NO_SCORE = "rows without a score, whose tags come last"
-_NO_TAG = "rows left out, as their tag is blank or too long"
-_REPEATED = "rows that repeat an earlier one"
-_RESPELLED = "rows that spell an earlier row's tag another way, where the higher score stands"
 
 
 @contextmanager
@@ -63,56 +57,48 @@ def _only(name: str, files: list[DataFile]) -> DataFile:
 
 def read_scores(file: DataFile, encoding: str | None = None) -> tuple[Scores, list[str]]:
     """Return the scores, and notes on skipped rows. One unreadable row is enough to refuse the file."""
-    _find_layout(file.name, first_lines(file))  # Refuse the wrong file before collector all of it.
+    _find_layout(file.name, first_lines(file))  # Otherwise a binary file would be blamed on its encoding.
     table = read_table(file, encoding, _find_layout)
-    collector = _ScoreCollector(table)
-    errors = []
+    scores: Scores = {}
+    noted: dict[str, list[int]] = defaultdict(list)
+    for line, movie, key, score in _parsed_rows(table):
+        if not key:
+            noted["rows left out, as their tag is blank or too long"].append(line)
+        elif score is None:
+            noted["rows without a score, whose tags come last"].append(line)
+        else:
+            if (movie, key) in scores:
+                noted["rows that repeat an earlier row's tag, where the higher score stands"].append(line)
+            scores[movie, key] = min(max(score, scores.get((movie, key), -INFINITE)), INFINITE)
+    if not scores:
+        raise DataError(f"{file.name} has no row with a score.")
+    notes = [f"{what}: {len(lines):,}, the first on line {lines[0]}" for what, lines in noted.items()]
+    return scores, [f"{file.name}: {note}." for note in notes + table.lines.notes]
+
+
+def _parsed_rows(table: Table) -> Iterator[tuple[int, int, str, float | None]]:
+    """Yield each row's line number, movie, tag key and score."""
+    pick = itemgetter(*map(table.layout.columns.index, COLUMNS))
+    column = (pick(row)[-1] for _, row in table.rows() if isinstance(row, list))
+    number_in, key_of = DecimalReader(column, table.layout.delimiter), cache(_key)
+    as_spelled: dict[tuple[int, str], tuple[float, int]] = {}
     for line, row in table.rows():
         try:
             if isinstance(row, RowError):
                 raise row
-            if "".join(row).strip() != "```":  # A language model may end its output with this.
-                collector.add(line, row)
+            if "".join(row).strip() == "```":  # A language model may end its output with this.
+                continue
+            movie_cell, tag, score_cell = pick(row)
+            movie, score = numeric_id(movie_cell, "movieId"), number_in(score_cell)
+            if key_of(tag) and score is not None:
+                first_score, first_line = as_spelled.setdefault((movie, intern(tag)), (score, line))
+                if first_score != score:
+                    raise RowError(
+                        f"Line {first_line} gives {excerpt(tag)} on movie {movie} another score. Keep one."
+                    )
         except RowError as error:
-            errors.append(f"{file.name}, line {line}: {error}")
-            if len(errors) == MAX_ERRORS:
-                break
-    if errors:
-        raise DataError("\n".join([*errors, "Nothing was stored."]))
-    if not collector.scores:
-        raise DataError(f"{file.name} has no row with a score.")
-    notes = [
-        f"{what}: {len(lines):,}, the first on line {lines[0]}" for what, lines in collector.noted.items()
-    ]
-    return collector.scores, [f"{file.name}: {note}." for note in notes + table.lines.notes]
-
-
-class _ScoreCollector:
-    def __init__(self, table: Table) -> None:
-        self.scores: Scores = {}
-        self.noted: dict[str, list[int]] = defaultdict(list)
-        self._pick = itemgetter(*map(table.layout.columns.index, COLUMNS))
-        column = (self._pick(row)[-1] for _, row in table.rows() if isinstance(row, list))
-        self._number = DecimalReader(column, table.layout.delimiter)
-        self._movie, self._tag = cache(partial(cells.numeric_id, column="movieId")), cache(_key)
-        self._as_spelled: dict[tuple[int, str], tuple[float, int]] = {}
-
-    def add(self, line: int, row: list[str]) -> None:
-        movie_cell, tag_cell, score_cell = self._pick(row)
-        movie, key = self._movie(movie_cell), self._tag(tag_cell)
-        score = self._number(score_cell)
-        if not key or score is None:
-            self.noted[_NO_SCORE if key else _NO_TAG].append(line)
-            return
-        score = max(-INFINITE, min(score, INFINITE))
-        first_score, first_line = self._as_spelled.setdefault((movie, intern(tag_cell)), (score, line))
-        if first_score != score:
-            raise RowError(
-                f"Line {first_line} gives {excerpt(tag_cell)} on movie {movie} another score. Keep one."
-            )
-        if (movie, key) in self.scores:
-            self.noted[_RESPELLED if first_line == line else _REPEATED].append(line)
-        self.scores[movie, key] = max(score, self.scores.get((movie, key), score))
+            raise DataError(f"{table.lines.file.name}, line {line}: {error}\nNothing was stored.") from error
+        yield line, movie, key_of(tag), score
 
 
 def _key(cell: str) -> str:

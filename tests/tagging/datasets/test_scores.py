@@ -76,8 +76,7 @@ def test_rows_that_are_passed_over_are_noted(read):
     ] == [
         ("without a", "2", "3"),
         ("left out", "1", "6"),
-        ("that repeat", "1", "7"),
-        ("that spell", "1", "8"),
+        ("that repeat", "2", "7"),
     ]
 
 
