@@ -39,8 +39,12 @@ def download_edition(edition: str, base_url: str, folder: Path, report: Callable
         with TemporaryDirectory(dir=folder) as unfinished:
             fetched = Path(unfinished, path.name)
             _download(url, fetched, report)
-            if problem := _problem_with(fetched, edition):
-                raise DataError(f"The download of {edition} {problem}. {by_hand}")
+            with fetched.open("rb") as file:
+                md5 = hashlib.file_digest(file, "md5").hexdigest()
+            if not is_zipfile(fetched) or md5 != MD5.get(edition, md5):
+                raise DataError(
+                    f"The download of {edition} is damaged or not a zip: its MD5 is {md5}. {by_hand}"
+                )
             return fetched.replace(path)
     except OSError as error:
         raise DataError(f"Could not download {edition}: {error}\n{by_hand}") from error
@@ -52,12 +56,3 @@ def _download(url: str, path: Path, report: Callable[[int, int], None]) -> None:
         for chunk in response.iter_content(2**18):
             file.write(chunk)
             report(file.tell(), int(response.headers.get("Content-Length", 0)))
-
-
-def _problem_with(path: Path, edition: str) -> str | None:
-    if not is_zipfile(path):
-        return "is not a zip. It may be a network's sign-in page"
-    with path.open("rb") as file:
-        if edition in MD5 and (found := hashlib.file_digest(file, "md5").hexdigest()) != MD5[edition]:
-            return f"is damaged or is another file: its MD5 is {found}"
-    return None

@@ -27,8 +27,7 @@ class Genome:
         return is_raw or any(path.is_relative_to(raw.parent / folder) for folder in _RESULT_FOLDERS)
 
     def read(self, encoding: str | None) -> Table:
-        tags = _tags_by_id(self.tags, encoding)
-        return _Answers(read_lines(self.answers, encoding), _LAYOUT, tags=tags)
+        return _Answers(read_lines(self.answers, encoding), _LAYOUT, _tags_by_id(self.tags, encoding))
 
 
 def find_genomes(files: Sequence[DataFile]) -> Iterator[Genome]:

@@ -1,9 +1,8 @@
 """Turns a row's cells into a record. Each parser takes its cells in the order of READ_COLUMNS."""
 
 import re
-from collections.abc import Callable
 from functools import cache, partial
-from typing import Any, cast, get_args
+from typing import cast, get_args
 
 import ftfy
 
@@ -33,7 +32,7 @@ NOT_SURE = -1
 
 
 class RowParser:
-    """Parses the rows of one file.
+    """Parses the rows of one file, with a method for each kind of row.
 
     `titles` holds every movie known so far, and the parser adds those that it reads. A row about a movie in
     `refused_movies` is refused with the reason given there.
@@ -56,9 +55,6 @@ class RowParser:
         self._tag = cache(lambda cell: clean_tag(self._text(cell)))
         self._movie = cache(self._known_movie)
         self._genres = cache(self._split_genres)
-
-    def of_kind(self, kind: str) -> Callable[..., Any]:
-        return cast(Callable[..., Any], getattr(self, kind))
 
     def movies(self, movie: str, title: str, genres: str, year: str) -> MovieRecord:
         record = MovieRecord(self._movie_id(movie), tidy(self._text(title)), self._genres(genres))

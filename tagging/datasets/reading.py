@@ -14,7 +14,7 @@ from tagging.datasets.errors import DataError, RowError, excerpt
 from tagging.datasets.genome import Genome, find_genomes
 from tagging.datasets.manifest import Manifest
 from tagging.datasets.parsers import RowParser
-from tagging.datasets.records import Records, SearchRecord
+from tagging.datasets.records import Records
 from tagging.datasets.tables.files import DataFile, find_files, refuse_huge_zip
 from tagging.datasets.tables.layout import COLUMNS, READ_COLUMNS, find_layout, header_error
 from tagging.datasets.tables.lines import first_lines
@@ -59,63 +59,52 @@ def read_dataset(
     with the reason.
     """
     with ExitStack() as zips:
-        contents = _Contents()
-        for path in paths:
-            contents.add(Path(path), zips)
-        catalogue = contents.tables.pop("movies") + contents.tables.pop("links")
+        tables, genomes, notes = _choose_files(map(Path, paths), zips)
+        catalogue = tables.pop("movies") + tables.pop("links")
 
         def read_catalogue(refused_movies: dict[int, str]) -> _Reader:
-            dataset = Dataset(notes=[*contents.notes])
-            reader = _Reader(dataset, dict.fromkeys(known_movies), refused_movies, encoding, until, track)
+            dataset = Dataset(notes=[*notes])
+            reader = _Reader(dataset, dict.fromkeys(known_movies), refused_movies, until, track)
             for file in catalogue:
-                reader.add(file)
+                reader.add(read_table(file, encoding), reader.dataset.records)
             return reader
 
         reader = read_catalogue({})
         if refused_movies := check_movies(reader.dataset.records):
             reader = read_catalogue(refused_movies)
-        for file in chain(*contents.tables.values()):
-            reader.add(file)
-        for genome in contents.genomes.values():
-            reader.add_genome(genome)
+        for file in chain(*tables.values()):
+            reader.add(read_table(file, encoding), reader.dataset.records)
+        for genome in genomes:
+            reader.add(genome.read(encoding), reader.dataset.genome)
     return reader.dataset
 
 
-@dataclass
-class _Contents:
-    """The files to read, chosen by their names and first lines."""
-
-    tables: dict[str, list[DataFile]] = field(default_factory=lambda: {kind: [] for kind in COLUMNS})
-    """The files by their first kind of row, in loading order."""
-    genomes: dict[str, Genome] = field(default_factory=dict)
-    """The Tag Genome downloads, by the name of their survey file."""
-    notes: list[str] = field(default_factory=list)
-
-    def add(self, path: Path, zips: ExitStack) -> None:
+def _choose_files(
+    paths: Iterable[Path], zips: ExitStack
+) -> tuple[dict[str, list[DataFile]], list[Genome], list[str]]:
+    """Return the tables by their first kind of row, the Tag Genome's surveys, and notes on other files."""
+    tables: dict[str, list[DataFile]] = {kind: [] for kind in COLUMNS}
+    surveys: dict[str, Genome] = {}
+    notes = []
+    for path in paths:
         files = find_files(path, zips)
         genomes = list(find_genomes(files))
-        self.genomes |= {genome.answers.name: genome for genome in genomes}
+        surveys |= {genome.answers.name: genome for genome in genomes}
         others = [file for file in files if not any(genome.holds(file) for genome in genomes)]
-        if unread := len(files) - len(others) - 2 * len(genomes):
-            self.notes.append(f"Passed over the Tag Genome's files that are not its survey: {unread:,}.")
         refuse_huge_zip(path, others)
-        recognised = [file for file in others if self._add_table(file)]
-        if not recognised and not genomes:
+        layouts = [find_layout(file.name, first_lines(file)) for file in others]
+        for file, layout in zip(others, layouts, strict=True):
+            if layout and not layout.unused:
+                tables[layout.kinds[0]].append(file)
+            elif not layout and (file.chosen or PurePath(file.name).suffix.lower() in _TABLES):
+                raise header_error(file.name, first_lines(file))
+            else:
+                notes.append(
+                    f"Passed over {file.name}: the site has no use for {layout.kinds[0] if layout else 'it'}."
+                )
+        if not any(layouts) and not genomes:
             raise DataError(f"{path} holds no data file. Expected CSV or .dat files, such as movies.csv.")
-
-    def _add_table(self, file: DataFile) -> bool:
-        """Return whether the file has a known layout, even one that the site has no use for."""
-        lines = first_lines(file)
-        layout = find_layout(file.name, lines)
-        if layout is None and (file.chosen or PurePath(file.name).suffix.lower() in _TABLES):
-            raise header_error(file.name, lines)
-        if layout is None:
-            self.notes.append(f"Passed over {file.name}: it is not a table that TagLens reads.")
-        elif layout.unused:
-            self.notes.append(f"Passed over {file.name}: the site has no use for {layout.kinds[0]}.")
-        else:
-            self.tables[layout.kinds[0]].append(file)
-        return layout is not None
+    return tables, list(surveys.values()), notes
 
 
 @dataclass
@@ -123,17 +112,10 @@ class _Reader:
     dataset: Dataset
     titles: dict[int, str | None]
     refused_movies: dict[int, str]
-    encoding: str | None
     until: datetime | None
     track: Track
 
-    def add(self, file: DataFile) -> None:
-        self._add(read_table(file, self.encoding), self.dataset.records)
-
-    def add_genome(self, genome: Genome) -> None:
-        self._add(genome.read(self.encoding), self.dataset.genome)
-
-    def _add(self, table: Table, into: Records) -> None:
+    def add(self, table: Table, into: Records) -> None:
         file = table.lines.file
         for note in table.lines.notes:
             self.note(file, note)
@@ -147,9 +129,12 @@ class _Reader:
             if kind == "ratings" and len(records) < len(parsed):
                 self.note(file, f"ratings of -1 (“not sure”) skipped: {len(parsed) - len(records):,}")
             if self.until and "timestamp" in READ_COLUMNS[kind]:
-                records = self._before(self.until, file, records)
+                records = [event for event in records if event.time is None or event.time < self.until]
+                if undated := sum(event.time is None for event in records):
+                    self.note(file, f"rows kept in spite of --until, as they have no time: {undated:,}")
             if kind == "searches":
-                records = _new_searches(into.searches, records)
+                # Drop those that an earlier file also had. Equal rows within one file are separate searches.
+                records = list((Counter(records) - Counter(into.searches)).elements())
             getattr(into, kind).extend(records)
         if doubtful := table.doubtful_lines:
             self.note(
@@ -164,7 +149,7 @@ class _Reader:
         # A missing column gets the index -1, which is the blank cell appended to each row below.
         pick = itemgetter(*(columns.index(name) if name in columns else -1 for name in READ_COLUMNS[kind]))
         times = TimeReader(lambda: (pick(cells)[-1] for _, cells in table.rows() if isinstance(cells, list)))
-        parse = RowParser(self.titles, self.refused_movies, times, file.manifest).of_kind(kind)
+        parse = getattr(RowParser(self.titles, self.refused_movies, times, file.manifest), kind)
         for line, cells in self.track(
             table.rows(), f"Reading {PurePath(file.name).name}", table.lines.count()
         ):
@@ -178,20 +163,5 @@ class _Reader:
             except DataError as error:
                 raise DataError(f"{file.name}, line {line}: {error}") from error
 
-    def _before(self, until: datetime, file: DataFile, events: list[Any]) -> list[Any]:
-        kept = [event for event in events if event.time is None or event.time < until]
-        if len(kept) < len(events):
-            self.note(
-                file, f"rows left out as not before {until:%Y-%m-%d %H:%M} UTC: {len(events) - len(kept):,}"
-            )
-        if undated := sum(event.time is None for event in kept):
-            self.note(file, f"rows kept in spite of --until, as they have no time: {undated:,}")
-        return kept
-
     def note(self, file: DataFile, note: str) -> None:
         self.dataset.notes.append(f"{file.name}: {note}.")
-
-
-def _new_searches(earlier: list[SearchRecord], searches: list[SearchRecord]) -> list[SearchRecord]:
-    """Drop searches that an earlier file also had. Equal rows within one file are separate searches."""
-    return list((Counter(searches) - Counter(earlier)).elements())

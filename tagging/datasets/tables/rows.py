@@ -49,7 +49,8 @@ class Table:
             elif len(text := "".join(cells)) > MAX_CELL_LENGTH and (error := self._too_long(cells)):
                 yield line, error
             elif len(cells) > width and "".join(cells[width:]).strip():
-                yield line, RowError(self._too_wide(len(cells)))
+                fix = f"Put quotes around text that holds {self.layout.delimiter!r}."
+                yield line, RowError(f"It has {len(cells)} cells for {width} columns. {fix}")
             elif text.strip():
                 cells += [""] * (width - len(cells))
                 # Skip a repeated header, which concatenated files have.
@@ -63,12 +64,6 @@ class Table:
                     f"Its {column} has {len(cell):,} characters, over the limit of {MAX_CELL_LENGTH:,}."
                 )
         return None
-
-    def _too_wide(self, cells: int) -> str:
-        return (
-            f"It has {cells} cells for {len(self.layout.header)} columns. "
-            f"Put quotes around text that holds {self.layout.delimiter!r}."
-        )
 
     def _split_dat(self) -> Iterator[Row]:
         """The format has no quoting, so everything between the outer fields is the tag, title or synopsis."""

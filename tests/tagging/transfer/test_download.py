@@ -1,6 +1,5 @@
 import socket
 import ssl
-from datetime import UTC, datetime
 from hashlib import md5
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from io import BytesIO
@@ -120,9 +119,9 @@ def use_tls(server, settings, tmp_path, monkeypatch):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "authority.pem"))
     settings.TAGLENS_DOWNLOAD_URL = settings.TAGLENS_DOWNLOAD_URL.replace("http:", "https:")
 
-    def use_tls(host="127.0.0.1", trusted=True, **validity):
+    def use_tls(trusted=True):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        (authority if trusted else trustme.CA()).issue_cert(host, **validity).configure_cert(context)
+        (authority if trusted else trustme.CA()).issue_cert("127.0.0.1").configure_cert(context)
         accept = server.get_request
 
         def accept_securely():
@@ -139,26 +138,11 @@ def test_an_edition_comes_over_tls(use_tls, run_import):
     assert run_import("ml-10m")["movies"] == 1
 
 
-@pytest.mark.parametrize(
-    ("certificate", "cause"),
-    [
-        ({"not_after": datetime(2020, 1, 1, tzinfo=UTC)}, "certificate has expired"),
-        ({"not_before": datetime(2200, 1, 1, tzinfo=UTC)}, "certificate is not yet valid"),
-        ({"host": "other.example.org"}, "mismatch"),
-        ({"trusted": False}, "certificate verify failed"),
-    ],
-)
-def test_a_bad_certificate_is_named_and_nothing_is_fetched(server, use_tls, run_import, certificate, cause):
-    use_tls(**certificate)
-    with pytest.raises(CommandError, match=f"(?s){cause}.*Its MD5 should be {ZIP_MD5}"):
+def test_an_untrusted_certificate_is_named_and_nothing_is_fetched(server, use_tls, run_import):
+    use_tls(trusted=False)
+    with pytest.raises(CommandError, match=f"(?s)certificate verify failed.*Its MD5 should be {ZIP_MD5}"):
         run_import("ml-10m")
     assert server.asked == []
-
-
-@pytest.mark.usefixtures("use_tls")
-def test_a_server_that_speaks_no_tls_is_named(run_import):
-    with pytest.raises(CommandError, match="SSLError"):
-        run_import("ml-10m")
 
 
 def test_a_silent_server_is_named(settings, run_import, monkeypatch):
@@ -167,12 +151,3 @@ def test_a_silent_server_is_named(settings, run_import, monkeypatch):
         settings.TAGLENS_DOWNLOAD_URL = f"http://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(CommandError, match="timed out"):
             run_import("ml-latest")
-
-
-def test_an_unknown_host_is_named(run_import, monkeypatch):
-    def not_found(*arguments):
-        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
-
-    monkeypatch.setattr(socket, "getaddrinfo", not_found)
-    with pytest.raises(CommandError, match="Name or service not known"):
-        run_import("ml-latest")

@@ -62,7 +62,7 @@ def test_the_rest_is_never_opened_but_other_files_beside_it_are(run_import, geno
     shutil.copy(MOVIES, genome / "raw")
     opened, open_path = set(), Path.open
     monkeypatch.setattr(Path, "open", lambda path, mode: opened.add(path.name) or open_path(path, mode))
-    assert "files that are not its survey: 6" in run_import(genome)["notes"][0]
+    run_import(genome)
     assert opened == {"survey_answers.json", "tags.json", "movies.csv"}
 
 
