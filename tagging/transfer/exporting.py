@@ -20,20 +20,22 @@ from tagging.site.selectors import current_site
 from tagging.text.tags import tag_key
 
 Rows = Iterator[tuple[Any, ...]]
+_EVENT = ("member", "movie", "tag__name")
 
 
 @snapshot()
 def export_data(*, folder: Path | str) -> dict[str, int]:
     """Write to a new or empty folder, and return the number of rows in each file."""
     folder, site = Path(folder).expanduser(), current_site()
+    linked = Movie.objects.exclude(imdb_id=None, tmdb_id=None)
     tables = {
         "tags.csv": ("applications", _applications()),
         "thumbs.csv": ("thumbs", _thumbs()),
-        "survey.csv": ("ratings", _ratings()),
-        "searches.csv": ("searches", _searches()),
+        "survey.csv": ("ratings", _rows(SurveyRating.objects.all(), *_EVENT, "stars", "created_at")),
+        "searches.csv": ("searches", _rows(TagSearch.objects.all(), "member", "tag__name", "created_at")),
         "moderation.csv": ("moderation", _moderation()),
         "synopses.csv": ("synopses", _rows(Synopsis.objects.all(), "pk", "text", "source", "licence")),
-        "links.csv": ("links", _links()),
+        "links.csv": ("links", _rows(linked, "pk", "imdb_id", "tmdb_id")),
         "movies.csv": ("movies", _movies()),
     }
     written = {}
@@ -57,32 +59,16 @@ def _movies() -> Rows:
         yield pk, title, "|".join(sorted(genres.get(pk, [NO_GENRES])))
 
 
-def _links() -> Rows:
-    return _rows(Movie.objects.exclude(imdb_id=None, tmdb_id=None), "pk", "imdb_id", "tmdb_id")
-
-
 def _applications() -> Rows:
     columns = ("member", "movie", "spelling", "tag__name", "tag__key", "created_at")
     for member, movie, spelling, name, key, time in _rows(Application.objects.all(), *columns):
         # After a merge or a rename, the stored spelling may no longer match its tag.
-        yield member, movie, spelling if tag_key(spelling) == key else name, _iso(time)
+        yield member, movie, spelling if tag_key(spelling) == key else name, time
 
 
 def _thumbs() -> Rows:
-    for *row, value, time in _rows(Thumb.objects.all(), "member", "movie", "tag__name", "value", "set_at"):
-        yield *row, "up" if value == Thumb.UP else "down", _iso(time)
-
-
-def _ratings() -> Rows:
-    for *row, time in _rows(
-        SurveyRating.objects.all(), "member", "movie", "tag__name", "stars", "created_at"
-    ):
-        yield *row, _iso(time)
-
-
-def _searches() -> Rows:
-    for *row, time in _rows(TagSearch.objects.all(), "member", "tag__name", "created_at"):
-        yield *row, _iso(time)
+    for *row, value, time in _rows(Thumb.objects.all(), *_EVENT, "value", "set_at"):
+        yield *row, "up" if value == Thumb.UP else "down", time
 
 
 def _moderation() -> Rows:
@@ -106,8 +92,5 @@ def _moderation() -> Rows:
 
 
 def _rows(rows: QuerySet[Any], *columns: str) -> Rows:
-    yield from rows.order_by("pk").values_list(*columns).iterator(20_000)
-
-
-def _iso(time: datetime | None) -> str | None:
-    return time.isoformat() if time else None
+    for row in rows.order_by("pk").values_list(*columns).iterator(20_000):
+        yield tuple(cell.isoformat() if isinstance(cell, datetime) else cell for cell in row)

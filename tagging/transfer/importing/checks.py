@@ -79,22 +79,17 @@ def doubtful_movies(catalogue: Records) -> dict[int, str]:
             f"ids, and {len(clashes):,} name another film: {_both(pk, stored[pk], listed[pk])}. "
             "Set TAGLENS_HOME to a new folder for them."
         )
-    unconfirmed = (pk for pk in (typed_in & stored.keys()) - listed.keys() if pk in _CATALOGUE_IDS)
-    return {pk: _unconfirmed(pk, stored[pk]) for pk in unconfirmed} | {
-        pk: _another_film(pk, stored[pk], listed[pk]) for pk in others
+    reasons = {
+        pk: f"Another film has this id: {_both(pk, stored[pk], listed[pk])}. Give the files' film a free id. "
+        "If they are one film, give it the files' title in the admin."
+        for pk in others
     }
-
-
-def note_retitled(catalogue: Records) -> list[str]:
-    stored = dict(Movie.objects.values_list("pk", "listed_title")) if catalogue.movies else {}
-    retitled = {
-        pk: title for pk, title, _ in catalogue.movies if title.split() != stored.get(pk, title).split()
+    return reasons | {
+        pk: f"Movie {pk}, {excerpt(stored[pk])}, was added in the admin, so these files may mean another "
+        "film. Import them together with a movies file that has its id and title."
+        for pk in (typed_in & stored.keys()) - listed.keys()
+        if pk in _CATALOGUE_IDS
     }
-    if not retitled:
-        return []
-    pk = min(retitled)
-    example = _both(pk, stored[pk], retitled[pk])
-    return [f"Movies that keep the title they have on this site: {len(retitled):,} ({example})."]
 
 
 def _is_same_film(one: str, other: str) -> bool:
@@ -112,20 +107,6 @@ def _is_same_film(one: str, other: str) -> bool:
 
 def _both(pk: int, here: str, there: str) -> str:
     return f"movie {pk} is {excerpt(here)} here and {excerpt(there)} in the files"
-
-
-def _another_film(pk: int, here: str, there: str) -> str:
-    return (
-        f"Another film has this id: {_both(pk, here, there)}. Give the files' film a free id, or delete "
-        "the site's in the admin and add it anew. If they are one film, give it the files' title there."
-    )
-
-
-def _unconfirmed(pk: int, title: str) -> str:
-    return (
-        f"Movie {pk}, {excerpt(title)}, was added in the admin, so these files may mean another film. "
-        "Import them together with a movies file that has its id and title."
-    )
 
 
 def refuse_own_export(records: Records, source: str) -> None:

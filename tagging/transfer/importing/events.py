@@ -33,28 +33,15 @@ class EventStore:
     tags: dict[str, int]
 
     def applications(self, records: Sequence[ApplicationRecord]) -> int:
-        origin = Application.Origin.IMPORTED.value
-        return self._store(
-            Application,
-            ("spelling", "origin", "created_at"),
-            records,
-            lambda record: (record.tag, origin),
-            _is_earlier,
-        )
+        columns, origin = ("spelling", "origin", "created_at"), Application.Origin.IMPORTED.value
+        return self._store(Application, columns, records, lambda record: (record.tag, origin), _is_earlier)
 
     def thumbs(self, records: Sequence[ThumbRecord]) -> int:
-        return self._store(
-            Thumb,
-            ("value", "set_at"),
-            records,
-            lambda record: (Thumb.UP if record.up else Thumb.DOWN,),
-            _is_no_older,
-        )
+        values = {True: (Thumb.UP,), False: (Thumb.DOWN,)}
+        return self._store(Thumb, ("value", "set_at"), records, lambda record: values[record.up])
 
     def ratings(self, records: Sequence[RatingRecord]) -> int:
-        return self._store(
-            SurveyRating, ("stars", "created_at"), records, lambda record: (record.stars,), _is_no_older
-        )
+        return self._store(SurveyRating, ("stars", "created_at"), records, lambda record: (record.stars,))
 
     def searches(self, records: Sequence[SearchRecord]) -> int:
         """Searches have no unique key, so add only as many copies of each as the site lacks."""
@@ -78,7 +65,7 @@ class EventStore:
         columns: Sequence[str],
         records: Sequence[Any],
         values_of: Callable[[Any], tuple[Any, ...]],
-        supersedes: Supersedes,
+        supersedes: Supersedes = _is_no_older,
     ) -> int:
         """Keep one row for each (member, movie, tag). `columns` are those of `values_of`, then the time."""
         if not records:

@@ -17,7 +17,6 @@ from tagging.errors import RefusedError
 from tagging.models import Movie
 from tagging.transfer.importing.checks import (
     doubtful_movies,
-    note_retitled,
     refuse_demo,
     refuse_other_people,
     refuse_own_export,
@@ -52,7 +51,10 @@ def import_data(
 ) -> ImportReport:
     """Import files, folders, zips or named editions of MovieLens. After a RefusedError nothing is stored."""
     refuse_demo()
-    source = None if source is None else _checked_source(source)
+    if source is not None and not (
+        0 < len(source := source.strip()) <= MAX_SOURCE_LENGTH and source.isprintable()
+    ):
+        raise RefusedError(f"A source is a name of 1 to {MAX_SOURCE_LENGTH} characters, such as “survey”.")
     instant = None if until is None else _instant(until)
     with Bars(show_progress) as bars:
         writer = Writer(dry_run, bars)
@@ -88,7 +90,7 @@ def _read_and_write(
     else:
         refuse_own_export(dataset.records, DEFAULT_SOURCE)
         refuse_other_people(dataset.records, DEFAULT_SOURCE)
-    writer.notes += dataset.notes + note_retitled(dataset.records)
+    writer.notes += dataset.notes
     if dataset.rejections and not known and not dataset.records.movies:
         writer.notes.append("The site has no movies yet. Import movies.csv first, or with these files.")
     changes = site_changes(dataset.manifests)
@@ -124,12 +126,6 @@ def _local(path: Path | str, bars: Bars) -> Path:
         return download_edition(
             str(path), settings.TAGLENS_DOWNLOAD_URL, settings.TAGLENS_HOME / "downloads", report
         )
-
-
-def _checked_source(source: str) -> str:
-    if not 0 < len(source.strip()) <= MAX_SOURCE_LENGTH or not source.isprintable():
-        raise RefusedError(f"A source is a name of 1 to {MAX_SOURCE_LENGTH} characters, such as “survey”.")
-    return source.strip()
 
 
 def _instant(until: str) -> datetime:

@@ -29,7 +29,12 @@ def _decide(record: ModerationRecord) -> None:
         # Merge only a name that is new here. Merging a tag in use is up to this site's moderators.
         target = _surviving(record.target)
         if not Tag.objects.filter(key=tag_key(record.tag)).exists():
-            _log_merge(_tag(record.tag, merged_into=target), target)
+            source = _tag(record.tag, merged_into=target)
+            # Log the merge, so that this site's moderators can undo it and free the name.
+            names = {"name": source.name, "new_name": target.name}
+            ModerationAct.objects.create(
+                kind=Kind.MERGE, tag=target, merged_from=source, created_at=clock.now(), **names
+            )
         return
     tag = _surviving(record.tag)
     if record.decision == "name":
@@ -53,14 +58,6 @@ def _moderate(kind: str, tag: Tag, movie: Movie | None) -> None:
     if not ModerationAct.objects.filter(kind=kind, tag=tag, movie=movie).exists():
         with suppress(RefusedError):
             moderate(kind=kind, tag=tag, movie=movie, actor=None)
-
-
-def _log_merge(source: Tag, target: Tag) -> None:
-    """Log the merge, so that this site's moderators can undo it and free the name."""
-    names = {"name": source.name, "new_name": target.name}
-    ModerationAct.objects.create(
-        kind=Kind.MERGE, tag=target, merged_from=source, created_at=clock.now(), **names
-    )
 
 
 def _tag(name: str, merged_into: Tag | None = None) -> Tag:

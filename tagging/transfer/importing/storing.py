@@ -7,16 +7,7 @@ from itertools import chain
 from typing import Any
 
 from tagging.common.db import large_cache
-from tagging.datasets.records import (
-    ApplicationRecord,
-    LinkRecord,
-    MovieRecord,
-    RatingRecord,
-    Records,
-    SearchRecord,
-    SynopsisRecord,
-    ThumbRecord,
-)
+from tagging.datasets.records import Records
 from tagging.moderation.selectors import suspensions_in_force
 from tagging.serving import refresh
 from tagging.tags import counters
@@ -41,27 +32,9 @@ class Stored:
     synopses: int
 
 
-def store_records(
-    *,
-    movies: Iterable[MovieRecord] = (),
-    links: Iterable[LinkRecord] = (),
-    synopses: Iterable[SynopsisRecord] = (),
-    applications: Iterable[ApplicationRecord] = (),
-    thumbs: Iterable[ThumbRecord] = (),
-    searches: Iterable[SearchRecord] = (),
-    ratings: Iterable[RatingRecord] = (),
-    source: str = DEFAULT_SOURCE,
-) -> Stored:
-    """Store the demo's records as import_data would. Unlike rows of a file, they are not checked."""
-    records = Records(
-        movies=list(movies),
-        links=list(links),
-        synopses=list(synopses),
-        applications=list(applications),
-        thumbs=list(thumbs),
-        searches=list(searches),
-        ratings=list(ratings),
-    )
+def store_records(*, source: str = DEFAULT_SOURCE, **kinds: Iterable[Any]) -> Stored:
+    """Store records as import_data would, but unchecked. The keywords are the fields of Records."""
+    records = Records(**{kind: list(rows) for kind, rows in kinds.items()})
     with Bars(shown=False) as bars:
         writer = Writer(dry_run=False, bars=bars)
         stored = write_records(records, source, writer)

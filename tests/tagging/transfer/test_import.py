@@ -236,7 +236,6 @@ def test_a_later_edition_adds_movies_and_leaves_respelled_titles(run_import, wri
     run_import(MOVIES)
     report = run_import(write("new.csv", "movieId,title\n1,The Lantern (1998)\n2,Cafe Nine 2 (2004)\n4,Up"))
     assert (report["movies"], Movie.objects.get(pk=1).year) == (1, 1999)
-    assert "keep the title they have" in report["notes"][0]
 
 
 def test_the_demo_takes_no_data(run_import):
