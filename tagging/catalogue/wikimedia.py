@@ -114,33 +114,26 @@ class Wikimedia:
         return sorted(articles, key=lambda article: int(article.item[1:]))
 
     def _read(self, articles: Sequence[_Article]) -> Iterator[tuple[int, Lead]]:
-        pages, normalised, redirects = self._pages({article.title for article in articles})
-        for imdb_id, item, title in articles:
-            title = normalised.get(title, title)
-            page = pages.get(_followed(title, redirects), {"missing": True})
-            properties = page.get("pageprops", {})
-            if page.get("missing") or page.get("invalid") or "disambiguation" in properties:
-                continue
-            # A moved page keeps its item. Any other redirect leads to a director, a novel or a list.
-            if title in redirects and properties.get("wikibase_item") != item:
+        # Match by item, not by title. A moved page keeps its item, and a redirect to a director does not.
+        pages = self._pages({article.title for article in articles})
+        by_item = {page["pageprops"].get("wikibase_item"): page for page in pages if "pageprops" in page}
+        for imdb_id, item, _ in articles:
+            if not (page := by_item.get(item)) or "disambiguation" in page["pageprops"]:
                 continue
             if text := _tidied(page["extract"] or ""):
                 path = quote(page["title"].replace(" ", "_"), safe=":/(),!*'")
                 yield imdb_id, Lead(text, f"https://en.wikipedia.org/wiki/{path}")
 
-    def _pages(self, titles: Collection[str]) -> tuple[dict[str, Json], dict[str, str], dict[str, str]]:
-        """Return the pages by title, the normalised titles and the redirects, following continuations."""
+    def _pages(self, titles: Collection[str]) -> Collection[Json]:
+        """Return the pages that the titles lead to. The answer may come in parts."""
         pages: dict[str, Json] = {}
-        normalised, redirects, rest = dict[str, str](), dict[str, str](), dict[str, str]()
+        rest: dict[str, str] = {}
         for _ in range(2 * len(titles)):
             answer = self._get("Wikipedia", {**_LEADS, "titles": "|".join(sorted(titles)), **rest})
-            query = answer["query"]
-            normalised |= {step["from"]: step["to"] for step in query.get("normalized", ())}
-            redirects |= {step["from"]: step["to"] for step in query.get("redirects", ())}
-            for page in query.get("pages", ()):
+            for page in answer["query"].get("pages", ()):
                 pages.setdefault(page["title"], {}).update(page)
             if not (rest := answer.get("continue", {})):
-                return pages, normalised, redirects
+                return pages.values()
         raise WikimediaError("Wikipedia's answer comes in parts and does not end.")
 
     def _get(self, service: str, parameters: Mapping[str, str]) -> Json:
@@ -165,12 +158,6 @@ class Wikimedia:
             raise WikimediaError(f"{service} refused the request: {refusal.get('info', refusal['code'])}")
         self._pause = PAUSE_AFTER_SLOW_ANSWER if response.elapsed.total_seconds() > SLOW_ANSWER else PAUSE
         return answer
-
-
-def _followed(title: str, redirects: Mapping[str, str]) -> str:
-    for _ in redirects:  # Bounded, because redirects can form a loop.
-        title = redirects.get(title, title)
-    return title
 
 
 def _tidied(extract: str) -> str:

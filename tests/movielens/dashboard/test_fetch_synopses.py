@@ -213,7 +213,7 @@ LASTING = {
     "403 Client Error": [Fault(403)],
     "refused the request: About badvalue": [api_error("badvalue")],
     "is some other page": [Fault(200, "<html>Sign in to the guest network")],
-    "not in the expected form: KeyError": [Fault(200, '{"query": {"pages": [{"title": "Film 3"}]}}')],
+    "not in the expected form: KeyError": [Fault(200, '{"query": {"pages": [{"ns": 0}]}}')],
     "not in the expected form: AttributeError": [Fault(200, "[]")],
     "does not end": [Fault(200, '{"continue": {"excontinue": 0}, "query": {}}')] * 2,
 }
