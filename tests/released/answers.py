@@ -10,7 +10,6 @@ import csv
 import io
 import json
 import sys
-from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -118,8 +117,8 @@ def wikipedia(path):
     from tagging.suggest.language.words import phrase_key
     from tagging.suggest.wikipedia.index import WikipediaIndex
 
-    with closing(WikipediaIndex(path)) as index:
-        return index.features([phrase_key(word) for word in ("heist", "caper", "gang", "zeppelin")]).tolist()
+    keys = [phrase_key(word) for word in ("heist", "caper", "gang", "zeppelin")]
+    return WikipediaIndex(path).features(keys).tolist()
 
 
 def answers(fixtures):

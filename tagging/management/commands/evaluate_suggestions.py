@@ -1,5 +1,4 @@
 from argparse import ArgumentTypeError
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from rich.progress import Progress
 
 from tagging.management.base import TableCommand
 from tagging.suggest.paper.corpus import read_corpus
-from tagging.suggest.paper.evaluation import FOLDS, Evaluation, as_run, evaluate
+from tagging.suggest.paper.evaluation import FOLDS, as_run, evaluate
 from tagging.suggest.paper.models import MODELS, NAMED, PAPER_TAGGER_CONSISTENCY, TABLE_4, TABLE_5
 from tagging.suggest.wikipedia.index import WikipediaIndex
 
@@ -51,7 +50,17 @@ class Command(TableCommand):
 
     def run(self, **options: Any) -> dict[str, Any]:
         names = [*options["models"], *(TABLE_4 | TABLE_5 if options["tables"] else ())]
-        evaluation, articles = _evaluate(options["corpus"], names, options["shuffles"], options["wikipedia"])
+        index = WikipediaIndex(options["wikipedia"]) if options["wikipedia"] else None
+        articles, console = index.articles if index else None, Console(stderr=True)
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+            folds = progress.add_task("Folds", total=FOLDS * options["shuffles"])
+            evaluation = evaluate(
+                read_corpus(options["corpus"]),
+                {name: MODELS[name] for name in names},
+                shuffles=options["shuffles"],
+                index=index,
+                after_fold=lambda: progress.advance(folds),
+            )
         if options["json"] and not articles:
             self.note(_NO_INDEX)
         models = {
@@ -91,26 +100,6 @@ class Command(TableCommand):
             )
         else:
             self.stdout.write(_NO_INDEX)
-
-
-def _evaluate(
-    corpus: Path, names: list[str], shuffles: int, wikipedia: Path | None
-) -> tuple[Evaluation, int | None]:
-    console = Console(stderr=True)
-    with ExitStack() as stack:
-        index = stack.enter_context(closing(WikipediaIndex(wikipedia))) if wikipedia else None
-        progress = stack.enter_context(
-            Progress(console=console, transient=True, disable=not console.is_terminal)
-        )
-        folds = progress.add_task("Folds", total=FOLDS * shuffles)
-        evaluation = evaluate(
-            read_corpus(corpus),
-            {name: MODELS[name] for name in names},
-            shuffles=shuffles,
-            index=index,
-            after_fold=lambda: progress.advance(folds),
-        )
-    return evaluation, index.articles if index else None
 
 
 def _row(name: str, score: dict[str, Any], full: dict[str, Any] | None) -> list[str]:

@@ -1,3 +1,4 @@
+from operator import itemgetter
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -10,6 +11,7 @@ from tagging.suggestions import suggesting
 from tagging.training import services as training
 
 FIELDS = ("ranker", "version", "trained", "live", "survey_labels", "thumb_labels", "validation", "verdict")
+SHOWN = ("ranker", "version", "live", "survey_labels", "thumb_labels", "verdict")
 
 
 class Command(TableCommand):
@@ -42,20 +44,8 @@ class Command(TableCommand):
         }
 
     def show(self, result: Any) -> None:
-        self.table(
-            ["Ranker", "Version", "Live", "Survey labels", "Thumb labels", "Verdict"],
-            [
-                (
-                    m["ranker"],
-                    m["version"],
-                    "yes" if m["live"] else "no",
-                    m["survey_labels"],
-                    m["thumb_labels"],
-                    m["verdict"],
-                )
-                for m in result["models"]
-            ],
-        )
+        rows = (model | {"live": "yes" if model["live"] else "no"} for model in result["models"])
+        self.table([name.replace("_", " ").capitalize() for name in SHOWN], map(itemgetter(*SHOWN), rows))
         refusal, read = result["suggestions"]["refusal"], result["suggestions"]["read"]
         self.stdout.write(
             f"The tag suggester was not trained. {refusal}"

@@ -8,13 +8,10 @@ from tagging.suggest.documents import Document
 from tagging.suggest.errors import SuggestionError
 from tagging.suggest.language.texts import decode
 
-_LAYOUT = "A corpus holds documents/ID.txt and taggers/NAME/ID.tags, with one tag a line."
+_LAYOUT = "A corpus is an unpacked folder with documents/ID.txt and taggers/NAME/ID.tags, one tag a line."
 
 
 def read_corpus(folder: Path) -> list[Document]:
-    if not folder.is_dir():
-        cause = "is a file, not a folder (unpack an archive first)" if folder.exists() else "does not exist"
-        raise SuggestionError(f"{folder} {cause}. {_LAYOUT}")
     texts = {path.stem: path for path in _files(folder / "documents", "*", (".txt",))}
     tags: dict[str, dict[Hashable, list[str]]] = defaultdict(dict)
     for path in _files(folder / "taggers", "*/*", (".tags", ".tag")):
@@ -25,8 +22,6 @@ def read_corpus(folder: Path) -> list[Document]:
 
 
 def _files(folder: Path, pattern: str, suffixes: tuple[str, ...]) -> list[Path]:
-    if not folder.is_dir():
-        raise SuggestionError(f"{folder.parent} has no folder named {folder.name}. {_LAYOUT}")
     visible = (path for path in folder.glob(pattern) if not path.name.startswith("."))
     if paths := sorted(path for path in visible if path.suffix.lower() in suffixes):
         return paths

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -25,17 +26,17 @@ def is_index(db: sqlite3.Connection) -> bool:
 class WikipediaIndex:
     def __init__(self, path: Path) -> None:
         try:
-            self._db = open_read_only(path)
+            with closing(open_read_only(path)) as db:
+                if not is_index(db):
+                    raise sqlite3.DatabaseError("it is another kind of database")
+                if (version := db.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
+                    raise sqlite3.DatabaseError(f"it has format {version}, and not {FORMAT_VERSION}")
+                self.articles: int = db.execute("SELECT articles FROM summary").fetchone()[0]
         except sqlite3.Error as error:
-            raise SuggestionError(f"Can't open {path}. Make an index with build_wikipedia_index.") from error
-        try:
-            self.articles = self._checked_size(path)
-        except SuggestionError:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        self._db.close()
+            raise SuggestionError(
+                f"{path} is not a Wikipedia index ({error}). Make one with build_wikipedia_index."
+            ) from error
+        self._path = path
 
     def features(self, keys: Sequence[str]) -> Floats:
         """Node degree, Wikipedia keyphraseness, semantic relatedness and inverse linkage of each candidate.
@@ -43,25 +44,26 @@ class WikipediaIndex:
         A phrase that names no article has no links, and the linkage of an article with half an in-link.
         """
         try:
-            return self._features(keys)
+            with closing(open_read_only(self._path)) as db:
+                return self._features(db, keys)
         except sqlite3.Error as error:
             raise SuggestionError(f"The Wikipedia index is damaged: {error}. Build it again.") from error
 
-    def _features(self, keys: Sequence[str]) -> Floats:
+    def _features(self, db: sqlite3.Connection, keys: Sequence[str]) -> Floats:
         table = np.zeros((len(keys), 4))
         table[:, 3] = -np.log2(0.5 / self.articles)
         query = "SELECT article, keyphraseness FROM phrase WHERE key = ?"
-        found = {place: row for place, key in enumerate(keys) for row in self._db.execute(query, [key])}
+        found = {place: row for place, key in enumerate(keys) for row in db.execute(query, [key])}
         if found:
             places = list(found)
             articles, slots = np.unique([article for article, _ in found.values()], return_inverse=True)
-            table[np.ix_(places, [0, 2, 3])] = self._article_features(articles)[slots]
+            table[np.ix_(places, [0, 2, 3])] = self._article_features(db, articles)[slots]
             table[places, 1] = [keyphraseness for _, keyphraseness in found.values()]
         return table
 
-    def _article_features(self, articles: Ints) -> Floats:
+    def _article_features(self, db: sqlite3.Connection, articles: Ints) -> Floats:
         query = "SELECT source FROM link WHERE target = ?"
-        sources = [[row[0] for row in self._db.execute(query, [article])] for article in articles.tolist()]
+        sources = [[row[0] for row in db.execute(query, [article])] for article in articles.tolist()]
         sizes = np.array([len(own) for own in sources])
         flat = np.array([source for own in sources for source in own], dtype=int)
         shape = len(articles), max(flat.max(initial=0), articles.max()) + 1
@@ -76,19 +78,6 @@ class WikipediaIndex:
                 -np.log2(np.maximum(sizes, 0.5) / self.articles),
             ]
         )
-
-    def _checked_size(self, path: Path) -> int:
-        foreign = SuggestionError(f"{path} is not a Wikipedia index. Make one with build_wikipedia_index.")
-        try:
-            if not is_index(self._db):
-                raise foreign
-            if (version := self._db.execute("PRAGMA user_version").fetchone()[0]) != FORMAT_VERSION:
-                raise SuggestionError(
-                    f"{path} has format {version}, and this release reads {FORMAT_VERSION}. Build it again."
-                )
-            return int(self._db.execute("SELECT articles FROM summary").fetchone()[0])
-        except sqlite3.Error as error:
-            raise foreign from error
 
 
 def relatedness(shared: Floats, in_links: Ints, articles: int) -> Floats:

@@ -44,7 +44,7 @@ def test_an_index_is_built_and_feeds_both_tables(corpus_folder, write_dump, tmp_
 def test_wrong_arguments_get_plain_messages(corpus_folder, tmp_path):
     with pytest.raises(CommandError, match="Choose from tfidf, kea"):
         run("evaluate_suggestions", corpus_folder, "--models", "bert")
-    with pytest.raises(CommandError, match="no folder named documents"):
+    with pytest.raises(CommandError, match="documents holds no"):
         run("evaluate_suggestions", tmp_path)
     with pytest.raises(CommandError, match=r"Can't read .*No such file"):
         run("build_wikipedia_index", tmp_path / "none.xml", tmp_path / "index")

@@ -29,8 +29,7 @@ REDIRECTS = {"Kitty": "Cat", "Puss": "Kitty", "Loop": "Pool", "Pool": "Loop"}
 
 
 def features(path, *phrases):
-    with closing(WikipediaIndex(path)) as index:
-        return index.features([phrase_key(phrase) for phrase in phrases])
+    return WikipediaIndex(path).features([phrase_key(phrase) for phrase in phrases])
 
 
 @pytest.fixture
