@@ -22,8 +22,7 @@ from tagging.suggest import Document, Suggester, SuggestionError
 from tagging.suggest.documents import agreed_tags, make_examples, shared_tags, tag_sets_of, votes
 from tagging.suggest.language.phrases import find_phrases
 from tagging.suggest.language.words import phrase_key
-from tagging.suggest.paper.evaluation import Fold, as_run, split
-from tagging.suggest.paper.metrics import TOP, accuracy
+from tagging.suggest.paper.evaluation import TOP, Fold, accuracy, as_run, split
 from tagging.suggest.paper.models import NAMED
 from tagging.suggest.suggester import FLOOR
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from tagging.datasets.errors import DataError, RowError, excerpt
-from tagging.datasets.tables.files import GENOME_ANSWERS, GENOME_TAGS, DataFile
-from tagging.datasets.tables.layout import Layout
-from tagging.datasets.tables.lines import Lines, first_lines, read_lines
-from tagging.datasets.tables.rows import Row, Table
+from tagging.datasets.files import GENOME_ANSWERS, GENOME_TAGS, DataFile
+from tagging.datasets.layout import Layout
+from tagging.datasets.rows import Lines, Row, Table, first_lines, read_lines
 
 _LAYOUT = Layout(("ratings",), delimiter="", header=("userId", "movieId", "tag", "rating"), first_row=0)
 _RESULT_FOLDERS = ("scores", "processed", "predictions")

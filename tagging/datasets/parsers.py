@@ -6,8 +6,9 @@ from typing import cast, get_args
 
 import ftfy
 
+from tagging.datasets import cells
 from tagging.datasets.errors import RowError, excerpt
-from tagging.datasets.manifest import Manifest
+from tagging.datasets.files import Manifest
 from tagging.datasets.records import (
     ApplicationRecord,
     Decision,
@@ -20,8 +21,7 @@ from tagging.datasets.records import (
     ThumbRecord,
 )
 from tagging.datasets.spreadsheet import unmarked
-from tagging.datasets.values import cells
-from tagging.datasets.values.times import TimeReader
+from tagging.datasets.times import TimeReader
 from tagging.text.tags import clean_tag, tag_key, tidy
 from tagging.text.titles import parse_title, without_entities
 

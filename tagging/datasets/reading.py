@@ -11,15 +11,13 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from tagging.datasets.errors import DataError, RowError, excerpt
+from tagging.datasets.files import DataFile, Manifest, find_files, refuse_huge_zip
 from tagging.datasets.genome import Genome, find_genomes
-from tagging.datasets.manifest import Manifest
+from tagging.datasets.layout import COLUMNS, READ_COLUMNS, find_layout, header_error
 from tagging.datasets.parsers import RowParser
 from tagging.datasets.records import Records
-from tagging.datasets.tables.files import DataFile, find_files, refuse_huge_zip
-from tagging.datasets.tables.layout import COLUMNS, READ_COLUMNS, find_layout, header_error
-from tagging.datasets.tables.lines import first_lines
-from tagging.datasets.tables.rows import Row, Table, read_table
-from tagging.datasets.values.times import TimeReader
+from tagging.datasets.rows import Row, Table, first_lines, read_table
+from tagging.datasets.times import TimeReader
 from tagging.text.tags import InvalidTagError
 
 _TABLES = (".csv", ".tsv", ".tab", ".dat")

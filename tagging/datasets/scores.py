@@ -10,21 +10,13 @@ from operator import itemgetter
 from pathlib import Path
 from sys import float_info, intern
 
+from tagging.datasets.cells import DecimalReader, numeric_id
 from tagging.datasets.errors import DataError, RowError, excerpt
-from tagging.datasets.manifest import VERSION
+from tagging.datasets.files import VERSION, DataFile, find_files, unpack
+from tagging.datasets.layout import MAX_LINES_ABOVE_HEADER, Layout, refuse_doubled_columns, split_each_way
 from tagging.datasets.parsers import fix_encoding
+from tagging.datasets.rows import Table, first_lines, read_table
 from tagging.datasets.spreadsheet import unmarked
-from tagging.datasets.tables.files import DataFile, find_files, unpack
-from tagging.datasets.tables.layout import (
-    MAX_LINES_ABOVE_HEADER,
-    Layout,
-    refuse_doubled_columns,
-    split_each_way,
-)
-from tagging.datasets.tables.lines import first_lines
-from tagging.datasets.tables.rows import Table, read_table
-from tagging.datasets.values.cells import numeric_id
-from tagging.datasets.values.decimals import DecimalReader
 from tagging.text.tags import InvalidTagError, clean_tag, tag_key
 
 COLUMNS = ("movieId", "tag", "score")

@@ -8,7 +8,7 @@ from operator import mul
 from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 
 from tagging.models import Genre, Movie, MovieTag, Tag
-from tagging.text.genres import names_genre
+from tagging.text.titles import names_genre
 
 MAX_QUERY_LENGTH = 300
 

@@ -1,7 +1,7 @@
 """Suggests tags from a text. Only training imports scikit-learn and scipy."""
 
+from tagging.suggest.default.model import FORMAT_VERSION, READABLE_FORMATS
 from tagging.suggest.default.rules import idea_of
-from tagging.suggest.default.storage import FORMAT_VERSION, READABLE_FORMATS
 from tagging.suggest.documents import Document
 from tagging.suggest.errors import SuggestionError
 from tagging.suggest.language.texts import MAX_TEXT_LENGTH, check_text

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple, Self
 
-from tagging.suggest.default import rules, storage
-from tagging.suggest.default.model import DefaultModel
+from tagging.suggest.default import rules
+from tagging.suggest.default.model import DefaultModel, pack, unpack
 from tagging.suggest.default.vocabulary import Vocabulary, plain_wording
 from tagging.suggest.documents import Document, genre_keys, make_examples, shared_tags
 from tagging.suggest.errors import SuggestionError
@@ -51,10 +51,10 @@ class Suggester:
 
     @classmethod
     def from_bytes(cls, data: bytes | memoryview) -> Self:
-        return cls(*storage.unpack(data))
+        return cls(*unpack(data))
 
     def to_bytes(self) -> bytes:
-        return storage.pack(self._model, self._vocabulary)
+        return pack(self._model, self._vocabulary)
 
     @property
     def document_count(self) -> int:

@@ -1,12 +1,12 @@
-"""Parses MovieLens titles into the forms used for display and for search."""
+"""Parses MovieLens titles into the forms used for display and for search, and compares genres."""
 
 import html
 import re
 from dataclasses import dataclass
 from html.entities import html5
 
-from tagging.text.spelling import Word, title_words
-from tagging.text.tags import tidy
+from tagging.text.spelling import Word, fold, title_words
+from tagging.text.tags import tag_key, tidy
 
 _ARTICLES = (
     "The|A|An|Le|La|Les|L'|Un|Une|Il|Lo|I|Gli|Una|El|Los|Las|"
@@ -78,3 +78,13 @@ def _article_first(name: str) -> str:
         return name  # "Die, Mommie, Die"
     gap = "" if article == "L'" else " "
     return f"{article}{gap}{rest}{subtitle}"
+
+
+def genre_key(name: str) -> str:
+    """A genre's identity. It ignores case, spaces, hyphens and a possessive, so Children's is Children."""
+    return re.sub(r"'s\b|[ \-‐–]", "", tag_key(name))
+
+
+def names_genre(typed: str, name: str) -> bool:
+    """Whether the text of a link or search means this genre, also ignoring accents and punctuation."""
+    return genre_key(typed) == genre_key(name) or fold(typed) in (fold(name), fold(f"{name}'s"))

@@ -12,8 +12,8 @@ from tagging.common.batching import batched
 from tagging.common.db import insert_many, large_cache
 from tagging.common.site import audit, lock_site
 from tagging.datasets.errors import excerpt
+from tagging.datasets.files import DataFile
 from tagging.datasets.scores import Scores, read_scores
-from tagging.datasets.tables.files import DataFile
 from tagging.errors import RefusedError
 from tagging.models import MovieTag, ScoreFile, TrainedModel
 from tagging.ranking.rankers import check_new_name

@@ -8,10 +8,10 @@ from typing import Any
 from django.db.models import QuerySet
 
 from tagging.common.db import snapshot
-from tagging.datasets.manifest import ENCODING, Manifest, write_manifest
+from tagging.datasets.files import ENCODING, Manifest, write_manifest
+from tagging.datasets.layout import COLUMNS
 from tagging.datasets.parsers import NO_GENRES
 from tagging.datasets.spreadsheet import write_csv
-from tagging.datasets.tables.layout import COLUMNS
 from tagging.errors import RefusedError
 from tagging.models import Application, Movie, MovieTag, SurveyRating, Synopsis, Tag, TagSearch, Thumb
 from tagging.search.selectors import genres_of

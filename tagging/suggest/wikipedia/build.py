@@ -1,18 +1,29 @@
-"""Builds the index. One page is in memory at a time; SQLite does the joining and counting on disk."""
+"""Builds the index from a MediaWiki XML dump. One page is in memory at a time, and SQLite does the rest."""
 
+import bz2
+import gzip
+import re
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
 
 from tagging.suggest.errors import SuggestionError
 from tagging.suggest.language.phrases import MAX_WORDS, runs
 from tagging.suggest.language.words import phrase_key, tokens
-from tagging.suggest.wikipedia.dump import Page, read_pages
 from tagging.suggest.wikipedia.index import APPLICATION_ID, FORMAT_VERSION, is_index, open_read_only
+
+_OPENERS: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open}
+_NAMESPACE_ALIASES = {"image", "wp", "project", "wikt", "wiktionary", "commons", "wikisource", "wikiquote"}
+# mwxml raises the last three for a missing or malformed field.
+_DAMAGE = (ParseError, EOFError, zlib.error, ValueError, TypeError, AttributeError)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_INTERWIKI = re.compile(r"[a-z-]+:\S")
 
 LONGEST_REDIRECT_CHAIN = 5
 
@@ -64,6 +75,70 @@ INSERT INTO summary SELECT count(phrases) FROM page;
 _SIZE = """
 SELECT count(phrases), count(redirect), (SELECT count(*) FROM link), (SELECT count(*) FROM phrase) FROM page
 """
+
+
+class Page(NamedTuple):
+    title: str
+    redirect: str | None
+    text: str
+    links: list[tuple[str, str]]
+    """The link text and the title that it points to."""
+
+
+def read_pages(path: Path) -> Iterator[Page]:
+    try:
+        import mwparserfromhell
+        import mwxml
+    except ImportError as error:
+        raise SuggestionError(
+            "Reading a dump needs the wikipedia extra: pip install mwxml mwparserfromhell"
+        ) from error
+    try:
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            root = mwxml.element_iterator.ElementIterator.from_file(file)
+            if root.tag != "mediawiki":
+                raise SuggestionError(
+                    f"{path} is XML, but not a MediaWiki dump: it starts with <{root.tag}>."
+                )
+            dump = mwxml.Dump.from_element(root)
+            spaces = _NAMESPACE_ALIASES | {space.name.lower() for space in dump.site_info.namespaces or ()}
+            for page in dump.pages:
+                if page.namespace == 0 and page.redirect:
+                    yield Page(_title(page.title), _title(page.redirect), "", [])
+                elif page.namespace == 0:
+                    latest = "".join(revision.text or "" for revision in deque(page, maxlen=1))
+                    yield _article(page.title, mwparserfromhell.parse(latest, skip_style_tags=True), spaces)
+                # mwxml empties each page's element but leaves it on the root, which would grow without end.
+                del root.element[:]
+    except SuggestionError:
+        raise
+    except (*_DAMAGE, mwxml.errors.MalformedXML) as error:
+        cause = str(error).split(": b")[0]
+        raise SuggestionError(f"{path} is cut short, or not a dump in .xml, .bz2 or .gz: {cause}.") from error
+    except OSError as error:
+        raise SuggestionError(f"Can't read {path}: {error.strerror or error}.") from error
+
+
+def _article(title: str, wikicode: Any, namespaces: set[str]) -> Page:
+    links = []
+    for link in wikicode.ifilter_wikilinks():
+        target = _plain(link.title).strip().lstrip(":")
+        prefix, colon, _ = target.partition(":")
+        elsewhere = (colon and prefix.strip().lower() in namespaces) or _INTERWIKI.match(target)
+        if not elsewhere and _title(target):
+            links.append((_plain(link.text or link.title), _title(target)))
+    return Page(_title(title), None, re.sub("'{2,}", "", _plain(wikicode)), links)
+
+
+def _plain(wikicode: Any) -> str:
+    """An entity such as `&#xD800;` is half a character, which SQLite can't store."""
+    return _SURROGATE.sub("", wikicode.strip_code())
+
+
+def _title(written: str) -> str:
+    """Normalise a title as MediaWiki does: no section, spaces for underscores, and a capital first."""
+    title = " ".join(written.partition("#")[0].replace("_", " ").split())
+    return title[:1].upper() + title[1:]
 
 
 class IndexSize(NamedTuple):

@@ -10,7 +10,7 @@ from django.db.models import Value
 
 from tagging.common.batching import batched
 from tagging.datasets.errors import excerpt
-from tagging.datasets.manifest import Manifest
+from tagging.datasets.files import Manifest
 from tagging.datasets.records import Records
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, Movie, Site, SurveyRating, Tag, TagSearch, Thumb
@@ -19,7 +19,7 @@ from tagging.site.selectors import current_site
 from tagging.text.spelling import fold
 from tagging.text.tags import tag_key
 from tagging.text.titles import parse_title
-from tagging.transfer.importing.identities import survivors
+from tagging.transfer.importing.events import survivors
 
 _OTHER_HOME = "Set TAGLENS_HOME to another folder, as in: TAGLENS_HOME=my-site taglens import_data ..."
 # The ids that MovieLens may use. Those of ml-32m end below 300,000.

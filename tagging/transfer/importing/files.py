@@ -12,7 +12,7 @@ from tagging.common.site import update_site
 from tagging.datasets.download import EDITIONS, TERMS, download_edition
 from tagging.datasets.errors import DataError
 from tagging.datasets.reading import Dataset, Rejection, read_dataset
-from tagging.datasets.values.times import TimeReader
+from tagging.datasets.times import TimeReader
 from tagging.errors import RefusedError
 from tagging.models import Movie
 from tagging.transfer.importing.checks import (

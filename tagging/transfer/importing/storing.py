@@ -1,23 +1,27 @@
 """Stores records. Each step adds only what is missing, so a second run completes one that was killed."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 from tagging.common.db import large_cache
-from tagging.datasets.records import Records
+from tagging.datasets.records import LinkRecord, MovieRecord, Records, SynopsisRecord
+from tagging.models import Genre, Movie, Synopsis
 from tagging.moderation.selectors import suspensions_in_force
 from tagging.serving import refresh
 from tagging.tags import counters
+from tagging.text.titles import genre_key
 from tagging.training import services as training
-from tagging.transfer.importing import catalogue, identities
-from tagging.transfer.importing.events import EventStore
+from tagging.transfer.importing.events import EventStore, member_ids, name_tags, tag_ids
 from tagging.transfer.importing.moderation import store_moderation
-from tagging.transfer.importing.writer import Bars, Writer
+from tagging.transfer.importing.writer import Bars, Row, Writer
 
 DEFAULT_SOURCE = "movielens"
+
+_TITLE_COLUMNS = ("listed_title", *Movie.READ_FROM_A_TITLE)
+_NO_LINKS = (None, None)
 
 
 @dataclass(frozen=True)
@@ -46,14 +50,12 @@ def store_records(*, source: str = DEFAULT_SOURCE, **kinds: Iterable[Any]) -> St
 def write_records(records: Records, source: str, writer: Writer) -> Stored:
     records = _without_suspended(records, source, writer)
     uses = Counter(event.tag for event in _events(records))
-    movies = catalogue.store_movies(records.movies, records.links, writer)
-    synopses = catalogue.store_synopses(records.synopses, writer)
+    movies = _store_movies(records.movies, records.links, writer)
+    synopses = _store_synopses(records.synopses, writer)
     if not writer.dry_run:
         store_moderation(records.moderation)
-    members = identities.member_ids(
-        filter(None, (event.user_id for event in _events(records))), source, writer
-    )
-    events = EventStore(writer, members, identities.tag_ids(uses, writer))
+    members = member_ids(filter(None, (event.user_id for event in _events(records))), source, writer)
+    events = EventStore(writer, members, tag_ids(uses, writer))
     return Stored(
         movies=movies,
         synopses=synopses,
@@ -67,7 +69,7 @@ def write_records(records: Records, source: str, writer: Writer) -> Stored:
 def update_derived_data(writer: Writer) -> None:
     """Update counters, search keys and features, even with no new rows: the last import may have died."""
     with writer.bars.step("Counting"), large_cache():
-        identities.name_tags(writer)
+        name_tags(writer)
         counters.rebuild_counters()
     # If the import is killed after this point, the worker will still refresh the features.
     refresh.mark_features_stale()
@@ -92,3 +94,51 @@ def _without_suspended(records: Records, source: str, writer: Writer) -> Records
 
 def _events(records: Records) -> Iterator[Any]:
     return chain(records.applications, records.thumbs, records.ratings, records.searches)
+
+
+def _store_movies(movies: Sequence[MovieRecord], links: Sequence[LinkRecord], writer: Writer) -> int:
+    if not movies and not links:
+        return 0
+    stored = {pk: ids for pk, *ids in Movie.objects.values_list("pk", "imdb_id", "tmdb_id")}
+    linked: dict[int, Row] = {}
+    for pk, *ids in links:
+        linked[pk] = _filled(linked.get(pk, _NO_LINKS), ids)
+    new = {movie.movie_id: movie.title for movie in movies if movie.movie_id not in stored}
+    writer.insert(Movie, ("id", *_TITLE_COLUMNS, "imdb_id", "tmdb_id"), _movie_rows(new, linked), len(new))
+    filled = {pk: _filled(stored[pk], ids) for pk, ids in linked.items() if pk in stored}
+    writer.update(
+        Movie, ("imdb_id", "tmdb_id"), ((pk, *ids) for pk, ids in filled.items() if ids != stored[pk])
+    )
+    _store_genres(movies, writer)
+    return len(new)
+
+
+def _store_synopses(synopses: Sequence[SynopsisRecord], writer: Writer) -> int:
+    stored = set(Synopsis.objects.values_list("pk", flat=True))
+    new = {synopsis.movie_id: synopsis for synopsis in reversed(synopses) if synopsis.movie_id not in stored}
+    writer.insert(Synopsis, ("movie_id", "text", "source", "licence"), new.values(), len(new))
+    return len(new)
+
+
+def _movie_rows(titles: dict[int, str], links: dict[int, Row]) -> Iterator[Row]:
+    movie = Movie()
+    for pk, title in titles.items():
+        movie.set_title(title)
+        yield pk, *(getattr(movie, column) for column in _TITLE_COLUMNS), *links.get(pk, _NO_LINKS)
+
+
+def _store_genres(movies: Sequence[MovieRecord], writer: Writer) -> None:
+    if writer.dry_run or not movies:
+        return
+    ids = {genre_key(name): pk for pk, name in Genre.objects.values_list("pk", "name")}
+    keys = {name: genre_key(name) for name in dict.fromkeys(chain(*(movie.genres for movie in movies)))}
+    for name, key in keys.items():
+        if key not in ids:
+            ids[key] = Genre.objects.get_or_create(name=name)[0].pk
+    stored = set(Movie.genres.through.objects.values_list("movie", "genre"))
+    new = sorted({(movie.movie_id, ids[keys[name]]) for movie in movies for name in movie.genres} - stored)
+    writer.insert(Movie.genres.through, ("movie_id", "genre_id"), new, len(new))
+
+
+def _filled(ids: Row, more: Row) -> Row:
+    return [ids[0] or more[0], ids[1] or more[1]]

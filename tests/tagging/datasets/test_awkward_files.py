@@ -6,7 +6,7 @@ import pytest
 
 from tagging.datasets.errors import RowError
 from tagging.datasets.reading import DataError, read_dataset
-from tagging.datasets.values.times import TimeReader
+from tagging.datasets.times import TimeReader
 from tests.needs import ROOT
 
 CASES = ROOT / "tests" / "cases" / "import"

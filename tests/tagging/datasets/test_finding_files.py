@@ -4,9 +4,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
+from tagging.datasets import files, rows
 from tagging.datasets.reading import DataError, read_dataset
-from tagging.datasets.tables import files, lines
-from tagging.datasets.tables.rows import MAX_CELL_LENGTH
+from tagging.datasets.rows import MAX_CELL_LENGTH
 
 CSV_EDITION = {
     "movies.csv": "movieId,title,genres\n1,Up (2009),Comedy\n",
@@ -66,7 +66,7 @@ def test_a_zip_that_was_damaged_on_its_way_is_refused(tmp_path):
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_a_line_may_reach_the_limit_but_not_pass_it(read, end):
-    at_limit = f"userId,movieId,tag{end}1,1,a{end}1,1," + "a" * (lines.MAX_LINE_LENGTH - 4)
+    at_limit = f"userId,movieId,tag{end}1,1,a{end}1,1," + "a" * (rows.MAX_LINE_LENGTH - 4)
     dataset = read(f"{at_limit}{end}1,1,b")
     assert [row.tag for row in dataset.records.applications] == ["a", "b"]
     assert [row.line for row in dataset.rejections] == [3]
@@ -172,7 +172,7 @@ def test_size_limits_a_file_that_is_read_but_not_one_that_is_passed_over(tmp_pat
 
     def grow(name):
         with (folder / "ml" / name).open("ab") as file:
-            file.truncate(lines.MAX_FILE_BYTES + 1)
+            file.truncate(rows.MAX_FILE_BYTES + 1)
 
     grow("ratings.csv")
     assert len(read_dataset([folder]).records.applications) == 1

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tagging.datasets.manifest import VERSION
+from tagging.datasets.files import VERSION
+from tagging.datasets.layout import COLUMNS
 from tagging.datasets.reading import DataError
 from tagging.datasets.spreadsheet import unmarked, write_csv
-from tagging.datasets.tables.layout import COLUMNS
 from tagging.text.tags import tidy
 
 tags = st.text("abZ019 ,;|:\"'=+-@#\\é", min_size=1, max_size=12).map(tidy).filter(bool)

@@ -6,8 +6,7 @@ from tagging.suggest import SuggestionError
 from tagging.suggest.documents import agreed_tags, make_examples
 from tagging.suggest.paper import evaluation
 from tagging.suggest.paper.corpus import read_corpus
-from tagging.suggest.paper.evaluation import Fold, as_run, cross_validate, evaluate, split
-from tagging.suggest.paper.metrics import accuracy
+from tagging.suggest.paper.evaluation import Fold, accuracy, as_run, cross_validate, evaluate, split
 from tagging.suggest.paper.models import MODELS, NAMED
 from tests.needs import shared_data
 

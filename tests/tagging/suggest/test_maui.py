@@ -5,8 +5,8 @@ import pytest
 
 from tagging.suggest.documents import Example
 from tagging.suggest.language.phrases import find_phrases
+from tagging.suggest.paper.evaluation import accuracy, consistency_between_taggers, consistency_with_taggers
 from tagging.suggest.paper.maui import Feature, Frequencies, cut_points, naive_bayes
-from tagging.suggest.paper.metrics import accuracy, consistency_between_taggers, consistency_with_taggers
 
 
 def example(text, *gold):

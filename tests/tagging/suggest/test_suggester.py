@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tagging.suggest import MAX_TEXT_LENGTH, Document, Suggester, SuggestionError, check_text
-from tagging.suggest.default import storage
+from tagging.suggest.default import model
 from tests.needs import ROOT
 
 TEXT = "An American film of 1984 in which zombies attack a town. It stars Vera Lind."
@@ -126,7 +126,7 @@ def test_a_model_that_is_damaged_or_of_another_format_is_refused(suggester, monk
     for damaged in (b"", b"{}", stored[:-50]):
         with pytest.raises(SuggestionError, match="damaged"):
             Suggester.from_bytes(damaged)
-    monkeypatch.setattr(storage, "FORMAT_VERSION", 3)
+    monkeypatch.setattr(model, "FORMAT_VERSION", 3)
     later = suggester.to_bytes()
     monkeypatch.undo()
     with pytest.raises(SuggestionError, match="has format 3, and this release reads up to 2"):

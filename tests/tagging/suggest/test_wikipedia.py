@@ -12,8 +12,7 @@ import pytest
 
 from tagging.suggest import SuggestionError
 from tagging.suggest.language.words import phrase_key
-from tagging.suggest.wikipedia.build import build_index
-from tagging.suggest.wikipedia.dump import read_pages
+from tagging.suggest.wikipedia.build import build_index, read_pages
 from tagging.suggest.wikipedia.index import WikipediaIndex, relatedness
 from tests.needs import shared_data
 

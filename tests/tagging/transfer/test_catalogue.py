@@ -8,8 +8,7 @@ from django.db.migrations.loader import MigrationLoader
 from tagging.models import Application, Genre, Movie, TitleKey
 from tagging.search.indexing import reread_titles, update_index
 from tagging.search.titles import TitleSearch
-from tagging.text.genres import genre_key, names_genre
-from tagging.text.titles import parse_title
+from tagging.text.titles import genre_key, names_genre, parse_title
 from tests.factories import make_movie
 from tests.needs import ROOT, shared_data
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError
 
-from tagging.datasets.tables import files, lines
+from tagging.datasets import files, rows
 from tagging.models import Member, SurveyRating
 from tests.needs import ROOT
 
@@ -48,7 +48,7 @@ WAYS = {
 
 @pytest.mark.parametrize("named", WAYS.values(), ids=WAYS)
 def test_the_download_gives_its_survey_whatever_the_size_of_the_rest(run_import, genome, monkeypatch, named):
-    monkeypatch.setattr(lines, "MAX_FILE_BYTES", 1_000)
+    monkeypatch.setattr(rows, "MAX_FILE_BYTES", 1_000)
     monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 1_000)
     report = run_import(*named(genome), MOVIES)
     assert (report["ratings"], ratings()) == (2, RATINGS)

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from dateutil import parser
 
+from tagging.datasets.cells import is_missing, plain, refuse_if_rounded, whole_number
 from tagging.datasets.errors import DataError, RowError, excerpt
-from tagging.datasets.values.cells import is_missing, plain, refuse_if_rounded, whole_number
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST_YEAR = 2199

@@ -1,1 +1,0 @@
-"""Finds files, recognises their headers, and splits them into rows."""

@@ -1,1 +1,0 @@
-"""Parses the values in cells: ids, numbers and times."""
