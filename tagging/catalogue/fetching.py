@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from time import sleep
 from typing import Any
 
@@ -62,7 +62,7 @@ def fetch_now(*, contact: str, limit: int | None, log: Log) -> JobRun:
             return _fetch(run, contact=contact, limit=limit, log=log)
         except KeyboardInterrupt:
             jobs.stop_job(job=JOB, actor=None)
-            raise RefusedError("Stopped. What was stored stays, and the next run goes on.") from None
+            raise RefusedError("Stopped. What was fetched is kept, and the next run continues.") from None
 
     return jobs.run_job(JOB, fetch_until_interrupted)
 
@@ -106,7 +106,7 @@ def _fetch(run: JobRun, *, contact: str, limit: int | None, log: Log = lambda li
             _fetch_batch(wikimedia, batch, progress)
             log(str(progress))
     counts = {"looked_up": progress.looked_up, "fetched": progress.fetched, "no_article": progress.no_article}
-    return counts | {"missing": asdict(missing_synopses())}
+    return counts | {"missing": missing_synopses()}
 
 
 def _fetch_batch(wikimedia: Wikimedia, movie_ids: list[int], progress: Progress) -> None:
@@ -115,10 +115,7 @@ def _fetch_batch(wikimedia: Wikimedia, movie_ids: list[int], progress: Progress)
     try:
         leads = wikimedia.leads(sorted(set(imdb_ids.values()))) if imdb_ids else {}
     except WikimediaError as error:
-        kept = (
-            f" {progress} Fetch again to go on from there." if progress.looked_up else " Nothing was stored."
-        )
-        raise RefusedError(f"{error}{kept}") from error
+        raise RefusedError(f"{error} {progress} Fetch again to go on from there.") from error
     lookups = _store(imdb_ids, leads)
     progress.looked_up += len(movie_ids)
     progress.fetched += sum(lookup.found for lookup in lookups)

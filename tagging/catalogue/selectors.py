@@ -1,6 +1,5 @@
 """Which movies lack a synopsis, and which of them to look up on Wikipedia."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -10,15 +9,6 @@ from tagging.models import ArticleLookup, Movie
 
 # Articles get written, so a movie without one is worth another look after a while.
 LOOK_AGAIN_AFTER = timedelta(days=90)
-
-
-@dataclass(frozen=True)
-class Missing:
-    """Counts of the movies without a synopsis."""
-
-    waiting: int
-    looked_up: int
-    without_imdb_id: int
 
 
 def movies_to_look_up() -> QuerySet[Movie]:
@@ -31,7 +21,8 @@ def movies_to_look_up() -> QuerySet[Movie]:
     return Movie.objects.filter(~Exists(looked_up), synopsis=None, imdb_id__gt=0).order_by("-num_apps", "pk")
 
 
-def missing_synopses() -> Missing:
+def missing_synopses() -> dict[str, int]:
+    """Count the movies without a synopsis."""
     missing = Movie.objects.filter(synopsis=None)
     with_id, waiting = missing.filter(imdb_id__gt=0).count(), movies_to_look_up().count()
-    return Missing(waiting, with_id - waiting, missing.count() - with_id)
+    return {"waiting": waiting, "looked_up": with_id - waiting, "without_imdb_id": missing.count() - with_id}

@@ -114,9 +114,8 @@ def _number_with(decimal: str, thousands: str) -> re.Pattern[str]:
 
 _NUMBERS = {".": _number_with(".", ","), ",": _number_with(",", ".")}
 _INFINITE = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE | re.ASCII)
-_USUAL = re.compile(
-    r"-?(0\.\d+|\d{1,15}(\.\d{4,})?)", re.ASCII
-)  # The common case, which needs no other check.
+# The common case, which needs no other check.
+_USUAL = re.compile(r"-?(0\.\d+|\d{1,15}(\.\d{4,})?)", re.ASCII)
 
 
 class DecimalReader:

@@ -72,7 +72,8 @@ def _parsed_rows(table: Table) -> Iterator[tuple[int, int, str, float | None]]:
     """Yield each row's line number, movie, tag key and score."""
     pick = itemgetter(*map(table.layout.columns.index, COLUMNS))
     column = (pick(row)[-1] for _, row in table.rows() if isinstance(row, list))
-    number_in, key_of = DecimalReader(column, table.layout.delimiter), cache(_key)
+    number_in = DecimalReader(column, table.layout.delimiter)
+    id_in, key_of = cache(numeric_id), cache(_key)
     as_spelled: dict[tuple[int, str], tuple[float, int]] = {}
     for line, row in table.rows():
         try:
@@ -81,7 +82,7 @@ def _parsed_rows(table: Table) -> Iterator[tuple[int, int, str, float | None]]:
             if "".join(row).strip() == "```":  # A language model may end its output with this.
                 continue
             movie_cell, tag, score_cell = pick(row)
-            movie, score = numeric_id(movie_cell, "movieId"), number_in(score_cell)
+            movie, score = id_in(movie_cell, "movieId"), number_in(score_cell)
             if key_of(tag) and score is not None:
                 first_score, first_line = as_spelled.setdefault((movie, intern(tag)), (score, line))
                 if first_score != score:

@@ -14,7 +14,7 @@ from tagging.suggest.documents import Document, Example, TagSets, agreed_tags, m
 from tagging.suggest.errors import SuggestionError
 from tagging.suggest.language.phrases import Flags, Floats, Phrases
 from tagging.suggest.paper.maui import WIKIPEDIA_FEATURES, Frequencies, candidate_keys, columns
-from tagging.suggest.paper.models import Model
+from tagging.suggest.paper.models import Model, Score
 from tagging.suggest.wikipedia.index import WikipediaIndex
 
 TOP = 5
@@ -64,13 +64,6 @@ def _mean_over_taggers(values: Iterable[tuple[Hashable, float]]) -> float:
     for tagger, value in values:
         by_tagger[tagger].append(value)
     return fmean(map(fmean, by_tagger.values()))
-
-
-class Score(NamedTuple):
-    precision: float
-    recall: float
-    f: float
-    consistency: float
 
 
 class Evaluation(NamedTuple):

@@ -9,7 +9,7 @@ from tagging.suggest.paper.maui import WIKIPEDIA_FEATURES, Feature, bagged_trees
 Learner = Callable[[Sequence[Feature], Floats, Flags, Floats], Floats]
 
 
-class Published(NamedTuple):
+class Score(NamedTuple):
     precision: float | None = None
     recall: float | None = None
     f: float | None = None
@@ -20,7 +20,7 @@ class Model(NamedTuple):
     learner: Learner | None
     """None means the default model, which has its own features."""
     features: tuple[Feature, ...] = ()
-    paper: Published = Published()
+    paper: Score = Score()
 
 
 def _numbered(*numbers: int) -> tuple[Feature, ...]:
@@ -28,26 +28,26 @@ def _numbered(*numbers: int) -> tuple[Feature, ...]:
 
 
 def _without(*dropped: Feature, f: float) -> Model:
-    return Model(bagged_trees, tuple(kept for kept in Feature if kept not in dropped), Published(f=f))
+    return Model(bagged_trees, tuple(kept for kept in Feature if kept not in dropped), Score(f=f))
 
 
 PAPER_TAGGER_CONSISTENCY = 18.5
 
 NAMED = {
     "tfidf": Model(tfidf_baseline, _numbered(1)),
-    "kea": Model(naive_bayes, _numbered(1, 2, 3), Published(41.1, 43.1, 42.1)),
-    "maui": Model(bagged_trees, tuple(Feature), Published(45.7, 48.6, 47.1, 23.8)),
+    "kea": Model(naive_bayes, _numbered(1, 2, 3), Score(41.1, 43.1, 42.1)),
+    "maui": Model(bagged_trees, tuple(Feature), Score(45.7, 48.6, 47.1, 23.8)),
     "default": Model(None),
 }
 
 TABLE_4 = {
     "bayes-1-3": NAMED["kea"],
-    "bayes-1-6": Model(naive_bayes, _numbered(1, 2, 3, 4, 5, 6), Published(38.9, 41.1, 40.0)),
-    "bayes-1-3-7-9": Model(naive_bayes, _numbered(1, 2, 3, 7, 8, 9), Published(39.3, 41.1, 40.2)),
-    "bayes-1-9": Model(naive_bayes, tuple(Feature), Published(37.6, 39.6, 38.6)),
-    "trees-1-3": Model(bagged_trees, _numbered(1, 2, 3), Published(40.3, 42.2, 41.2)),
-    "trees-1-6": Model(bagged_trees, _numbered(1, 2, 3, 4, 5, 6), Published(40.3, 42.6, 41.4)),
-    "trees-1-3-7-9": Model(bagged_trees, _numbered(1, 2, 3, 7, 8, 9), Published(43.7, 46.2, 44.9)),
+    "bayes-1-6": Model(naive_bayes, _numbered(1, 2, 3, 4, 5, 6), Score(38.9, 41.1, 40.0)),
+    "bayes-1-3-7-9": Model(naive_bayes, _numbered(1, 2, 3, 7, 8, 9), Score(39.3, 41.1, 40.2)),
+    "bayes-1-9": Model(naive_bayes, tuple(Feature), Score(37.6, 39.6, 38.6)),
+    "trees-1-3": Model(bagged_trees, _numbered(1, 2, 3), Score(40.3, 42.2, 41.2)),
+    "trees-1-6": Model(bagged_trees, _numbered(1, 2, 3, 4, 5, 6), Score(40.3, 42.6, 41.4)),
+    "trees-1-3-7-9": Model(bagged_trees, _numbered(1, 2, 3, 7, 8, 9), Score(43.7, 46.2, 44.9)),
     "trees-1-9": NAMED["maui"],
 }
 

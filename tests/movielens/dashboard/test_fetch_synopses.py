@@ -235,7 +235,7 @@ def test_a_server_that_never_answers_is_given_up(wikimedia, monkeypatch, waits):
     monkeypatch.setattr(client_module, "READ_TIMEOUT", 0.05)
     listed(1)
     wikimedia.faults += [Fault(hangs=True)] * 4
-    with pytest.raises(CommandError, match=r"Wikidata failed: .{,250}timed out.*Nothing was stored"):
+    with pytest.raises(CommandError, match=r"Wikidata failed: .{,250}timed out.*Looked up 0 of 1"):
         fetch()
     assert waits == [0, 20, 40]
 
