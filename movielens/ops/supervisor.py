@@ -41,7 +41,9 @@ def supervise(programs: list[Program], address: tuple[str, int], welcome: str) -
     """Run until Ctrl-C, SIGTERM or a closed terminal. `welcome` is printed once the address answers."""
     signals = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, frame: signals.append(number))
+        is_under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+        if not is_under_nohup:
+            signal.signal(number, lambda number, frame: signals.append(number))
     for program in programs:
         if program.every:
             program.exited_at = time.monotonic()  # the others need time to start

@@ -39,12 +39,27 @@ def test_a_program_that_will_not_stop_is_killed(output, monkeypatch):
     assert program.process.wait() == -signal.SIGKILL
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_the_script_repeats_a_periodic_command_quietly_until_a_signal(output, ending):
+def start_script(output, on_hangup):
     with socket.create_server(("127.0.0.1", 0)) as server:
         programs = [{"name": "check", "command": shell("echo ran", output), "every": 0.01}]
         plan = json.dumps({"programs": programs, "address": server.getsockname(), "welcome": "Welcome"})
+        before = signal.signal(signal.SIGHUP, on_hangup)  # the script inherits it
         script = subprocess.Popen([sys.executable, "-I", supervisor.__file__, plan], stdout=subprocess.PIPE)
+        signal.signal(signal.SIGHUP, before)
         wait_until(lambda: output.read_text().count("ran") >= 2)
+    return script
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_the_script_repeats_a_periodic_command_quietly_until_a_signal(output, ending):
+    script = start_script(output, signal.SIG_DFL)
     script.send_signal(ending)
     assert (script.communicate()[0], script.returncode) == (b"Welcome\nStopped. All data is kept.\n", 0)
+
+
+def test_under_nohup_the_script_outlives_its_terminal(output):
+    with start_script(output, signal.SIG_IGN) as script:
+        script.send_signal(signal.SIGHUP)
+        runs = output.read_text().count("ran")
+        wait_until(lambda: output.read_text().count("ran") >= runs + 3)
+        script.terminate()
