@@ -1,6 +1,7 @@
 """Which problems and errors are mailed to the admins, and how often."""
 
 import logging
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -51,10 +52,12 @@ def claim_error_mail(kind: str) -> bool:
 
 def _mail_without_database() -> list[Problem]:
     """With nowhere to record a mail, only the timer's first run in each hour sends one."""
-    problems = database_problems()
-    if timezone.now().timestamp() % 3_600 < heartbeat.timeout().total_seconds():
+    problems, admins = database_problems(), settings.TAGLENS_ADMINS
+    with suppress(Error):  # a database that is full or locked can still name its superusers
+        admins = mail.admins()
+    if admins and timezone.now().timestamp() % 3_600 < heartbeat.timeout().total_seconds():
         for problem in problems:
-            _send(problem, settings.TAGLENS_ADMINS)
+            _send(problem, admins)
     return problems
 
 

@@ -7,6 +7,7 @@ import time_machine
 from django.contrib.auth.models import User
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
+from django.db import OperationalError
 from django.utils import timezone
 
 from experiments.lifecycle import services as lifecycle
@@ -174,6 +175,17 @@ def test_a_database_that_is_down_is_mailed_once_an_hour(mailed, mail_server):
         with time_machine.travel(instant), database_down():
             subjects += mailed()
     assert subjects == ["The database is down"] * 2 and "hunter2" not in text_of(mail_server)
+
+
+def test_a_database_that_refuses_writes_is_mailed_to_its_superusers(
+    mailed, mail_server, settings, monkeypatch
+):
+    settings.TAGLENS_ADMINS = []
+    User.objects.create_superuser("root", "root@example.org")
+    monkeypatch.setattr(Note, "write", raising(OperationalError("database or disk is full")))
+    with time_machine.travel(timezone.now().replace(minute=1)):
+        assert mailed() == ["The database is down"]
+    assert mail_server.recipients() == ["root@example.org"]
 
 
 def test_a_studys_health_alarm_is_mailed_without_its_numbers(mailed, mail_server, client):
