@@ -8,7 +8,7 @@ from django.db.backends.signals import connection_created
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
-from movielens.ops.checks import check_sender, check_versions
+from movielens.ops.checks import check_versions
 from tagging.common.outages import set_lock_timeout
 
 _EDIT_SYNOPSES = ("view_movie", "view_synopsis", "add_synopsis", "change_synopsis")
@@ -19,7 +19,6 @@ class MovielensConfig(AppConfig):
 
     def ready(self) -> None:
         checks.register(check_versions, "versions")
-        checks.register(check_sender, deploy=True)
         connection_created.connect(set_lock_timeout)
         post_migrate.connect(_complete_database, sender=apps.get_app_config("tagging"))
 

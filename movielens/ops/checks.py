@@ -1,11 +1,9 @@
-"""System checks of the database's version and, for a public site, of the sender's address."""
+"""The system check of the database's kind and version."""
 
 import sqlite3
 from typing import Any
 
-from django.conf import settings
 from django.core import checks
-from django.core.mail.message import sanitize_address
 from django.db import connection
 
 OLDEST_SQLITE = (3, 33)  # for UPDATE ... FROM. Django itself refuses a PostgreSQL that is too old.
@@ -23,20 +21,3 @@ def check_versions(**kwargs: Any) -> list[checks.Error]:
         )
         return [checks.Error(message, hint, id="taglens.E002")]
     return []
-
-
-def check_sender(**kwargs: Any) -> list[checks.Warning]:
-    if not settings.EMAIL_BACKEND.endswith("smtp.EmailBackend"):
-        return []
-    try:
-        sender = sanitize_address(settings.DEFAULT_FROM_EMAIL, "utf-8")
-    except ValueError:
-        sender = ""
-    if "." in sender.partition("@")[2]:
-        return []
-    message = f"Mail servers are likely to refuse the sender “{settings.DEFAULT_FROM_EMAIL}”."
-    hint = (
-        "Set TAGLENS_FROM_EMAIL to an address that your mail server may send from, "
-        "such as TagLens <taglens@example.org>. Put a name that has a comma in double quotes."
-    )
-    return [checks.Warning(message, hint, id="taglens.W010")]

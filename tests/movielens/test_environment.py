@@ -7,7 +7,6 @@ from django.core.exceptions import ImproperlyConfigured
 from kombu import Connection
 
 from movielens.environment import broker_url, database_config, mail_config
-from movielens.ops.checks import check_sender
 
 READERS = {
     "DATABASE_URL": lambda word: database_config(f"postgres://u:{word}@db.example.org/taglens")["PASSWORD"],
@@ -69,21 +68,3 @@ def test_less_usual_database_urls_are_read(url, part, value):
 @pytest.mark.parametrize("url", ["redis://:a@one:6379/0;redis://:a@two:6379/0", "redis+socket:///run/redis"])
 def test_less_usual_broker_urls_are_kept(url):
     assert broker_url(url) == url
-
-
-@pytest.mark.parametrize(
-    ("sender", "warned"),
-    [
-        ("TagLens <taglens@localhost>", True),
-        ("TagLens", True),
-        ("", True),
-        ("Tags, Films <tags@example.org>", True),
-        ('"Tags, Films" <tags@example.org>', False),
-        ("Ciné <tags@example.org>", False),
-    ],
-)
-def test_a_sender_that_a_mail_server_would_refuse_is_warned_of(settings, sender, warned):
-    settings.DEFAULT_FROM_EMAIL = sender
-    assert not check_sender()
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    assert bool(check_sender()) == warned

@@ -23,11 +23,9 @@ from movielens.ops.jobs import NIGHTLY, OVERDUE, PAGES, JobStatus, job_statuses
 from movielens.ops.monitoring import heartbeat, mail
 from tagging import clock
 from tagging.catalogue import fetching
-from tagging.models import JobRun, SurveyRating, Synopsis, Thumb
-from tagging.ranking.learning.fitting import MIN_LABELS
+from tagging.models import JobRun
 from tagging.ranking.rankers import DEFAULT_RANKER
 from tagging.site.selectors import current_site
-from tagging.suggestions import suggesting
 from tagging.training import evaluation
 from tagging.training import services as training
 
@@ -167,29 +165,19 @@ def _late_jobs() -> Iterator[Problem]:
 
 
 def _jobs() -> Iterator[Problem]:
-    is_idle = not JobRun.objects.filter(state=JobRun.State.RUNNING).exists()
     for status in job_statuses():
         if status.job != backup.JOB and (run := status.failed) and not _is_expected_failure(run):
             yield _failed_job(status, run)
-        if is_idle and (run := status.active) and clock.now() - run.started_at > heartbeat.timeout():
-            cause = f"It was requested on {minute(run.started_at)} UTC, and no worker has started it."
-            yield Problem(f"{status.title}: the job is waiting", cause, START_WORKER, Status.WARNING)
     if cause := JobStatus(training.JOB).learned_nothing:
         yield Problem(
             "Training learned nothing",
             f"{cause} The rankers keep the weights that they had.",
-            "If the site has gained thumbs or survey ratings since, train again on the Rankers page."
-            if SurveyRating.objects.count() + Thumb.objects.count() >= MIN_LABELS
-            else "Labels are thumbs and survey ratings. Run a panel or the survey, or import ratings.",
+            "Labels are thumbs and survey ratings, which come from members, a panel or an import. "
+            "Once the site has more, train again on the Rankers page.",
             Status.WARNING,
             "Survey",
             reverse("dashboard:survey"),
         )
-    # A site without synopses does not use suggestions.
-    if (cause := JobStatus(suggesting.JOB).learned_nothing) and Synopsis.objects.exists():
-        advice = "Train it again once more of the tagged movies have synopses."
-        url = reverse("dashboard:suggestions")
-        yield Problem("The tag suggester learned nothing", cause, advice, Status.WARNING, "Suggestions", url)
 
 
 def _is_expected_failure(run: JobRun) -> bool:

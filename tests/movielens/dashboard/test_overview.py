@@ -111,7 +111,8 @@ def test_training_that_learned_nothing_is_not_done(staff):
     training.train_now(options=training.Options())
     jobs.run_job(suggesting.JOB, suggesting.train_suggester)
     titles, states = seen(staff)
-    assert (titles, states["Training"]) == (["The tag suggester learned nothing"], "Done")
+    assert (titles, states["Training"]) == ([], "Done")
+    assert states["Tag suggestions"] == "Learned nothing"
 
 
 def test_a_run_with_too_little_data_is_dated_and_the_advice_follows_todays_counts(staff):
@@ -125,7 +126,7 @@ def test_a_run_with_too_little_data_is_dated_and_the_advice_follows_todays_count
     assert pages().count("there were 0") == 4 and "it had 0 of the 200" in pages()
     assert f"The run of {date_format(timezone.now(), 'j F')}" in pages()
     store_records(thumbs=[ThumbRecord("ann", movie.pk, "noir", True, timezone.now())])
-    assert "import ratings" in pages() and seen(staff)[0] == ["Training learned nothing"]
+    assert seen(staff)[0] == ["Training learned nothing"]
     make_labelled_site()
     assert not any(said in pages() for said in ("there are 0", "import ratings", "import some", "load some"))
     assert "train again" in pages()
@@ -181,7 +182,7 @@ def test_a_queued_job_can_be_cancelled_and_then_never_runs(staff):
     with clock.at(clock.now() - timedelta(hours=1)):
         run = jobs.queue_job("train")
     cancel = f"/dashboard/runs/{run.pk}/cancel/"
-    assert seen(staff)[0] == ["Training: the job is waiting"]
+    assert "waiting for a worker since" in staff.get(PAGE).text
     assert cancel in staff.get(PAGE).text and cancel in staff.get("/dashboard/rankers/").text
     assert staff.get(cancel).url == PAGE and jobs.is_queued("train")
     assert staff.post(cancel, {"section": "overview"}).url == PAGE
