@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,6 @@ from tagging.errors import RefusedError
 FORMAT = "taglens-backup"
 VERSION = 1
 MANIFEST = "backup.json"
-_READ_BYTES = 1_000_000
 # zipfile raises RuntimeError for a password or a method of compression that it lacks.
 _UNREADABLE = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError, zlib.error)
 
@@ -113,18 +112,9 @@ def _draft_prefix(path: Path) -> str:
 
 
 def _reads_back(path: Path) -> bool:
-    """Whether every byte passes its checksum, and every table has the rows that were saved."""
-    try:
-        with ZipFile(path) as archive:
-            tables = _read_manifest(archive, path).tables
-            return all(_count_rows(archive, name) == table.rows for name, table in tables.items())
-    except _UNREADABLE:
-        return False
-
-
-def _count_rows(archive: ZipFile, table: str) -> int:
-    with archive.open(entry_of(table)) as file:
-        return sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(_READ_BYTES), b""))
+    with suppress(RefusedError), checked_archive(path):
+        return True
+    return False
 
 
 def _read_manifest(archive: ZipFile, path: Path) -> Manifest:
