@@ -6,14 +6,13 @@ django-environ does the parsing of URLs. Its errors don't name the variable and 
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
 from kombu.utils.url import parse_url
-
-Parsed = TypeVar("Parsed")
 
 PERIOD_SECONDS = {
     "a minute": 60,
@@ -22,6 +21,7 @@ PERIOD_SECONDS = {
     "in ten minutes": 600,
     "an hour": 3_600,
 }
+_SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*:/")
 # An @ in the path, in an option's name or in the fragment: a /, ? or # has cut the password short.
 _CUT_PASSWORD = re.compile(r"://[^/?#]+(/[^?]*|\?[^=]*|#.*)@")
 
@@ -69,44 +69,26 @@ def limit(variable: str, default: int, actions: str, period: str, per: str, *, l
 
 
 def database_config(url: str) -> dict[str, Any]:
-    # In this URL alone, django-environ takes a # for a part of the password.
-    _check_shape("DATABASE_URL", url.replace("#", "%23"), "postgres://USER:PASSWORD@HOST:5432/NAME")
-    return dict(_parse("DATABASE_URL", url, environ.Env.db_url_config))
+    # django-environ takes a # in this URL for a part of the password.
+    return _parse("DATABASE_URL", url.replace("#", "%23"), environ.Env.db_url_config, "postgres")
 
 
 def mail_config(url: str) -> dict[str, Any]:
-    _check_shape("EMAIL_URL", url, "smtp+tls://USER:PASSWORD@HOST:587")
-    return dict(_parse("EMAIL_URL", url, environ.Env.email_url_config))
+    return _parse("EMAIL_URL", url, environ.Env.email_url_config, "smtp+tls")
 
 
 def broker_url(url: str) -> str:
     """Validate it now. Celery would fail only when it connects, and quote part of the password."""
-    if re.search(r";[^:]*@", url):
-        raise _unreadable("CELERY_BROKER_URL", "a ; stands before the @")
     for alternative in filter(None, url.split(";")):
-        _check_shape("CELERY_BROKER_URL", alternative, "redis://:PASSWORD@HOST:6379/0")
-        _parse("CELERY_BROKER_URL", alternative, parse_url)
+        _parse("CELERY_BROKER_URL", alternative, parse_url, "redis")
     return url
 
 
-def _check_shape(variable: str, url: str, example: str) -> None:
-    if not re.match(r"\s*[A-Za-z][A-Za-z0-9+.-]*:/", url):
-        raise ImproperlyConfigured(f"{variable} does not begin with a scheme. Write it as {example}.")
-    if _CUT_PASSWORD.search(url):
-        raise _unreadable(variable, "a /, ? or # stands before the @")
-
-
-def _parse(variable: str, url: str, parser: Callable[[str], Parsed]) -> Parsed:
-    try:
-        return parser(url)
-    except ValueError:
-        cause = "its host or port is not valid, or its password has a character such as [ or ]"
-    # Not in the except block, since the parser's error would show in the traceback and quote the password.
-    raise _unreadable(variable, cause)
-
-
-def _unreadable(variable: str, cause: str) -> ImproperlyConfigured:
-    return ImproperlyConfigured(
-        f"{variable} can't be read: {cause}. In a user name or password, percent-encode "
-        "all but letters and digits, such as / as %2F and # as %23."
+def _parse(variable: str, url: str, parser: Callable[[str], Any], scheme: str) -> dict[str, Any]:
+    if _SCHEME.match(url) and not _CUT_PASSWORD.search(url):
+        with suppress(ValueError):  # a traceback with the parser's error would quote the password
+            return dict(parser(url))
+    raise ImproperlyConfigured(
+        f"{variable} can't be read. Write it as {scheme}://USER:PASSWORD@HOST:PORT/..., without quotes. "
+        "In the user name and password, percent-encode all but letters and digits, such as / as %2F."
     )

@@ -37,16 +37,16 @@ def test_an_unencoded_password_arrives_whole_or_is_refused_without_being_shown(v
 
 @pytest.mark.parametrize("read", [database_config, mail_config, broker_url])
 @pytest.mark.parametrize(
-    ("url", "cause"),
+    "url",
     [
-        ("//u:secret@host/0", "does not begin with a scheme"),
-        ("'redis://u:secret@host/0'", "does not begin with a scheme"),
-        ("redis://u:secret/@host/0", "stands before the @"),
-        ("redis://u:secret@host:port/0", "host or port is not valid"),
+        "//u:secret@host/0",
+        "'redis://u:secret@host/0'",
+        "redis://u:secret/@host/0",
+        "redis://u:secret@h:port/0",
     ],
 )
-def test_a_refusal_names_its_cause(read, url, cause):
-    with pytest.raises(ImproperlyConfigured, match=cause) as refused:
+def test_a_malformed_url_is_refused_with_its_right_form(read, url):
+    with pytest.raises(ImproperlyConfigured, match="://USER:PASSWORD@HOST:PORT") as refused:
         read(url)
     assert "secret" not in str(refused.value)
 
