@@ -1,16 +1,17 @@
+import sqlite3
 from typing import Any
 
 from django.apps import AppConfig, apps
 from django.core import checks
 from django.core.management import call_command
-from django.db import connections
+from django.db import connection, connections
 from django.db.backends.signals import connection_created
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
 
-from movielens.ops.checks import check_versions
 from tagging.common.outages import set_lock_timeout
 
+OLDEST_SQLITE = (3, 33)  # for UPDATE ... FROM. Django itself refuses a PostgreSQL that is too old.
 _EDIT_SYNOPSES = ("view_movie", "view_synopsis", "add_synopsis", "change_synopsis")
 
 
@@ -21,6 +22,20 @@ class MovielensConfig(AppConfig):
         checks.register(check_versions, "versions")
         connection_created.connect(set_lock_timeout)
         post_migrate.connect(_complete_database, sender=apps.get_app_config("tagging"))
+
+
+def check_versions(**kwargs: Any) -> list[checks.Error]:
+    if connection.vendor not in ("sqlite", "postgresql"):
+        message = f"TagLens runs on SQLite or PostgreSQL, not on {connection.display_name}."
+        return [checks.Error(message, "Change or unset DATABASE_URL.", id="taglens.E005")]
+    if connection.vendor == "sqlite" and sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        message = f"TagLens needs SQLite 3.33 or newer, and this is {sqlite3.sqlite_version}."
+        hint = (
+            "Use a Python that has a newer SQLite, or set DATABASE_URL to a PostgreSQL database. "
+            "`taglens backup --skip-checks FILE` saves an existing site."
+        )
+        return [checks.Error(message, hint, id="taglens.E002")]
+    return []
 
 
 def _complete_database(sender: AppConfig, using: str, **kwargs: Any) -> None:

@@ -14,7 +14,7 @@ from movielens.common.limits import count_against_limit
 from movielens.common.paging import page_of
 from tagging.models import Application, Member, Movie, Tag, TagReport, Thumb
 from tagging.moderation.services import report_tag
-from tagging.serving.all_tags import as_seen_by, tags_by_name
+from tagging.serving.tag_lists import as_seen_by, tags_by_name
 from tagging.tags.selectors import find_tag
 from tagging.tags.services import adopt_tag, apply_tag, remove_tag
 from tagging.text.tags import MAX_TYPED_LENGTH

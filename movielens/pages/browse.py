@@ -19,8 +19,7 @@ from tagging.models import Genre, Member, Movie, Site, Tag
 from tagging.search.recommendations import more_like
 from tagging.search.selectors import find_genre, spoil_a_movie
 from tagging.search.tag_names import meant_tag, tags_starting, unspoiling_tags
-from tagging.serving.all_tags import TagRow, as_seen_by, tags_by_name
-from tagging.serving.tag_lists import TagList
+from tagging.serving.tag_lists import TagList, TagRow, as_seen_by, tags_by_name
 from tagging.site.members import viewer_of
 from tagging.site.selectors import current_site
 from tagging.suggestions.services import offer_suggestions

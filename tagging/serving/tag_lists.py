@@ -1,7 +1,7 @@
 """What a viewer is shown of a movie's tags. No count or score leaves this module."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +16,8 @@ from tagging.tags.selectors import REMOVED
 
 TAGS_IN_A_RESULT = 3
 TAGS_ON_A_MOVIE_PAGE = 30
+
+TagRow = tuple[int, str, bool]  # the tag's id and name, and whether it is a spoiler
 
 
 @dataclass(frozen=True)
@@ -145,3 +147,20 @@ def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[
         thumb = thumbs.get((movie, tag), Thumb.NONE)
         own[movie].append(ShownTag(tag, name, thumb, mine=True, hidden=hidden or (movie, tag) in hidden_here))
     return own
+
+
+def tags_by_name(movie: Movie) -> list[TagRow]:
+    """From A to Z. No ranker orders this list, so it is not logged as exposures."""
+    movie_tags = MovieTag.objects.visible().filter(movie=movie).order_by("tag__key")
+    return list(movie_tags.values_list("tag", "tag__name", "spoiler"))
+
+
+def as_seen_by(viewer: Member | None, movie: Movie, rows: Iterable[TagRow]) -> list[ShownTag]:
+    thumbs: dict[int, int] = {}
+    mine: set[int] = set()
+    if (rows := list(rows)) and viewer:
+        thumbs = dict(viewer.thumbs.filter(movie=movie).values_list("tag", "value"))
+        mine = set(viewer.applications.filter(movie=movie).values_list("tag", flat=True))
+    return [
+        ShownTag(tag, name, thumbs.get(tag, Thumb.NONE), tag in mine, spoiler) for tag, name, spoiler in rows
+    ]

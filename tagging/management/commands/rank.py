@@ -7,8 +7,8 @@ from tagging.datasets.scores import INFINITE
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 from tagging.models import Movie
+from tagging.serving.explanations import scored_tags
 from tagging.serving.rankers import check_ranker, default_ranker
-from tagging.serving.rankings import scored_tags
 
 TOP_TAGS = 20
 

@@ -8,7 +8,7 @@ from django.core.management.base import SystemCheckError
 from django.db import NotSupportedError, connection
 
 from movielens import cli
-from movielens.ops import checks
+from movielens.apps import check_versions
 from tests.live import free_port
 
 COMMANDS = [["up"], ["migrate"], ["rank"], ["import_data", "folder"], ["experiment", "list"]]
@@ -59,7 +59,7 @@ def test_the_oldest_sqlite_passes_and_an_older_one_does_not_matter_on_postgresql
 ):
     monkeypatch.setattr(connection, "vendor", vendor)
     monkeypatch.setattr(sqlite3, "sqlite_version_info", version)
-    assert checks.check_versions() == []
+    assert check_versions() == []
 
 
 def test_a_command_that_uses_no_database_does_not_connect(old_postgresql, tmp_path):
