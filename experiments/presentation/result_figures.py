@@ -12,7 +12,7 @@ from experiments.presentation.figure import Figure, Style, date_axis, legend, pe
 from experiments.presentation.result_tables import comparison, precision
 from experiments.presentation.result_words import people
 from experiments.presentation.table import NOT_ENOUGH, percent, points, stated_p
-from experiments.results.report import Day, Precision, Report
+from experiments.results.report import Report, Section
 from experiments.stats import MIN_RATERS
 
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ def _draw_bins(report: Report, axes: "Axes", style: Style) -> None:
     _precision_axis(axes, style)
 
 
-def _draw_days(names: Sequence[str], rows: Sequence[Day], axes: "Axes", style: Style) -> None:
+def _draw_days(names: Sequence[str], rows: Sequence[Section], axes: "Axes", style: Style) -> None:
     for series, name in enumerate(names):
         own = [row for row in rows if row["arm"] == name]
         days: Any = [date.fromisoformat(row["day"]) for row in own]
@@ -167,7 +167,7 @@ def _draw_days(names: Sequence[str], rows: Sequence[Day], axes: "Axes", style: S
     _frame_the_later_days(axes, rows[len(rows) // 4 :])
 
 
-def _frame_the_later_days(axes: "Axes", rows: Sequence[Day]) -> None:
+def _frame_the_later_days(axes: "Axes", rows: Sequence[Section]) -> None:
     """The first days' intervals are so wide that they would flatten all the rest."""
     values = _floats(value for row in rows for value in (row["low"], row["high"], precision(row)))
     if not np.isnan(values).all():
@@ -202,7 +202,7 @@ def _beside(axes: "Axes", x: float, row: int, text: str, side: int = 1, **font: 
     axes.annotate(text, (x, row), (7 * side, 0), textcoords="offset points", ha=align, va="center", **font)
 
 
-def _errors(values: Any, arms: Sequence[Precision]) -> list[Any]:
+def _errors(values: Any, arms: Sequence[Section]) -> list[Any]:
     return [values - _floats(arm["low"] for arm in arms), _floats(arm["high"] for arm in arms) - values]
 
 
@@ -210,5 +210,5 @@ def _floats(values: Iterable[float | None]) -> Any:
     return np.array(list(values), dtype=float)
 
 
-def _any_precision(arms: Iterable[Precision]) -> bool:
+def _any_precision(arms: Iterable[Section]) -> bool:
     return any(precision(arm) is not None for arm in arms)

@@ -9,18 +9,9 @@ from typing import Any
 from experiments.models import Exposure
 from experiments.presentation.result_words import key_contrast, people
 from experiments.presentation.table import Column, Marked, Table, count, minute, p_value, percent, points
-from experiments.results.report import (
-    Conclusion,
-    Contrast,
-    Excluded,
-    Group,
-    Part,
-    Precision,
-    Report,
-    TagEffects,
-)
+from experiments.results.report import Report, Section
 
-ArmsByGroup = Mapping[str, Mapping[str, Precision]]
+ArmsByGroup = Mapping[str, Mapping[str, Section]]
 
 DASH = "–"
 INTERVAL = [Column("95% low", percent, DASH), Column("95% high", percent, DASH)]
@@ -35,17 +26,17 @@ DIFFERENCE_TEST = [
 ]
 
 
-def precision(arm: Precision) -> float | None:
+def precision(arm: Section) -> float | None:
     """The arm's precision, or None if fewer than two members gave its thumbs."""
     return arm["precision"] if arm["raters"] > 1 else None
 
 
-def difference(part: Part | Conclusion, contrast: Contrast) -> float | None:
+def difference(part: Section, contrast: Section) -> float | None:
     known = all(precision(part["arms"][name]) is not None for name in (contrast["a"], contrast["b"]))
     return contrast["difference"] if known else None
 
 
-def comparison(contrast: Contrast | TagEffects) -> str:
+def comparison(contrast: Section) -> str:
     return f"{contrast['b']} vs {contrast['a']}"
 
 
@@ -115,7 +106,7 @@ def tag_effects(report: Report) -> list[Table]:
 
 
 def daily(report: Report) -> Table:
-    days: dict[str, dict[str, Precision]] = defaultdict(dict)
+    days: dict[str, dict[str, Section]] = defaultdict(dict)
     for row in report["daily"]:
         if not row["bin"]:
             days[row["day"]][row["arm"]] = row
@@ -153,7 +144,7 @@ def positions(report: Report) -> Table:
     return _grouped(report, "positions", title, "Position", _labelled(report["positions"]))
 
 
-def first_thumbs(report: Report, part: Part) -> Table:
+def first_thumbs(report: Report, part: Section) -> Table:
     note = (
         f"{part['thumbs']:,} of {report['thumbs']:,} thumbs. A ranker that uses thumbs can show members what "
         "they already liked. A gain that holds here does not come from that."
@@ -179,7 +170,6 @@ def exclusions(report: Report) -> list[Table]:
     """What is excluded, and the result with and without that."""
     if not (unfiltered := report["without_exclusions"]):
         return []
-    both: dict[str, Conclusion]
     listed = [
         [f"Member {rule['member']}" if rule["member"] else _period(rule), rule["reason"]]
         for rule in report["exclusions"]
@@ -244,7 +234,7 @@ def in_a_terminal(report: Report) -> list[Table]:
     ]
 
 
-def _period(rule: Excluded) -> str:
+def _period(rule: Section) -> str:
     return " to ".join(minute(end) for end in (rule["starts_at"], rule["ends_at"]) if end)
 
 
@@ -260,20 +250,20 @@ def _people(report: Report) -> Column:
     return Column(people(report).capitalize(), count)
 
 
-def _counts(arm: Precision) -> list[int]:
+def _counts(arm: Section) -> list[int]:
     return [arm["ups"], arm["thumbs"], arm["raters"]]
 
 
-def _estimate(arm: Precision) -> list[float | None]:
+def _estimate(arm: Section) -> list[float | None]:
     return [precision(arm), arm["low"], arm["high"]]
 
 
-def _difference_cells(part: Part | Conclusion, contrast: Contrast) -> list[Any]:
+def _difference_cells(part: Section, contrast: Section) -> list[Any]:
     label = comparison(contrast) + " (tied)" * contrast.get("tied", False)
     return [label, difference(part, contrast), contrast["low"], contrast["high"], contrast["p_value"]]
 
 
-def _labelled(parts: Sequence[Group]) -> ArmsByGroup:
+def _labelled(parts: Sequence[Section]) -> ArmsByGroup:
     return {part["label"]: part["arms"] for part in parts}
 
 

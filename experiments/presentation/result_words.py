@@ -3,7 +3,7 @@
 from experiments.models import Experiment
 from experiments.panel.selectors import in_headline
 from experiments.presentation.table import percent, points, stated_p
-from experiments.results.report import Contrast, Report
+from experiments.results.report import Report, Section
 from experiments.stats import MIN_RATERS
 
 
@@ -19,7 +19,7 @@ def dates(report: Report) -> str:
     return f"Stopped before its start on {start}" if report["state"] == "stopped" else f"Starts on {start}"
 
 
-def key_contrast(report: Report) -> Contrast:
+def key_contrast(report: Report) -> Section:
     """The first arm against the best of the others, preferring a contrast that has an interval."""
     first = next(iter(report["arms"]))
     return max(
@@ -33,8 +33,8 @@ def key_finding(report: Report) -> str:
     best = key_contrast(report)
     if best["low"] is None:
         return ""
-    a, b = (percent(report["arms"][name]["precision"] or 0) for name in (best["a"], best["b"]))
-    gap, low, high = (points(value or 0) for value in (best["difference"], best["low"], best["high"]))
+    a, b = (percent(report["arms"][name]["precision"]) for name in (best["a"], best["b"]))
+    gap, low, high = (points(best[key]) for key in ("difference", "low", "high"))
     found = (
         f"Participants said yes to {b} of the tags of {best['b']}, and to {a} of those of {best['a']}"
         if "panel" in report
@@ -77,9 +77,7 @@ def with_everyone(report: Report) -> str:
     return f"{counted}, the verdict differs. {everyone['verdict']['sentence']}"
 
 
-def _stated(contrast: Contrast) -> str:
-    gap, low, high = (
-        points(each or 0) for each in (contrast["difference"], contrast["low"], contrast["high"])
-    )
-    test = f"95% interval {low} to {high}, {stated_p(contrast['p_value'] or 0)}"
+def _stated(contrast: Section) -> str:
+    gap, low, high = (points(contrast[key]) for key in ("difference", "low", "high"))
+    test = f"95% interval {low} to {high}, {stated_p(contrast['p_value'])}"
     return f"{contrast['b']} minus {contrast['a']} is {gap} ({test})"

@@ -14,9 +14,9 @@ from experiments.results.changes import (
 from experiments.results.daily import JOB as DAILY_JOB
 from experiments.results.daily import log_precision
 from experiments.results.freezing import freeze_ended
-from experiments.results.health import alarms
 from experiments.results.panel_rows import judgement_rows, participant_rows
 from experiments.results.recruiter_ids import erase_ids
+from experiments.results.report import alarms
 from experiments.results.rows import ThumbRow, stamp
 from experiments.results.services import JOB as REPORTS_JOB
 from experiments.results.services import (

@@ -9,10 +9,9 @@ from django.db.models import Max, QuerySet
 from experiments.models import Experiment, FrozenExposures, FrozenThumb, Judgement, StoredReport, Task
 from experiments.panel.selectors import in_headline
 from experiments.panel.tasks import THUMBS
-from experiments.results.building import audit_entries, build_report
 from experiments.results.daily import log_missing_days
 from experiments.results.panel import headline_tasks
-from experiments.results.report import Report
+from experiments.results.report import Report, audit_entries, build_report
 from experiments.results.rows import logged_exposures, logged_thumbs, pack
 from experiments.results.thumb_log import ThumbLog, read_thumb_log
 from tagging import clock

@@ -7,7 +7,6 @@ from experiments import stats
 from experiments.models import Arm, Experiment
 from experiments.results import daily
 from experiments.results.exposures import ExposureCount
-from experiments.results.report import Health, Report
 from experiments.studies.checks import Check, Status
 from tagging import clock
 from tagging.common.jobs import night_of
@@ -31,11 +30,6 @@ def check_study(
         Check("Busiest raters", *_dominance(thumbs)),
         Check("Nightly jobs", *_nightly_jobs(experiment)),
     ]
-
-
-def alarms(report: Report) -> list[Health]:
-    """The checks that void the report's verdict."""
-    return [check for check in report["health"] if check["status"] == Status.ALARM]
 
 
 def _sample_ratio(arms: Sequence[Arm], counts: Sequence[ExposureCount]) -> tuple[Status, str]:

@@ -3,14 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
 from experiments.models import Arm, Experiment, Judgement, Task
 from experiments.panel.preregistration import digest, read_preregistration
 from experiments.panel.selectors import finishers, median_minutes, recruited
-from experiments.results.report import PanelArm, PanelResult, TagEffect, TagEffects
 from experiments.results.thumb_log import is_excluded
 from experiments.studies.checks import Check, Status
 
@@ -29,7 +28,7 @@ class Answered(NamedTuple):
     answer: str
 
 
-def panel_result(experiment: Experiment, arms: Sequence[Arm]) -> PanelResult:
+def panel_result(experiment: Experiment, arms: Sequence[Arm]) -> dict[str, Any]:
     panel, tasks = experiment.panel, headline_tasks(experiment)
     fixed = read_preregistration(panel.preregistration)
     columns = ("task__pool_movie__movie", "task__pool_movie__movie__title", "name", "positions", "answer")
@@ -52,7 +51,7 @@ def panel_result(experiment: Experiment, arms: Sequence[Arm]) -> PanelResult:
     }
 
 
-def check_panel(result: PanelResult, *, is_over: bool) -> list[Check]:
+def check_panel(result: dict[str, Any], *, is_over: bool) -> list[Check]:
     return [
         Check("Attention checks", *_attention(result["participants"])),
         Check("Dropping out", *_dropping_out(result["participants"], is_over)),
@@ -79,7 +78,7 @@ def _participants(experiment: Experiment) -> dict[str, int]:
     }
 
 
-def _arm(arm: Arm, answers: Sequence[Answered], movies: int) -> PanelArm:
+def _arm(arm: Arm, answers: Sequence[Answered], movies: int) -> dict[str, Any]:
     own = [row.answer for row in answers if row.positions[arm.position]]
     return {
         "tags_per_movie": len(own) / movies if movies else None,
@@ -87,7 +86,7 @@ def _arm(arm: Arm, answers: Sequence[Answered], movies: int) -> PanelArm:
     }
 
 
-def _tag_effects(a: Arm, b: Arm, answers: Sequence[Answered]) -> TagEffects:
+def _tag_effects(a: Arm, b: Arm, answers: Sequence[Answered]) -> dict[str, Any]:
     """The tags that contribute most to the difference between two arms, in either direction.
 
     A tag is pooled over the movies on which only one of the arms chose it. Its effect is the number of ups
@@ -98,7 +97,8 @@ def _tag_effects(a: Arm, b: Arm, answers: Sequence[Answered]) -> TagEffects:
         for arm in (a, b)
     }
     both = [row.answer == Answer.UP for rows in thumbs.values() for row in rows]
-    mean, tags = sum(both) / max(len(both), 1), []
+    mean = sum(both) / max(len(both), 1)
+    tags: list[dict[str, Any]] = []
     for arm, other, sign in ((a, b, -1), (b, a, 1)):
         own: dict[str, list[Answered]] = defaultdict(list)
         for row in thumbs[arm]:
@@ -108,15 +108,15 @@ def _tag_effects(a: Arm, b: Arm, answers: Sequence[Answered]) -> TagEffects:
             ups = sum(row.answer == Answer.UP for row in rows)
             movies = Counter(sorted((row.title, row.movie) for row in rows))
             tags.append(
-                TagEffect(
-                    tag=tag,
-                    arm=arm.name,
-                    ups=ups,
-                    thumbs=len(rows),
-                    effect=sign * (ups - mean * len(rows)) / len(thumbs[arm]),
-                    movies=len(movies),
-                    examples=[title for (title, _), _ in movies.most_common(EXAMPLES)],
-                )
+                {
+                    "tag": tag,
+                    "arm": arm.name,
+                    "ups": ups,
+                    "thumbs": len(rows),
+                    "effect": sign * (ups - mean * len(rows)) / len(thumbs[arm]),
+                    "movies": len(movies),
+                    "examples": [title for (title, _), _ in movies.most_common(EXAMPLES)],
+                }
             )
     tags.sort(key=lambda each: (-abs(each["effect"]), each["tag"]))
     return {"a": a.name, "b": b.name, "tags": tags[:TAGS_LISTED]}
@@ -144,7 +144,7 @@ def _dropping_out(people: dict[str, int], is_over: bool) -> tuple[Status, str]:
     return Status.OK, found
 
 
-def _unsure(result: PanelResult) -> tuple[Status, str]:
+def _unsure(result: dict[str, Any]) -> tuple[Status, str]:
     shares = {name: arm["cant_tell"] for name, arm in result["arms"].items() if arm["cant_tell"] is not None}
     if not shares:
         return Status.WAITING, "Not enough data."

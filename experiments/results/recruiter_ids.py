@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable
-from typing import cast
 
 from django.contrib.auth.models import User
 
@@ -61,7 +60,7 @@ def _erase_ids_in_reasons(panel: Panel) -> None:
             row.reason = hide(row.reason)
             row.save(update_fields=["reason"])
         if stored := StoredReport.objects.filter(experiment=study).first():
-            stored.text = json.dumps(without_ids(cast(Report, loads(stored.text)), study))
+            stored.text = json.dumps(without_ids(loads(stored.text), study))
             stored.save()
 
 

@@ -1,204 +1,210 @@
-"""The types of a report, which is a study's result as one JSON value. See docs/read-a-result.md.
+"""Builds a study's report, which is its result as one JSON value. None stands for "not enough data".
 
-None stands for "not enough data".
+docs/read-a-result.md lists the keys. They are stored and published, so they must keep their names.
 """
 
-from typing import NotRequired, TypedDict
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from experiments import stats
+from experiments.models import Arm, Experiment
+from experiments.results import health
+from experiments.results.exposures import ExposureCount, count_exposures
+from experiments.results.panel import check_panel, panel_result
+from experiments.results.rows import FORMAT, stamp
+from experiments.results.thumb_log import ThumbLog
+from experiments.studies.checks import Status
+from experiments.studies.selectors import audit_trail, pseudonym
+from tagging import clock
+
+Report = dict[str, Any]
+Section = dict[str, Any]  # an object within a report, such as an arm or a contrast
+
+MEASURES: dict[str, str] = {
+    Experiment.Design.BROWSING: "A browsing study measures what a community does: the thumbs that members "
+    "chose to give, on the movies that they came across.",
+    Experiment.Design.PANEL: "A panel measures what people say when asked, on the well-known movies of its "
+    "pool. It does not show what a community would do unasked.",
+}
+# Positions are grouped in bands. Each key is the first position of its band.
+POSITIONS = {1: "1", 2: "2", 3: "3", 4: "4–10", 11: "11–30"}
+DAILY_COLUMNS = ("bin", "density_low", "density_high", "ups", "thumbs", "raters", "precision", "low", "high")
 
 
-class Precision(TypedDict):
-    ups: int
-    thumbs: int
-    raters: int
-    precision: float | None
-    low: float | None
-    high: float | None
+def build_report(experiment: Experiment, log: ThumbLog) -> Report:
+    arms = list(experiment.arms.all())
+    design = _design(experiment, arms)
+    counted = log.after_exclusions().last_states()
+    analysis = stats.analyse(counted.thumbs(), design)
+    exclusions = _exclusions(experiment)
+    has_two_results = exclusions or experiment.is_panel
+    unfiltered = stats.analyse(log.last_states().thumbs(), design) if has_two_results else None
+    panel = panel_result(experiment, arms) if experiment.is_panel else None
+    report = {
+        "format": FORMAT,
+        "slug": experiment.slug,
+        "name": experiment.name,
+        "simulated": experiment.simulated,
+        "state": experiment.state.value,
+        "frozen": bool(experiment.finished_at),
+        "starts_at": stamp(experiment.starts_at),
+        "ends_at": stamp(experiment.ends_at),
+        "as_of": stamp(experiment.closes_at if experiment.is_over else clock.now()),
+        "planned_raters": experiment.planned_raters,
+        "design": experiment.design,
+        "measures": MEASURES[experiment.design],
+        "always_valid": design.always_valid,
+        **_conclusion(analysis, arms, panel),
+        **_breakdowns(counted, design, arms),
+        "exclusions": exclusions,
+        "without_exclusions": unfiltered and _conclusion(unfiltered, arms, panel),
+        "audit": audit_entries(experiment),
+        "daily": _daily(experiment),
+    }
+    if panel:
+        checks = check_panel(panel, is_over=experiment.is_over)
+        # These views mean nothing for a panel, which has one page and the same workload for everyone.
+        report |= {"panel": panel, "shown": None, "pages": [], "first_thumbs": None, "busiest_share": {}}
+    else:
+        counts = count_exposures(experiment)
+        checks = health.check_study(experiment, arms, counts, counted.thumbs())
+        report["shown"] = _shown(analysis, arms, counts)
+    if experiment.opt_in:
+        consented = experiment.consents.filter(withdrawn_at=None).count()
+        report["opt_in"] = {"consented": consented, "consent_version": experiment.consent_version}
+    return report | {"health": list(map(asdict, checks))}
 
 
-class ArmPrecision(Precision):
-    se: float | None
+def alarms(report: Report) -> list[Section]:
+    """The checks that void the report's verdict."""
+    return [check for check in report["health"] if check["status"] == Status.ALARM]
 
 
-class ArmResult(ArmPrecision):
-    ranker: str
-    weight: int
+def audit_entries(experiment: Experiment) -> list[Section]:
+    return [
+        {
+            "at": stamp(entry.created_at),
+            "subject": entry.subject,
+            "action": entry.action,
+            "reason": entry.reason,
+        }
+        for entry in audit_trail(experiment)
+    ]
 
 
-class Test(TypedDict):
-    value: float
-    se: float
-    low: float
-    high: float
-    p_value: float
+def _design(experiment: Experiment, arms: Sequence[Arm]) -> stats.Design:
+    """The final test is valid only if the study ended as planned: full, or on its original end date."""
+    as_planned = (
+        experiment.filled_at if experiment.is_panel else not (experiment.stopped_at or experiment.extended_at)
+    )
+    phase = stats.Phase.FINISHED if as_planned else stats.Phase.STOPPED
+    phase = phase if experiment.is_over else stats.Phase.RUNNING
+    return stats.Design(arms=len(arms), planned_raters=experiment.planned_raters, phase=phase)
 
 
-class Contrast(TypedDict):
-    """Arm b's precision minus arm a's."""
-
-    a: str
-    b: str
-    difference: float | None
-    se: float | None
-    low: float | None
-    high: float | None
-    p_value: float | None
-    significant: bool | None
-    tied: NotRequired[bool]  # every rater answered both arms alike
-    jackknife: Test | None
-    paper: Test | None
+def _conclusion(analysis: stats.Analysis, arms: Sequence[Arm], panel: Section | None) -> Section:
+    shown = [arm["tags_per_movie"] or 0 for arm in panel["arms"].values()] if panel else None
+    verdict = stats.verdict(analysis, [arm.ranker for arm in arms], shown=shown)
+    winner = None if verdict.winner is None else arms[verdict.winner].name
+    part = _part(analysis, arms)
+    for arm in arms:
+        part["arms"][arm.name] |= {"ranker": arm.ranker, "weight": arm.weight}
+    return {
+        "verdict": {"outcome": verdict.outcome.value, "sentence": verdict.sentence, "winner": winner},
+        **part,
+    }
 
 
-class Comparison(TypedDict):
-    raters: int
-    thumbs: int
-    contrasts: list[Contrast]
+def _part(analysis: stats.Analysis, arms: Sequence[Arm]) -> Section:
+    """The arms compared on some or all of the thumbs."""
+    return {
+        "raters": analysis.raters,
+        "thumbs": analysis.thumbs,
+        "arms": {arms[result.arm].name: _arm(result) for result in analysis.arms},
+        "contrasts": [_contrast(contrast, arms) for contrast in analysis.contrasts],
+    }
 
 
-class Part(Comparison):
-    """The arms compared on some of the thumbs."""
-
-    arms: dict[str, ArmPrecision]
-
-
-class Group(Part):
-    label: str
+def _arm(result: stats.Precision) -> Section:
+    return {
+        "precision" if key == "value" else key: value for key, value in asdict(result).items() if key != "arm"
+    }
 
 
-class DensityBin(Group):
-    low: int
-    high: int
+def _contrast(contrast: stats.Contrast, arms: Sequence[Arm]) -> Section:
+    headline = contrast.headline
+    return {
+        "a": arms[contrast.a].name,
+        "b": arms[contrast.b].name,
+        "difference": contrast.difference,
+        "se": contrast.se,
+        "low": headline.low if headline else None,
+        "high": headline.high if headline else None,
+        "p_value": headline.p_value if headline else None,
+        "significant": headline.significant if headline else None,
+        "tied": contrast.tied,
+        "jackknife": contrast.jackknife and asdict(contrast.jackknife),
+        # A panel's arms share answers, but the paper's test assumes independent thumbs.
+        "paper": None if arms[0].experiment.is_panel else contrast.paper and asdict(contrast.paper),
+    }
 
 
-class Verdict(TypedDict):
-    outcome: str
-    sentence: str
-    winner: str | None
+def _breakdowns(counted: ThumbLog, design: stats.Design, arms: Sequence[Arm]) -> Section:
+    thumbs, firsts = counted.thumbs(), np.array(list(POSITIONS))
+    bands = firsts[np.searchsorted(firsts, counted.position, side="right") - 1]
+    interaction = stats.density_interaction(thumbs, counted.density, design)
+    first_thumbs = stats.first_per_tag(thumbs, tag=counted.tag, time=counted.time)
+    return {
+        "bins": [
+            {"label": str(edges), "low": edges.low, "high": edges.high, **_part(part, arms)}
+            for edges, part in stats.by_density(thumbs, counted.density, design).items()
+        ],
+        "interaction": interaction and asdict(interaction) | {"df": list(interaction.df)},
+        "pages": [
+            {"label": page.decode(), **_part(part, arms)}
+            for page, part in stats.by_group(thumbs, counted.page, design).items()
+        ],
+        "positions": [
+            {"label": POSITIONS[first], **_part(part, arms)}
+            for first, part in stats.by_group(thumbs, bands, design).items()
+        ],
+        "first_thumbs": _part(stats.analyse(first_thumbs, design), arms),
+        "busiest_share": {str(top): stats.busiest_share(thumbs, top) for top in (1, 5, 10)},
+    }
 
 
-class Conclusion(Comparison):
-    verdict: Verdict
-    arms: dict[str, ArmResult]
+def _shown(analysis: stats.Analysis, arms: Sequence[Arm], counts: Sequence[ExposureCount]) -> Section:
+    rates = stats.per_thousand_shown(analysis, [count.tags for count in counts])
+    return {
+        arm.name: {
+            "exposures": count.exposures,
+            "pairs": count.assignments,
+            "tags": count.tags,
+            "ups_per_1000": rate.ups,
+            "downs_per_1000": rate.downs,
+        }
+        for arm, count, rate in zip(arms, counts, rates, strict=True)
+    }
 
 
-class Interaction(TypedDict):
-    f: float
-    df: list[float]
-    p_value: float
+def _exclusions(experiment: Experiment) -> list[Section]:
+    return [
+        {
+            "member": pseudonym(experiment, exclusion.member_id) if exclusion.member_id else None,
+            "starts_at": stamp(exclusion.starts_at) if exclusion.starts_at else None,
+            "ends_at": stamp(exclusion.ends_at) if exclusion.ends_at else None,
+            "reason": exclusion.reason,
+        }
+        for exclusion in experiment.exclusions.filter(lifted_at=None)
+    ]
 
 
-class Breakdowns(TypedDict):
-    bins: list[DensityBin]
-    interaction: Interaction | None
-    pages: list[Group]
-    positions: list[Group]
-    first_thumbs: Part | None  # None for a panel
-    busiest_share: dict[str, float | None]
-
-
-class Shown(TypedDict):
-    exposures: int
-    pairs: int  # the number of assignments
-    tags: int
-    ups_per_1000: float | None
-    downs_per_1000: float | None
-
-
-class Excluded(TypedDict):
-    member: str | None
-    starts_at: str | None
-    ends_at: str | None
-    reason: str
-
-
-class Health(TypedDict):
-    name: str
-    status: str
-    message: str
-
-
-class Action(TypedDict):
-    at: str
-    subject: str
-    action: str
-    reason: str
-
-
-class Day(Precision):
-    day: str
-    arm: str
-    bin: int
-    density_low: int | None
-    density_high: int | None
-
-
-class PanelArm(TypedDict):
-    tags_per_movie: float | None
-    cant_tell: float | None  # the share of its answers that were "can't tell"
-
-
-class TagEffect(TypedDict):
-    """A tag, on the movies where only one of two arms chose it, and what it adds to their difference."""
-
-    tag: str
-    arm: str
-    ups: int
-    thumbs: int
-    effect: float
-    movies: int
-    examples: list[str]  # the titles of the movies with the most answers
-
-
-class TagEffects(TypedDict):
-    a: str
-    b: str
-    tags: list[TagEffect]
-
-
-class PanelResult(TypedDict):
-    preregistration_sha256: str
-    previous_wave: str | None
-    movies_each: int
-    pool_movies: int
-    exclusion_rule: str
-    participants: dict[str, int]  # started, finished, failed_checks, in_headline, unfinished, withdrawn
-    median_minutes: float | None
-    movies_judged: int  # this and the fields below cover only the headline result
-    movies_passed: int
-    answers: int
-    arms: dict[str, PanelArm]
-    telling_tags: list[TagEffects]
-
-
-class OptIn(TypedDict):
-    consented: int  # and have not withdrawn
-    consent_version: str
-
-
-class Heading(TypedDict):
-    format: int
-    slug: str
-    name: str
-    simulated: bool
-    state: str
-    frozen: bool
-    starts_at: str
-    ends_at: str
-    as_of: str
-    planned_raters: int
-    design: str
-    measures: str  # what that design measures, in a sentence
-
-
-class Recruiting(TypedDict, total=False):
-    panel: PanelResult
-    opt_in: OptIn
-
-
-class Report(Heading, Conclusion, Breakdowns, Recruiting):
-    always_valid: bool
-    exclusions: list[Excluded]
-    without_exclusions: Conclusion | None
-    shown: dict[str, Shown] | None
-    health: list[Health]
-    audit: list[Action]
-    daily: list[Day]
+def _daily(experiment: Experiment) -> list[Section]:
+    log = experiment.daily_log.filter(revision=experiment.revision).order_by("day", "bin", "arm__position")
+    return [
+        {"day": day.isoformat(), "arm": arm, **dict(zip(DAILY_COLUMNS, values, strict=True))}
+        for day, arm, *values in log.values_list("day", "arm__name", *DAILY_COLUMNS)
+    ]

@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from datetime import datetime, timedelta
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from django.db import transaction
 
 from experiments.models import Experiment, StoredReport
-from experiments.results.building import MEASURES, build_report
 from experiments.results.daily import relog_if_revised
 from experiments.results.freezing import freeze_if_over
 from experiments.results.recruiter_ids import without_ids
-from experiments.results.report import Report
+from experiments.results.report import MEASURES, Report, build_report
 from experiments.results.rows import ExposureRow, ThumbRow, exposure_rows, frozen_thumbs, loads, logged_thumbs
 from experiments.results.thumb_log import is_large, read_thumb_log
 from tagging import clock
@@ -105,4 +104,4 @@ def _load(stored: StoredReport, experiment: Experiment) -> Report:
         "measures": MEASURES[experiment.design],
         "state": experiment.state.value,
     }
-    return without_ids(cast(Report, loads(stored.text) | live), experiment)
+    return without_ids(loads(stored.text) | live, experiment)

@@ -11,7 +11,7 @@ from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment, Exposure, StoredReport
 from experiments.presentation.table import points
 from experiments.results import daily, services
-from experiments.results.building import build_report
+from experiments.results.report import build_report
 from tagging.common.site import update_site
 from tagging.models import Application, AuditEntry, Member, Site, TagSearch
 from tagging.tags.services import apply_tag
