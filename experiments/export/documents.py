@@ -2,8 +2,8 @@
 
 import json
 from base64 import b64encode
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
@@ -12,7 +12,7 @@ from experiments.export import codebook
 from experiments.models import Experiment
 from experiments.panel.preregistration import read_preregistration
 from experiments.presentation import result_tables, result_words
-from experiments.presentation.figure import Figure, Style
+from experiments.presentation.figure import Style
 from experiments.presentation.result import result_page
 from experiments.results.report import Report
 
@@ -52,7 +52,7 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
         "css": "\n".join(path.read_text(encoding="utf-8") for path in styles),
         "tables": {table.name: table for table in (*page.tables, result_tables.audit(report))},
         "figures": {
-            each.name: _embedded(each, svgs[each.name], report["simulated"]) for each in page.figures
+            figure.name: replace(figure, url=_data_url(svgs[figure.name])) for figure in page.figures
         },
     }
     return {
@@ -70,15 +70,5 @@ def _paragraphs(text: str) -> str:
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def _embedded(figure: Figure, light: str, simulated: bool) -> dict[str, Any]:
-    if not figure.has_data:
-        return vars(figure)
-    svgs = {
-        "light_url": light,
-        "dark_url": figure.svg(Style(dark=True), simulated=simulated),
-        "narrow_url": figure.svg(Style(narrow=True), simulated=simulated),
-    }
-    urls = {
-        name: f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}" for name, svg in svgs.items()
-    }
-    return vars(figure) | urls | {"has_data": True, "size": figure.size}
+def _data_url(svg: str) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"

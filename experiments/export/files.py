@@ -1,9 +1,11 @@
+"""Writes an export into a folder or a zip file."""
+
 import json
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from hashlib import sha256
-from operator import attrgetter, itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -72,22 +74,20 @@ def _digest(path: Path) -> str:
 
 def _write_all(experiment: Experiment, folder: Path) -> dict[str, Any]:
     report, thumbs, exposures = results.count_result(experiment)
-    rows: dict[str, Iterable[Iterable[object]]] = {
-        "thumbs.csv": _thumb_cells((row for row in thumbs() if row.with_exclusions), codebook.THUMBS),
-        "thumb_details.csv": _thumb_cells(thumbs(), codebook.THUMB_DETAILS),
-        "exposures.csv": ([*row[:-1], _json(row.tags)] for row in exposures),
-        "daily.csv": (itemgetter(*codebook.DAILY)(row) for row in report["daily"]),
+    rows: dict[str, Iterable[Mapping[str, Any]]] = {
+        "thumbs.csv": (row for row in thumbs() if row["with_exclusions"]),
+        "thumb_details.csv": thumbs(),
+        "exposures.csv": (row._asdict() for row in exposures),
+        "daily.csv": report["daily"],
     }
     if experiment.is_panel:
-        judgements = (row._asdict() | {"arms": _json(row.arms)} for row in results.judgement_rows(experiment))
-        rows["judgements.csv"] = map(itemgetter(*codebook.JUDGEMENTS), judgements)
-        rows["participants.csv"] = map(
-            attrgetter(*codebook.PARTICIPANTS), results.participant_rows(experiment)
-        )
+        rows["judgements.csv"] = results.judgement_rows(experiment)
+        rows["participants.csv"] = results.participant_rows(experiment)
     written = {}
     for name, (_, columns) in codebook.files(experiment).items():
+        cells = ([_cell(row[column]) for column in columns] for row in rows[name])
         with (folder / name).open("w", encoding="utf-8", newline="") as file:
-            written[name] = write_csv(file, list(columns), rows[name])
+            written[name] = write_csv(file, list(columns), cells)
     for name, text in documents(experiment, report, version=VERSION).items():
         (folder / name).write_bytes(text.encode())
     manifest = {
@@ -105,11 +105,9 @@ def _write_all(experiment: Experiment, folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _thumb_cells(thumbs: Iterable[results.ThumbRow], columns: Iterable[str]) -> Iterator[list[object]]:
-    for thumb in thumbs:
-        cells = thumb._asdict() | {"set_at": results.stamp(thumb.set_at)}
-        yield [int(cells[name]) if isinstance(cells[name], bool) else cells[name] for name in columns]
+def _cell(value: object) -> object:
+    if isinstance(value, datetime):
+        return results.stamp(value)
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return int(value) if isinstance(value, bool) else value

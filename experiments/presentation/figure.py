@@ -69,6 +69,7 @@ class Figure:
     empty: str = "Not enough data."
     width: float = WIDE
     legend_entries: int = 0
+    url: str = ""  # of its image, in an exported page
 
     @property
     def has_data(self) -> bool:

@@ -17,7 +17,7 @@ from experiments.results.freezing import freeze_ended
 from experiments.results.panel_rows import judgement_rows, participant_rows
 from experiments.results.recruiter_ids import erase_ids
 from experiments.results.report import alarms
-from experiments.results.rows import ThumbRow, stamp
+from experiments.results.rows import stamp
 from experiments.results.services import JOB as REPORTS_JOB
 from experiments.results.services import (
     busiest_raters,
@@ -31,7 +31,6 @@ from experiments.results.services import (
 __all__ = [
     "DAILY_JOB",
     "REPORTS_JOB",
-    "ThumbRow",
     "alarms",
     "before_change",
     "busiest_raters",

@@ -57,7 +57,7 @@ def _copy_thumbs(experiment: Experiment, log: ThumbLog) -> None:
             lock_site()
             already_copied = experiment.frozen_thumbs.count() - number * THUMBS_AT_ONCE
             FrozenThumb.objects.bulk_create(
-                FrozenThumb(experiment=experiment, **row._asdict()) for row in batch[already_copied:]
+                FrozenThumb(experiment=experiment, **row) for row in batch[already_copied:]
             )
 
 

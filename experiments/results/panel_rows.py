@@ -6,46 +6,19 @@ They need no frozen copy, because answers can't change after the freeze and late
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from experiments.models import Experiment, Judgement, Participant, Task
 from experiments.panel.selectors import recruited
 from experiments.results.panel import headline_tasks
-from experiments.results.rows import stamp
+from experiments.results.rows import Row
 from experiments.studies.selectors import pseudonym
 
 State = Participant.State
-UNFINISHED = "unfinished"
 
 
-class JudgementRow(NamedTuple):
-    member: str
-    movie: int
-    title: str
-    tag: str
-    place: int
-    answer: str
-    attention_check: int
-    arms: dict[str, int]
-    density: int
-    judged_at: str
-    with_exclusions: int
-
-
-class ParticipantRow(NamedTuple):
-    member: str
-    state: str
-    movies_judged: int
-    movies_passed: int
-    failed_checks: int
-    minutes: float | None
-    consent_version: str
-    with_exclusions: int
-
-
-def judgement_rows(experiment: Experiment) -> Iterator[JudgementRow]:
+def judgement_rows(experiment: Experiment) -> Iterator[Row]:
     arms, alias = [arm.name for arm in experiment.arms.all()], cache(partial(pseudonym, experiment))
     headline = set(headline_tasks(experiment).values_list("pk", flat=True))
     columns = ("pk", "participant__member", "pool_movie__movie", "pool_movie__movie__title")
@@ -58,22 +31,22 @@ def judgement_rows(experiment: Experiment) -> Iterator[JudgementRow]:
         if each.task_id not in tasks:
             continue
         member, movie, title, density, ended_at = tasks[each.task_id]
-        yield JudgementRow(
-            member=alias(member),
-            movie=movie,
-            title=title,
-            tag=each.name,
-            place=each.place,
-            answer=each.answer,
-            attention_check=int(each.is_check),
-            arms={arm: position for arm, position in zip(arms, each.positions, strict=True) if position},
-            density=density,
-            judged_at=stamp(ended_at),
-            with_exclusions=int(each.task_id in headline),
-        )
+        yield {
+            "member": alias(member),
+            "movie": movie,
+            "title": title,
+            "tag": each.name,
+            "place": each.place,
+            "answer": each.answer,
+            "attention_check": each.is_check,
+            "arms": {arm: position for arm, position in zip(arms, each.positions, strict=True) if position},
+            "density": density,
+            "judged_at": ended_at,
+            "with_exclusions": each.task_id in headline,
+        }
 
 
-def participant_rows(experiment: Experiment) -> list[ParticipantRow]:
+def participant_rows(experiment: Experiment) -> list[Row]:
     """Everyone who did not withdraw. They are sorted by pseudonym, as joining order could identify them."""
     # Read these first, so that everyone listed has a consent in the later query.
     people = list(recruited(experiment.panel).filter(withdrawn_at=None))
@@ -86,23 +59,23 @@ def participant_rows(experiment: Experiment) -> list[ParticipantRow]:
     )
     headline = set(headline_tasks(experiment).values_list("participant", flat=True))
     versions = dict(experiment.consents.values_list("member", "version"))
-    rows = []
+    rows: list[Row] = []
     for each in people:
         assert each.member_id
         has_finished = each.state in (State.FINISHED, State.FAILED_CHECKS)
         rows.append(
-            ParticipantRow(
-                member=pseudonym(experiment, each.member_id),
-                state=each.state.value if has_finished else UNFINISHED,
-                movies_judged=judged[each.pk],
-                movies_passed=passed[each.pk],
-                failed_checks=failed[each.pk],
-                minutes=each.minutes if has_finished else None,
-                consent_version=versions[each.member_id],
-                with_exclusions=int(each.pk in headline),
-            )
+            {
+                "member": pseudonym(experiment, each.member_id),
+                "state": each.state.value if has_finished else "unfinished",
+                "movies_judged": judged[each.pk],
+                "movies_passed": passed[each.pk],
+                "failed_checks": failed[each.pk],
+                "minutes": each.minutes if has_finished else None,
+                "consent_version": versions[each.member_id],
+                "with_exclusions": each.pk in headline,
+            }
         )
-    return sorted(rows)
+    return sorted(rows, key=lambda row: row["member"])
 
 
 def _tasks(experiment: Experiment) -> QuerySet[Task]:

@@ -19,8 +19,12 @@ from tagging.tags.selectors import merged_tags
 FORMAT = 1
 BATCH = 2_000
 
+Row = dict[str, Any]  # keyed by the columns of export/codebook.py
+
 
 class ExposureRow(NamedTuple):
+    """Frozen exposures are stored as lists in this order."""
+
     member: str
     movie: int
     arm: str
@@ -32,47 +36,26 @@ class ExposureRow(NamedTuple):
     tags: list[str]
 
 
-class ThumbRow(NamedTuple):
-    """The fields of a FrozenThumb."""
-
-    member: str
-    movie: int
-    tag: str
-    arm: str
-    up: bool
-    density: int
-    page: str
-    position: int
-    set_at: datetime
-    with_exclusions: bool
-    without_exclusions: bool
-
-
-def logged_thumbs(experiment: Experiment, log: ThumbLog) -> Iterator[ThumbRow]:
-    """Every thumb that counts with exclusions applied, or without, oldest first."""
+def logged_thumbs(experiment: Experiment, log: ThumbLog) -> Iterator[Row]:
+    """Every thumb that counts with exclusions applied, or without, oldest first, as FrozenThumb's fields."""
     arms = [arm.name for arm in experiment.arms.all()]
     headline = np.isin(log.id, log.after_exclusions().last_states().id)
     unfiltered = np.isin(log.id, log.last_states().id)
     names, alias = _tag_names(np.unique(log.tag).tolist()), cache(partial(pseudonym, experiment))
     for row in np.flatnonzero(headline | unfiltered):
-        yield ThumbRow(
-            member=alias(int(log.member[row])),
-            movie=int(log.movie[row]),
-            tag=names[log.tag[row]],
-            arm=arms[log.arm[row]],
-            up=bool(log.value[row] > 0),
-            density=int(log.density[row]),
-            page=log.page[row].decode(),
-            position=int(log.position[row]),
-            set_at=datetime.fromtimestamp(log.time[row], UTC),
-            with_exclusions=bool(headline[row]),
-            without_exclusions=bool(unfiltered[row]),
-        )
-
-
-def frozen_thumbs(experiment: Experiment) -> Iterator[ThumbRow]:
-    rows = experiment.frozen_thumbs.order_by("pk").values_list(*ThumbRow._fields)
-    return map(ThumbRow._make, rows.iterator())
+        yield {
+            "member": alias(int(log.member[row])),
+            "movie": int(log.movie[row]),
+            "tag": names[log.tag[row]],
+            "arm": arms[log.arm[row]],
+            "up": bool(log.value[row] > 0),
+            "density": int(log.density[row]),
+            "page": log.page[row].decode(),
+            "position": int(log.position[row]),
+            "set_at": datetime.fromtimestamp(log.time[row], UTC),
+            "with_exclusions": bool(headline[row]),
+            "without_exclusions": bool(unfiltered[row]),
+        }
 
 
 def exposure_rows(experiment: Experiment) -> Iterator[ExposureRow]:

@@ -1,11 +1,11 @@
 """Writes and reads a study's stored report."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from datetime import datetime, timedelta
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 
@@ -14,7 +14,7 @@ from experiments.results.daily import relog_if_revised
 from experiments.results.freezing import freeze_if_over
 from experiments.results.recruiter_ids import without_ids
 from experiments.results.report import MEASURES, Report, build_report
-from experiments.results.rows import ExposureRow, ThumbRow, exposure_rows, frozen_thumbs, loads, logged_thumbs
+from experiments.results.rows import ExposureRow, exposure_rows, loads, logged_thumbs
 from experiments.results.thumb_log import is_large, read_thumb_log
 from tagging import clock
 from tagging.common.outages import best_effort
@@ -30,7 +30,7 @@ class Result(NamedTuple):
     """A report and the rows behind it."""
 
     report: Report
-    thumbs: Callable[[], Iterator[ThumbRow]]
+    thumbs: Callable[[], Iterator[Mapping[str, Any]]]
     exposures: Iterator[ExposureRow]
 
 
@@ -40,7 +40,9 @@ def count_result(experiment: Experiment, *, must_store: bool = True) -> Result:
     freeze_if_over(experiment)
     if experiment.finished_at:
         frozen = _load(StoredReport.objects.get(experiment=experiment), experiment)
-        return Result(frozen, partial(frozen_thumbs, experiment), exposure_rows(experiment))
+        return Result(
+            frozen, experiment.frozen_thumbs.order_by("pk").values().iterator, exposure_rows(experiment)
+        )
     relog_if_revised(experiment)
     log = read_thumb_log(experiment)
     report = without_ids(build_report(experiment, log), experiment)

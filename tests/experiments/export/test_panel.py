@@ -102,7 +102,7 @@ def test_someone_can_join_while_the_participants_are_being_written():
         CaptureQueriesContext(connection) as queries,
         connection.execute_wrapper(join_once_consents_are_read),
     ):
-        assert [row.state for row in results.participant_rows(panel)] == ["finished"]
+        assert [row["state"] for row in results.participant_rows(panel)] == ["finished"]
 
 
 @pytest.mark.slow
