@@ -6,12 +6,13 @@ import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 from dateutil.relativedelta import relativedelta
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from experiments.models import Arm, Experiment, Pause
+from experiments.models import Experiment, Pause
 from experiments.panel import texts
 from experiments.panel.choices import MAX_TEXT_LENGTH, PanelChoices, store_choices
 from experiments.panel.pool import build_pool, store_pool
@@ -50,24 +51,13 @@ logger = logging.getLogger(__name__)
 def draft_experiment(
     *,
     slug: str,
-    name: str,
-    rankers: Sequence[str],
-    weights: Sequence[int] | None = None,
-    starts_at: datetime | None = None,
-    ends_at: datetime | None = None,
-    planned_raters: int = PLANNED_RATERS,
-    opt_in: bool = False,
-    information: str = "",
-    contact: str = "",
     panel: PanelChoices | None = None,
     salt: str | None = None,
     simulated: bool = False,
     actor: User | None = None,
+    **design: Any,
 ) -> Experiment:
-    """Store a draft. With `panel` it is a panel, and `planned_raters` is its number of participants.
-
-    An arm is named after its ranker, with a suffix if repeated, as in `extended-2`.
-    """
+    """Store a draft, which is a panel if `panel` is given. `_store_design` lists the other arguments."""
     site = lock_site()
     if not re.fullmatch(r"[-\w]{1,50}", slug, flags=re.ASCII):
         raise RefusedError("A slug is up to 50 letters, digits, hyphens or underscores.")
@@ -75,42 +65,27 @@ def draft_experiment(
         raise RefusedError(f"There already is an experiment “{slug}”. Choose another slug.")
     if salt and len(salt) > 64:
         raise RefusedError("A salt has at most 64 characters.")
-    design = Experiment.Design.PANEL if panel else Experiment.Design.BROWSING
     experiment = Experiment(
         slug=slug,
-        design=design,
+        design=Experiment.Design.PANEL if panel else Experiment.Design.BROWSING,
         salt=salt or secrets.token_hex(16),
         simulated=simulated or site.kind != Site.Kind.REAL,
     )
-    _set_design(experiment, name, rankers, weights, starts_at, ends_at, planned_raters)
-    _set_recruiting(experiment, opt_in, information, contact, panel)
+    _store_design(experiment, panel, **design)
     audit(actor=actor, subject=experiment.subject, action=f"Drafted with {_describe(experiment)}")
     return experiment
 
 
 @transaction.atomic
 def edit_draft(
-    *,
-    experiment: Experiment,
-    name: str,
-    rankers: Sequence[str],
-    weights: Sequence[int] | None = None,
-    starts_at: datetime | None = None,
-    ends_at: datetime | None = None,
-    planned_raters: int = PLANNED_RATERS,
-    opt_in: bool = False,
-    information: str = "",
-    contact: str = "",
-    panel: PanelChoices | None = None,
-    actor: User | None = None,
+    *, experiment: Experiment, panel: PanelChoices | None = None, actor: User | None = None, **design: Any
 ) -> None:
     require_state(experiment, "edited", State.DRAFT)
     if experiment.is_panel != bool(panel):
         raise RefusedError("A draft keeps its design. Draft another experiment instead.")
     experiment.revision += 1
     experiment.arms.all().delete()
-    _set_design(experiment, name, rankers, weights, starts_at, ends_at, planned_raters)
-    _set_recruiting(experiment, opt_in, information, contact, panel)
+    _store_design(experiment, panel, **design)
     audit(actor=actor, subject=experiment.subject, action=f"Changed the draft to {_describe(experiment)}")
 
 
@@ -230,58 +205,55 @@ def require_reason(reason: str) -> str:
     return reason.strip()
 
 
-def _set_design(
+def _store_design(
     experiment: Experiment,
+    panel: PanelChoices | None,
+    *,
     name: str,
     rankers: Sequence[str],
-    weights: Sequence[int] | None,
-    starts_at: datetime | None,
-    ends_at: datetime | None,
-    planned_raters: int,
+    weights: Sequence[int] | None = None,
+    starts_at: datetime | None = None,
+    ends_at: datetime | None = None,
+    planned_raters: int = PLANNED_RATERS,
+    opt_in: bool = False,
+    information: str = "",
+    contact: str = "",
 ) -> None:
-    weights = [1] * len(rankers) if weights is None else weights
-    _check_arms(rankers, weights)
+    """In a panel, `planned_raters` is the number of participants."""
     if not 0 < len(name.strip()) <= 200:
         raise RefusedError("Give the experiment a name of up to 200 characters.")
     if not 0 < planned_raters <= MAX_RATERS:
         raise RefusedError(f"Plan for 1 to {MAX_RATERS:,} raters.")
-    experiment.name, experiment.planned_raters = name.strip(), planned_raters
-    experiment.starts_at, experiment.ends_at = _checked_dates(starts_at or clock.now(), ends_at)
-    experiment.save()
-    for position, (ranker, weight) in enumerate(zip(rankers, weights, strict=True)):
-        repeat = rankers[: position + 1].count(ranker)
-        arm_name = ranker if repeat == 1 else f"{ranker}-{repeat}"
-        Arm.objects.create(
-            experiment=experiment, position=position, name=arm_name, ranker=ranker, weight=weight
-        )
-
-
-def _set_recruiting(
-    experiment: Experiment, opt_in: bool, information: str, contact: str, panel: PanelChoices | None
-) -> None:
     if len(information) > MAX_TEXT_LENGTH or len(contact) > 300:
         raise RefusedError(
             f"The information has at most {MAX_TEXT_LENGTH:,} characters, and the contact 300."
         )
+    if panel and weights and len(set(weights)) > 1:
+        raise RefusedError("A panel's arms have no weights: every participant judges them all.")
+    experiment.name, experiment.planned_raters = name.strip(), planned_raters
+    experiment.starts_at, experiment.ends_at = _checked_dates(starts_at or clock.now(), ends_at)
     experiment.opt_in, experiment.contact = opt_in and not panel, contact.strip()
     default_text = texts.INFORMATION if panel else texts.BROWSING_INFORMATION if opt_in else ""
     experiment.information = "\n".join(information.strip().splitlines()) or default_text
     experiment.save()
+    _store_arms(experiment, rankers, [1] * len(rankers) if weights is None else weights)
     if panel:
-        if len(set(experiment.arms.values_list("weight", flat=True))) > 1:
-            raise RefusedError("A panel's arms have no weights: every participant judges them all.")
         store_choices(experiment, panel)
 
 
-def _check_arms(rankers: Sequence[str], weights: Sequence[int]) -> None:
+def _store_arms(experiment: Experiment, rankers: Sequence[str], weights: Sequence[int]) -> None:
+    """An arm is named after its ranker, with a suffix if repeated, as in `extended-2`."""
     if not 2 <= len(rankers) <= MAX_ARMS:
         raise RefusedError(
             f"An experiment has 2 to {MAX_ARMS} arms. The same ranker twice makes an A/A test."
         )
-    for ranker in rankers:
-        check_ranker(ranker)
     if len(weights) != len(rankers) or not all(0 < weight <= MAX_WEIGHT for weight in weights):
         raise RefusedError(f"Give each arm one weight, a whole number from 1 to {MAX_WEIGHT:,}.")
+    for position, (ranker, weight) in enumerate(zip(rankers, weights, strict=True)):
+        check_ranker(ranker)
+        repeat = rankers[: position + 1].count(ranker)
+        name = ranker if repeat == 1 else f"{ranker}-{repeat}"
+        experiment.arms.create(position=position, name=name, ranker=ranker, weight=weight)
 
 
 def _checked_dates(start: datetime, end: datetime | None) -> tuple[datetime, datetime]:
