@@ -9,7 +9,7 @@ from django.utils.text import capfirst
 from experiments.lifecycle.lookups import find_member, name_of
 from experiments.lifecycle.services import OPEN, require_reason, require_state
 from experiments.models import Exclusion, Experiment, Participant
-from experiments.studies.live import has_consented
+from experiments.studies.live import has_consented, takes_part
 from experiments.studies.revisions import revise
 from experiments.studies.selectors import pseudonym
 from tagging import clock
@@ -39,8 +39,8 @@ def exclude_member(
     *, experiment: Experiment, member: Member, reason: str, actor: User | None = None
 ) -> Exclusion:
     """Leave out the member's past and future events in this study. What they are shown does not change."""
-    if not experiment.exposures.filter(member=member).exists() and (why := _why_outside(experiment, member)):
-        raise RefusedError(f"{capfirst(name_of(member))} {why}, and so is outside this study already.")
+    if not (experiment.exposures.filter(member=member).exists() or _can_take_part(experiment, member)):
+        raise RefusedError(f"{capfirst(name_of(member))} takes no part in this study, so needs no exclusion.")
     return _exclude(experiment, reason, actor, member=member)
 
 
@@ -53,19 +53,17 @@ def exclude_named(*, experiment: Experiment, member: str, reason: str, actor: Us
     return f"Excluded {name}, who is {pseudonym(experiment, found.pk)} in this study."
 
 
+@transaction.atomic
 def lift_exclusion(
     *, experiment: Experiment, exclusion_id: int, reason: str, actor: User | None = None
 ) -> None:
-    with transaction.atomic():
-        _require_open(experiment)
-        exclusion = experiment.exclusions.filter(pk=exclusion_id, lifted_at=None).first()
-        if not exclusion:
-            raise RefusedError(f"“{experiment.slug}” has no exclusion {exclusion_id} in force.")
-        if exclusion.suspension_id:
-            raise RefusedError(
-                "That member is suspended. Their thumbs count again if a moderator undoes that."
-            )
-        _lift(exclusion, require_reason(reason), actor)
+    require_state(experiment, "given other exclusions", *OPEN)
+    exclusion = experiment.exclusions.filter(pk=exclusion_id, lifted_at=None).first()
+    if not exclusion:
+        raise RefusedError(f"“{experiment.slug}” has no exclusion {exclusion_id} in force.")
+    if exclusion.suspension_id:
+        raise RefusedError("That member is suspended. Their thumbs count again if a moderator undoes that.")
+    _lift(exclusion, require_reason(reason), actor)
 
 
 def note_suspension(*, suspension: Suspension) -> None:
@@ -90,15 +88,13 @@ def note_undone_suspension(*, suspension: Suspension, actor: User | None) -> Non
             _lift(exclusion, "Their suspension was undone.", actor)
 
 
+@transaction.atomic
 def _exclude(experiment: Experiment, reason: str, actor: User | None, **what: object) -> Exclusion:
-    with transaction.atomic():
-        _require_open(experiment)
-        if experiment.exclusions.filter(lifted_at=None, suspension=None, **what).exists():
-            raise RefusedError("That exclusion is already in force.")
-        exclusion = experiment.exclusions.create(
-            reason=require_reason(reason), created_at=clock.now(), **what
-        )
-        revise(experiment, action=f"Excluded {_describe(exclusion)}", reason=exclusion.reason, actor=actor)
+    require_state(experiment, "given other exclusions", *OPEN)
+    if experiment.exclusions.filter(lifted_at=None, suspension=None, **what).exists():
+        raise RefusedError("That exclusion is already in force.")
+    exclusion = experiment.exclusions.create(reason=require_reason(reason), created_at=clock.now(), **what)
+    revise(experiment, action=f"Excluded {_describe(exclusion)}", reason=exclusion.reason, actor=actor)
     return exclusion
 
 
@@ -113,20 +109,10 @@ def _open_studies() -> list[Experiment]:
     return [experiment for experiment in Experiment.objects.unfrozen() if not experiment.is_over]
 
 
-def _why_outside(experiment: Experiment, member: Member) -> str:
-    if experiment.is_panel:
-        return "" if experiment.consents.filter(member=member).exists() else "has not joined the panel"
-    if not member.user:
-        return "" if experiment.simulated else "has no login"
-    if member.user.is_staff:
-        return "is staff"
-    if member.opted_out:
-        return "has opted out of all studies"
-    return "has not consented" if experiment.opt_in and not has_consented(experiment, member) else ""
-
-
-def _require_open(experiment: Experiment) -> None:
-    require_state(experiment, "given other exclusions", *OPEN)
+def _can_take_part(experiment: Experiment, member: Member) -> bool:
+    if experiment.is_panel or experiment.opt_in:
+        return has_consented(experiment, member)
+    return takes_part(member) and bool(member.user or experiment.simulated)
 
 
 def _describe(exclusion: Exclusion) -> str:

@@ -24,7 +24,6 @@ _NUMBER = "([0-9]{1,18})"
 class MovieMatch:
     movie: Movie
     others: list[Movie]
-    number_taken_as_id: bool = False
 
 
 def find_movie(typed: str) -> MovieMatch:
@@ -38,7 +37,7 @@ def find_movie(typed: str) -> MovieMatch:
     so_titled = [movie for movie in by_title if movie.title == typed] if by_id else []
     if not (found := list(dict.fromkeys([*so_titled, *by_id, *by_title]))):
         raise RefusedError("No movie has that title or id. Try fewer words of its title.")
-    return MovieMatch(found[0], found[1 : OTHER_MATCHES + 1], bool(by_id) and not so_titled)
+    return MovieMatch(found[0], found[1 : OTHER_MATCHES + 1])
 
 
 def most_tagged_movies() -> list[Movie]:

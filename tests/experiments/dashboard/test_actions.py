@@ -94,9 +94,9 @@ def test_exclude_names_the_member_and_refuses_one_who_can_not_take_part(
             f"{PAGE}manage/exclude_member/", {"member": member, "reason": "A bot"}, follow=True
         ).text
 
-    assert f"Member {ann.pk} has no login" in exclude(ann.pk) and not study.exclusions.exists()
+    assert f"Member {ann.pk} takes no part" in exclude(ann.pk) and not study.exclusions.exists()
     set_opted_out(member=(left := make_member("left")), opted_out=True)
-    assert "(left) has opted out" in exclude(left.pk) and not study.exclusions.exists()
+    assert "(left) takes no part" in exclude(left.pk) and not study.exclusions.exists()
     busy = make_member("busy")
     rate(busy, movie, noir=1)
     link = re.search(r'href="([^"]*)#exclude_member">Exclude<', client.get(f"{PAGE}manage/").text)[1]

@@ -246,7 +246,7 @@ def test_a_preview_takes_a_number_as_a_title_before_an_id(client, study):
 
 def test_staff_need_no_exclusion(client, study):
     page = client.post(f"{PAGE}manage/exclude_member/", {"member": "rae", "reason": "Staff"})
-    assert "is staff, and so is outside this study already" in page.text
+    assert "(rae) takes no part in this study" in page.text
 
 
 def test_the_overview_draws_the_community_over_time(client, movie, ann):

@@ -165,7 +165,7 @@ def test_deleting_an_account_keeps_the_consent_without_a_name(client, member, st
 
 
 def test_excluding_a_member_who_has_not_consented_is_refused(member, study):
-    with pytest.raises(RefusedError, match="has not consented"):
+    with pytest.raises(RefusedError, match="takes no part"):
         exclusions.exclude_member(experiment=study, member=member, reason="Spam")
 
 
