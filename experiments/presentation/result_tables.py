@@ -125,7 +125,7 @@ def shown(report: Report) -> Table:
     cells = itemgetter("exposures", "pairs", "tags", "ups_per_1000", "downs_per_1000")
     rows = [
         [Marked(name, series=series), *cells(arm)]
-        for series, (name, arm) in enumerate((report["shown"] or {}).items())
+        for series, (name, arm) in enumerate(report["shown"].items())
     ]
     note = (
         "Precision can rise through more ups or through fewer downs; in the paper it was fewer downs. "
@@ -144,7 +144,8 @@ def positions(report: Report) -> Table:
     return _grouped(report, "positions", title, "Position", _labelled(report["positions"]))
 
 
-def first_thumbs(report: Report, part: Section) -> Table:
+def first_thumbs(report: Report) -> Table:
+    part = report["first_thumbs"]
     note = (
         f"{part['thumbs']:,} of {report['thumbs']:,} thumbs. A ranker that uses thumbs can show members what "
         "they already liked. A gain that holds here does not come from that."
@@ -152,17 +153,6 @@ def first_thumbs(report: Report, part: Section) -> Table:
     rows = [_difference_cells(part, contrast) for contrast in part["contrasts"]] if part["thumbs"] else []
     return Table(
         "first_thumbs", "Only each member's first thumb on a tag", [*COMPARISON, *DIFFERENCE_TEST], rows, note
-    )
-
-
-def busiest(report: Report) -> Table:
-    rows = [
-        [f"The busiest {top}", share]
-        for top, share in report["busiest_share"].items()
-        if int(top) < report["raters"]
-    ]
-    return Table(
-        "busiest", "The busiest raters", [Column("Raters"), Column("Share of thumbs", percent)], rows
     )
 
 
@@ -214,9 +204,9 @@ def audit(report: Report) -> Table:
 
 
 def further_views(report: Report) -> list[Table]:
-    if "panel" in report or not (firsts := report["first_thumbs"]):
+    if "panel" in report:
         return [positions(report)]
-    return [shown(report), first_thumbs(report, firsts), pages(report), positions(report), busiest(report)]
+    return [shown(report), first_thumbs(report), pages(report), positions(report)]
 
 
 def in_a_terminal(report: Report) -> list[Table]:

@@ -22,10 +22,8 @@ def dates(report: Report) -> str:
 def key_contrast(report: Report) -> Section:
     """The first arm against the best of the others, preferring a contrast that has an interval."""
     first = next(iter(report["arms"]))
-    return max(
-        (contrast for contrast in report["contrasts"] if contrast["a"] == first),
-        key=lambda contrast: (contrast["low"] is not None, contrast["difference"] or 0),
-    )
+    contrasts: list[Section] = [contrast for contrast in report["contrasts"] if contrast["a"] == first]
+    return max(contrasts, key=lambda contrast: (contrast["low"] is not None, contrast["difference"] or 0))
 
 
 def key_finding(report: Report) -> str:

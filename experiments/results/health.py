@@ -1,7 +1,7 @@
 """The health checks of a browsing study, which say whether its result can be trusted."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import timedelta
 
 from experiments import stats
 from experiments.models import Arm, Experiment
@@ -72,22 +72,11 @@ def _dominance(thumbs: stats.Thumbs) -> tuple[Status, str]:
 
 
 def _nightly_jobs(experiment: Experiment) -> tuple[Status, str]:
-    first = night_of(experiment.starts_at) + timedelta(days=1)
     last = night_of(min(experiment.closes_at, clock.now()) - JOB_GRACE)
-    if last < first:
+    if last <= night_of(experiment.starts_at):
         return Status.WAITING, "The study has not had a night yet."
-    nights = (last - first).days + 1
-    done = JobRun.objects.filter(state=JobRun.State.DONE, night__gte=first)
-    ran = {
-        label: {night for night in done.filter(job=job).values_list("night", flat=True) if night}
-        for job, label in NIGHTLY_JOBS.items()
-    }
-    if late := [label for label, dates in ran.items() if max(dates, default=date.min) < last]:
-        advice = "" if experiment.is_over else " Check that the worker and beat are running."
-        return (
-            Status.WARNING,
-            f"{' and '.join(late).capitalize()} did not run on the night of {last}.{advice}",
-        )
-    if missed := nights - sum(night <= last for night in set.intersection(*ran.values())):
-        return Status.OK, f"Both are up to date, but a job was missed on {missed} of {nights} nights."
-    return Status.OK, "Training and the precision log ran every night."
+    done = JobRun.objects.filter(state=JobRun.State.DONE, night__gte=last)
+    if late := [label for job, label in NIGHTLY_JOBS.items() if not done.filter(job=job).exists()]:
+        missed = f"{' and '.join(late).capitalize()} did not run on the night of {last}."
+        return Status.WARNING, missed + " Check that the worker is running." * (not experiment.is_over)
+    return Status.OK, "Training and the precision log are up to date."
