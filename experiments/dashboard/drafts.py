@@ -10,10 +10,9 @@ from django.views.decorators.http import require_safe
 from experiments.dashboard.common import actor, frame, get_experiment
 from experiments.dashboard.downloadable import render_downloadable
 from experiments.dashboard.forms import DraftForm, PanelForm, PreviewForm
-from experiments.lifecycle import planning
 from experiments.lifecycle import services as lifecycle
 from experiments.lifecycle.lookups import MovieMatch, most_tagged_movies
-from experiments.models import Experiment
+from experiments.models import Arm, Experiment
 from experiments.presentation import records
 from experiments.presentation.draft import review_draft
 from experiments.presentation.table import Column, Table
@@ -21,7 +20,8 @@ from experiments.studies.selectors import dates_at_launch
 from tagging.common.access import researchers_only
 from tagging.common.edit_forms import posts_under_site_lock
 from tagging.errors import RefusedError
-from tagging.serving.tag_lists import TAGS_ON_A_MOVIE_PAGE
+from tagging.models import Movie
+from tagging.serving.tag_lists import TAGS_ON_A_MOVIE_PAGE, rank_tags
 
 
 @researchers_only
@@ -71,21 +71,13 @@ def draft_page(request: HttpRequest, experiment: Experiment) -> HttpResponse:
 
 @researchers_only
 @require_safe
-def confirm_launch(request: HttpRequest, slug: str) -> HttpResponse:
+def confirm(request: HttpRequest, slug: str, action: str) -> HttpResponse:
+    """The page that asks before a draft is launched or deleted."""
     experiment = get_experiment(slug)
     if experiment.launched_at:
         return redirect(experiment)
     start, end = dates_at_launch(experiment)
-    return render(request, "experiments/launch.html", {**frame(experiment), "start": start, "end": end})
-
-
-@researchers_only
-@require_safe
-def confirm_deletion(request: HttpRequest, slug: str) -> HttpResponse:
-    experiment = get_experiment(slug)
-    if experiment.launched_at:
-        return redirect(experiment)
-    return render(request, "experiments/delete.html", frame(experiment, "edit"))
+    return render(request, f"experiments/{action}.html", {**frame(experiment), "start": start, "end": end})
 
 
 @researchers_only
@@ -94,7 +86,7 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
     form = PreviewForm({"q": f"id {request.GET['movie']}"} if request.GET.get("movie") else request.GET)
     match = (form.cleaned_data["q"] or _most_tagged()) if form.is_valid() else None
     arms = list(experiment.arms.all())
-    lists = [planning.shown_names(match.movie, arm, TAGS_ON_A_MOVIE_PAGE) if match else [] for arm in arms]
+    lists = [_shown_names(match.movie, arm) if match else [] for arm in arms]
     rows = [
         [position, *names]
         for position, names in enumerate(zip_longest(*(names or [] for names in lists)), start=1)
@@ -113,3 +105,10 @@ def preview(request: HttpRequest, slug: str) -> HttpResponse:
 def _most_tagged() -> MovieMatch | None:
     movies = most_tagged_movies()
     return MovieMatch(movies[0], movies[1:]) if movies else None
+
+
+def _shown_names(movie: Movie, arm: Arm) -> list[str] | None:
+    """The tags that the arm would show a visitor, or None if its ranker is missing."""
+    rankers = {movie.pk: arm.ranker}
+    [shown] = rank_tags(movies=[movie], viewer=None, limit=TAGS_ON_A_MOVIE_PAGE, rankers=rankers)
+    return [tag.name for tag in shown.tags] if shown.ranker == arm.ranker else None

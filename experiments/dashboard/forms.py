@@ -21,8 +21,6 @@ from tagging.site.selectors import current_site
 
 _STORED_AS_IS = ("name", "starts_at", "ends_at", "planned_raters", "opt_in", "information", "contact")
 
-ArmRow = tuple[int, forms.BoundField, forms.BoundField]
-
 
 def _instant(label: str, **options: Any) -> forms.DateTimeField:
     widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
@@ -80,13 +78,8 @@ class DraftForm(EditForm):
             )
         super().__init__(data, initial=self.starting_values(experiment))
 
-    def open_arms(self) -> list[ArmRow]:
-        rows = self._arm_rows()
-        used = [position for position, ranker, weight in rows if ranker.value() or weight.errors]
-        return rows[: max([1, *used]) + 1]
-
-    def spare_arms(self) -> list[ArmRow]:
-        return self._arm_rows()[len(self.open_arms()) :]
+    def arm_rows(self) -> list[tuple[int, forms.BoundField, forms.BoundField]]:
+        return [(row, self[f"ranker_{row}"], self[f"weight_{row}"]) for row in range(MAX_ARMS)]
 
     def design(self) -> dict[str, Any]:
         """The arguments of `draft_experiment` or `edit_draft`."""
@@ -101,24 +94,19 @@ class DraftForm(EditForm):
 
     def starting_values(self, experiment: Experiment | None) -> dict[str, Any]:
         if not experiment:
-            now = clock.now()
-            papers = {f"ranker_{position}": ranker for position, ranker in enumerate(PAPER_ARMS)}
             return {
-                "starts_at": now,
+                "starts_at": (now := clock.now()),
                 "ends_at": now + PAPER_LENGTH,
                 "planned_raters": PLANNED_RATERS,
                 "information": texts.BROWSING_INFORMATION,
                 "contact": current_site().contact,
-                **papers,
+                **{f"ranker_{position}": ranker for position, ranker in enumerate(PAPER_ARMS)},
             }
         initial = {key: getattr(experiment, key) for key in _STORED_AS_IS}
         initial["information"] = experiment.information or texts.BROWSING_INFORMATION
         for arm in experiment.arms.all():
             initial |= {f"ranker_{arm.position}": arm.ranker, f"weight_{arm.position}": arm.weight}
         return initial
-
-    def _arm_rows(self) -> list[ArmRow]:
-        return [(row, self[f"ranker_{row}"], self[f"weight_{row}"]) for row in range(MAX_ARMS)]
 
 
 class PanelForm(DraftForm):

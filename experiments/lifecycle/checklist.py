@@ -1,38 +1,49 @@
 """The launch checklist. Only an alarm blocks a launch."""
 
 from collections.abc import Sequence
+from itertools import combinations
+from operator import ne
+from statistics import fmean
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.urls import reverse
 
-from experiments.lifecycle.planning import Overlap
 from experiments.models import Experiment, Panel, PoolMovie
 from experiments.panel.pool import too_small
 from experiments.studies.checks import Check, Status, why_missing
 from experiments.studies.selectors import check_dates_are_free, dates_at_launch
 from tagging.errors import RefusedError
-from tagging.models import TrainedModel
+from tagging.models import Movie, TrainedModel
 from tagging.ranking.learning.training import opposed_weights
+from tagging.search.selectors import best_known_movies
 from tagging.serving.rankers import learned_rankers, site_rankers, usable_model
+from tagging.serving.tag_lists import TAGS_IN_A_RESULT, rank_tags
 from tagging.site.selectors import live_models
 from tagging.tags.community import totals
 
 FEW_RATED = 0.1
 SELDOM_DIFFERENT = 0.2
+MOVIES_COMPARED = 100
 
 
-def launch_checklist(experiment: Experiment, overlaps: Sequence[Overlap]) -> list[Check]:
-    rankers = list(dict.fromkeys(arm.ranker for arm in experiment.arms.all()))
-    live = live_models()
+def launch_checklist(experiment: Experiment, pool: Sequence[PoolMovie] = ()) -> list[Check]:
+    arms, live = list(experiment.arms.all()), live_models()
+    rankers = list(dict.fromkeys(arm.ranker for arm in arms))
     models = {name: live.get(name) for name in rankers if name in learned_rankers()}
-    return [
+    checks = [
         Check("Dates", *_dates(experiment)),
-        Check("Models", *(_missing(rankers) or _trained(experiment, models))),
+        Check("Models", *_models(rankers, models)),
         Check("Signs of weights", *_signs(models)),
-        Check("Tags with thumbs", *_thumbs(experiment, rankers)),
-        Check("Different tags", *_differences(overlaps)),
+        Check("Tags with thumbs", *_thumbs(rankers)),
+        Check("Different tags", *_differences(rankers)),
     ]
+    if experiment.is_panel:
+        checks += [Check("Pool", *_pool(experiment.panel, pool)), Check("Link", *_link(experiment.panel))]
+    if experiment.opt_in:
+        checks.append(Check("Opt-in", Status.OK, "The plan assumes that every invited member consents."))
+    if experiment.is_panel or experiment.opt_in:
+        checks.append(Check("Contact", *_contact(experiment)))
+    return checks
 
 
 def opposed(model: TrainedModel | None) -> list[str]:
@@ -47,29 +58,15 @@ def _dates(experiment: Experiment) -> tuple[Status, str]:
     except RefusedError as error:
         return Status.ALARM, str(error)
     start, end = dates_at_launch(experiment)
-    if experiment.is_panel:
-        return (
-            Status.OK,
-            f"It would open on {start:%Y-%m-%d %H:%M} UTC, and close when full or on {end:%Y-%m-%d}.",
-        )
-    return Status.OK, f"It would run from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC, on its own."
+    until_full = ", or until it is full" * experiment.is_panel
+    return Status.OK, f"It would run from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC{until_full}."
 
 
-def _missing(rankers: Sequence[str]) -> tuple[Status, str] | None:
-    return (Status.ALARM, cause) if (cause := why_missing(rankers)) else None
-
-
-def _trained(experiment: Experiment, models: dict[str, TrainedModel | None]) -> tuple[Status, str]:
+def _models(rankers: Sequence[str], models: dict[str, TrainedModel | None]) -> tuple[Status, str]:
+    if cause := why_missing(rankers):
+        return Status.ALARM, cause
     if untrained := [name for name, model in models.items() if not (model and model.trained)]:
-        how_long = (
-            ", since a panel’s tags are fixed at its launch"
-            if experiment.is_panel
-            else " until there are enough survey ratings or thumbs to train on"
-        )
-        return (
-            Status.WARNING,
-            f"Untrained: {', '.join(untrained)}. The study would test starter weights{how_long}.",
-        )
+        return Status.WARNING, f"Untrained: {', '.join(untrained)}. The study would test starter weights."
     return Status.OK, "Every learned ranker is trained." if models else "No arm uses a learned model."
 
 
@@ -80,50 +77,37 @@ def _signs(models: dict[str, TrainedModel | None]) -> tuple[Status, str]:
     return Status.OK, "No trained weight opposes the paper's."
 
 
-def _thumbs(experiment: Experiment, rankers: Sequence[str]) -> tuple[Status, str]:
+def _thumbs(rankers: Sequence[str]) -> tuple[Status, str]:
     site, known = totals(), site_rankers()
     share = site.share_rated or 0
     found = f"{share:.1%} of tags have a thumb ({site.rated_tags:,} of {site.tags:,})."
-    using_thumbs = [name for name in rankers if name in known and known[name].uses_thumbs]
-    if not using_thumbs or share >= FEW_RATED:
-        return Status.OK, found
-    if experiment.is_panel:
-        return Status.WARNING, (
-            f"{found} So this tests {', '.join(using_thumbs)} as on a new site. "
-            "A second wave would have this one’s answers as thumbs."
-        )
-    return Status.WARNING, f"{found} Collect thumbs before launch for {', '.join(using_thumbs)}."
+    using_thumbs = ", ".join(name for name in rankers if name in known and known[name].uses_thumbs)
+    if using_thumbs and share < FEW_RATED:
+        return Status.WARNING, f"{found} Collect more for {using_thumbs}, from members or a first panel."
+    return Status.OK, found
 
 
-def _differences(overlaps: Sequence[Overlap]) -> tuple[Status, str]:
-    if not overlaps:
-        return Status.WARNING, "No movie has tags yet, so there is nothing to rank."
-    if not (rivals := [overlap for overlap in overlaps if overlap.a.ranker != overlap.b.ranker]):
+def _differences(rankers: Sequence[str]) -> tuple[Status, str]:
+    """How often the two most similar rankers would show different tags in a search result."""
+    if len(rankers) == 1:
         return Status.OK, "This is an A/A test: its arms always show the same tags."
-    closest = min(rivals, key=lambda overlap: max(overlap.most_tagged, overlap.sampled))
+    if not (movies := list(best_known_movies()[:MOVIES_COMPARED])):
+        return Status.WARNING, "No movie has tags yet, so there is nothing to rank."
+    tops = {ranker: _top_tags(movies, ranker) for ranker in rankers}
+    share, a, b = min((fmean(map(ne, tops[a], tops[b])), a, b) for a, b in combinations(rankers, 2))
     found = (
-        f"The closest arms, {closest.a} and {closest.b}, show different tags for "
-        f"{closest.most_tagged:.0%} of the most tagged movies and {closest.sampled:.0%} of all tagged ones."
+        f"The closest arms, {a} and {b}, show different tags for {share:.0%} of "
+        f"the {len(movies):,} movies that most members have tagged."
     )
-    if max(closest.most_tagged, closest.sampled) < SELDOM_DIFFERENT:
+    if share < SELDOM_DIFFERENT:
         return Status.WARNING, f"{found} Arms that show the same tags can hardly be told apart."
     return Status.OK, found
 
 
-def panel_checks(experiment: Experiment, pool: Sequence[PoolMovie]) -> list[Check]:
-    return [
-        Check("Pool", *_pool(experiment.panel, pool)),
-        Check("Contact", *_contact(experiment)),
-        Check("Link", *_link(experiment.panel)),
-    ]
-
-
-def opt_in_checks(experiment: Experiment) -> list[Check]:
-    invitation = (
-        f"Members are invited above the movies, and consent at {settings.TAGLENS_URL}{reverse('study')}. "
-        "A plan from the site’s traffic assumes that all of them do."
-    )
-    return [Check("Opt-in", Status.OK, invitation), Check("Contact", *_contact(experiment))]
+def _top_tags(movies: Sequence[Movie], ranker: str) -> list[set[int]]:
+    rankers = {movie.pk: ranker for movie in movies}
+    lists = rank_tags(movies=movies, viewer=None, limit=TAGS_IN_A_RESULT, rankers=rankers, exact=True)
+    return [{tag.id for tag in shown.tags} for shown in lists]
 
 
 def _pool(panel: Panel, pool: Sequence[PoolMovie]) -> tuple[Status, str]:

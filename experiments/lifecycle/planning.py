@@ -1,32 +1,15 @@
-"""The site's traffic and the overlap between arms, from which a study is planned."""
+"""The site's recent traffic, from which a browsing study is planned."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import timedelta
-from itertools import combinations
 
 import numpy as np
 from django.db.models import QuerySet
 
 from experiments import stats
-from experiments.models import Arm, Participant
+from experiments.models import Participant
 from tagging import clock
-from tagging.models import Member, Movie, Site, Thumb
-from tagging.serving.tag_lists import TAGS_IN_A_RESULT, rank_tags
+from tagging.models import Member, Site, Thumb
 from tagging.site.selectors import current_site
-
-MOST_TAGGED = 20
-SAMPLED = 200
-
-
-@dataclass(frozen=True)
-class Overlap:
-    """The share of movies on which two arms would show different tags in a search result."""
-
-    a: Arm
-    b: Arm
-    most_tagged: float
-    sampled: float
 
 
 def recent_traffic(days: int) -> stats.Traffic | None:
@@ -46,36 +29,6 @@ def possible_raters() -> int:
     """Count the members who could take part. On a real site, that requires a login."""
     members = _browsing_members()
     return (members.exclude(user=None) if current_site().kind == Site.Kind.REAL else members).count()
-
-
-def shown_names(movie: Movie, arm: Arm, limit: int) -> list[str] | None:
-    """The tags that the arm would show a visitor, or None if its ranker is missing."""
-    [shown] = rank_tags(movies=[movie], viewer=None, limit=limit, rankers={movie.pk: arm.ranker})
-    return [tag.name for tag in shown.tags] if shown.ranker == arm.ranker else None
-
-
-def overlaps(arms: Sequence[Arm]) -> list[Overlap]:
-    """Compare each pair of arms on the most tagged movies, and on an even sample of all tagged movies."""
-    tagged = list(
-        Movie.objects.filter(num_apps__gt=0).order_by("-num_apps", "id").values_list("pk", flat=True)
-    )
-    if not tagged:
-        return []
-    step = -(-len(tagged) // SAMPLED)
-    samples = (tagged[:MOST_TAGGED], tagged[step // 2 :: step])
-    movies = [Movie(pk=pk) for pk in {*samples[0], *samples[1]}]
-    tops = {ranker: _top_tags(movies, ranker) for ranker in {arm.ranker for arm in arms}}
-
-    def differing(a: Arm, b: Arm, sample: list[int]) -> float:
-        return sum(tops[a.ranker][pk] != tops[b.ranker][pk] for pk in sample) / len(sample)
-
-    return [Overlap(a, b, *(differing(a, b, sample) for sample in samples)) for a, b in combinations(arms, 2)]
-
-
-def _top_tags(movies: Sequence[Movie], ranker: str) -> dict[int, set[int]]:
-    rankers = {movie.pk: ranker for movie in movies}
-    lists = rank_tags(movies=movies, viewer=None, limit=TAGS_IN_A_RESULT, rankers=rankers, exact=True)
-    return {shown.movie.pk: {tag.id for tag in shown.tags} for shown in lists}
 
 
 def _browsing_members() -> QuerySet[Member]:

@@ -23,7 +23,7 @@ def promote_winner(*, experiment: Experiment, actor: User | None = None) -> str:
         raise RefusedError(
             f"“{experiment.slug}” has an alarm, which voids its verdict. {alarms[0]['message']}"
         )
-    ranker = report["arms"][winner]["ranker"]
+    ranker: str = report["arms"][winner]["ranker"]
     with transaction.atomic():
         set_default_ranker(ranker=ranker, actor=actor, reason=f"It won the experiment “{experiment.slug}”.")
         audit(

@@ -6,8 +6,7 @@ from typing import Any
 
 from django import forms
 
-from experiments.lifecycle.checklist import launch_checklist, opt_in_checks, panel_checks
-from experiments.lifecycle.planning import overlaps
+from experiments.lifecycle.checklist import launch_checklist
 from experiments.models import Experiment
 from experiments.panel.pool import build_pool
 from experiments.presentation import plans
@@ -15,19 +14,18 @@ from experiments.presentation.table import Table
 from experiments.stats.panel import DISAGREEMENT, NOISE
 from experiments.studies.checks import Check, Status, why_arms_are_missing
 
-PLANNER_DEFAULTS = {"gain": 7, "days": 28}
-PANEL_PLANNER_DEFAULTS = {"gain": 2, "disagreement": 100 * DISAGREEMENT, "noise": NOISE}
-
 
 class PanelPlannerForm(forms.Form):
-    gain = forms.FloatField(label="Gain to find, in points", min_value=0.1, max_value=50)
-    disagreement = forms.FloatField(label="Disagreement, in points", min_value=0, max_value=50)
-    noise = forms.FloatField(label="Noise of one answer", min_value=0.01, max_value=0.5)
+    gain = forms.FloatField(label="Gain to find, in points", initial=2, min_value=0.1, max_value=50)
+    disagreement = forms.FloatField(
+        label="Disagreement, in points", initial=100 * DISAGREEMENT, min_value=0, max_value=50
+    )
+    noise = forms.FloatField(label="Noise of one answer", initial=NOISE, min_value=0.01, max_value=0.5)
 
 
 class PlannerForm(forms.Form):
-    gain = forms.FloatField(label="Gain, in points", min_value=0.1, max_value=50)
-    days = forms.IntegerField(label="Days of traffic", min_value=1, max_value=365)
+    gain = forms.FloatField(label="Gain, in points", initial=7, min_value=0.1, max_value=50)
+    days = forms.IntegerField(label="Days of traffic", initial=28, min_value=1, max_value=365)
     raters_per_week = forms.FloatField(
         label="Or assume: new raters a week", required=False, min_value=0.1, max_value=1_000_000
     )
@@ -60,18 +58,15 @@ class DraftReview:
 
 def review_draft(experiment: Experiment, asked: Mapping[str, Any]) -> DraftReview:
     """`asked` overrides any of the planner's default values."""
-    arms = list(experiment.arms.all())
-    differences = overlaps(arms)
-    checks, tables = launch_checklist(experiment, differences), [plans.arms_table(arms)]
-    defaults: Mapping[str, Any] = PANEL_PLANNER_DEFAULTS if experiment.is_panel else PLANNER_DEFAULTS
-    planner = (PanelPlannerForm if experiment.is_panel else PlannerForm)({**defaults, **asked})
+    form = PanelPlannerForm if experiment.is_panel else PlannerForm
+    defaults = {name: field.initial for name, field in form.base_fields.items()}
+    planner = form({**defaults, **asked})
     wanted = planner.cleaned_data if planner.is_valid() else defaults
-    if experiment.is_panel:
-        pool = [] if why_arms_are_missing(experiment) else build_pool(experiment.panel)
-        checks += panel_checks(experiment, pool)
-        sentence, plan = plans.panel_plan(experiment, pool, wanted)
-        tables.append(plans.checks_table(pool))
-    else:
-        checks += opt_in_checks(experiment) if experiment.opt_in else []
+    arms = plans.arms_table(list(experiment.arms.all()))
+    if not experiment.is_panel:
         sentence, plan = plans.browsing_plan(experiment, wanted)
-    return DraftReview(checks, planner, sentence, [*tables, plans.overlap_table(differences), plan])
+        return DraftReview(launch_checklist(experiment), planner, sentence, [arms, plan])
+    pool = [] if why_arms_are_missing(experiment) else build_pool(experiment.panel)
+    sentence, plan = plans.panel_plan(experiment, pool, wanted)
+    tables = [arms, plan, plans.checks_table(pool)]
+    return DraftReview(launch_checklist(experiment, pool), planner, sentence, tables)

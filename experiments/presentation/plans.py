@@ -7,7 +7,7 @@ from typing import Any
 
 from experiments import stats
 from experiments.lifecycle.checklist import opposed
-from experiments.lifecycle.planning import MOST_TAGGED, SAMPLED, Overlap, possible_raters, recent_traffic
+from experiments.lifecycle.planning import possible_raters, recent_traffic
 from experiments.models import Arm, Experiment, PoolMovie
 from experiments.panel.choices import MAX_PARTICIPANTS
 from experiments.panel.planning import SECONDS_A_MOVIE, SECONDS_A_TAG, measure_lists, minutes_each
@@ -21,6 +21,7 @@ NO_TRAFFIC = (
     "Not enough data. The planner needs recent thumbs, up and down, from at least two members. Or state what "
     "you assume: the paper had 45 new raters a week, who gave 31 thumbs each."
 )
+NO_PLAN = Table("plan", "Plan", [], [])
 USUAL_GAINS = (0.02, 0.03, 0.05, 0.07, 0.1)
 USUAL_SIZES = (10, 20, 40, 80, 160)
 MODEL_COLUMNS = [Column("Model"), Column("Trained on"), Column("Weights opposed to the paper's")]
@@ -42,30 +43,6 @@ def arms_table(arms: Sequence[Arm]) -> Table:
     return Table("models", "Arms and their models", columns, rows)
 
 
-def overlap_table(overlaps: Sequence[Overlap]) -> Table:
-    return Table(
-        "overlap",
-        "How often the arms would show different tags",
-        [
-            Column("Arm"),
-            Column("Against"),
-            Column("Most tagged movies", percent),
-            Column("All tagged movies", percent),
-        ],
-        [
-            [
-                *(Marked(arm.name, series=arm.position) for arm in (overlap.b, overlap.a)),
-                overlap.most_tagged,
-                overlap.sampled,
-            ]
-            for overlap in overlaps
-        ],
-        note=f"Compares the three tags of a search result, in any order, for the {MOST_TAGGED} most tagged "
-        f"movies and an even sample of up to {SAMPLED}. A movie with three tags or fewer never differs.",
-        empty="No movie has tags yet.",
-    )
-
-
 def browsing_plan(experiment: Experiment, asked: Mapping[str, Any]) -> tuple[str, Table]:
     """The plan as a sentence and a table, from stated assumptions if any, or else from recent thumbs."""
     traffic: stats.Traffic | None
@@ -78,7 +55,7 @@ def browsing_plan(experiment: Experiment, asked: Mapping[str, Any]) -> tuple[str
         basis = "At the site's recent pace"
         source = f"From {traffic.thumbs:,} thumbs by {traffic.raters:,} members in {traffic.days:.0f} days"
     else:
-        return NO_TRAFFIC, Table("plan", "Plan", [], [])
+        return NO_TRAFFIC, NO_PLAN
     gain, weights = asked["gain"] / 100, [arm.weight for arm in experiment.arms.all()]
     need = stats.plan(traffic, gain=gain, weights=weights).at_end
     return _plan_sentence(experiment, basis, gain, need), _plan_table(traffic, source, gain, weights)
@@ -126,9 +103,7 @@ def panel_plan(
     """The plan as a sentence and a table, from the tags that the arms choose for the pool."""
     columns = [Column("Participants", count), Column("Smallest gain found", points), Column("Answers", count)]
     if not pool:
-        return "No movie of the pool has tags yet, so there is nothing to plan from.", Table(
-            "plan", "Plan", columns, []
-        )
+        return "No movie of the pool has tags yet, so there is nothing to plan from.", NO_PLAN
     panel, people, lists = experiment.panel, experiment.planned_raters, measure_lists(pool)
     design: dict[str, Any] = {
         "movies": panel.movies,
@@ -142,7 +117,7 @@ def panel_plan(
         gain = stats.panel_gain(participants=people, **design)
         needed = stats.panel_participants(gain=asked["gain"] / 100, **design)
     except ValueError as error:
-        return str(error), Table("plan", "Plan", columns, [])
+        return str(error), NO_PLAN
     sentence = (
         f"{people:,} people and {panel.movies} movies find a gain of {100 * gain:.1f} points with 80% power, "
         f"in about {minutes_each(panel, lists)} minutes each. "

@@ -59,7 +59,7 @@ def test_a_script_runs_a_whole_study(movie, ann, bo):
     assert run("check", "s")["checks"][0] == {
         "name": "Dates",
         "status": "ok",
-        "message": "It would run from 2024-03-01 12:00 to 2024-04-01 00:00 UTC, on its own.",
+        "message": "It would run from 2024-03-01 12:00 to 2024-04-01 00:00 UTC.",
     }
     assert "Not enough data. The planner needs" in printed("check", "s")
     assert run("launch", "s")["state"] == "running"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from experiments.lifecycle.checklist import launch_checklist
-from experiments.lifecycle.planning import overlaps, recent_traffic
+from experiments.lifecycle.planning import recent_traffic
 from experiments.presentation import plans
 from tagging.models import Member, TrainedModel
 from tagging.ranking import LinearModel
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("half_a_day_into_the_study")
 
 
 def checklist(study):
-    checks = launch_checklist(study, overlaps(list(study.arms.all())))
+    checks = launch_checklist(study)
     return {check.name: (check.status, check.message) for check in checks}
 
 
@@ -25,7 +25,7 @@ def test_the_checklist_warns_of_untrained_models_and_of_too_few_thumbs(movie, an
     study = draft(rankers=PAPER_ARMS)
     checks = checklist(study)
     assert checks["Models"][1].startswith("Untrained: all-implicit, all-implicit-explicit.")
-    assert "Collect thumbs before launch for all-implicit-explicit." in checks["Tags with thumbs"][1]
+    assert "Collect more for all-implicit-explicit," in checks["Tags with thumbs"][1]
     rate(ann, movie, noir=1)
     assert checklist(study)["Tags with thumbs"] == ("ok", "33.3% of tags have a thumb (1 of 3).")
 

@@ -147,7 +147,7 @@ def test_a_site_outlives_the_package_of_its_default_and_its_arm(example, movie, 
     assert not Exposure.objects.exists()
     assert [each.name for each in missing_for_studies()] == ["plain-and-agreed", "plain-words"]
     assert "(taglens.W001) plain-words is missing. No working package adds it" in warnings()
-    assert launch_checklist(study, [])[1].status == "alarm"
+    assert launch_checklist(study)[1].status == "alarm"
     assert training.train_now(options=training.Options()).state == "done"
     refresh.refresh_if_stale()
     assert client.get("/movies/1/").status_code == 200
