@@ -1,7 +1,8 @@
 """Features and rankers from installed packages. A faulty one is left out, with the cause recorded."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, get_args
@@ -52,6 +53,18 @@ def load_plugins() -> Plugins:
         else:
             PLUGINS.packages[entry.name] = package
     return PLUGINS
+
+
+@contextmanager
+def without_feature(name: str) -> Iterator[None]:
+    """Remove a failing feature from FEATURES for the block, since an evaluation computes them all."""
+    features = dict(FEATURES)
+    del FEATURES[name]
+    try:
+        yield
+    finally:
+        FEATURES.clear()
+        FEATURES.update(features)
 
 
 def _package(point: EntryPoint) -> str:

@@ -11,7 +11,9 @@ from tagging.ranking import FormulaError, NotEnoughLabelsError, evaluate
 from tagging.ranking.evaluation.folds import Grouping
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.evaluation.survey import HeldOutScores
-from tagging.serving.rankers import check_ranker, note_failure, site_rankers
+from tagging.ranking.features import FEATURES
+from tagging.ranking.plugins import without_feature
+from tagging.serving.rankers import MissingRankerError, check_ranker, note_failure, site_rankers
 from tagging.serving.records import read_community, read_ratings
 from tagging.serving.score_files import FileRanker
 from tagging.site.selectors import live_models
@@ -51,13 +53,15 @@ def evaluate_rankers(
     community = read_community()
     live = live_models()
     known = site_rankers(live)
+    working = [name for name, ranker in known.items() if FEATURES.keys() >= set(ranker.features)]
+    rankers = [known[name] for name in options.rankers or working]
     try:
         found = evaluate(
             community.shared() if options.shared else community,
             read_ratings(),
             group=options.group,
             min_tags=options.min_tags,
-            rankers=[known[name] for name in options.rankers or known],
+            rankers=rankers,
             seed=options.seed,
             shuffles=options.shuffles,
             progress=progress,
@@ -65,7 +69,11 @@ def evaluate_rankers(
         )
     except FormulaError as error:
         note_failure(error)
-        raise RefusedError(f"{error} Fix or uninstall its package, and evaluate again.") from error
+        # Start again without the installed feature that failed, unless its ranker was asked for by name.
+        if options.rankers and (failed := [each for each in rankers if error.feature in each.features]):
+            raise MissingRankerError(failed[0].name, str(error)) from error
+        with without_feature(error.feature):
+            return evaluate_rankers(options=options, progress=progress, on_scores=on_scores)
     if options.shared:
         # The applications are already shared, so the loss is undefined rather than zero.
         found = replace(found, rankers={n: replace(r, shared_loss=None) for n, r in found.rankers.items()})

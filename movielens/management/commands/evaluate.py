@@ -61,7 +61,8 @@ class Command(TableCommand):
                 raise RefusedError(str(error)) from error
         if folder:
             with _writing_to(folder):
-                _write_files(result, scores[0], folder)
+                # The evaluation restarts if an installed feature fails, so only the last scores count.
+                _write_files(result, scores[-1], folder)
             self.note(f"The figures, the tables and held_out_scores.csv are in {folder}.")
         return result
 

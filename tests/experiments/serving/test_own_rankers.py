@@ -187,13 +187,16 @@ def test_the_held_out_scores_hold_the_features_of_a_package(tmp_path):
 
 
 @pytest.mark.slow
-def test_an_evaluation_names_a_feature_that_fails(tmp_path):
+def test_an_evaluation_goes_on_without_a_feature_that_fails(tmp_path):
     make_labelled_site()
     rated = SurveyRating.objects.first().tag.key
     with started_with(write_package(tmp_path, FRAGILE.replace("boom", rated))):
-        with pytest.raises(CommandError, match=r"The feature mine raised ZeroDivisionError.* uninstall"):
-            run("evaluate", "--rankers=random")
-        assert "mine" in [each.name for each in missing_rankers()]
+        found = run("evaluate", "--rankers=random", "--shuffles=1", f"--out={tmp_path}")
+        assert ("echo" in found["features"], "mine" in found["features"]) == (True, False)
+        written = pd.read_csv(tmp_path / "held_out_scores.csv").filter(like="feature:")
+        assert list(written) == [f"feature:{name}" for name in found["features"]]
+        with pytest.raises(CommandError, match="The ranker blend is missing"):
+            run("evaluate", "--rankers=blend")
 
 
 def test_a_model_whose_feature_its_package_dropped_is_missing_until_it_is_trained_again(
