@@ -78,7 +78,6 @@ def first_steps(totals: Totals, *, for_owner: bool = False) -> list[Step]:
     studies = [each for each in Experiment.objects.order_by("-pk") if not (is_real and each.simulated)]
     launched = [study for study in studies if study.launched_at]
     steps = [
-        *([_owners_step()] if for_owner and is_real else []),
         Step(
             "Load movies and tags",
             totals.applications > 0,
@@ -117,17 +116,11 @@ def first_steps(totals: Totals, *, for_owner: bool = False) -> list[Step]:
             url=reverse("dashboard:rankers"),
         ),
     ]
+    if for_owner and is_real:
+        how = "Give it a name and a contact address, read its privacy text, and choose who can sign up."
+        done, url = acts_on_site().exists(), reverse("dashboard:site")
+        steps.insert(0, Step("Make the site yours", done, how, link="Open the Site page", url=url))
     return [] if all(step.done for step in steps) else steps
-
-
-def _owners_step() -> Step:
-    return Step(
-        "Make the site yours",
-        acts_on_site().exists(),
-        "Give it a name and a contact address, read its privacy text, and choose who can sign up.",
-        link="Open the Site page",
-        url=reverse("dashboard:site"),
-    )
 
 
 def growth_figures(rows: Sequence[dict[str, Any]]) -> list[Figure]:

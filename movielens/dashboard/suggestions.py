@@ -95,19 +95,15 @@ def _page(request: HttpRequest, fetch_form: FetchForm | None = None) -> HttpResp
         "last_fetch": last_fetch,
         **run_status(suggesting.JOB),
     }
-    tables = suggestion_tables()
-    return render_downloadable(
-        request, "dashboard/suggestions.html", context, tables=tables, prefix="suggestions"
-    )
-
-
-def suggestion_tables() -> list[Table]:
-    return [
+    tables = [
         _rates("weeks", "By week", "Week of", log.rates_by_week(since=clock.now().date() - WEEKS)),
         _rates("places", "By place in the box", "Place", log.rates_by_position()),
         _rates("tags", "The tags offered most", "Tag", log.rates_by_tag(TAGS_SHOWN)),
         _refusals(),
     ]
+    return render_downloadable(
+        request, "dashboard/suggestions.html", context, tables=tables, prefix="suggestions"
+    )
 
 
 def _rates(name: str, title: str, heading: str, rates: Sequence[log.Rate]) -> Table:

@@ -44,7 +44,7 @@ def survey(request: HttpRequest) -> HttpResponse:
         "to_invite": users_to_invite().count(),
         "url": settings.TAGLENS_URL,
     }
-    tables = survey_tables(response)
+    tables = [_stars(response), _invitations(response), _problems()]
     return render_downloadable(request, "dashboard/survey.html", context, tables=tables, prefix="survey")
 
 
@@ -57,10 +57,6 @@ def _perform(action: str, actor: User) -> str:
         raise OddFormError
     set_survey_open(is_open=action == "open", actor=actor)
     return "The survey is open." if action == "open" else "The survey is closed. Its ratings are kept."
-
-
-def survey_tables(response: Response) -> list[Table]:
-    return [_stars(response), _invitations(response), _problems()]
 
 
 def _stars(response: Response) -> Table:

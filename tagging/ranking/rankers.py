@@ -140,11 +140,11 @@ class BlendedRanker(LearnedRanker):
 
 @dataclass(frozen=True)
 class ChoosingRanker(BlendedRanker):
-    """Scores as a BlendedRanker does, but for a lone thumb, and then chooses its tags as a set."""
+    """A BlendedRanker that ignores a single thumb, and chooses its first tags as a set."""
 
     scaled_on_site: ClassVar[bool] = True
     rises_with_liking: ClassVar[bool] = True
-    # Ratings say whether a tag is true, and can't tell that the one which most members chose says more.
+    # Relevance ratings can't teach that the most applied tag is usually the most informative.
     least_shares: ClassVar[tuple[tuple[str, float], ...]] = (("num-item-apps", 1 / 3),)
 
     def choose(self, evidence: Evidence, best_first: Sequence[int], limit: int | None = None) -> Choice:

@@ -22,24 +22,15 @@ _INCHES_A_ROW = 0.29
 def evaluation_figures(result: Result) -> list[Figure]:
     rankers = best_first(result)
     scored = [name for name in rankers if result["rankers"][name]["metrics"]]
-    gains = _figure(result, "gains", f"Gain in item-top-3 over {BASELINE}", scored, "gains")
     thumbed = {name for name in rankers if result["rankers"][name].get("uses_thumbs", name in _EXPLICIT)}
     implicit = [name for name in rankers if name not in thumbed]
     explicit = [name for name in rankers if name in thumbed | _FOR_COMPARISON]
+    beside = "Rankers that use thumbs, beside four that don’t (the paper’s Figure 5)"
+    gains = _figure(result, "gains", f"Gain in item-top-3 over {BASELINE}", scored, "gains")
     return [
-        replace(
-            gains,
-            note="Paired 95% intervals. A filled mark is a ranker whose interval stays clear of zero.",
-            table=metric_table(result, "item_top_n"),
-        ),
+        replace(gains, table=metric_table(result, "item_top_n")),
         _figure(result, "figure4", "Implicit rankers (the paper’s Figure 4)", implicit, "metrics"),
-        _figure(
-            result,
-            "figure5",
-            "Rankers that use thumbs, beside four that don’t (the paper’s Figure 5)",
-            explicit,
-            "metrics",
-        ),
+        _figure(result, "figure5", beside, explicit, "metrics"),
     ]
 
 

@@ -46,15 +46,8 @@ def metric_table(result: Result, metric: str, name: str = "", only: Container[st
 
     def row(ranker: str) -> list[Any]:
         found = result["rankers"][ranker]
-        intervals = [(found[kind] or {}).get(metric) for kind in ("metrics", "gains")]
-        repeats = [found.get("repeats")] * is_main
-        return [
-            ranker,
-            *_interval_cells(intervals[0]),
-            *_interval_cells(intervals[1]),
-            *repeats,
-            _note(result, ranker),
-        ]
+        value, gain = (_interval_cells((found[kind] or {}).get(metric)) for kind in ("metrics", "gains"))
+        return [ranker, *value, *gain, *[found.get("repeats")] * is_main, _note(result, ranker)]
 
     return Table(
         name=name or metric,

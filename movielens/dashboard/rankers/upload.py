@@ -46,27 +46,24 @@ class ScoresForm(forms.Form):
 
     def add(self, *, actor: User, confirmed: bool, newest_version_id: int | None) -> AddedRanker | None:
         """The new version, or None with the cause among the form's errors."""
-        if self.is_valid():
-            try:
-                return self._add(actor, confirmed, newest_version_id)
-            except (DataError, RefusedError) as error:
-                self.add_error("file", forms.ValidationError(str(error).splitlines()))
-                self.needs_confirming = isinstance(error, MostlyChanceError)
+        try:
+            if self.is_valid():
+                sent = self.cleaned_data
+                with only_file_in(sent["file"].name, sent["file"].read()) as file:
+                    if file.size > settings.TAGLENS_MAX_SCORES_BYTES:
+                        raise RefusedError(scores_too_large())
+                    return add_ranker(
+                        name=sent["name"],
+                        file=file,
+                        actor=actor,
+                        encoding=sent["encoding"] or None,
+                        confirmed=confirmed,
+                        newest_version_id=newest_version_id,
+                        reason=sent["reason"],
+                    )
+        except (DataError, RefusedError) as error:
+            self.add_error("file", forms.ValidationError(str(error).splitlines()))
+            self.needs_confirming = isinstance(error, MostlyChanceError)
         # The form is far down the page, and autofocus scrolls to its error.
         self.fields[next(iter(self.errors))].widget.attrs["autofocus"] = True
         return None
-
-    def _add(self, actor: User, confirmed: bool, newest_version_id: int | None) -> AddedRanker:
-        sent = self.cleaned_data
-        with only_file_in(sent["file"].name, sent["file"].read()) as file:
-            if file.size > settings.TAGLENS_MAX_SCORES_BYTES:
-                raise RefusedError(scores_too_large())
-            return add_ranker(
-                name=sent["name"],
-                file=file,
-                actor=actor,
-                encoding=sent["encoding"] or None,
-                confirmed=confirmed,
-                newest_version_id=newest_version_id,
-                reason=sent["reason"],
-            )

@@ -141,7 +141,7 @@ def evaluate(
         forward_selection=path,
         members=folds.members,
         intervals=jackknife.kind,
-        repeats_movies=len(most_tagged),
+        repeats_movies=len(most_tagged.movies),
     )
 
 

@@ -64,9 +64,6 @@ class MostTagged(_Movies):
         self.movies = [community.items[item] for item in most[:MOST_TAGGED]]
         super().__init__(community, self.movies)
 
-    def __len__(self) -> int:
-        return len(self.movies)
-
     def repeating(self, ranker: Ranker, model: LinearModel | None) -> float:
         """The share of the movies with near-duplicates among the ranker's first tags."""
         evidence, repeating = self.evidence, 0
@@ -77,4 +74,4 @@ class MostTagged(_Movies):
             repeating += any(
                 keys.intersection(each.splitlines()) for each in evidence.repeats[first[:FIRST_TAGS]]
             )
-        return repeating / len(self)
+        return repeating / len(self.movies)
