@@ -94,6 +94,8 @@ TEMPLATES = [
     }
 ]
 
+# How long a write waits for a lock. wsgi.py gives web processes a shorter default.
+TAGLENS_LOCK_SECONDS = whole_number("TAGLENS_LOCK_SECONDS", 20, least=1, most=3_600)
 if env.str("DATABASE_URL", default=""):
     DATABASES = {"default": database_config(env.str("DATABASE_URL"))}
 else:
@@ -103,7 +105,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
         "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
+        "timeout": TAGLENS_LOCK_SECONDS,
     }
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)

@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-LOCK_TIMEOUT_MS = 20_000
 BEST_EFFORT_TIMEOUT_MS = 1_000
 
 logger = logging.getLogger(__name__)
@@ -93,7 +93,7 @@ def set_lock_timeout(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
     """A receiver of `connection_created`. By default PostgreSQL waits for a lock for ever."""
     setting = "PRAGMA busy_timeout" if connection.vendor == "sqlite" else "SET lock_timeout"
     with connection.cursor() as cursor:
-        cursor.execute(f"{setting} = {LOCK_TIMEOUT_MS}")
+        cursor.execute(f"{setting} = {settings.TAGLENS_LOCK_SECONDS * 1_000:.0f}")
 
 
 def _classify(error: BaseException) -> str | None:
