@@ -89,7 +89,8 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "movielens.common.context.site",
-            ]
+            ],
+            "libraries": {"chips": "movielens.pages.chips"},
         },
     }
 ]

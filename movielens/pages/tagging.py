@@ -16,8 +16,8 @@ from movielens.accounts.views import signed_in_member
 from movielens.common.limits import TooOftenError, count_against_limit
 from movielens.common.refusals import refusal_as_message
 from movielens.pages.browse import render_movie
+from movielens.pages.chips import chips
 from movielens.pages.tag_actions import ADDING, Done, describe, keep_for_sign_in, perform
-from movielens.templatetags.chips import chips
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, MovieTag, Tag, TagReport
 from tagging.moderation.services import report_tag

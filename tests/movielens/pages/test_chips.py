@@ -1,4 +1,4 @@
-from movielens.templatetags.chips import chips
+from movielens.pages.chips import chips
 from tagging.serving.tag_lists import ShownTag
 
 
