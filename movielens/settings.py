@@ -28,7 +28,6 @@ if _address.scheme not in ("http", "https") or not _address.hostname or _address
 ALLOWED_HOSTS = [_address.hostname, "127.0.0.1", "localhost", "[::1]"]
 ALLOWED_HOSTS += env.list("TAGLENS_ALLOWED_HOSTS", default=[])
 CSRF_TRUSTED_ORIGINS = [TAGLENS_URL]
-CSRF_FAILURE_VIEW = "movielens.common.error_pages.csrf_failure"
 
 # The number of proxies in front of the site. Only their part of X-Forwarded-For is trusted.
 ALLAUTH_TRUSTED_PROXY_COUNT = whole_number("TAGLENS_PROXIES", 0)

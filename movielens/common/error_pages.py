@@ -1,10 +1,8 @@
-"""The views that Django calls when a request fails: through an outage, a bug or a stale CSRF token."""
+"""The views that Django calls when a request fails: through an outage or a bug."""
 
 import sys
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views import defaults
 
@@ -49,27 +47,3 @@ def _render_without_database(request: HttpRequest, template: str) -> str:
         "is_form": request.method == "POST",
     }
     return render_to_string(template, context)
-
-
-def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Signing in makes the token of every open page stale, so offer to send such a form again."""
-    fields = [(name, value) for name, values in request.POST.lists() for value in values]
-    context = {
-        "fields": [(name, value) for name, value in fields if name != "csrfmiddlewaretoken"],
-        "button": request.POST.get("pressed"),
-        "may_resend": _may_resend(request),
-    }
-    return render(request, "403_csrf.html", context, status=403)
-
-
-def _may_resend(request: HttpRequest) -> bool:
-    our_origins = (f"{request.scheme}://{request.get_host()}", settings.TAGLENS_URL)
-    return (
-        request.method == "POST"
-        and request.headers.get("Origin") in our_origins
-        and request.user.is_authenticated
-        and request.POST.get("owner", "") in ("", str(request.user.pk))
-        # A page must not hold a password, and can't hold a file.
-        and not any("password" in name for name in request.POST)
-        and not request.FILES
-    )

@@ -166,18 +166,13 @@ def test_a_second_click_while_a_form_is_on_its_way_reports_the_one_success(site,
 
 def test_a_page_goes_on_working_after_a_sign_in_from_another_tab(site, slow_page):
     movie = slow_page("/movies/11/", 0)
-    settings, other = movie.context.new_page(), movie.context.new_page()
-    settings.goto("/me/settings/")
+    other = movie.context.new_page()
     movie.context.clear_cookies(name="sessionid")
     other.goto("/accounts/login/")
     sign_in(other, "ann")
     other.wait_for_url(site.url + "/")
     ups(movie).first.click()
     expect(ups(movie).first).to_have_attribute("aria-pressed", "true")
-    settings.get_by_role("button", name="Make a token").click()
-    expect(settings.get_by_text("That wasn’t saved yet")).to_be_visible()
-    settings.get_by_role("button", name="Make a token").click()
-    expect(settings.get_by_text("Here is your token")).to_be_visible()
 
 
 def test_a_thumb_that_is_taken_back_on_leaving_stays_so_though_it_arrives_last(site, slow_page):

@@ -15,13 +15,6 @@ window.addEventListener("submit", (event) => {
 });
 window.addEventListener("pageshow", () => [...document.forms].forEach((form) => sentAt.delete(form)));
 
-// Send the button's label, so that the page for a stale CSRF token can offer the same button again.
-document.addEventListener("submit", ({ target: form, submitter }) => {
-  if (form.method !== "post" || !submitter || form.matches("[data-in-place]")) return;
-  const label = submitter.getAttribute("aria-label") ?? submitter.textContent.trim();
-  form.addEventListener("formdata", ({ formData }) => formData.set("pressed", label), { once: true });
-});
-
 // The server refuses a file that is too large without reading it, which a browser may show as a broken connection.
 document.addEventListener("change", ({ target: input }) => {
   if (!input.dataset.maxBytes) return;

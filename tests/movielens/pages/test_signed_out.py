@@ -134,19 +134,9 @@ def test_a_page_of_one_member_does_not_thumb_as_the_next(client, member):
     assert not Thumb.objects.exists()
 
 
-@pytest.mark.parametrize(
-    ("origin", "fields", "offered"),
-    [
-        ("http://testserver", {}, True),
-        ("https://example.org", {}, False),
-        ("http://testserver", {"owner": "0"}, False),
-        ("http://testserver", {"password": "secret"}, False),
-    ],
-)
-def test_a_form_with_a_stale_token_is_offered_again_only_from_the_members_own_page(origin, fields, offered):
+def test_a_form_with_a_stale_token_is_refused_with_advice():
     client, member = Client(enforce_csrf_checks=True), make_member()
     client.force_login(member.user)
-    page = client.post("/me/studies/", {"studies": "out", **fields}, headers={"Origin": origin})
+    page = client.post("/me/studies/", {"studies": "out"})
     member.refresh_from_db()
-    assert (page.status_code, member.opted_out) == (403, False)
-    assert ('name="studies" value="out"' in page.text) == offered and "secret" not in page.text
+    assert (page.status_code, member.opted_out) == (403, False) and "reload the page" in page.text
