@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
-from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.html import format_html
@@ -23,8 +22,6 @@ from tagging.models import Member, Movie, MovieTag, Tag, TagReport
 from tagging.moderation.services import report_tag
 from tagging.serving.tag_lists import own_tags
 from tagging.site.members import member_of
-
-OVERTAKEN_SECONDS = 120
 
 
 def change_tags(request: HttpRequest, movie_id: int) -> HttpResponse:
@@ -43,8 +40,6 @@ def change_tags(request: HttpRequest, movie_id: int) -> HttpResponse:
     try:
         if request.POST.get("owner", "") not in ("", str(member.user_id)):
             raise RefusedError("Someone else has signed in since this page was opened. Reload it.")
-        if _is_overtaken(request, member):
-            raise RefusedError("You have changed this since.")
         done = perform(request.POST, member, movie, request.session)
     except RefusedError as error:
         return _refuse(request, movie, error, in_place, place)
@@ -61,7 +56,7 @@ def change_tags(request: HttpRequest, movie_id: int) -> HttpResponse:
 def _refuse(
     request: HttpRequest, movie: Movie, error: RefusedError, in_place: bool, place: str
 ) -> HttpResponse:
-    if "leaving" in request.POST:
+    if "leaving" in request.POST:  # The page has closed, so the next one shows the refusal.
         messages.error(request, f"A change to the tags of {movie} was not saved. {error}")
     if in_place:
         status = 429 if isinstance(error, TooOftenError) else 400
@@ -85,22 +80,6 @@ def _message(request: HttpRequest, done: Done, member: Member, movie: Movie) -> 
         return sentence
     undo = '{} <button form="undo" formaction="{}" name="act" value="undo:{}" class="link">Undo</button>'
     return format_html(undo, sentence, request.path, done.tags[0].pk)
-
-
-def _is_overtaken(request: HttpRequest, member: Member) -> bool:
-    """Whether a later action on the same tag arrived first.
-
-    As a page closes, tags.js sends its queued actions without waiting. Each names, in `leaving`, the id of
-    the action that it replaces, which may still be on its way.
-    """
-    own, earlier = (request.POST.get(name, "") for name in ("id", "leaving"))
-    if _is_action_id(earlier):
-        cache.set(f"overtaken:{member.pk}:{earlier}", True, OVERTAKEN_SECONDS)
-    return _is_action_id(own) and f"overtaken:{member.pk}:{own}" in cache
-
-
-def _is_action_id(text: str) -> bool:
-    return text.isascii() and text.isdecimal() and len(text) <= 20
 
 
 def _came_from(request: HttpRequest, movie: Movie) -> str:

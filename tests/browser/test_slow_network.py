@@ -173,13 +173,3 @@ def test_a_page_goes_on_working_after_a_sign_in_from_another_tab(site, slow_page
     other.wait_for_url(site.url + "/")
     ups(movie).first.click()
     expect(ups(movie).first).to_have_attribute("aria-pressed", "true")
-
-
-def test_a_thumb_that_is_taken_back_on_leaving_stays_so_though_it_arrives_last(site, slow_page):
-    page = slow_page("/movies/12/", 3)
-    ups(page).first.click()
-    page.context.add_cookies([{"name": "latency", "value": "0", "url": site.url}])
-    ups(page).first.click()
-    page.goto("/about/")
-    page.wait_for_timeout(2_500)
-    assert thumbs(site, 12) == []

@@ -119,9 +119,7 @@ function processQueue() {
 
 function sendQueued() {
   for (const action of unsaved.filter((each) => !each.sent)) {
-    // It may arrive before an earlier action on the same subject, which the server must then ignore.
-    const earlier = unsaved.find((other) => other.sent && other.subject === action.subject);
-    action.body.set("leaving", earlier?.body.get("id") ?? "");
+    action.body.set("leaving", "1");
     save(action);
   }
 }
@@ -155,7 +153,6 @@ function showFailures() {
 
 async function save(action) {
   action.sent = true;
-  action.body.set("id", crypto.getRandomValues(new Uint32Array(2)).join(""));
   // Signing in from another tab changes the token. The form's `owner` keeps it to the same member.
   action.body.set("csrfmiddlewaretoken", document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] ?? "");
   try {

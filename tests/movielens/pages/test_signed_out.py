@@ -122,13 +122,6 @@ def test_a_visitors_thumbs_are_all_saved_up_to_a_limit_past_which_they_are_told(
     assert sign_in(client, turned_away, make_member()).text.count("is saved") == Thumb.objects.count() == 2
 
 
-def test_an_action_that_a_later_one_has_overtaken_is_ignored(client, member):
-    movie, tag = make_movie(tags={"noir": 1}), Tag.objects.get()
-    client.post(f"/movies/{movie.pk}/tags/", {"act": f"clear:{tag.pk}", "id": 2, "leaving": 1})
-    client.post(f"/movies/{movie.pk}/tags/", {"act": f"up:{tag.pk}", "id": 1})
-    assert not Thumb.objects.exists()
-
-
 def test_a_page_of_one_member_does_not_thumb_as_the_next(client, member):
     thumb(client, make_movie(tags={"noir": 1}), owner=make_member().user.pk)
     assert not Thumb.objects.exists()
