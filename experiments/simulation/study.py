@@ -13,7 +13,7 @@ from experiments.simulation.crowd import Crowd
 from experiments.simulation.scenario import Scenario, Visit
 from tagging import clock
 from tagging.common import jobs
-from tagging.common.reading_once import as_sole_writer
+from tagging.common.reading_once import cached_reads
 from tagging.serving import refresh
 from tagging.training import services as training
 
@@ -47,7 +47,7 @@ def finish_study(experiment: Experiment) -> None:
 
 
 def run_nightly_jobs() -> None:
-    with as_sole_writer():
+    with cached_reads(in_transactions=True):
         refresh.refresh_features()
         jobs.run_nightly(training.JOB, training.train_rankers)
     jobs.run_nightly(results.DAILY_JOB, results.log_precision)
@@ -65,7 +65,7 @@ def live_through(
     night, made = start + timedelta(hours=settings.TAGLENS_NIGHTLY_HOUR), 0
     while True:
         due = bisect_left(visits, min(night, end), key=lambda visit: visit.at)
-        with as_sole_writer():
+        with cached_reads(in_transactions=True):
             for visit in visits[made:due]:
                 crowd.make(visit)
         if night >= end:

@@ -120,7 +120,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         if has_mail_server():
             messages.success(request, f"To confirm {address}, follow the link in the email.")
         else:
-            where = f", at {contact}," if (contact := site_of(request).contact) else ""
+            where = f", at {contact}," if (contact := current_site().contact) else ""
             advice = f"Ask its administrator{where} for the link that confirms {address}."
             messages.warning(request, f"This site has no mail server. {advice}")
 

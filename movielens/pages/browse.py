@@ -14,7 +14,7 @@ from experiments.studies.live import live_study
 from experiments.studies.selectors import oldest_open_panel
 from movielens.common.paging import Page, page_of
 from movielens.pages.search import SearchForm, TagFilter, run_search, visible_tag_or_404
-from tagging.common.reading_once import for_one_page
+from tagging.common.reading_once import cached_reads
 from tagging.models import Genre, Member, Movie, Site, Tag
 from tagging.search.recommendations import more_like
 from tagging.search.selectors import find_genre, spoil_a_movie
@@ -32,7 +32,7 @@ OWN_TAGS_ON_A_PAGE = 100
 
 @require_safe
 @never_cache
-@for_one_page()
+@cached_reads()
 def home(request: HttpRequest) -> HttpResponse:
     # Only the demo advertises its panel. A real one is for recruited participants.
     panel = oldest_open_panel() if current_site().kind == Site.Kind.DEMO else None
@@ -41,14 +41,14 @@ def home(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 @never_cache
-@for_one_page()
+@cached_reads()
 def search(request: HttpRequest) -> HttpResponse:
     return _results(request, "pages/search.html")
 
 
 @require_safe
 @never_cache
-@for_one_page()
+@cached_reads()
 def tag_page(request: HttpRequest, tag_id: int) -> HttpResponse:
     tag = visible_tag_or_404(tag_id)
     if tag.pk != tag_id:
@@ -62,7 +62,7 @@ def movie_page(request: HttpRequest, movie_id: int) -> HttpResponse:
     return render_movie(request, get_object_or_404(Movie.objects.select_related("synopsis"), pk=movie_id))
 
 
-@for_one_page()
+@cached_reads()
 def render_movie(request: HttpRequest, movie: Movie, typed: str = "", error: str = "") -> HttpResponse:
     viewer = viewer_of(request.user)
     # Paginate first, so that a request with a bad page number logs no exposure.

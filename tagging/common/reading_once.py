@@ -3,54 +3,42 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from django.db import connection
 
 T = TypeVar("T")
 
-
-@dataclass
-class _Cache:
-    is_active: Callable[[], bool]
-    results: dict[object, Any] = field(default_factory=dict)
-
-
-_cache: ContextVar[_Cache | None] = ContextVar("values_already_read", default=None)
+# The results so far, and the deepest nesting of transactions in which they may be used.
+_cache: ContextVar[tuple[dict[object, Any], float]] = ContextVar("values_already_read")
 
 
 @contextmanager
-def as_sole_writer() -> Iterator[None]:
-    """Cache the results of `read_once` functions. Use it only where nothing can change them meanwhile."""
-    yield from _caching(lambda: True)
+def cached_reads(*, in_transactions: bool = False) -> Iterator[None]:
+    """Cache the results of `read_once` functions.
 
-
-@contextmanager
-def for_one_page() -> Iterator[None]:
-    """Cache them too, except inside a transaction that the view opens, where a write may depend on them."""
-    depth = len(connection.atomic_blocks)
-    yield from _caching(lambda: len(connection.atomic_blocks) == depth)
-
-
-def read_once(read: Callable[[], T]) -> Callable[[], T]:
-    """Outside the two context managers above, the function is called every time."""
-
-    @wraps(read)
-    def cached() -> T:
-        if not ((cache := _cache.get()) and cache.is_active()):
-            return read()
-        if read not in cache.results:
-            cache.results[read] = read()
-        return cast(T, cache.results[read])
-
-    return cached
-
-
-def _caching(is_active: Callable[[], bool]) -> Iterator[None]:
-    token = _cache.set(_Cache(is_active))
+    A transaction that the block opens reads afresh, since a write may depend on the value. Pass
+    `in_transactions` only where nobody else writes.
+    """
+    token = _cache.set(({}, float("inf") if in_transactions else len(connection.atomic_blocks)))
     try:
         yield
     finally:
         _cache.reset(token)
+
+
+def read_once(read: Callable[[], T]) -> Callable[[], T]:
+    """Outside `cached_reads`, the function is called every time."""
+
+    @wraps(read)
+    def cached() -> T:
+        results, max_depth = _cache.get(({}, -1))
+        if len(connection.atomic_blocks) > max_depth:
+            return read()
+        if read not in results:
+            results[read] = read()
+        result: T = results[read]
+        return result
+
+    return cached

@@ -44,30 +44,26 @@ def revoke_link(*, link: SignUpLink, actor: User | None) -> None:
         audit(actor=actor, subject=Site.SUBJECT, action=f"Revoked the link “{link.label}”")
 
 
-def check_sign_up(*, site: Site, key: str) -> None:
-    """Raise if this person could not sign up now. It does not count a use of the link."""
-    _check(site, SignUpLink.objects.filter(key=key).first() if key else None, key)
-
-
 @transaction.atomic
 def admit(*, user: User, key: str) -> None:
     """Save the new user and count a use of the link. The row lock keeps a link from being overused."""
     link = SignUpLink.objects.select_for_update().filter(key=key).first() if key else None
-    _check(current_site(), link, key)
+    check_sign_up(site=current_site(), key=key)
     user.save()
     if link and link.state == SignUpLink.State.USABLE:
         link.uses += 1
         link.save(update_fields=["uses"])
 
 
-def _check(site: Site, link: SignUpLink | None, key: str) -> None:
+def check_sign_up(*, site: Site, key: str) -> None:
+    """Raise if someone with this link's key, or with none, can't sign up now."""
     if site.sign_up == Site.SignUp.OPEN:
         return
     if site.sign_up == Site.SignUp.CLOSED:
         raise SignUpRefusedError("Sign-up is closed.")
     if not key:
         raise SignUpRefusedError("To join, you need a sign-up link. If you were sent one, open it.")
-    if not link:
+    if not (link := SignUpLink.objects.filter(key=key).first()):
         raise SignUpRefusedError("There is no such sign-up link. It may have been cut short.")
     if link.state in _WHY_NOT:
         raise SignUpRefusedError(_WHY_NOT[link.state])

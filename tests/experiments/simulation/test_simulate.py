@@ -108,7 +108,7 @@ def test_the_seed_alone_decides_the_events_whatever_the_day(catalogue, monkeypat
     events = events_of("--seed=1")
     assert all(events)
     # Nor may reading the settings once a day change anything.
-    monkeypatch.setattr(study, "as_sole_writer", nullcontext)
+    monkeypatch.setattr(study, "cached_reads", lambda **_: nullcontext())
     with time_machine.travel(NEWEST + timedelta(hours=1)):
         assert events_of("--seed=1") == events
     assert events_of("--seed=-1") != events
