@@ -9,7 +9,7 @@ from rest_framework.permissions import IsAuthenticatedOrReadOnly
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from movielens.common.paging import MAX_PAGE, PAGE_SIZE, Page
+from movielens.common.paging import MAX_PAGE, PAGE_SIZE, Page, Sliceable, page_of
 from tagging.models import Member
 from tagging.site.members import member_of, viewer_of
 
@@ -31,6 +31,10 @@ class MemberView(APIView):
 
     def query(self, serializer_class: type[Serializer]) -> dict[str, Any]:
         return _valid(serializer_class(data=self.request.query_params))
+
+    def list_page(self, rows: Sliceable, serializer_class: type[Serializer]) -> Response:
+        page = page_of(self.request, rows, self.query(PageQuery)["page_size"])
+        return self.paged(page, serializer_class(page.rows, many=True).data)
 
     def paged(self, page: Page, results: Any, **more: Any) -> Response:
         links = {"previous": page.previous_url, "next": page.next_url}

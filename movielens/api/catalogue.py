@@ -12,7 +12,7 @@ from experiments.serving.selectors import reasons_for_member
 from experiments.serving.services import show_tags
 from movielens.api.base import PageQuery, PublicView, Serializer, page_serializer
 from movielens.api.serializers import MovieDetailSerializer, MovieSerializer, PickSerializer, TagSerializer
-from movielens.pages.search import MAX_TAGS, TOO_MANY_TAGS, TagFilter, run_search, visible_tag_or_404
+from movielens.pages.search import MAX_TAGS, TagFilter, run_search, visible_tag_or_404
 from tagging.models import Genre, Movie
 from tagging.search.recommendations import more_like
 from tagging.search.selectors import MAX_QUERY_LENGTH
@@ -25,21 +25,17 @@ def _text(help_text: str) -> serializers.CharField:
     )
 
 
-class _TagNames(serializers.ListField):
-    def __init__(self, help_text: str) -> None:
-        name = serializers.CharField(allow_blank=True, max_length=MAX_QUERY_LENGTH)
-        errors = {"max_length": TOO_MANY_TAGS}
-        super().__init__(
-            child=name, default=list, max_length=MAX_TAGS, error_messages=errors, help_text=help_text
-        )
+def _tag_names(help_text: str) -> serializers.ListField:
+    name = serializers.CharField(allow_blank=True, max_length=MAX_QUERY_LENGTH)
+    return serializers.ListField(child=name, default=list, max_length=MAX_TAGS, help_text=help_text)
 
 
 class MovieQuery(PageQuery):
     q = _text("Words of a title.")
-    tag = _TagNames(
+    tag = _tag_names(
         "A tag's name. Repeat it for movies with them all. Without `page`, each counts as a search."
     )
-    without = _TagNames("A tag whose movies are left out. It repeats and counts as `tag` does.")
+    without = _tag_names("A tag whose movies are left out. It repeats and counts as `tag` does.")
     genre = _text("A genre's name.")
     spoilers = serializers.BooleanField(
         default=False, help_text="Also list movies on which `tag` is a spoiler."
@@ -150,25 +146,15 @@ class ExplainedTagSerializer(TagSerializer):
     reasons = serializers.ListField(child=serializers.CharField(), help_text="Sentences, strongest first.")
 
 
+class ReasonsSerializer(Serializer):
+    results = ExplainedTagSerializer(many=True)
+    left_out = ExplainedTagSerializer(many=True, help_text="Tags that the ranker does not show.")
+
+
 class Why(PublicView):
-    @extend_schema(
-        responses=inline_serializer(
-            "Reasons",
-            {
-                "results": ExplainedTagSerializer(many=True),
-                "left_out": ExplainedTagSerializer(
-                    many=True, help_text="Tags that the ranker does not show."
-                ),
-            },
-        )
-    )
+    @extend_schema(responses=ReasonsSerializer)
     def get(self, request: Request, movie_id: int) -> Response:
         """The movie's tags in order, with the reasons for each. Refused while a study runs."""
         tags = reasons_for_member(movie=get_object_or_404(Movie, pk=movie_id), viewer=self.viewer)
-        shown, left_out = ([tag for tag in tags if tag.left_out == wanted] for wanted in (False, True))
-        return Response(
-            {
-                "results": ExplainedTagSerializer(shown, many=True).data,
-                "left_out": ExplainedTagSerializer(left_out, many=True).data,
-            }
-        )
+        shown, left_out = [tag for tag in tags if not tag.left_out], [tag for tag in tags if tag.left_out]
+        return Response(ReasonsSerializer({"results": shown, "left_out": left_out}).data)

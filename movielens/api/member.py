@@ -10,9 +10,7 @@ from rest_framework.response import Response
 
 from movielens.accounts.services import leave, records, revoke_token
 from movielens.api.base import MemberView, PageQuery, Serializer, page_serializer
-from movielens.api.serializers import THUMB_VALUES, THUMB_WORDS, PicksSerializer, TagSerializer
-from movielens.common.paging import page_of
-from tagging.models import Thumb
+from movielens.api.serializers import PicksSerializer, TagSerializer, ThumbField
 from tagging.search.recommendations import picks_for
 from tagging.serving.activity import HISTORY_COLUMNS, named_thumbs
 from tagging.site.members import set_opted_out
@@ -43,15 +41,11 @@ class OwnTagSerializer(Serializer):
 class OwnThumbSerializer(Serializer):
     movie = serializers.IntegerField(source="movie_id")
     tag = serializers.SerializerMethodField()
-    value = serializers.SerializerMethodField("word")
+    value = ThumbField()
 
     @extend_schema_field(TagSerializer)
     def get_tag(self, thumb: Any) -> dict[str, Any]:
         return {"id": thumb.tag_id, "name": thumb.tag_name}
-
-    @extend_schema_field(serializers.ChoiceField(list(THUMB_VALUES)))
-    def word(self, thumb: Thumb) -> str:
-        return THUMB_WORDS[thumb.value]
 
 
 class Me(MemberView):
@@ -71,16 +65,14 @@ class MyTags(MemberView):
     def get(self, request: Request) -> Response:
         """The newest first."""
         own = self.member.applications.select_related("tag").order_by("-pk")
-        page = page_of(request, own, self.query(PageQuery)["page_size"])
-        return self.paged(page, OwnTagSerializer(page.rows, many=True).data)
+        return self.list_page(own, OwnTagSerializer)
 
 
 class MyThumbs(MemberView):
     @extend_schema(parameters=[PageQuery], responses=page_serializer(OwnThumbSerializer))
     def get(self, request: Request) -> Response:
         """The newest first."""
-        page = page_of(request, named_thumbs(self.member), self.query(PageQuery)["page_size"])
-        return self.paged(page, OwnThumbSerializer(page.rows, many=True).data)
+        return self.list_page(named_thumbs(self.member), OwnThumbSerializer)
 
 
 class MyData(MemberView):

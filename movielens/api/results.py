@@ -11,7 +11,6 @@ from experiments.models import Experiment
 from movielens.api.base import MemberView, PageQuery, Serializer, page_serializer
 from movielens.api.guards import IsResearcher
 from movielens.common.error_pages import api_error
-from movielens.common.paging import page_of
 
 
 class ExperimentSerializer(Serializer):
@@ -70,8 +69,7 @@ class Experiments(MemberView):
     )
     def get(self, request: Request) -> Response:
         """For researchers. The newest first."""
-        page = page_of(request, Experiment.objects.order_by("-pk"), self.query(PageQuery)["page_size"])
-        return self.paged(page, ExperimentSerializer(page.rows, many=True).data)
+        return self.list_page(Experiment.objects.order_by("-pk"), ExperimentSerializer)
 
 
 class Result(MemberView):

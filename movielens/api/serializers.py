@@ -1,14 +1,23 @@
 """Serializers for movies and tags. Like the pages, they reveal no count, score or arm."""
 
-from drf_spectacular.utils import extend_schema_field
+from typing import Any
+
 from rest_framework import serializers
 
 from movielens.api.base import Serializer
 from tagging.models import Thumb
-from tagging.serving.tag_lists import ShownTag
 
 THUMB_VALUES = {"up": Thumb.UP, "down": Thumb.DOWN}
-THUMB_WORDS = {value: word for word, value in THUMB_VALUES.items()}
+
+
+class ThumbField(serializers.ChoiceField):
+    """A stored thumb as "up" or "down"."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(list(THUMB_VALUES), **kwargs)
+
+    def to_representation(self, value: int) -> str | None:
+        return {Thumb.UP: "up", Thumb.DOWN: "down"}.get(value)
 
 
 class TagSerializer(Serializer):
@@ -17,19 +26,18 @@ class TagSerializer(Serializer):
 
 
 class ShownTagSerializer(TagSerializer):
-    thumb = serializers.SerializerMethodField(help_text="Your own.")
+    thumb = ThumbField(allow_null=True, help_text="Your own.")
     mine = serializers.BooleanField(help_text="Whether you applied it too.")
     spoiler = serializers.BooleanField(help_text="Fold it until it is asked for.")
 
-    @extend_schema_field(serializers.ChoiceField(list(THUMB_VALUES), allow_null=True))
-    def get_thumb(self, tag: ShownTag) -> str | None:
-        return THUMB_WORDS.get(tag.thumb)
 
-
-class MovieSerializer(Serializer):
+class MovieTitleSerializer(Serializer):
     id = serializers.IntegerField(source="movie.pk")
     title = serializers.CharField(source="movie.title")
     year = serializers.IntegerField(source="movie.year", allow_null=True)
+
+
+class MovieSerializer(MovieTitleSerializer):
     genres = serializers.ListField(source="movie.genre_names", child=serializers.CharField())
     tags = ShownTagSerializer(many=True)
     my_tags = ShownTagSerializer(source="own", many=True)
@@ -43,10 +51,7 @@ class MovieDetailSerializer(MovieSerializer):
     tmdb_url = serializers.CharField(source="movie.tmdb_url", allow_null=True)
 
 
-class PickSerializer(Serializer):
-    id = serializers.IntegerField(source="movie.pk")
-    title = serializers.CharField(source="movie.title")
-    year = serializers.IntegerField(source="movie.year", allow_null=True)
+class PickSerializer(MovieTitleSerializer):
     shared_tags = TagSerializer(source="shared", many=True, help_text="Up to three, by name.")
 
 

@@ -1,7 +1,5 @@
 """Suggested tags, for a movie or for any text. Like the pages, it gives no score."""
 
-from collections.abc import Callable
-
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -10,8 +8,8 @@ from rest_framework.response import Response
 
 from movielens.api.base import MemberView, Serializer
 from movielens.api.serializers import TagSerializer
-from movielens.common.limits import count_against_limit
-from tagging.models import Movie, Tag
+from movielens.api.tagging import TagActionView
+from tagging.models import Movie
 from tagging.suggest import MAX_TEXT_LENGTH
 from tagging.suggestions.selectors import suggest_for_text
 from tagging.suggestions.services import (
@@ -60,31 +58,26 @@ class MovieSuggestions(MemberView):
         return Response(MovieSuggestionsSerializer(answer).data)
 
 
-class SuggestionView(MemberView):
-    def perform(self, service: Callable[..., Tag | None], movie_id: int, tag_id: int) -> Tag | None:
-        movie, tag = get_object_or_404(Movie, pk=movie_id), get_object_or_404(Tag, pk=tag_id)
-        member = self.member
-        count_against_limit("tags", member.pk)
-        return service(member=member, movie=movie, tag=tag)
-
-
-class AcceptedSuggestion(SuggestionView):
+class AcceptedSuggestion(TagActionView):
     @extend_schema(request=None, responses={201: TagSerializer})
     def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Make a suggestion your own tag. Accepting it again changes nothing."""
-        accepted = self.perform(accept_suggestion, movie_id, tag_id)
+        member, movie, tag = self.count_and_load("tags", movie_id, tag_id)
+        accepted = accept_suggestion(member=member, movie=movie, tag=tag)
         return Response(TagSerializer(accepted).data, status.HTTP_201_CREATED)
 
 
-class TurnDown(SuggestionView):
+class TurnDown(TagActionView):
     @extend_schema(request=None, responses={201: TagSerializer})
     def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Turn a suggestion down, so that you are not offered it on this movie. A retry is harmless."""
-        turned_down = self.perform(turn_down_suggestion, movie_id, tag_id)
+        member, movie, tag = self.count_and_load("tags", movie_id, tag_id)
+        turned_down = turn_down_suggestion(member=member, movie=movie, tag=tag)
         return Response(TagSerializer(turned_down).data, status.HTTP_201_CREATED)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Undo that. A retry is harmless."""
-        self.perform(undo_turn_down, movie_id, tag_id)
+        member, movie, tag = self.count_and_load("tags", movie_id, tag_id)
+        undo_turn_down(member=member, movie=movie, tag=tag)
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from movielens.api.base import MemberView, Serializer
-from movielens.api.serializers import TagSerializer
+from movielens.api.serializers import MovieTitleSerializer, TagSerializer
 from tagging.models import Movie
 from tagging.site.selectors import current_site
 from tagging.survey.selectors import MAX_TAGS, MOVIES_ASKED, movies_rated, open_sheet
@@ -24,10 +24,7 @@ class SurveyTagSerializer(TagSerializer):
     stars = _stars("Your own rating so far.")
 
 
-class SurveyMovieSerializer(Serializer):
-    id = serializers.IntegerField(source="movie.pk")
-    title = serializers.CharField(source="movie.title")
-    year = serializers.IntegerField(source="movie.year", allow_null=True)
+class SurveyMovieSerializer(MovieTitleSerializer):
     tags = SurveyTagSerializer(many=True, help_text="A random sample. Show it in this order.")
 
 

@@ -56,14 +56,14 @@ class MovieTags(PublicView):
         return Response(TagSerializer(tag).data, status.HTTP_201_CREATED)
 
 
-class _MovieTagView(MemberView):
+class TagActionView(MemberView):
     def count_and_load(self, action: str, movie_id: int, tag_id: int) -> tuple[Member, Movie, Tag]:
         member = self.member
         count_against_limit(action, member.pk)
         return member, get_object_or_404(Movie, pk=movie_id), get_object_or_404(Tag, pk=tag_id)
 
 
-class MovieTag(_MovieTagView):
+class MovieTag(TagActionView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Remove your own application. Other members' stay."""
@@ -73,7 +73,7 @@ class MovieTag(_MovieTagView):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class MovieTagThumb(_MovieTagView):
+class MovieTagThumb(TagActionView):
     @extend_schema(request=ThumbSerializer, responses=ThumbSerializer)
     def put(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Set your thumb. A retry is harmless."""
@@ -90,7 +90,7 @@ class MovieTagThumb(_MovieTagView):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class MovieTagReport(_MovieTagView):
+class MovieTagReport(TagActionView):
     @extend_schema(request=ReportSerializer, responses={201: ReportSerializer})
     def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Ask the moderators to look at a tag."""
