@@ -7,12 +7,11 @@ from allauth.account.admin import EmailAddress
 from allauth.account.decorators import secure_admin_login
 from django import forms
 from django.apps import apps
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.models import Group, User
-from django.core.exceptions import PermissionDenied
 from django.db import models, transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.decorators import method_decorator
 from django.utils.html import format_html
@@ -21,16 +20,13 @@ from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defin
 from movielens.accounts.forms import AdminPasswordForm
 from movielens.accounts.services import delete_login, set_address, why_not_delete
 from movielens.accounts.sweeps import start_sweep
-from movielens.accounts.views import signed_in_user
 from movielens.admin_forms import EditModelForm, MovieForm, SynopsisForm, UserEditForm
 from tagging.catalogue.services import claim_movie_id
 from tagging.common.edit_forms import posts_under_site_lock
-from tagging.models import Genre, Member, Movie, Synopsis, Tag, TrainedSuggester
+from tagging.models import Genre, Member, Movie, Synopsis, Tag
 from tagging.models.search import SearchKey
 from tagging.moderation.selectors import suspensions_in_force
 from tagging.search.indexing import index_movie
-from tagging.search.selectors import MAX_QUERY_LENGTH
-from tagging.search.titles import TitleSearch
 from tagging.serving.refresh import mark_features_stale
 
 MAX_COLUMNS = 8
@@ -43,15 +39,20 @@ admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-a
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     show_full_result_count = False
 
-    def get_list_display(self, request: HttpRequest) -> Any:
-        fields = self.model._meta.concrete_fields
-        return [field.name for field in fields if not isinstance(field, models.JSONField)][:MAX_COLUMNS]
+    def get_queryset(self, request: HttpRequest) -> Any:
+        """A trained suggester's binary payload takes megabytes."""
+        return super().get_queryset(request).only(*self.get_fields(request))
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return self.get_readonly_fields(request)
+        fields = self.model._meta.concrete_fields
+        return [field.name for field in fields if not isinstance(field, models.BinaryField)]
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        fields = map(self.model._meta.get_field, self.get_fields(request))
+        return [field.name for field in fields if not isinstance(field, models.JSONField)][:MAX_COLUMNS]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return [field.name for field in self.model._meta.concrete_fields]
+        return self.get_fields(request)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -67,20 +68,6 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
 class TagAdmin(ReadOnlyAdmin):
     search_fields = ["key"]
     list_filter = ["hidden"]
-
-
-@admin.register(TrainedSuggester)
-class SuggesterAdmin(ReadOnlyAdmin):
-    """It leaves out the payload, which takes megabytes."""
-
-    def get_queryset(self, request: HttpRequest) -> Any:
-        return super().get_queryset(request).defer("payload")
-
-    def get_list_display(self, request: HttpRequest) -> Any:
-        return ["id", "created_at", "format", "documents", "tags"]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return self.get_list_display(request)
 
 
 @method_decorator(posts_under_site_lock, "changeform_view")
@@ -117,14 +104,6 @@ class MovieAdmin(EditAdmin):
             # The refresh then looks again for tags that only name a genre.
             mark_features_stale()
 
-    def get_search_results(
-        self, request: HttpRequest, queryset: models.QuerySet[Movie], search_term: str
-    ) -> tuple[models.QuerySet[Movie], bool]:
-        """Also include what the site's own search finds, such as Spider-Man for "spiderman"."""
-        matching, _ = super().get_search_results(request, queryset, search_term)
-        found = TitleSearch(search_term[:MAX_QUERY_LENGTH]).with_every_word(self.list_per_page)
-        return matching | queryset.filter(pk__in=[movie.pk for movie in found]), False
-
 
 @admin.register(Synopsis)
 class SynopsisAdmin(EditAdmin):
@@ -160,11 +139,6 @@ class UserEditAdmin(EditAdmin, UserAdmin[User]):
         always = ["suspension", "last_login", "date_joined"]
         return [*always, "is_active"] if obj and _is_suspended(obj) else always
 
-    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        if db_field.name == "is_active":
-            kwargs["help_text"] = f"Unticking it only stops them signing in. {TAGS_STAY}"
-        return super().formfield_for_dbfield(db_field, request, **kwargs)
-
     @admin.display
     def suspension(self, user: User) -> str:
         if not (member := Member.objects.filter(user=user).first()):
@@ -180,18 +154,10 @@ class UserEditAdmin(EditAdmin, UserAdmin[User]):
         obj.save(update_fields=columns & set(form.changed_data) if change else None)
         if "email" in form.changed_data:
             set_address(user=obj, email=typed)
-        if "is_active" in form.changed_data and not obj.is_active:
-            self.message_user(request, self.suspension(obj), messages.WARNING)
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         must_stay = obj and (obj == request.user or why_not_delete(obj))
         return not must_stay and super().has_delete_permission(request, obj)
-
-    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
-        if object_id == str(request.user.pk):
-            advice = "To delete your own account, go to /me/settings/."
-            raise PermissionDenied(why_not_delete(signed_in_user(request)) or advice)
-        return super().delete_view(request, object_id, extra_context)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django's own list would name the member's API token by its key."""

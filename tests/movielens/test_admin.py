@@ -155,9 +155,6 @@ def test_the_only_administrator_keeps_their_status(admin_client, admin_user, box
     assert not User.objects.values_list(box, flat=True).get(pk=admin_user.pk)
 
 
-def test_administrators_are_told_why_they_cannot_delete_themselves_here(admin_client, admin_user):
-    page = address(User, "delete", admin_user.pk)
-    assert "only administrator" in admin_client.get(page).text
+def test_administrators_cannot_delete_themselves_here(admin_client, admin_user):
     User.objects.create_superuser("second")
-    refusal = admin_client.post(page, {"post": "yes"})
-    assert refusal.status_code == 403 and "To delete your own account" in refusal.text
+    assert admin_client.post(address(User, "delete", admin_user.pk), {"post": "yes"}).status_code == 403

@@ -180,7 +180,6 @@ def test_the_admin_points_to_suspending_and_cannot_let_a_suspended_member_in(sit
     page = f"/admin/auth/user/{site.spammer.user.pk}/change/"
     form = {"username": "spammer"}
     assert record(site.spammer) in client.get(page).text
-    assert record(site.spammer) in client.post(page, form, follow=True).text
     suspend(member=site.spammer, reason="Spam", actor=None)
     assert client.post(page, form | {"is_active": "on"}).status_code == 302
     assert not User.objects.get(username="spammer").is_active
