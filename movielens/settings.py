@@ -70,7 +70,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "movielens.common.refusals.explain_refusals",
+    "movielens.common.refusals.warn_of_dropped_forms",
     "allauth.account.middleware.AccountMiddleware",
     "movielens.accounts.limits.LimitAccountForms",
 ]

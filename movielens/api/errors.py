@@ -19,10 +19,9 @@ logger = logging.getLogger(__name__)
 
 
 class ErrorDetailSerializer(serializers.Serializer[Any]):
-    def get_fields(self) -> dict[str, Any]:
-        # These can't be class attributes, because Serializer already has one called `fields`.
-        by_field = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
-        return {"code": serializers.CharField(), "message": serializers.CharField(), "fields": by_field}
+    code = serializers.CharField()
+    message = serializers.CharField()
+    fields = serializers.DictField(child=serializers.ListField(child=serializers.CharField()))  # type: ignore[assignment]
 
 
 class ErrorSerializer(serializers.Serializer[Any]):

@@ -1,4 +1,4 @@
-"""Showing a RefusedError to the user, and explaining the refusals that Django makes silently."""
+"""Telling the user that a request was refused."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,7 +7,6 @@ from urllib.parse import parse_qs, urlsplit
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 
 from tagging.errors import RefusedError
 
@@ -28,15 +27,13 @@ def refusal_as_form_error() -> Iterator[None]:
         raise ValidationError(str(error)) from error
 
 
-def explain_refusals(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """Django says nothing when it refuses a method, or drops a form that was sent while signed out."""
+def warn_of_dropped_forms(
+    respond: Callable[[HttpRequest], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
+    """Django says nothing when it drops a form that was sent while signed out."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = respond(request)
-        if response.status_code == 405 and not response.content:
-            page = render(request, "405.html", status=405)
-            page["Allow"] = response["Allow"]
-            return page
         after_sign_in = parse_qs(urlsplit(response.get("Location", "")).query).get("next")
         was_sent_to_sign_in = after_sign_in == [request.get_full_path()] and request.user.is_anonymous
         if request.method == "POST" and was_sent_to_sign_in:

@@ -1,5 +1,6 @@
 """Autocomplete for the search and tag boxes. It logs neither exposures nor searches."""
 
+from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -17,21 +18,15 @@ TITLES, TAGS = 5, 3
 
 @require_safe
 def tags(request: HttpRequest, movie_id: int | None = None) -> HttpResponse:
-    form = SearchForm(request.GET)
-    if not form.is_valid():
-        return _refusal(form)
     if movie_id:
         get_object_or_404(Movie.objects.only("pk"), pk=movie_id)
-    found = complete_tag(form.cleaned_data["q"], movie_id)
+    found = complete_tag(_typed(request), movie_id)
     return JsonResponse({"results": [{"name": tag.name, "typed": quote_tag(tag.name)} for tag in found]})
 
 
 @require_safe
 def titles_and_tags(request: HttpRequest) -> HttpResponse:
-    form = SearchForm(request.GET)
-    if not form.is_valid():
-        return _refusal(form)
-    typed = form.cleaned_data["q"]
+    typed = _typed(request)
     search = TitleSearch(typed)
     movies, offered = search.completions(TITLES), completions(typed, unspoiling_tags(), TAGS)
     titles = [{"name": str(movie), "kind": "Movie", "url": movie.get_absolute_url()} for movie in movies]
@@ -42,6 +37,7 @@ def titles_and_tags(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"results": names + titles if means_a_tag and exact in offered else titles + names})
 
 
-def _refusal(form: SearchForm) -> HttpResponse:
-    message = " ".join(str(error) for errors in form.errors.values() for error in errors)
-    return JsonResponse({"error": message}, status=400)
+def _typed(request: HttpRequest) -> str:
+    if not (form := SearchForm(request.GET)).is_valid():
+        raise BadRequest(form.errors.as_text())
+    return str(form.cleaned_data["q"])

@@ -29,16 +29,22 @@ def is_owner(user: User | AnonymousUser) -> bool:
     return user.is_staff and user.has_perm(OWNERS_PERMISSION)
 
 
-def owners_only(view: View) -> View:
-    return _restrict(view, is_owner, "This page is for the site’s administrators.")
+def _restricted_to(admits: Callable[[User | AnonymousUser], bool], who: str) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if not admits(request.user):
+                raise PermissionDenied(f"This page is for {who}.")
+            return view(request, *args, **kwargs)
+
+        return login_required(guarded)
+
+    return decorate
 
 
-def researchers_only(view: View) -> View:
-    return _only_for(RESEARCHERS, view)
-
-
-def moderators_only(view: View) -> View:
-    return _only_for(MODERATORS, view)
+owners_only = _restricted_to(is_owner, "the site’s administrators")
+researchers_only = _restricted_to(partial(may_act_as, group=RESEARCHERS), f"staff in the group {RESEARCHERS}")
+moderators_only = _restricted_to(partial(may_act_as, group=MODERATORS), f"staff in the group {MODERATORS}")
 
 
 def form_of(page: str, *arguments: str) -> Callable[[View], View]:
@@ -54,17 +60,3 @@ def form_of(page: str, *arguments: str) -> Callable[[View], View]:
         return posted
 
     return decorate
-
-
-def _only_for(group: str, view: View) -> View:
-    return _restrict(view, partial(may_act_as, group=group), f"This page is for staff in the group {group}.")
-
-
-def _restrict(view: View, admits: Callable[[User | AnonymousUser], bool], refusal: str) -> View:
-    @wraps(view)
-    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if not admits(request.user):
-            raise PermissionDenied(refusal)
-        return view(request, *args, **kwargs)
-
-    return login_required(guarded)

@@ -10,7 +10,7 @@ from experiments.models import CreditedThumb, Exposure, Pause
 from experiments.serving.services import show_tags
 from tagging.models import Application, Tag, Thumb
 from tests.factories import make_member, make_movie, make_running_experiment
-from tests.movielens.test_access import METHODS, address, routes
+from tests.movielens.test_access import address, routes
 
 pytestmark = pytest.mark.django_db
 
@@ -47,13 +47,10 @@ def test_a_signed_out_form_is_not_done_says_so_and_leads_back_to_its_page(client
 
 
 @pytest.mark.slow
-def test_no_address_answers_with_an_empty_405(admin_client, busy_site):
-    pages = [route for route in routes(get_resolver().url_patterns) if not route.startswith("api/")]
-    for route, method in ((route, method) for route in pages for method in METHODS[:2]):
-        response = getattr(admin_client, method)(address(route, busy_site.ids))
-        assert response.status_code != 405 or (method == "post" and "Nothing was changed" in response.text), (
-            route
-        )
+def test_every_address_can_be_opened_in_a_browser(admin_client, busy_site):
+    for route in routes(get_resolver().url_patterns):
+        if not route.startswith("api/"):
+            assert admin_client.get(address(route, busy_site.ids)).status_code != 405, route
 
 
 def test_a_visitors_thumb_is_stored_at_sign_up_and_counts_for_no_arm(client):
