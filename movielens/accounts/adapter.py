@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from smtplib import SMTPRecipientsRefused
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
@@ -120,8 +119,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         if has_mail_server():
             messages.success(request, f"To confirm {address}, follow the link in the email.")
         else:
-            where = f", at {contact}," if (contact := current_site().contact) else ""
-            advice = f"Ask its administrator{where} for the link that confirms {address}."
+            advice = f"Ask its administrator for the link that confirms {address}."
             messages.warning(request, f"This site has no mail server. {advice}")
 
     def render_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> Any:
@@ -139,10 +137,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             super().send_mail(template_prefix, email, context)
         except (OSError, ValueError) as error:
             logger.error("Could not send an email: %s", error)
-            if isinstance(error, SMTPRecipientsRefused):
-                problem = f"The mail server did not accept {email}. Check it, or try again later."
-            else:
-                problem = "The site can’t send email just now. Please try again later."
+            problem = f"The site can’t send email to {email} just now. Check the address, or try again later."
             messages.error(self.request, f"Nothing was sent. {problem}")
             raise ImmediateHttpResponse(redirect(self.request.path)) from error
 

@@ -5,15 +5,14 @@ a second for the counter's lock. Both would turn away a class of students who si
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
 from movielens.common.limits import TooOftenError, address_of, check_limit, count_against_limit, forget_count
-
-T = TypeVar("T")
 
 BY_ADDRESS = {
     "account_signup": "sign-ups",
@@ -48,7 +47,9 @@ class LimitAccountForms(MiddlewareMixin):
         return None
 
 
-def limit_guesses(request: HttpRequest, username: str, check_password: Callable[[], T | None]) -> T | None:
+def limit_guesses(
+    request: HttpRequest, username: str, check_password: Callable[[], User | None]
+) -> User | None:
     """Return the password check's result, and count it if it failed.
 
     The limits are checked again after the slow hashing. Otherwise an attacker could get past them by sending

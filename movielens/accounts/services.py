@@ -56,11 +56,11 @@ def delete_account(*, user: User, remove_contributions: bool) -> bool:
 
 def delete_login(*, user: User, remove_contributions: bool) -> Member | None:
     """Returns the user's member, if any. Call `start_sweep` for them after the transaction commits."""
-    _refuse_last_administrator(user)
     # A study that has ended is frozen under pseudonyms first, and keeps its result.
     with results.before_change() if remove_contributions else transaction.atomic():
         lock_site()
-        _refuse_last_administrator(user)
+        if refusal := why_not_delete(user):
+            raise RefusedError(refusal)
         lock_login(user)
         # There is none if the user never opened a page, or if this form was sent twice.
         if member := Member.objects.filter(user=user).first():
@@ -78,11 +78,6 @@ def why_not_delete(user: User) -> str:
     if user.is_superuser and not administrators.exclude(pk=user.pk):
         return "This is the site's only administrator. Make another one first."
     return ""
-
-
-def _refuse_last_administrator(user: User) -> None:
-    if refusal := why_not_delete(user):
-        raise RefusedError(refusal)
 
 
 def _close(member: Member, remove_contributions: bool) -> None:

@@ -34,10 +34,7 @@ from tagging.serving.activity import HISTORY_COLUMNS, movies_touched, thumbed_an
 from tagging.site.members import member_of, set_opted_out
 from tagging.survey.invitations import member_to_unsubscribe, set_unsubscribed
 
-STILL_ERASING = {
-    "keep": " Your searches and suggestions are being removed, which can take a few minutes.",
-    "remove": " Your tags, thumbs and the rest are being removed, which can take a few minutes.",
-}
+STILL_ERASING = " Your records are being removed, which can take a few minutes."
 
 
 def signed_in_user(request: HttpRequest) -> User:
@@ -124,7 +121,7 @@ def leave(request: HttpRequest) -> HttpResponse:
                 remove_contributions=choice == "remove",
             )
             logout(request)
-            messages.success(request, "Your account is deleted." + ("" if is_done else STILL_ERASING[choice]))
+            messages.success(request, "Your account is deleted." + ("" if is_done else STILL_ERASING))
             return redirect("home")
     return render(request, "pages/leave.html", {"choice": choice, "refusal": refusal})
 

@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -150,18 +149,12 @@ def undo_act(request: HttpRequest, act_id: int) -> HttpResponse:
     done = get_object_or_404(ModerationAct, pk=act_id)
     with refusal_as_message(request):
         undo(act=done, actor=signed_in_user(request))
-        is_readable = moderation_log().filter(Q(readable=True), pk=act_id).exists()
-        messages.success(request, _undone_message(done) if is_readable else "Undone.")
-    return (
-        redirect("moderation-tag", done.tag_id) if "from_tag" in request.POST else redirect("moderation-log")
-    )
-
-
-def _undone_message(action: ModerationAct) -> str:
-    if action.kind != ModerationAct.Kind.MERGE:
-        return f"“{action}” has been undone."
-    freed = f"“{action.name}” is a tag of its own again."
-    return freed if action.record_version else f"{freed} Its thumbs and ratings stay with the other tag."
+        only_frees_name = done.kind == ModerationAct.Kind.MERGE and not done.record_version
+        freed = "The name is free again. Its thumbs and ratings stay with the other tag."
+        messages.success(request, freed if only_frees_name else "Undone.")
+    if "from_tag" in request.POST:
+        return redirect("moderation-tag", done.tag_id)
+    return redirect("moderation-log")
 
 
 @moderators_only

@@ -50,23 +50,17 @@ def survey(request: HttpRequest) -> HttpResponse:
 def answer(request: HttpRequest, movie_id: int) -> HttpResponse:
     member, movie = signed_in_member(request), get_object_or_404(Movie, pk=movie_id)
     act, wants_more = request.POST.get("act"), is_extra(member, movie)
+    finish = act != "pause"
     try:
         if act == "skip":
             skip_movie(member=member, movie=movie, seen=_seen_stars(request.POST))
-        else:
-            _rate(request, movie, _changed_stars(request.POST), finish=act != "pause")
+        elif late := rate_tags(member=member, movie=movie, stars=_changed_stars(request.POST), finish=finish):
+            warning = f"Not saved: your stars for {len(late)} of the tags, which have since left the survey."
+            messages.warning(request, warning)
     except RefusedError as error:
         messages.error(request, str(error))
         return redirect("survey")
     return redirect(reverse("survey") + ("?paused" if act == "pause" else "?more" if wants_more else ""))
-
-
-def _rate(request: HttpRequest, movie: Movie, stars: Mapping[int, int | None], *, finish: bool) -> None:
-    if not_saved := rate_tags(member=signed_in_member(request), movie=movie, stars=stars, finish=finish):
-        messages.warning(
-            request,
-            f"Not saved: your stars for {len(not_saved)} of the tags, which have since left the survey.",
-        )
 
 
 def _changed_stars(posted: Mapping[str, Any]) -> dict[int, int | None]:

@@ -93,5 +93,5 @@ def test_undoing_a_merge_says_what_happened(client, movie, has_originals):
     action = merge("neo noir", "noir")
     ModerationAct.objects.update(record_version=int(has_originals))
     page = client.post(f"/moderation/log/{action.pk}/undo/", follow=True).text
-    assert "“neo noir” is a tag of its own again." in page
+    assert ("Undone." in page) == has_originals
     assert ("thumbs and ratings stay" in page) != has_originals
