@@ -83,8 +83,8 @@ def _page(request: HttpRequest, fetch_form: FetchForm | None = None) -> HttpResp
     context = {
         "section": "suggestions",
         "totals": totals,
-        "rate": totals.offered and percent(totals.accepted / totals.offered),
-        "turn_down_rate": totals.offered and percent(totals.turned_down / totals.offered),
+        "rate": totals["offered"] and percent(totals["accepted"] / totals["offered"]),
+        "turn_down_rate": totals["offered"] and percent(totals["turned_down"] / totals["offered"]),
         "withdrawn": log.withdrawn_suggestions(),
         "suggester": latest_suggester(),
         "refusal": suggesting.training_refusal(),

@@ -1,7 +1,7 @@
 """Reads suggestions. Moderation and thumbs are applied on reading, so they take effect at once."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import md5
@@ -106,7 +106,11 @@ def suggest_for_text(text: str, *, title: str = "", limit: int = OFFERED) -> lis
         raise RefusedError(f"{UNTRAINED} It learns from tagged synopses each night, or on `taglens train`.")
     found = load_suggester(trained).suggest(text, title=title, limit=limit + STORED - OFFERED)
     tags = tags_named([name for name, _ in found])
-    return _first_of_each((tags[name], score) for name, score in found if name in tags)[:limit]
+    scores: dict[Tag, float] = {}
+    for name, score in found:
+        if name in tags:
+            scores.setdefault(tags[name], score)  # After a merge, two names can lead to the same tag.
+    return list(scores.items())[:limit]
 
 
 def latest_suggester() -> TrainedSuggester | None:
@@ -137,11 +141,3 @@ def _load(version: int, created_at: object) -> Suggester:
     # Training may have replaced that version since it was looked up.
     newest = TrainedSuggester.objects.filter(pk__gte=version).latest("pk")
     return Suggester.from_bytes(newest.payload)
-
-
-def _first_of_each(scored: Iterable[tuple[Tag, float]]) -> list[tuple[Tag, float]]:
-    """Keep each tag's first score. After a merge, two names can lead to the same tag."""
-    first: dict[Tag, float] = {}
-    for tag, score in scored:
-        first.setdefault(tag, score)
-    return list(first.items())

@@ -1,7 +1,7 @@
 """Offers a movie's stored suggestions to a member, who can accept each one or turn it down."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from django.db import transaction
 from django.db.models import Q
@@ -25,9 +25,9 @@ NOT_SUGGESTED = "That tag is not suggested for this movie. Reload the page to se
 
 @dataclass(frozen=True)
 class Offer:
-    tags: list[SuggestedTag] = field(default_factory=list)
-    trained: bool = True
-    turned_down: list[Tag] = field(default_factory=list)
+    tags: list[SuggestedTag]
+    trained: bool
+    turned_down: list[Tag]
 
 
 def offer_suggestions(*, movie: Movie, viewer: Member) -> Offer:

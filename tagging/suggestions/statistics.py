@@ -1,8 +1,7 @@
 """Statistics for the dashboard on how often suggestions are accepted."""
 
-from dataclasses import dataclass
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Count, DateField, Exists, F, OuterRef, Q
 from django.db.models.functions import TruncWeek
@@ -18,6 +17,8 @@ from tagging.models import (
 )
 from tagging.suggestions.selectors import MEMBERS_TO_TURN_DOWN
 
+Rate = tuple[Any, int, int, int]  # a group, and how many were offered, accepted and turned down
+
 _ACCEPTED = Q(accepted_at__isnull=False)
 _SAME = {name: OuterRef(name) for name in ("member", "movie", "tag")}
 _TURNED_DOWN = Q(Exists(TurnDown.objects.filter(member__opted_out=False, **_SAME)))
@@ -28,39 +29,14 @@ _COUNTS = {
 }
 
 
-class Rate(NamedTuple):
-    group: Any
-    offered: int
-    accepted: int
-    turned_down: int
-
-
-@dataclass(frozen=True)
-class Acceptance:
-    offered: int
-    accepted: int
-    kept: int
-    turned_down: int
-    members: int
-    accepting_members: int
-
-
-@dataclass(frozen=True)
-class Coverage:
-    movies: int
-    synopses: int
-    with_suggestions: int
-
-
-def acceptance() -> Acceptance:
+def acceptance() -> dict[str, int]:
     """An offer is one tag on one movie for one member, however often they saw it."""
-    applied = Application.objects.filter(**_SAME)
-    counts = SuggestionOffer.objects.aggregate(
+    return SuggestionOffer.objects.aggregate(
         **_COUNTS,
+        kept=Count("pk", filter=_ACCEPTED & Q(Exists(Application.objects.filter(**_SAME)))),
         members=Count("member", distinct=True),
         accepting_members=Count("member", distinct=True, filter=_ACCEPTED),
     )
-    return Acceptance(kept=SuggestionOffer.objects.filter(_ACCEPTED, Exists(applied)).count(), **counts)
 
 
 def withdrawn_suggestions() -> int:
@@ -75,18 +51,17 @@ def rates_by_position() -> list[Rate]:
 
 def rates_by_week(since: date) -> list[Rate]:
     """Group offers by the Monday of their week, latest first."""
-    return [rate for rate in _rates(TruncWeek("offered_at", DateField()), "-group") if rate.group >= since]
+    return [rate for rate in _rates(TruncWeek("offered_at", DateField()), "-group") if rate[0] >= since]
 
 
 def rates_by_tag(limit: int) -> list[Rate]:
     return _rates(F("tag__name"), "-offered", "group", limit=limit)
 
 
-def coverage() -> Coverage:
+def coverage() -> dict[str, int]:
     suggested = Exists(StoredSuggestion.objects.filter(reading=OuterRef("pk")))
-    return Coverage(
-        Movie.objects.count(), Synopsis.objects.count(), Synopsis.objects.filter(suggested).count()
-    )
+    counts = Synopsis.objects.aggregate(synopses=Count("pk"), with_suggestions=Count("pk", filter=suggested))
+    return counts | {"movies": Movie.objects.count()}
 
 
 def refused_readings(limit: int) -> list[SynopsisReading]:
@@ -97,4 +72,4 @@ def refused_readings(limit: int) -> list[SynopsisReading]:
 def _rates(group: Any, *order: str, limit: int | None = None) -> list[Rate]:
     groups = SuggestionOffer.objects.values(group=group)
     counted = groups.annotate(**_COUNTS).order_by(*order)
-    return [Rate(*row) for row in counted.values_list("group", *_COUNTS)[:limit]]
+    return list(counted.values_list("group", *_COUNTS)[:limit])
