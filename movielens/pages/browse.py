@@ -131,7 +131,7 @@ def _results(request: HttpRequest, template: str, page_tag: Tag | None = None, *
     context |= {
         "tags": tags,
         "chips": tags.chips(others),
-        "narrowings": tags.narrowings(results.related_tags, others),
+        "this_search": tags.address(others),
         "corrections": tags.corrections(results.near_tags, others),
     }
     return render(request, template, context)

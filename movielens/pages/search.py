@@ -26,7 +26,6 @@ from tagging.tags.selectors import find_visible_tag
 from tagging.tags.services import record_search
 
 MAX_TAGS = 6  # to ask for, and as many to exclude
-TOO_MANY_TAGS = f"Give at most {MAX_TAGS} tags."
 
 
 class TagNames(forms.Field):
@@ -37,7 +36,7 @@ class TagNames(forms.Field):
     def clean(self, value: list[str] | None) -> list[str]:
         one = forms.CharField(required=False, max_length=MAX_QUERY_LENGTH)
         if len(names := [name for name in map(one.clean, value or []) if name]) > MAX_TAGS:
-            raise forms.ValidationError(TOO_MANY_TAGS)
+            raise forms.ValidationError(f"Give at most {MAX_TAGS} tags.")
         return names
 
 
@@ -82,15 +81,8 @@ class TagFilter:
             for gone in self.chosen
         ]
 
-    def narrowings(self, related: Sequence[TagOnMovie], others: dict[str, str]) -> list[tuple[str, str, str]]:
-        """Each related tag's name, the search that asks for it too, and the one that excludes it."""
-
-        def adding(name: str, *, excluded: bool) -> str:
-            return _address([*self.chosen, Chosen(name, None, excluded)], others)
-
-        return [
-            (tag.name, adding(tag.name, excluded=False), adding(tag.name, excluded=True)) for tag in related
-        ]
+    def address(self, others: dict[str, str]) -> str:
+        return _address(self.chosen, others)
 
     def corrections(self, near: Sequence[Tag], others: dict[str, str]) -> list[tuple[str, str]]:
         """Each near tag's name, and the search with it in place of the first name that no tag has."""
