@@ -137,7 +137,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             super().send_mail(template_prefix, email, context)
         except (OSError, ValueError) as error:
             logger.error("Could not send an email: %s", error)
-            problem = f"The site can’t send email to {email} just now. Check the address, or try again later."
+            problem = f"The site can’t send email just now. Check that {email} is right, or try again later."
             messages.error(self.request, f"Nothing was sent. {problem}")
             raise ImmediateHttpResponse(redirect(self.request.path)) from error
 

@@ -27,7 +27,10 @@ def _text(help_text: str) -> serializers.CharField:
 
 def _tag_names(help_text: str) -> serializers.ListField:
     name = serializers.CharField(allow_blank=True, max_length=MAX_QUERY_LENGTH)
-    return serializers.ListField(child=name, default=list, max_length=MAX_TAGS, help_text=help_text)
+    errors = {"max_length": f"Give at most {MAX_TAGS} tags."}
+    return serializers.ListField(
+        child=name, default=list, max_length=MAX_TAGS, error_messages=errors, help_text=help_text
+    )
 
 
 class MovieQuery(PageQuery):

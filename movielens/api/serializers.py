@@ -16,7 +16,7 @@ class ThumbField(serializers.ChoiceField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(list(THUMB_VALUES), **kwargs)
 
-    def to_representation(self, value: int) -> str | None:
+    def to_representation(self, value: Any) -> Any:
         return {Thumb.UP: "up", Thumb.DOWN: "down"}.get(value)
 
 
