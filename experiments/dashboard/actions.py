@@ -1,7 +1,7 @@
 """The Manage page, and the actions that staff take on an experiment. Each has a form and a service."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.contrib import messages
 from django.contrib.auth.models import User
@@ -32,18 +32,14 @@ class Action(NamedTuple):
     form: type[Form] = Form
 
 
-def _stop(*, sure: bool, **rest: Any) -> None:
-    lifecycle.stop(**rest)
-
-
-def _erase_ids(*, experiment: Experiment, sure: bool, actor: User) -> None:
+def _erase_ids(*, experiment: Experiment, actor: User) -> None:
     results.erase_ids(panel=panel_of(experiment), actor=actor)
 
 
 ACTIONS = {
     "pause": Action(lifecycle.pause, "Paused.", forms.ReasonForm),
     "resume": Action(lifecycle.resume, "Resumed.", forms.ResumeForm),
-    "stop": Action(_stop, "Stopped.", forms.StopForm),
+    "stop": Action(lifecycle.stop, "Stopped.", forms.StopForm),
     "extend": Action(lifecycle.extend, "Extended.", forms.ExtendForm),
     "exclude_period": Action(exclusions.exclude_period, "The period is excluded.", forms.PeriodForm),
     "exclude_member": Action(exclusions.exclude_named, "{}", forms.MemberForm),
@@ -69,6 +65,7 @@ def action(request: HttpRequest, slug: str, name: str) -> HttpResponse:
         raise Http404("There is no such action.")
     experiment, form = get_experiment(slug), ACTIONS[name].form(request.POST, auto_id=f"{name}_%s")
     if form.is_valid():
+        form.cleaned_data.pop("sure", None)  # a confirmation, which no service needs
         try:
             result = ACTIONS[name].service(experiment=experiment, actor=actor(request), **form.cleaned_data)
         except RefusedError as error:

@@ -9,10 +9,10 @@ from experiments import results
 from experiments.dashboard.common import file_prefix, frame, get_experiment
 from experiments.dashboard.downloadable import render_downloadable, wants_file
 from experiments.dashboard.drafts import draft_page
-from experiments.export import zip_study
+from experiments.export.files import zip_study
 from experiments.models import Experiment
 from experiments.presentation import records
-from experiments.presentation.result import result_page
+from experiments.presentation.result import result_context
 from experiments.results.report import Report
 from experiments.tasks import update_reports
 from tagging.common.access import researchers_only
@@ -31,11 +31,11 @@ def experiment_page(request: HttpRequest, slug: str) -> HttpResponse:
     stored = results.stored_report(experiment) if wants_file(request) and "as_of" in request.GET else None
     if not (report := stored or results.read_report(experiment)):
         return _being_counted(request, experiment)
-    page, arm = result_page(report), report["verdict"]["winner"]
+    page, arm = result_context(report), report["verdict"]["winner"]
     winner = report["arms"][arm]["ranker"] if arm and experiment.is_over else None
     context = {
         **frame(experiment),
-        **page.context,
+        **page,
         "winner": winner,
         "can_promote": winner and winner != current_site().default_ranker and not results.alarms(report),
         "query": f"as_of={report['as_of']}&",
@@ -44,8 +44,8 @@ def experiment_page(request: HttpRequest, slug: str) -> HttpResponse:
         request,
         "experiments/study.html",
         context,
-        tables=[*page.tables, records.audit_table(experiment)],
-        figures=page.figures,
+        tables=[*page["tables"], records.audit_table(experiment)],
+        figures=page["figures"],
         prefix=file_prefix(experiment, report),
         simulated=experiment.simulated,
     )

@@ -13,7 +13,7 @@ from experiments.models import Experiment
 from experiments.panel.preregistration import read_preregistration
 from experiments.presentation import result_tables, result_words
 from experiments.presentation.figure import Style
-from experiments.presentation.result import result_page
+from experiments.presentation.result import result_context
 from experiments.results.report import Report
 
 # Researchers edit these, so a later export refuses to overwrite one that has changed.
@@ -29,10 +29,10 @@ def document_names(experiment: Experiment) -> list[str]:
 
 def documents(experiment: Experiment, report: Report, *, version: int) -> dict[str, str]:
     """The text of each file, by file name."""
-    page = result_page(report)
+    page = result_context(report)
     fixed = experiment.panel.preregistration if experiment.is_panel else ""
     context = {
-        **page.context,
+        **page,
         "experiment": experiment,
         "fixed": fixed and read_preregistration(fixed),
         "differences": result_words.differences(report),
@@ -45,14 +45,14 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
         name: render_to_string(f"experiments/export/{name}", context) for name in ("codebook.md", *EDITABLE)
     }
     written["methods.md"] = _paragraphs(written["methods.md"])
-    svgs = {figure.name: figure.svg(Style(), simulated=report["simulated"]) for figure in page.figures}
+    svgs = {figure.name: figure.svg(Style(), simulated=report["simulated"]) for figure in page["figures"]}
     styles = (Path(str(finders.find(f"taglens/{name}.css"))) for name in ("base", "forms", "dashboard"))
     context |= {
         "standalone": True,
         "css": "\n".join(path.read_text(encoding="utf-8") for path in styles),
-        "tables": {table.name: table for table in (*page.tables, result_tables.audit(report))},
+        "tables": {table.name: table for table in (*page["tables"], result_tables.audit(report))},
         "figures": {
-            figure.name: replace(figure, url=_data_url(svgs[figure.name])) for figure in page.figures
+            figure.name: replace(figure, url=_data_url(svgs[figure.name])) for figure in page["figures"]
         },
     }
     return {

@@ -106,8 +106,11 @@ def _write_all(experiment: Experiment, folder: Path) -> dict[str, Any]:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, datetime):
-        return results.stamp(value)
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    return int(value) if isinstance(value, bool) else value
+    match value:
+        case bool():
+            return int(value)
+        case datetime():
+            return results.stamp(value)
+        case list() | dict():
+            return json.dumps(value, ensure_ascii=False)
+    return value

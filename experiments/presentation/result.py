@@ -1,29 +1,22 @@
 """The context of templates/experiments/result.html, for the page and for the exported report."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from math import ceil
 from typing import Any
 
 from experiments.presentation import result_tables, result_words
-from experiments.presentation.figure import Figure
 from experiments.presentation.result_figures import result_figures
-from experiments.presentation.table import Table
 from experiments.results.report import Report
 from experiments.studies.checks import Status
 
-
-@dataclass(frozen=True)
-class ResultPage:
-    context: dict[str, Any]
-    tables: list[Table]
-    figures: list[Figure]
+DAY = timedelta(days=1)
 
 
-def result_page(report: Report) -> ResultPage:
+def result_context(report: Report) -> dict[str, Any]:
     further, exclusions = result_tables.further_views(report), result_tables.exclusions(report)
     tag_effects = result_tables.tag_effects(report)
     start, end, now = map(datetime.fromisoformat, (report["starts_at"], report["ends_at"], report["as_of"]))
-    context = {
+    return {
         "report": report,
         "dates": result_words.dates(report),
         "finding": result_words.key_finding(report),
@@ -35,14 +28,9 @@ def result_page(report: Report) -> ResultPage:
         "further": further,
         "exclusions": exclusions,
         "counted_at": now,
-        "days_run": max(0, _days(start, now)),
-        "days_planned": _days(start, end),
+        "days_run": max(0, ceil((now - start) / DAY)),
+        "days_planned": ceil((end - start) / DAY),
         "lists_shown": report["shown"] and sum(arm["exposures"] for arm in report["shown"].values()),
+        "tables": [*tag_effects, *further, *exclusions, result_tables.health(report)],
+        "figures": result_figures(report),
     }
-    tables = [*tag_effects, *further, *exclusions, result_tables.health(report)]
-    return ResultPage(context, tables, result_figures(report))
-
-
-def _days(start: datetime, end: datetime) -> int:
-    """The days between two times, rounded up."""
-    return -(start - end).days

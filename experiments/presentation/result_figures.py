@@ -106,7 +106,7 @@ def _draw_arms(report: Report, axes: "Axes", style: Style) -> None:
 
 
 def _draw_contrasts(report: Report, axes: "Axes", style: Style) -> None:
-    _name_rows_clear_of_zero(axes, list(map(comparison, report["contrasts"])), style)
+    _label_contrasts(axes, list(map(comparison, report["contrasts"])), style)
     for row, contrast in enumerate(report["contrasts"]):
         value, low, high = contrast["difference"], contrast["low"], contrast["high"]
         if value is None or low is None or high is None:
@@ -123,8 +123,8 @@ def _draw_contrasts(report: Report, axes: "Axes", style: Style) -> None:
     axes.set_xlabel("Difference in precision (percentage points)")
 
 
-def _name_rows_clear_of_zero(axes: "Axes", names: Sequence[str], style: Style) -> None:
-    """Names stand left of the plot. A phone has no room there, so the line at zero breaks for each name."""
+def _label_contrasts(axes: "Axes", names: Sequence[str], style: Style) -> None:
+    """Label the rows on the left. On a phone the labels go inside, and the zero line has gaps for them."""
     _as_rows(axes, len(names))
     dashed: dict[str, Any] = {"color": style.muted, "linewidth": 1, "linestyle": (0, (4, 3))}
     if style.narrow:
@@ -164,14 +164,12 @@ def _draw_days(names: Sequence[str], rows: Sequence[Section], axes: "Axes", styl
         )
     date_axis(axes, days[0], days[-1], most=4 if style.narrow else 9)
     _precision_axis(axes, style)
-    _frame_the_later_days(axes, rows[len(rows) // 4 :])
-
-
-def _frame_the_later_days(axes: "Axes", rows: Sequence[Section]) -> None:
-    """The first days' intervals are so wide that they would flatten all the rest."""
-    values = _floats(value for row in rows for value in (row["low"], row["high"], precision(row)))
-    if not np.isnan(values).all():
-        axes.set_ylim(max(np.nanmin(values) - 0.04, -0.02), min(np.nanmax(values) + 0.04, 1.02))
+    # The first days' intervals are so wide that they would flatten the rest, so they don't set the scale.
+    later = _floats(
+        value for row in rows[len(rows) // 4 :] for value in (row["low"], row["high"], precision(row))
+    )
+    if not np.isnan(later).all():
+        axes.set_ylim(max(np.nanmin(later) - 0.04, -0.02), min(np.nanmax(later) + 0.04, 1.02))
 
 
 def _precision_axis(axes: "Axes", style: Style) -> None:
@@ -207,6 +205,7 @@ def _errors(values: Any, arms: Sequence[Section]) -> list[Any]:
 
 
 def _floats(values: Iterable[float | None]) -> Any:
+    """None becomes NaN, which matplotlib leaves out."""
     return np.array(list(values), dtype=float)
 
 

@@ -1,16 +1,24 @@
-"""The health checks of a browsing study, which say whether its result can be trusted."""
+"""What each arm of a browsing study has shown, and the checks of whether its result can be trusted."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import timedelta
+from itertools import groupby
+from operator import itemgetter
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from experiments import stats
 from experiments.models import Arm, Experiment
 from experiments.results import daily
-from experiments.results.exposures import ExposureCount
+from experiments.results.thumb_log import is_excluded
 from experiments.studies.checks import Check, Status
 from tagging import clock
 from tagging.common.jobs import night_of
 from tagging.models import JobRun
+from tagging.tags.selectors import merged_tags
 from tagging.training import services as training
 
 NIGHTLY_JOBS = {training.JOB: "training", daily.JOB: "the precision log"}
@@ -19,6 +27,32 @@ BUSIEST = 5
 DOMINANT_SHARE = 0.5
 # An arm that expects this many assignments is empty by chance less than once in a thousand.
 ASSIGNMENTS_DUE = 7
+
+
+@dataclass
+class ExposureCount:
+    exposures: int = 0
+    assignments: int = 0  # distinct (member, movie)
+    tags: int = 0  # distinct (member, movie, tag)
+
+
+def count_exposures(experiment: Experiment) -> list[ExposureCount]:
+    """One count for each arm, in order, after exclusions."""
+    counts, merged = {arm.pk: ExposureCount() for arm in experiment.arms.all()}, merged_tags()
+    rows = (
+        experiment.exposures.alias(excluded=is_excluded(experiment, "shown_at"))
+        .filter(excluded=False)
+        .order_by("member", "movie")
+        # The lists are read as text, so that one that was shown many times is parsed once.
+        .values_list("member", "movie", "arm", Cast("tag_ids", TextField()))
+    )
+    for (_, _, arm), exposures in groupby(rows.iterator(), key=itemgetter(0, 1, 2)):
+        lists = [row[-1] for row in exposures]
+        count = counts[arm]
+        count.exposures += len(lists)
+        count.assignments += 1
+        count.tags += len({merged.get(tag, tag) for text in set(lists) for tag in json.loads(text)})
+    return list(counts.values())
 
 
 def check_study(

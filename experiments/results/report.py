@@ -11,8 +11,7 @@ import numpy as np
 
 from experiments import stats
 from experiments.models import Arm, Experiment
-from experiments.results import health
-from experiments.results.exposures import ExposureCount, count_exposures
+from experiments.results.health import ExposureCount, check_study, count_exposures
 from experiments.results.panel import check_panel, panel_result
 from experiments.results.rows import FORMAT, stamp
 from experiments.results.thumb_log import ThumbLog
@@ -70,7 +69,7 @@ def build_report(experiment: Experiment, log: ThumbLog) -> Report:
         report |= {"panel": panel, "shown": None, "pages": [], "first_thumbs": None, "busiest_share": {}}
     else:
         counts = count_exposures(experiment)
-        checks = health.check_study(experiment, arms, counts, counted.thumbs())
+        checks = check_study(experiment, arms, counts, counted.thumbs())
         report["shown"] = _shown(analysis, arms, counts)
     if experiment.opt_in:
         consented = experiment.consents.filter(withdrawn_at=None).count()

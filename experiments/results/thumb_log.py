@@ -56,10 +56,10 @@ class ThumbLog:
     def last_states(self, before: datetime | None = None) -> "ThumbLog":
         """The ups and downs that were in force at that time, or that are in force now."""
         if before is None:
-            stood = np.isinf(self._replaced_at)
+            in_force = np.isinf(self._replaced_at)
         else:
-            stood = (self.time < before.timestamp()) & (before.timestamp() <= self._replaced_at)
-        rows = np.flatnonzero(stood & (self.value != 0))
+            in_force = (self.time < before.timestamp()) & (before.timestamp() <= self._replaced_at)
+        rows = np.flatnonzero(in_force & (self.value != 0))
         # If a member thumbed two tags that were later merged, the later thumb wins, as on the site.
         merged = rows[self._merged[rows]]
         earlier, _ = _successions(self.member[merged], self.movie[merged], self.arm[merged], self.tag[merged])

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from experiments import results
-from experiments.export import export_study
+from experiments.export.files import export_study
 from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
 from experiments.lifecycle.rankers import promote_winner

@@ -10,7 +10,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from experiments import results
-from experiments.export import codebook, export_study
+from experiments.export import codebook
+from experiments.export.files import export_study
 from experiments.lifecycle import services as lifecycle
 from experiments.panel import joining
 from experiments.presentation.plans import panel_plan

@@ -2,7 +2,7 @@
 
 import pytest
 
-from experiments.export import export_study
+from experiments.export.files import export_study
 from experiments.models import FrozenExposures, FrozenThumb
 from experiments.results import daily, freeze_ended, freezing, read_report, rows, update_reports
 from movielens.accounts.services import delete_account

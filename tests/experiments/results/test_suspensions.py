@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from experiments.export import export_study
+from experiments.export.files import export_study
 from experiments.lifecycle.exclusions import exclude_member, lift_exclusion
 from experiments.models import CreditedThumb, Exclusion, FrozenThumb
 from experiments.results import freeze_ended
