@@ -1,12 +1,11 @@
 """Whether two tags may be merged, and what the merge would do."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from tagging.errors import RefusedError
-from tagging.models import Application, Movie, MovieTag, Tag, Thumb
+from tagging.models import Movie, MovieTag, Tag
 from tagging.serving.corrections import is_filing_label
 from tagging.tags.selectors import find_tag
 from tagging.text.tags import tag_key
@@ -14,14 +13,7 @@ from tagging.text.tags import tag_key
 
 @dataclass(frozen=True)
 class MergePreview:
-    applications: int
-    doubled_applications: int
-    thumbs: int
-    doubled_thumbs: int
-    movies: int
-    movies_with_both: int
     leaves_opinions_out: bool
-    flagged_movies: int  # without the target, where the source is hidden or a spoiler
     newly_hidden: list[Movie]  # where the source shows, and the target is hidden
     newly_folded: list[Movie]  # where the source shows unfolded, and the target is a spoiler
 
@@ -39,19 +31,9 @@ def find_merge_target(typed: str) -> Tag:
 
 def preview_merge(*, source: Tag, target: Tag) -> MergePreview:
     check_merge(source, target)
-    movie_tags, shown = source.pairs.all(), MovieTag.objects.visible().filter(tag=source)
-    target_movies = target.pairs.filter(num_apps__gt=0).values("movie")
+    shown = MovieTag.objects.visible().filter(tag=source)
     return MergePreview(
-        applications=source.num_apps,
-        doubled_applications=doubled(Application.objects.all(), source, target).count(),
-        thumbs=source.thumbs,
-        doubled_thumbs=doubled(Thumb.objects.all(), source, target).count(),
-        movies=source.num_items,
-        movies_with_both=movie_tags.filter(num_apps__gt=0, movie__in=target_movies).count(),
         leaves_opinions_out=leaves_opinions_out(source, target),
-        flagged_movies=movie_tags.exclude(hidden=False, spoiler=False)
-        .exclude(movie__in=target_movies)
-        .count(),
         newly_hidden=_movies_of_both(shown, target.pairs.filter(hidden=True)),
         newly_folded=_movies_of_both(
             shown.filter(spoiler=False), target.pairs.filter(spoiler=True, hidden=False)
@@ -81,12 +63,6 @@ def check_unmerged(tag: Tag) -> None:
 def leaves_opinions_out(source: Tag, target: Tag) -> bool:
     """Whether to drop the source's thumbs and ratings. A filing label's would vote a real tag down."""
     return is_filing_label(source) and not is_filing_label(target)
-
-
-def doubled(events: QuerySet[Any], tag: Tag, other: Tag) -> QuerySet[Any]:
-    """The events on `tag` whose member has one on `other` for the same movie."""
-    twin = events.filter(tag=other, member=OuterRef("member"), movie=OuterRef("movie"))
-    return events.filter(Exists(twin), tag=tag)
 
 
 def _movies_of_both(movie_tags: QuerySet[MovieTag], others: QuerySet[MovieTag]) -> list[Movie]:

@@ -28,7 +28,7 @@ from tagging.models import (
     WithdrawnEvent,
 )
 from tagging.moderation.corrections import store_correction
-from tagging.moderation.merge_preview import check_merge, doubled, leaves_opinions_out
+from tagging.moderation.merge_preview import check_merge, leaves_opinions_out
 from tagging.moderation.merged_events import (
     DUPLICATE_RULES,
     as_row,
@@ -147,7 +147,8 @@ def _move_events(source: Tag, target: Tag) -> None:
     originals_of_removed_events().filter(current_tag__in=[source.pk, target.pk]).delete()
     events = {}
     for kind in DUPLICATE_RULES:
-        events[kind] = take_originals(doubled(kind.objects.all(), target, source))
+        on_source = kind.objects.filter(tag=source, member=OuterRef("member"), movie=OuterRef("movie"))
+        events[kind] = take_originals(kind.objects.filter(Exists(on_source), tag=target))
         events[kind] += take_originals(kind.objects.filter(tag=source))
 
     # Point the source's aliases straight at the target, so that aliases never form a chain.

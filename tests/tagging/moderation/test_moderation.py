@@ -6,7 +6,6 @@ import pytest
 from tagging import clock
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, ModerationAct, Tag, Thumb
-from tagging.moderation.merge_preview import preview_merge
 from tagging.moderation.merging import merge_tags
 from tagging.moderation.renaming import rename_tag
 from tagging.moderation.selectors import likely_duplicates, open_reports
@@ -98,8 +97,7 @@ def test_after_a_merge_a_member_counts_once_and_their_latest_thumb_wins(latest):
             tag = apply_tag(member=member, movie=movie, name=name)
             store_thumb(member=member, movie=movie, tag=tag, value=Thumb.DOWN if name == latest else Thumb.UP)
     ((source, target),) = likely_duplicates(10)
-    preview = preview_merge(source=source, target=target)
-    assert (source.name, preview.doubled_applications, preview.doubled_thumbs) == ("scifi", 1, 1)
+    assert (source.name, target.name) == ("scifi", "sci-fi")
 
     merge("scifi", "sci-fi")
     tag = find_tag("scifi")
