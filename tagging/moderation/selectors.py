@@ -26,7 +26,6 @@ from tagging.models import (
 )
 
 _JOINING_MARKS = str.maketrans("", "", " -_'")
-AUTHORS_NAMED = 3
 _COUNTED: dict[str, Any] = {
     "Tags": Application,
     "Thumbs": Thumb,
@@ -35,12 +34,6 @@ _COUNTED: dict[str, Any] = {
     "Survey ratings": SurveyRating,
     "Suggestions turned down": TurnDown,
 }
-
-
-@dataclass(frozen=True)
-class Authors:
-    first: list[Member]
-    others: int
 
 
 @dataclass(frozen=True)
@@ -137,14 +130,14 @@ def authors_of(tag: Tag, movie_id: int | None = None) -> QuerySet[Member]:
     )
 
 
-def first_authors(movie_tags: Collection[tuple[int, int]]) -> dict[tuple[int, int], Authors]:
-    """The first few members who applied each tag to its movie, by (movie id, tag id)."""
+def first_authors(movie_tags: Collection[tuple[int, int]]) -> dict[tuple[int, int], list[Member]]:
+    """The members who applied each tag to its movie, earliest first, by (movie id, tag id)."""
     wanted = Q(*(Q(movie=movie, tag=tag) for movie, tag in movie_tags), Q(pk__in=[]), _connector=Q.OR)
     applications = Application.objects.filter(wanted).order_by(F("created_at").asc(nulls_first=True), "pk")
     authors = defaultdict(list)
     for each in applications.select_related("member__user"):
         authors[each.movie_id, each.tag_id].append(each.member)
-    return {key: Authors(every[:AUTHORS_NAMED], len(every[AUTHORS_NAMED:])) for key, every in authors.items()}
+    return authors
 
 
 def event_counts(member: Member) -> list[EventCount]:

@@ -47,8 +47,7 @@ def reread_titles() -> None:
 
     A migration can't do this: it would need its own copy of the rules.
     """
-    unindexed = Movie.objects.exclude(Exists(TitleKey.objects.filter(owner=OuterRef("pk"))))
-    for movies in batched(unindexed.only("listed_title"), BATCH):
+    for movies in batched(_without_keys(Movie, TitleKey).only("listed_title"), BATCH):
         for movie in movies:
             movie.set_title(movie.listed_title)
         rows = map(attrgetter("pk", *Movie.READ_FROM_A_TITLE), movies)
@@ -70,7 +69,7 @@ def _store_tag_keys(tags: QuerySet[Tag]) -> None:
 def _add_missing(
     model: type[Movie | Tag], index: type[TitleKey | TagKey], store: Callable[[QuerySet[Any]], None]
 ) -> None:
-    unindexed = _without_keys(model, index)
+    unindexed = list(_without_keys(model, index).order_by("pk").values_list("pk", flat=True))
     for ids in batched(unindexed, BATCH):
         with storing():  # which locks the site, so that no name changes while it is indexed
             store(model.objects.filter(pk__in=ids))
@@ -89,9 +88,8 @@ def _move_tiers(keys: QuerySet[Any], uses: F | Coalesce) -> None:
                 keys.model.objects.filter(owner__in=ids).update(tier=tier)
 
 
-def _without_keys(model: type[Movie | Tag], index: type[TitleKey | TagKey]) -> list[int]:
-    unindexed = model.objects.exclude(Exists(index.objects.filter(owner=OuterRef("pk"))))
-    return list(unindexed.order_by("pk").values_list("pk", flat=True))
+def _without_keys(model: type[Movie | Tag], index: type[TitleKey | TagKey]) -> QuerySet[Any]:
+    return model.objects.exclude(Exists(index.objects.filter(owner=OuterRef("pk"))))
 
 
 def _members(path: str = "") -> Coalesce:
