@@ -22,6 +22,7 @@ from movielens.ops.backup.rows import load_rows, save_rows
 from tagging.common.db import execute, fetch, large_cache, snapshot
 from tagging.common.exclusive import site_to_itself
 from tagging.errors import RefusedError
+from tagging.models import JobRun
 from tagging.moderation.merging import repair_counters
 from tagging.tags.counters import find_differences
 
@@ -74,6 +75,10 @@ def restore(*, path: Path | str, overwrite: bool = False) -> dict[str, Any]:
         ContentType.objects.clear_cache()
         call_command("migrate", verbosity=0)
         cache.clear()
+        # A nightly backup holds its own unfinished run, which would otherwise be reported as killed.
+        JobRun.objects.filter(state=JobRun.State.RUNNING).update(
+            state=JobRun.State.CANCELLED, message="It was under way when the restored backup was made."
+        )
         # An import stores its events first and counts them last, and the backup may fall in between.
         with large_cache():
             if any(find_differences()):

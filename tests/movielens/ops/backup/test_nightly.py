@@ -2,8 +2,11 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
+import time_machine
+from django.utils import timezone
 
 from movielens.ops.backup import archive, nightly, services
+from movielens.ops.jobs import JobStatus
 from tagging.common import jobs
 from tagging.errors import RefusedError
 from tagging.models import JobRun, Movie
@@ -41,6 +44,15 @@ def test_a_nightly_backup_is_private_and_whole(folder):
     assert (folder.stat().st_mode & 0o777, path.stat().st_mode & 0o777) == (0o700, 0o600)
     with archive.checked_archive(path) as (_, manifest):
         assert manifest.tables["tagging_movie"].rows == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_restoring_a_nightly_backup_does_not_report_its_own_run_as_killed(folder):
+    path = folder / jobs.run_nightly(nightly.JOB, nightly.back_up).result["file"]
+    with time_machine.travel(timezone.now() + 2 * jobs.PRESUMED_DEAD):
+        services.restore(path=path, overwrite=True)
+        assert jobs.is_due(nightly.JOB)
+        assert not JobStatus(nightly.JOB).failed
 
 
 def test_the_newest_are_kept_and_whatever_the_admin_put_there(folder, one_table):
