@@ -112,6 +112,8 @@ else:
 if env.bool("TAGLENS_PGBOUNCER", default=False):
     # A server-side cursor outlives its transaction, but the next transaction may get another connection.
     DATABASES["default"]["DISABLE_SERVER_SIDE_CURSORS"] = True
+    # Requests and jobs share the pool's connections, and so their timeout.
+    TAGLENS_LOCK_SECONDS = 20
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that all processes share it.
