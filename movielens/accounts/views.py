@@ -34,7 +34,7 @@ from tagging.serving.activity import HISTORY_COLUMNS, movies_touched, thumbed_an
 from tagging.site.members import member_of, set_opted_out
 from tagging.survey.invitations import member_to_unsubscribe, set_unsubscribed
 
-STILL_ERASING = " Your records are being removed, which can take a few minutes."
+STILL_ERASING = " The records that go with it are being removed, which can take a few minutes."
 
 
 def signed_in_user(request: HttpRequest) -> User:
