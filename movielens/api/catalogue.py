@@ -79,16 +79,8 @@ class Movies(PublicView):
     def get(self, request: Request) -> Response:
         """Search or browse. Each movie comes with its three best tags."""
         asked = self.query(MovieQuery)
-        results = run_search(
-            request,
-            viewer=self.viewer,
-            shown_on=Exposure.Page.API_SEARCH,
-            title=asked["q"],
-            tags=TagFilter(asked["tag"], asked["without"]),
-            genre=asked["genre"],
-            spoilers=asked["spoilers"],
-            size=asked["page_size"],
-        )
+        tags = TagFilter(asked["tag"], asked["without"])
+        results = run_search(request, asked, tags=tags, viewer=self.viewer, shown_on=Exposure.Page.API_SEARCH)
         return self.paged(
             results.page,
             MovieSerializer(results.lists, many=True).data,

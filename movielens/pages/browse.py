@@ -109,15 +109,8 @@ def _results(request: HttpRequest, template: str, page_tag: Tag | None = None, *
         return render(request, template, context, status=400)
     asked, viewer = form.cleaned_data, viewer_of(request.user)
     tags = TagFilter([page_tag or "", *asked["tag"]], asked["without"])
-    results = run_search(
-        request,
-        viewer=viewer,
-        shown_on=Exposure.Page.TAG if page_tag else Exposure.Page.SEARCH,
-        title=asked["q"],
-        tags=tags,
-        genre=asked["genre"],
-        spoilers=asked["spoilers"],
-    )
+    shown_on = Exposure.Page.TAG if page_tag else Exposure.Page.SEARCH
+    results = run_search(request, asked, tags=tags, viewer=viewer, shown_on=shown_on)
     context |= {"asked": asked, "here": results.page.here, **vars(results)}
     context |= {"viewer": viewer, "invitation": invitation_for(viewer)}
     if asked["q"] and results.page.number == 1 and not tags.chosen:

@@ -1,8 +1,9 @@
 """A search for movies, which the pages and the API share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
@@ -122,15 +123,15 @@ def visible_tag_or_404(tag_id: int) -> Tag:
 
 def run_search(
     request: HttpRequest,
+    asked: Mapping[str, Any],
     *,
+    tags: TagFilter,
     viewer: Member | None,
     shown_on: Exposure.Page,
-    title: str,
-    tags: TagFilter,
-    genre: str,
-    spoilers: bool,
-    size: int = PAGE_SIZE,
 ) -> Results:
+    """`asked` holds the validated parameters, from `SearchForm` or the API's `MovieQuery`."""
+    title, genre, spoilers = asked["q"], asked["genre"], asked["spoilers"]
+    size = asked.get("page_size", PAGE_SIZE)
     known_genre = find_genre(genre) if genre else None
     matches = search_movies(tags=tags.tags, without=tags.without, genre=known_genre, spoilers=spoilers)
     if tags.unknown or (genre and not known_genre):
@@ -152,11 +153,5 @@ def run_search(
                 count_against_limit("counted searches", client_of(request))
                 record_search(member=viewer, tag=tag)
     load_genres(page.rows)
-    return Results(
-        page,
-        show_tags(movies=page.rows, viewer=viewer, page=shown_on),
-        known_genre,
-        related,
-        near_titles,
-        near,
-    )
+    lists = show_tags(movies=page.rows, viewer=viewer, page=shown_on)
+    return Results(page, lists, known_genre, related, near_titles, near)
