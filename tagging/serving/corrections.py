@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from tagging.models import ModerationAct, Repeat, Tag
 from tagging.ranking.choosing import filing
@@ -28,14 +28,7 @@ class Verdict:
 
 def standing_corrections() -> list[ModerationAct]:
     """For each tag, or each two tags, the latest mark that has not been undone."""
-    actions = _standing((*FILING_MARKS, *NEAR_DUPLICATE_MARKS)).select_related("tag", "other")
-    # A merge by an earlier release may have made the two tags of a mark one.
-    latest = {
-        frozenset((action.tag_id, action.other_id)): action
-        for action in actions
-        if action.tag_id != action.other_id
-    }
-    return list(latest.values())
+    return _latest(_standing((*FILING_MARKS, *NEAR_DUPLICATE_MARKS)))
 
 
 def read_corrections() -> Corrections:
@@ -58,7 +51,7 @@ def is_filing_label(tag: Tag) -> bool:
 
 def are_near_duplicates(tag: Tag, other: Tag) -> bool:
     """The latest mark decides. Without one, the rules do."""
-    both = Q(tag=tag, other=other) | Q(tag=other, other=tag)
+    both = _about(tag, other)
     action = _standing(NEAR_DUPLICATE_MARKS).filter(both).last()
     return action.kind == Kind.REPEAT if action else Repeat.objects.filter(both).exists()
 
@@ -88,24 +81,14 @@ class NearDuplicateVerdicts:
         key = tag_key(text)
         wanted = Q(tag=tag) | Q(other=tag) if tag else Q(tag__key__contains=key) | Q(other__key__contains=key)
         wanted &= Q(tag__num_apps__gt=0, other__num_apps__gt=0)
-        actions = (
-            _standing(NEAR_DUPLICATE_MARKS)
-            .filter(wanted)
-            .exclude(tag=F("other"))
-            .select_related("tag", "other")
-        )
-        latest = {frozenset((action.tag_id, action.other_id)): action for action in actions}
+        marks = _standing(NEAR_DUPLICATE_MARKS)
         self._marked = [
             Verdict(action.tag, action.kind == Kind.REPEAT, _cause(action.kind), None, action.other)
-            for action in sorted(latest.values(), key=lambda action: -action.pk)
+            for action in sorted(_latest(marks.filter(wanted)), key=lambda action: -action.pk)
         ]
-        found = Repeat.objects.filter(wanted)
-        ids = {pk for both in latest for pk in both}
-        near = found.filter(tag__in=ids, other__in=ids).values_list("pk", "tag", "other")
-        overruled = [pk for pk, *both in near if frozenset(both) in latest]
-        self._found = (
-            found.exclude(pk__in=overruled).select_related("tag", "other").order_by("-movies", "tag", "other")
-        )
+        overruled = Exists(marks.filter(_about(OuterRef("tag"), OuterRef("other"))))
+        found = Repeat.objects.filter(wanted, ~overruled)
+        self._found = found.select_related("tag", "other").order_by("-movies", "tag", "other")
 
     def __getitem__(self, rows: slice) -> list[Verdict]:
         start, stop = (max(end - len(self._marked), 0) for end in (rows.start, rows.stop))
@@ -119,6 +102,16 @@ def _standing(kinds: tuple[str, ...]) -> QuerySet[ModerationAct]:
     """A mark on a tag that has been merged away does not apply to the surviving tag."""
     unmerged = Q(tag__merged_into=None, other__merged_into=None)
     return ModerationAct.objects.filter(unmerged, kind__in=kinds, undone_at=None).order_by("pk")
+
+
+def _latest(marks: QuerySet[ModerationAct]) -> list[ModerationAct]:
+    # A merge by an earlier release may have made the two tags of a mark one.
+    valid = (mark for mark in marks.select_related("tag", "other") if mark.tag_id != mark.other_id)
+    return list({frozenset((mark.tag_id, mark.other_id)): mark for mark in valid}.values())
+
+
+def _about(tag: Tag | OuterRef, other: Tag | OuterRef) -> Q:
+    return Q(tag=tag, other=other) | Q(tag=other, other=tag)
 
 
 def _cause(kind: str | None) -> str:
