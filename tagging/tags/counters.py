@@ -24,7 +24,7 @@ from django.db.models.functions import Abs
 from django.db.models.lookups import GreaterThan
 
 from tagging.common.batching import batched
-from tagging.common.db import execute
+from tagging.common.db import execute, insert_many
 from tagging.common.locks import lock_rows
 from tagging.common.site import lock_site
 from tagging.models import (
@@ -37,14 +37,15 @@ from tagging.models import (
     TagReport,
     TagSearch,
     Thumb,
+    ThumbCount,
     TurnDown,
 )
 from tagging.site.selectors import site_priors
 from tagging.tags.fit import store_fits
-from tagging.tags.thumb_counts import recount_thumbs, recount_wrong_thumbs, wrong_thumb_counts
 
 # Rows for each transaction. Members' writes wait until it ends.
 BATCH = 2_000
+TAGS_AT_ONCE = 100  # for `ThumbCount`, in which a popular tag has thousands of rows
 Counted = type[Movie] | type[Tag] | type[MovieTag]
 
 
@@ -68,7 +69,7 @@ def find_differences() -> Iterator[Difference]:
             wrong = model.objects.filter(_differs(name, counted)).annotate(counted=counted)
             for pk, stored, value in wrong.values_list("pk", name, "counted"):
                 yield Difference(model.__name__.lower(), str(pk), name, stored, value)
-    for member_id, tag_id, *counts in wrong_thumb_counts():
+    for member_id, tag_id, *counts in _all_wrong_thumb_counts():
         for name, stored, value in zip(("ups", "thumbs"), *counts, strict=True):
             if stored != value:
                 yield Difference("thumbcount", f"member {member_id}, tag {tag_id}", name, stored, value)
@@ -96,7 +97,8 @@ def rebuild_counters() -> None:
     """Recount everything. Safe on a live site, and safe to repeat after being killed."""
     for events in (Application, Thumb):
         _add_missing_movie_tags(events)
-    recount_wrong_thumbs()
+    for tag_ids in batched(sorted({row[1] for row in _all_wrong_thumb_counts()}), TAGS_AT_ONCE):
+        _recount_thumbs(tag_ids)
     # Movie tags come first, because applying a tag reads its movie tag to update the tag's `num_items`.
     for model in (MovieTag, Movie, Tag):
         recount_wrong(model)
@@ -118,7 +120,7 @@ def recount_tags(
 
     `movie_tags` must include those of the events, and `member_ids`, if given, their members.
     """
-    recount_thumbs(tag_ids, member_ids)
+    _recount_thumbs(tag_ids, member_ids)
     recount(Tag.objects.filter(pk__in=tag_ids))
     recount(Movie.objects.filter(pk__in=movie_tags.values("movie")))
     recount(movie_tags)
@@ -131,6 +133,34 @@ def recount(rows: QuerySet[Any]) -> None:
     # Lock in a separate query, so that the counts include the writers that we waited for.
     lock_rows(rows)
     rows.update(**_definitions()[rows.model])
+
+
+@transaction.atomic
+def _recount_thumbs(tag_ids: Collection[int], member_ids: Collection[int] | None = None) -> None:
+    """Recount `ThumbCount`, whose rows the tag's lock protects. `member_ids` limits it to those members."""
+    lock_rows(Tag.objects.filter(pk__in=tag_ids))
+    filters = {"tag__in": tag_ids} | ({} if member_ids is None else {"member__in": member_ids})
+    rows = [(member, tag, *counted) for member, tag, _, counted in _wrong_thumb_counts(**filters)]
+    replace = "(member_id, tag_id) DO UPDATE SET ups = excluded.ups, thumbs = excluded.thumbs"
+    insert_many(ThumbCount._meta.db_table, ("member_id", "tag_id", "ups", "thumbs"), rows, replace)
+    ThumbCount.objects.filter(**filters, thumbs=0).delete()
+
+
+def _all_wrong_thumb_counts() -> Iterator[tuple[Any, ...]]:
+    tag_ids = Thumb.objects.values_list("tag", flat=True).union(ThumbCount.objects.values_list("tag"))
+    for batch in batched(sorted(tag_ids), TAGS_AT_ONCE):
+        yield from _wrong_thumb_counts(tag__in=batch)
+
+
+def _wrong_thumb_counts(**filters: Any) -> Iterator[tuple[Any, ...]]:
+    """Yields (member id, tag id, stored, counted). The last two are pairs of ups and thumbs."""
+    thumbs = Thumb.objects.filter(**filters).values_list("member", "tag")
+    rows = thumbs.annotate(ups=Count("value", filter=Q(value=Thumb.UP)), thumbs=Count("*"))
+    counted = {row[:2]: row[2:] for row in rows}
+    counts = ThumbCount.objects.filter(**filters).values_list("member", "tag", "ups", "thumbs")
+    stored = {row[:2]: row[2:] for row in counts}
+    for key in sorted({key for key, _ in stored.items() ^ counted.items()}):
+        yield *key, stored.get(key, (0, 0)), counted.get(key, (0, 0))
 
 
 def _add_missing_movie_tags(events: type[Application] | type[Thumb]) -> None:
