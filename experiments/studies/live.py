@@ -1,6 +1,7 @@
 """The browsing study that is under way, and who takes part in it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.db.models import Exists, OuterRef
 
@@ -11,23 +12,21 @@ from tagging.common.reading_once import read_once
 from tagging.models import Member
 
 # Every page runs this query, so it is built only once.
-_LAUNCHED_ARMS = (
-    Arm.objects.filter(
-        experiment__design=Experiment.Design.BROWSING,
-        experiment__launched_at__isnull=False,
-        experiment__stopped_at=None,
-        experiment__finished_at=None,
-    )
-    .select_related("experiment")
-    .annotate(paused=Exists(Pause.objects.filter(experiment=OuterRef("experiment"), ended_at=None)))
+_LAUNCHED = (
+    Experiment.objects.filter(design=Experiment.Design.BROWSING, stopped_at=None, finished_at=None)
+    .filter(launched_at__isnull=False)
+    .annotate(paused=Exists(Pause.objects.filter(experiment=OuterRef("pk"), ended_at=None)))
 )
 
 
 @dataclass(frozen=True)
 class LiveStudy:
     experiment: Experiment
-    arms: list[Arm]
     paused: bool
+
+    @cached_property
+    def arms(self) -> list[Arm]:
+        return list(self.experiment.arms.all())
 
     def arm_of(self, member_id: int, movie_id: int) -> Arm:
         index = assign(
@@ -44,8 +43,8 @@ class LiveStudy:
 def live_study() -> LiveStudy | None:
     """The browsing study that is under way, paused or not."""
     now = clock.now()
-    arms = [arm for arm in _LAUNCHED_ARMS.all() if arm.experiment.starts_at <= now < arm.experiment.ends_at]
-    return LiveStudy(arms[0].experiment, list(arms), arms[0].paused) if arms else None
+    live = [study for study in _LAUNCHED.all() if study.starts_at <= now < study.ends_at]
+    return LiveStudy(live[0], live[0].paused) if live else None
 
 
 def study_shown_to(viewer: Member) -> LiveStudy | None:

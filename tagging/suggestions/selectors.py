@@ -13,6 +13,7 @@ from tagging.errors import RefusedError
 from tagging.models import (
     Member,
     Movie,
+    MovieTag,
     StoredSuggestion,
     Synopsis,
     SynopsisReading,
@@ -32,6 +33,14 @@ RATERS_TO_VOTE_DOWN = 2
 MEMBERS_TO_TURN_DOWN = 3
 UNTRAINED = "This site has not learned to suggest tags yet."
 
+# Every movie page uses these, so they are built only once.
+_SUGGESTIBLE = Tag.objects.visible().exclude(VOTED_DOWN, num_raters__gte=RATERS_TO_VOTE_DOWN)
+_STORED = StoredSuggestion.objects.order_by("position").values_list("tag", "tag__merged_into")
+_APPLIED_OR_REJECTED = MovieTag.objects.filter(
+    Q(num_apps__gt=0) | Q(hidden=True) | Q(spoiler=True) | Q(ups__lt=F("thumbs"))
+).values_list("tag__name", flat=True)
+_TURN_DOWNS = TurnDown.objects.values_list("tag__name", "member")
+
 
 @dataclass(frozen=True)
 class SuggestedTag:
@@ -45,8 +54,9 @@ def movie_suggestions(*, movie: Movie, viewer: Member) -> list[SuggestedTag]:
     if not hasattr(movie, "synopsis"):
         return []
     digest = md5(movie.synopsis.text.encode()).hexdigest()
-    stored = StoredSuggestion.objects.filter(reading=movie.pk, reading__digest=digest).order_by("position")
-    ids = [merged_into or tag for tag, merged_into in stored.values_list("tag", "tag__merged_into")]
+    ids = [
+        merged_into or tag for tag, merged_into in _STORED.filter(reading=movie.pk, reading__digest=digest)
+    ]
     if not ids:
         return []
     names = dict(suggestible_tags().filter(pk__in=ids).values_list("pk", "name"))
@@ -62,13 +72,10 @@ def movie_suggestions(*, movie: Movie, viewer: Member) -> list[SuggestedTag]:
 
 def _ruled_out_names(movie: Movie, viewer: Member) -> list[str]:
     """The tags that the movie has, and those that moderators, thumbs or turn-downs have ruled out on it."""
-    on_movie = movie.pairs.filter(
-        Q(num_apps__gt=0) | Q(hidden=True) | Q(spoiler=True) | Q(ups__lt=F("thumbs"))
-    )
-    turn_downs = list(TurnDown.objects.filter(movie=movie).values_list("tag__name", "member"))
+    turn_downs = list(_TURN_DOWNS.filter(movie=movie))
     members = Counter(name for name, _ in turn_downs)
     return [
-        *on_movie.values_list("tag__name", flat=True),
+        *_APPLIED_OR_REJECTED.filter(movie=movie),
         *(
             name
             for name, member in turn_downs
@@ -88,7 +95,7 @@ def turned_down_tags(*, movie: Movie, viewer: Member) -> list[Tag]:
 
 def suggestible_tags() -> QuerySet[Tag]:
     """The tags that are visible and not voted down across the site."""
-    return Tag.objects.visible().exclude(VOTED_DOWN, num_raters__gte=RATERS_TO_VOTE_DOWN)
+    return _SUGGESTIBLE.all()
 
 
 def tags_named(names: Collection[str]) -> dict[str, Tag]:

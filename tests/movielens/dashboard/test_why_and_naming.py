@@ -66,7 +66,7 @@ def test_the_page_says_when_someone_gets_the_default_or_another_ranker_than_was_
 def test_a_number_is_a_title_before_it_is_an_id_and_every_link_reaches_its_movie(staff, page, field):
     make_running_experiment(ARMS)
     armageddon = make_movie("Armageddon (1998)", id=1917, tags=TAGS)
-    assert "read as an id" in staff.get(page, {field: "1917"}).text
+    assert staff.get(page, {field: "1917"}).context["match"].movie == armageddon
     war = make_movie("1917 (2019)", id=5, tags={"war": 1})
     for typed, movie in [("1917", war), (" 1917 (2019)", war), ("5", war), ("ID 1917", armageddon)]:
         assert staff.get(page, {field: typed}).context["match"].movie == movie
