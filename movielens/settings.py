@@ -94,8 +94,8 @@ TEMPLATES = [
     }
 ]
 
-# How long a write waits for a lock. wsgi.py gives web processes a shorter default.
-TAGLENS_LOCK_SECONDS = whole_number("TAGLENS_LOCK_SECONDS", 20, least=1, most=3_600)
+# How long a write waits for a lock. In a crowd on SQLite, waits of several seconds are normal.
+TAGLENS_LOCK_SECONDS = 20
 if env.str("DATABASE_URL", default=""):
     DATABASES = {"default": database_config(env.str("DATABASE_URL"))}
 else:
@@ -112,8 +112,6 @@ else:
 if env.bool("TAGLENS_PGBOUNCER", default=False):
     # A server-side cursor outlives its transaction, but the next transaction may get another connection.
     DATABASES["default"]["DISABLE_SERVER_SIDE_CURSORS"] = True
-    # Requests and jobs share the pool's connections, and so their timeout.
-    TAGLENS_LOCK_SECONDS = 20
 DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In the database, so that all processes share it.

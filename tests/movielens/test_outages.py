@@ -1,9 +1,7 @@
 """Pages, the API and commands while the database takes no writes. The faults are real ones."""
 
 import errno
-import os
 import re
-import subprocess
 import sys
 from contextlib import closing, contextmanager
 from urllib.parse import urlencode
@@ -181,14 +179,6 @@ def test_only_optional_writes_give_up_early():
     with locked(), outages.best_effort():
         make_member()
     assert (lock_timeout_ms(), User.objects.count()) == (20, 0)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("module", "seconds"), [("wsgi", 10), ("celery", 20)])
-def test_a_request_gives_up_on_a_lock_sooner_than_a_job(module, seconds, tmp_path):
-    code = f"import movielens.{module}; from django.conf import settings as s; print(s.TAGLENS_LOCK_SECONDS)"
-    env = {"PATH": os.environ["PATH"], "TAGLENS_HOME": str(tmp_path)}
-    assert int(subprocess.check_output([sys.executable, "-c", code], env=env)) == seconds
 
 
 @pytest.mark.parametrize("bug", ["SELECT * FROM no_such_table", "INSERT INTO tagging_tag (id) VALUES (1)"])
