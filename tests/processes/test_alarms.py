@@ -43,11 +43,12 @@ def test_the_command_mails_a_stopped_worker_or_beat_once_mail_is_back(mail, site
     mail.stop(), kill(processes[stopped])
 
     def is_found():
+        """A live worker may still run the last messages that beat sent, and so record a heartbeat."""
         expire_heartbeat(site)
-        return STOPPED in site.run("mail_problems")
+        return STOPPED in site.run("mail_problems") and site.health()["worker"] == "down"
 
     site.wait_until(is_found)
-    assert site.health().items() >= {"worker": "down", "mail": "down"}.items()
+    assert site.health()["mail"] == "down"
     mail.start()
     site.run("mail_problems"), site.run("mail_problems")
     assert mail.subjects().count(STOPPED) == 1

@@ -56,7 +56,7 @@ def ending(study):
     return clock.at(study.ends_at)(freeze_ended)
 
 
-@pytest.mark.parametrize("step", ['FROM "experiments_exposure"', 'FROM "experiments_arm"'])
+@pytest.mark.parametrize("step", ['FROM "experiments_exposure"', 'AS "paused"'])
 def test_a_thumb_that_is_being_stored_as_a_study_is_stopped_is_in_its_result(race, study, movie, step):
     race.start(thumbing(movie), before=step)
     race.start(stopping(study))
@@ -85,11 +85,16 @@ def test_a_thumb_that_comes_while_a_study_is_being_resumed_counts(race, study, m
     assert counts(report_of(study)) == (1, 1)
 
 
-def test_the_freeze_waits_for_a_thumb_and_a_view_from_before_the_end(race, study, movie):
-    thumb, view = thumbing(movie), viewing(movie)
-    race.start(thumb, before=COMMIT), race.start(view, before=COMMIT)
+@pytest.mark.parametrize("late", ["thumb", "view"])
+def test_the_freeze_waits_for_a_thumb_or_a_view_from_before_the_end(race, study, movie, late):
+    """One at a time, since on SQLite a second writer could not have begun before the freeze."""
+    actions = {"thumb": thumbing(movie), "view": viewing(movie)}
+    under_way = actions.pop(late)
+    for earlier in actions.values():
+        earlier()
+    race.start(under_way, before=COMMIT)
     race.start(ending(study))
-    assert race.finish() == ["done"] * 3
+    assert race.finish() == ["done"] * 2
     report = report_of(study)
     assert counts(report) == logged(report)[-1] == (1, 1)
     assert len(list(exposure_rows(study))) == Exposure.objects.count()
