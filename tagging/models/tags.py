@@ -58,7 +58,6 @@ class Tag(models.Model):
     avg_fraction = models.FloatField(null=True, editable=False)
     reputation = models.FloatField(null=True, editable=False)
     favour = models.FloatField(default=0, db_default=0, editable=False)
-    disliked = models.BooleanField(default=False, db_default=False, editable=False)
     # The rule that found it to be a filing label, if any, and the verdict after moderators' corrections.
     filing_rule = models.CharField(max_length=10, default="", db_default="", editable=False)
     filing = models.BooleanField(default=False, db_default=False, editable=False)

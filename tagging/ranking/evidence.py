@@ -11,7 +11,7 @@ Floats = NDArray[np.float64]
 Objects = NDArray[np.object_]
 
 _DEFAULTS = {"movie_id": None, "tag_text": "", "repeats": ""} | dict.fromkeys(
-    ("favour", "filing", "disliked", "names_genre"), 0
+    ("favour", "filing", "names_genre"), 0
 )
 
 
@@ -53,7 +53,6 @@ class Evidence:
     # The refresh computes these too, for `concise`. They default to 0 and "".
     favour: Floats = field(default_factory=lambda: np.zeros(0))
     filing: Floats = field(default_factory=lambda: np.zeros(0))  # 1 if t is a filing label
-    disliked: Floats = field(default_factory=lambda: np.zeros(0))  # 1 if t is voted down on many movies
     names_genre: Floats = field(default_factory=lambda: np.zeros(0))  # 1 if t only names m's genres
     # The keys of t's near-duplicates on m, one on each line.
     repeats: Objects = field(default_factory=lambda: objects([]))

@@ -151,7 +151,7 @@ class ChoosingRanker(BlendedRanker):
         return choose_as_a_set(evidence, best_first, limit)
 
     def may_show(self, evidence: Evidence) -> Flags:
-        allowed = evidence.filing + evidence.disliked + evidence.item_thumbs == 0
+        allowed = evidence.filing == 0
         doubtful = np.flatnonzero(~allowed)
         allowed[doubtful] = [not why_unwanted(evidence, row) for row in doubtful.tolist()]
         return np.asarray(allowed)

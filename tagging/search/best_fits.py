@@ -13,9 +13,9 @@ from tagging.common.db import fetch, join_by_id, one_of
 from tagging.models import Member
 
 _JOIN_TAG = join_by_id("tagging_tag", "tag", "movie_tag.tag_id")
-# Visible, and not a spoiler, a filing label, or voted down across the site or on this movie.
+# Visible, and not a spoiler, a filing label, or voted down on this movie.
 _USABLE = """movie_tag.num_apps > 0 AND NOT movie_tag.hidden AND NOT tag.hidden
-    AND NOT movie_tag.spoiler AND NOT tag.filing AND NOT tag.disliked
+    AND NOT movie_tag.spoiler AND NOT tag.filing
     AND movie_tag.thumbs <= movie_tag.num_apps + 2 * movie_tag.ups"""
 
 

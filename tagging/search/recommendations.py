@@ -72,7 +72,7 @@ def _from_own_tags(member: Member) -> list[Pick]:
     liking = Counter(dict(member.applications.values_list("tag").annotate(Count("pk"))))
     liking.update(dict(member.thumb_counts.values_list("tag", 2 * F("ups") - F("thumbs"))))
     liked = nlargest(TAGS_OF_THE_MEMBER, sorted(+liking), key=liking.__getitem__)
-    tags = Tag.objects.visible().filter(pk__in=liked, filing=False, disliked=False, num_items__gt=1)
+    tags = Tag.objects.visible().filter(pk__in=liked, filing=False, num_items__gt=1)
     weights = {
         pk: log1p(liking[pk]) * _tag_weight(num_items, num_users)
         for pk, num_items, num_users in tags.values_list("pk", "num_items", "num_users")

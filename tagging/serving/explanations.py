@@ -12,7 +12,6 @@ from tagging.serving.scoring import live_rankers
 
 _PASSED_OVER = {
     "filing": "Left out: it looks like a member’s note to themselves, not a description of the movie.",
-    "voted down": "Left out: members have clearly voted it down.",
     "repeat": "Passed over for the first places: it says much the same as {}.",
     "genre": "Passed over for the first places: it only names a genre that is printed beside the movie.",
     "own thumb": "Passed over for the first places: you gave it a thumb down for this movie.",

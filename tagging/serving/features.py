@@ -71,14 +71,13 @@ class _Writer:
 
 def _store_tags(events: SiteEvents, writer: _Writer) -> None:
     counts, findings = events.community.counts, events.community.findings
-    names = ("avg_fraction", "reputation", "favour", "disliked", "filing", "filing_rule")
+    names = ("avg_fraction", "reputation", "favour", "filing", "filing_rule")
     for stored in _read(Tag.objects.all(), *names):
         tag = events.tag_codes(stored["pk"])
         new = {
             "avg_fraction": at(counts.avg_fraction, tag, np.nan),
             "reputation": at(counts.reputation, tag, np.nan),
             "favour": at(counts.per_tag["favour"], tag),
-            "disliked": at(findings.disliked, tag) > 0,
             "filing": at(findings.filing, tag) > 0,
             "filing_rule": np.array([findings.filing_rules.get(code, "") for code in tag.tolist()], object),
         }

@@ -28,7 +28,8 @@ TABLES = {
 }
 COLUMNS = {"hour": "until", "pairs": "assignments"}
 # What only the refresh wrote and read, and migrations have dropped.
-REFRESH_TABLE, REFRESH_COLUMNS = "tagging_lastrefresh", {"moves", "unseen_changes", "renamed", "retagged"}
+REFRESH_TABLE = "tagging_lastrefresh"
+REFRESH_COLUMNS = {"moves", "unseen_changes", "renamed", "retagged", "disliked"}
 STUDY_EXPORTS = {"finished": "study.zip", "panel": "panel.zip"}
 # The releases' live models were never checked, so the upgrade withdraws them. An owner can pin them again.
 PIN_WITHDRAWN_MODELS = """

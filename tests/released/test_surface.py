@@ -1,11 +1,15 @@
 """A program written against a release keeps working."""
 
 import json
+import re
 
 import pytest
 
 from tests.released import surface
 from tests.released.releases import RELEASES
+
+# Patterns for the breaks that were made on purpose. Each has an upgrade step in the changelog.
+ANNOUNCED = (r"tagging\.ranking\.Evidence has lost: \.?(disliked|names_genre at|repeats at)",)
 
 
 def breaks(released, today):
@@ -24,7 +28,8 @@ def breaks(released, today):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_all_that_a_release_offered_is_still_offered_and_nothing_more_is_required(release):
     released = json.loads((release / "surface.json").read_bytes())
-    assert set(breaks(released, surface.describe())) == set()
+    found = breaks(released, surface.describe())
+    assert [each for each in found if not any(re.match(pattern, each) for pattern in ANNOUNCED)] == []
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ FIRST_TAGS = 3  # as many as a search result shows
 # Members clearly agree if the thumbs one way, minus twice the thumbs the other way, come to this many.
 CLEAR_LEAD = 3
 
-Cause = Literal["filing", "voted down", "repeat", "genre", "own thumb"]
+Cause = Literal["filing", "repeat", "genre", "own thumb"]
 
 
 class PassedOver(NamedTuple):
@@ -48,12 +48,7 @@ def choose_as_a_set(evidence: Evidence, best_first: Sequence[int], limit: int | 
 
 def why_unwanted(evidence: Evidence, row: int) -> Cause | None:
     """Why the tag is not worth a place even on a movie that has no other, or None if it is."""
-    ups, thumbs = evidence.item_ups.item(row), evidence.item_thumbs.item(row)
-    if evidence.filing[row]:
-        return None if _is_wanted(evidence, row) else "filing"
-    if evidence.disliked[row] or _clearly(thumbs - ups, ups):
-        return None if _is_wanted(evidence, row) else "voted down"
-    return None
+    return "filing" if evidence.filing[row] and not _is_wanted(evidence, row) else None
 
 
 def _is_wanted(evidence: Evidence, row: int) -> bool:

@@ -1,4 +1,4 @@
-"""What `concise` needs to know to choose a list: filing labels, disliked tags, genres and near-duplicates."""
+"""What `concise` needs to know to choose a list: filing labels, genres and near-duplicates."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,14 +11,11 @@ import numpy as np
 from tagging.ranking.choosing.filing import find_filing_labels
 from tagging.ranking.choosing.near_duplicates import CROWD, NearDuplicates
 from tagging.ranking.choosing.wording import Roots, roots_of, usual_name, words_of
-from tagging.ranking.events.combinations import Combinations, at, total
+from tagging.ranking.events.combinations import Combinations, at
 from tagging.ranking.events.counts import Counts
 from tagging.ranking.events.records import UNKNOWN, EventColumns, Flags, Ints
-from tagging.ranking.evidence import Floats, Objects, objects
+from tagging.ranking.evidence import Objects, objects
 from tagging.text.tags import tag_key
-
-# A tag is disliked once this many members have voted it down, on this many movies, and few have voted it up.
-DISLIKED_BY, DISLIKED_ON, _DOWNS_FOR_AN_UP = 5, 5, 9
 
 TwoTags = tuple[int, int]  # their codes, the lower first
 
@@ -55,8 +52,6 @@ class Findings:
         self.filing_rules = find_filing_labels(words, roots, applications, genres)
         labels = [corrections.filing.get(key, tag in self.filing_rules) for tag, key in enumerate(keys)]
         self.filing = np.array(labels, dtype=np.float64)
-        thumbs = counts.rated, counts.user_ups, counts.thumbed, counts.item_ups
-        self.disliked = disliked(*thumbs, len(keys)).astype(np.float64)
         self.names_genre = names_genre(roots, applied, genres).astype(np.float64)
         found = NearDuplicates(keys, words, roots, applied)
         self.near_duplicates = _by_tags(found.matches, applied)
@@ -69,7 +64,6 @@ class Findings:
         repeats[applied != UNKNOWN] = self.repeats[applied[applied != UNKNOWN]]
         return {
             "filing": at(self.filing, tag),
-            "disliked": at(self.disliked, tag),
             "names_genre": at(self.names_genre, applied),
             "repeats": repeats,
         }
@@ -110,17 +104,6 @@ def _rows_on_the_same_movie(applied: Combinations, tag: int, other: int) -> list
     rows = np.flatnonzero(applied.right == tag)
     others = applied.find(applied.left[rows], np.full(len(rows), other))
     return list(zip(rows[others != UNKNOWN].tolist(), others[others != UNKNOWN].tolist(), strict=True))
-
-
-def disliked(
-    rated: Combinations, user_ups: Floats, thumbed: Combinations, item_ups: Floats, tags: int
-) -> Flags:
-    """Whether a tag is voted down wherever it shows, not only on a movie that it does not fit."""
-    against = total(rated.right, tags, 2 * user_ups < rated.count)
-    movies = total(thumbed.right, tags, 2 * item_ups < thumbed.count)
-    others = total(rated.right, tags) - against
-    others[others == 1] = 0  # otherwise one member could bring the tag back for everyone
-    return (against >= DISLIKED_BY + _DOWNS_FOR_AN_UP * others) & (movies >= DISLIKED_ON)
 
 
 def names_genre(roots: Sequence[Roots], applied: Combinations, genres: Sequence[Sequence[str]]) -> Flags:

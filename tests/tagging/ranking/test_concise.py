@@ -45,28 +45,14 @@ def test_a_genre_gives_way_to_tags_that_add_something_and_is_shown_for_want_of_t
     assert shown({"comedy": 9, "saw it with Tim": 1}, genres=genres)[0] == "comedy"
 
 
-def test_it_shows_nothing_rather_than_a_filing_label_or_a_tag_voted_down():
+def test_it_shows_nothing_rather_than_a_filing_label():
     assert shown({"In Netflix queue": 9}) == []
-    assert shown({"dull": 9, "mall": 5}, votes("dull", downs=3)) == ["mall"]
-    assert "dull" in shown({"dull": 9, "mall": 5}, votes("dull", downs=2))
-    assert "dull" in shown({"dull": 9, "mall": 5}, votes("dull", ups=4, downs=8))
 
 
-def test_a_tag_voted_down_on_many_movies_goes_everywhere_and_on_one_only_there():
-    tags, spread = {"meh": 9, "mall": 5}, [(f"voter {n}", n + 2, "meh", False) for n in range(5)]
-    assert shown(tags, spread) == ["mall"]
-    assert "meh" in shown(tags, votes("meh", downs=20, movie=2))
-    assert "meh" in shown(tags, [(0, movie, "meh", False) for movie in range(2, 30)])
-
-
-@pytest.mark.parametrize(
-    "downs", [votes("meh", downs=3), [(f"voter {n}", n + 2, "meh", False) for n in range(5)]]
-)
-def test_it_takes_more_than_one_member_to_bring_back_a_tag_that_was_voted_down(downs):
-    tags, ups = {"meh": 9, "mall": 5}, [(member, 1, "meh", True) for member in ("me", "you")]
-    assert shown(tags, [*downs, ups[0]]) == ["mall"]
-    assert shown(tags, [*downs, ups[0]], viewer="me") == ["meh", "mall"]
-    assert "meh" in shown(tags, [*downs, *ups])
+def test_thumbs_lower_a_tag_and_never_remove_it():
+    tags = {"meh": 9, "mall": 5}
+    assert shown(tags, votes("meh", downs=20)) == ["mall", "meh"]
+    assert "meh" in shown(tags, [(f"voter {n}", n + 2, "meh", False) for n in range(20)])
 
 
 def test_members_who_clearly_want_a_tag_overrule_the_rules_and_one_does_so_for_themselves():
