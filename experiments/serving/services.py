@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from experiments.lifecycle.services import pause_if_an_arm_is_missing
-from experiments.models import Arm, CreditedThumb, Exposure
-from experiments.studies.live import LiveStudy, live_study, study_shown_to, takes_part
+from experiments.models import Arm, Exposure
+from experiments.serving.credit import credit_thumbs
+from experiments.studies.live import LiveStudy, study_shown_to
 from tagging import clock
 from tagging.common.locks import share_study_lock
 from tagging.common.outages import best_effort
-from tagging.models import Member, Movie, Tag, Thumb
+from tagging.models import Member, Movie, Tag
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TAGS_ON_A_MOVIE_PAGE, TagList, rank_tags
-from tagging.tags.services import ThumbChange, store_thumb
+from tagging.tags.events import ThumbChange
+from tagging.tags.services import store_thumb
 
 
 class UnloggedList(TagList):
@@ -49,11 +51,8 @@ def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.
 @transaction.atomic
 def set_thumb(*, member: Member, movie: Movie, tag: Tag, value: int, counts: bool = True) -> ThumbChange:
     """Store a thumb (1, -1, or 0 to take it back) and, if it `counts`, credit the arm that showed the tag."""
-    change = store_thumb(member=member, movie=movie, tag=tag, value=value)
-    # Use the thumb's own time, both to decide whether a study was on and to date the credit.
-    with clock.at(change.at):
-        if takes_part(member) and (study := live_study()):
-            _credit(study, member, movie, change, counts)
+    change = store_thumb(member=member, movie=movie, tag=tag, value=value, counts=counts)
+    credit_thumbs([change])
     return change
 
 
@@ -80,34 +79,3 @@ def _log_exposures(
         )
         for shown in lists
     )
-
-
-def _credit(study: LiveStudy, member: Member, movie: Movie, change: ThumbChange, counts: bool) -> None:
-    # A thumb that doesn't count is logged as NONE, which cancels any earlier thumb on the tag.
-    value = change.after if counts and not (study.paused or change.own_tag) else Thumb.NONE
-    if not value and change.before in (Thumb.NONE, change.after):
-        return
-    exposures = list(
-        Exposure.objects.filter(experiment=study.experiment, member=member, movie=movie).order_by("pk")
-    )
-    # The member may have been shown a tag that has since been merged into this one.
-    ids = {change.tag.pk, *change.tag.aliases.values_list("pk", flat=True)}
-    showing = next((exposure for exposure in reversed(exposures) if ids & set(exposure.tag_ids)), None)
-    # A member who has not consented to an opt-in study, or has withdrawn, has no exposures in it.
-    if not showing:
-        return
-    # Taking a thumb back also cancels thumbs on the tags that were merged into this one.
-    for tag_id in [change.tag.pk] if value else sorted(ids):
-        CreditedThumb.objects.create(
-            experiment=study.experiment,
-            arm_id=showing.arm_id,
-            exposure=showing,
-            member=member,
-            movie=movie,
-            tag_id=tag_id,
-            value=value,
-            page=showing.page,
-            position=next(place for place, pk in enumerate(showing.tag_ids, 1) if pk in ids),
-            density=exposures[0].density,
-            set_at=clock.now(),
-        )

@@ -3,13 +3,14 @@
 Everything else uses the ORM.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Model
+from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
 
 _MANY_IDS = 50
 _LARGE_CACHE_KB = 128_000
@@ -86,16 +87,45 @@ def snapshot() -> Iterator[None]:
             connection.rollback()
 
 
-def update_rows(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Set the columns in one statement. Each row is an id followed by the columns' values.
+def rows_with(model: Any, fields: Sequence[str], keys: Collection[Sequence[int]]) -> QuerySet[Any]:
+    """The rows whose foreign keys equal one of these tuples of ids.
+
+    The ORM could only filter each field by itself, which tries every combination of the ids.
+    """
+    if not keys:
+        return model.objects.none()  # type: ignore[no-any-return]
+    matches = " AND ".join(f"{field}_id = column{place}" for place, field in enumerate(fields, 1))
+    # SQLite never reorders a CROSS JOIN, so it looks each key up in an index.
+    ids = f"SELECT id FROM ({_values(keys)}) AS wanted CROSS JOIN {model._meta.db_table} WHERE {matches}"
+    return model.objects.filter(pk__in=RawSQL(ids, [*chain(*keys)]))  # type: ignore[no-any-return]
+
+
+def update_rows(
+    model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]], *, add: bool = False
+) -> None:
+    """Set the columns, or `add` to them, in one statement. Each row is an id followed by their values.
 
     bulk_update builds a CASE expression per row, which takes minutes on a large site.
     """
     types = {field.column: field.db_type(connection) for field in model._meta.concrete_fields}
-    changes = (f"{name} = CAST(column{place} AS {types[name]})" for place, name in enumerate(columns, 2))
-    marks = f"({', '.join(['%s'] * (len(columns) + 1))})"
+    changes = (
+        f"{name} = {f'{name} + ' if add else ''}CAST(column{place} AS {types[name]})"
+        for place, name in enumerate(columns, 2)
+    )
     execute(
         f"""UPDATE {model._meta.db_table} SET {", ".join(changes)}
-            FROM (VALUES {", ".join([marks] * len(rows))}) AS fresh WHERE id = column1""",
-        *(value for row in rows for value in row),
+            FROM ({_values(rows)}) AS fresh WHERE id = column1""",
+        *chain(*rows),
     )
+
+
+def add_to_rows(model: type[Model], steps: Mapping[int, Mapping[str, float]]) -> None:
+    """`steps` maps a row's id to what is added to each of its columns."""
+    if columns := sorted({name for step in steps.values() for name in step}):
+        rows = [(pk, *(step.get(name, 0) for name in columns)) for pk, step in steps.items()]
+        update_rows(model, columns, rows, add=True)
+
+
+def _values(rows: Collection[Sequence[Any]]) -> str:
+    """Both databases call its columns `column1`, `column2` and so on."""
+    return "VALUES " + ", ".join(f"({', '.join(['%s'] * len(row))})" for row in rows)

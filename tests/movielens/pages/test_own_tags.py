@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tagging.models import Application, RateCount, Tag, Thumb
-from tagging.tags import services
+from tagging.tags import events
 from tagging.tags.services import apply_tag, store_thumb
 from tests.factories import make_movie
 from tests.movielens.pages.test_pages import IN_PLACE, chips, post
@@ -65,7 +65,7 @@ def test_a_button_sent_twice_leaves_what_it_asked_for(client, member, verb, thum
 
 
 def test_a_member_can_give_one_movie_only_so_many_tags(client, member, monkeypatch):
-    monkeypatch.setattr(services, "MAX_TAGS_ON_A_MOVIE", 3)
+    monkeypatch.setattr(events, "MAX_TAGS_ON_A_MOVIE", 3)
     movie, message = make_movie(tags={"noir": 1}), "at most 3 tags, and have given this one"
     post(client, movie, tags="a, b")
     assert f"{message} 2" in post(client, movie, tags="c, d").text
@@ -80,7 +80,7 @@ def test_a_member_can_give_one_movie_only_so_many_tags(client, member, monkeypat
 def test_tags_stored_past_the_limit_can_all_be_read_sent_again_and_removed(client, member, monkeypatch):
     movie = make_movie()
     first, *_ = (apply_tag(member=member, movie=movie, name=name) for name in "abcde")
-    monkeypatch.setattr(services, "MAX_TAGS_ON_A_MOVIE", 3)
+    monkeypatch.setattr(events, "MAX_TAGS_ON_A_MOVIE", 3)
     monkeypatch.setattr("movielens.pages.browse.OWN_TAGS_ON_A_PAGE", 3)
     page = client.get(movie.get_absolute_url())
     earlier = client.get(page.context["own"].next_url)

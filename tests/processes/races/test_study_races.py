@@ -56,7 +56,7 @@ def ending(study):
     return clock.at(study.ends_at)(freeze_ended)
 
 
-@pytest.mark.parametrize("step", ['FROM "experiments_exposure"', 'AS "paused"'])
+@pytest.mark.parametrize("step", ['FROM "experiments_exposure"', 'FROM "experiments_experiment"'])
 def test_a_thumb_that_is_being_stored_as_a_study_is_stopped_is_in_its_result(race, study, movie, step):
     race.start(thumbing(movie), before=step)
     race.start(stopping(study))
