@@ -23,13 +23,15 @@ from movielens.accounts.services import delete_login, set_address, why_not_delet
 from movielens.accounts.sweeps import start_sweep
 from tagging.catalogue.services import claim_movie_id
 from tagging.common.edit_forms import EditForm, posts_under_site_lock
+from tagging.films.titles import parse_title
 from tagging.models import Genre, Member, Movie, Synopsis, Tag
 from tagging.models.search import SearchKey
 from tagging.moderation.selectors import suspensions_in_force
-from tagging.search.indexing import index_movie
+from tagging.search.indexing import index_movies
 from tagging.serving.refresh import mark_features_stale
+from tagging.site.selectors import current_site
 from tagging.suggestions.suggesting import read_again
-from tagging.text.titles import parse_title
+from tagging.text.ids import InvalidIdError, checked_url
 
 MAX_COLUMNS = 8
 TAGS_STAY = "A deactivated or deleted account’s tags and thumbs stay. To withdraw them, suspend the member."
@@ -58,6 +60,12 @@ class MovieForm(EditModelForm):
     class Meta:
         help_texts = {"id": "The movieId of its file. A movie added here is given one when it is saved."}
 
+    def clean_url(self) -> str:
+        try:
+            return checked_url(self.cleaned_data["url"])
+        except InvalidIdError as error:
+            raise forms.ValidationError(str(error)) from error
+
     def clean(self) -> dict[str, Any] | None:
         """A second copy of a film would split its tags, and can't be deleted once it has any."""
         data, others = self.cleaned_data, Movie.objects.exclude(pk=self.instance.pk)
@@ -65,7 +73,7 @@ class MovieForm(EditModelForm):
         for name in ids.keys() & self.changed_data:
             if duplicate := others.filter(**{name: ids[name]}).first():
                 self.add_error(name, f"{duplicate} has this id already. It is movie {duplicate.pk}.")
-        if self.instance.pk is None and not self.errors:
+        if self.instance.pk is None and not self.errors and current_site().about_films:
             title = parse_title(data["listed_title"])
             for duplicate in others.filter(title__iexact=title.name, year=title.year):
                 if not any(getattr(duplicate, name) for name in ids):
@@ -138,23 +146,31 @@ class SynopsisInline(admin.StackedInline[Synopsis, Movie]):
 @admin.register(Movie)
 class MovieAdmin(EditAdmin):
     form = MovieForm
-    list_display = ["id", "title", "year", "num_apps"]
-    list_display_links = ["id", "title"]
-    fields = ["id", "listed_title", "genres", "imdb_id", "tmdb_id", "seen"]
+    list_display = ["public_id", "title", "year", "num_apps"]
+    list_display_links = ["public_id", "title"]
     formfield_overrides = {models.TextField: {"widget": forms.TextInput(attrs={"size": 60})}}
-    search_fields = ["search_text", "title"]
+    search_fields = ["search_text", "title", "=item_id"]
     ordering = ["-num_apps", "id"]
     inlines = [SynopsisInline]
-    readonly_fields = ["id"]
+    readonly_fields = ["id", "public_id"]
+
+    def get_fields(self, request: HttpRequest, obj: Movie | None = None) -> Any:
+        if current_site().about_films:
+            return ["id", "listed_title", "genres", "imdb_id", "tmdb_id", "url", "seen"]
+        return ["public_id", "listed_title", "year", "genres", "url", "seen"]
+
+    @admin.display(description="id", ordering="id")
+    def public_id(self, movie: Movie) -> str:
+        return "Given when it is saved" if movie.pk is None else movie.public_id
 
     def save_model(self, request: HttpRequest, obj: Movie, form: Any, change: bool) -> None:
         if not change:
             obj.pk, obj.added_in_admin = claim_movie_id(), True
-        obj.set_title(obj.listed_title)
+        obj.set_title(obj.listed_title, is_film=current_site().about_films)
         # Saving every column would write back counters that members have moved since the row was read.
-        described = ["listed_title", "title", "other_titles", "year", "search_text", "imdb_id", "tmdb_id"]
+        described = ["listed_title", *Movie.READ_FROM_A_TITLE, "imdb_id", "tmdb_id", "url"]
         obj.save(update_fields=described if change else None, force_insert=not change)
-        index_movie(obj)
+        index_movies([obj.pk])
         if "genres" in form.changed_data:
             # The refresh then looks again for tags that only name a genre.
             mark_features_stale()

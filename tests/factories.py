@@ -9,7 +9,7 @@ from django.contrib.auth.models import Group, User
 from experiments.models import Arm, Experiment
 from tagging import clock
 from tagging.models import Genre, Member, Movie
-from tagging.search.indexing import index_movie
+from tagging.search.indexing import index_movies
 from tagging.site.members import member_of
 from tagging.tags.services import apply_tag
 
@@ -22,7 +22,7 @@ def make_movie(title="Lantern, The (1999)", id=None, genres=(), tags=None):
     movie = Movie(id=id or next(_numbers))
     movie.set_title(title)
     movie.save()
-    index_movie(movie)
+    index_movies([movie.pk])
     movie.genres.set(Genre.objects.get_or_create(name=name)[0] for name in genres)
     for name, applications in (tags or {}).items():
         for _ in range(applications):

@@ -11,11 +11,11 @@ from django.conf import settings
 
 from tagging import clock
 from tagging.catalogue.selectors import missing_synopses, movies_to_look_up
-from tagging.catalogue.wikimedia import LICENCE, Lead, Wikimedia, WikimediaError
 from tagging.common import jobs
 from tagging.common.batching import batched
 from tagging.common.locks import lock_rows
 from tagging.errors import RefusedError
+from tagging.films.wikimedia import LICENCE, Lead, Wikimedia, WikimediaError
 from tagging.models import ArticleLookup, JobRun, Movie, Synopsis
 from tagging.site.selectors import current_site
 from tagging.suggestions import suggesting
@@ -42,6 +42,7 @@ class Progress:
 
 
 def queue_fetch(*, contact: str, limit: int | None) -> JobRun:
+    _refuse_unless_films()
     return jobs.queue_job(JOB, {"contact": checked_contact(contact), "limit": limit})
 
 
@@ -55,6 +56,7 @@ def fetch_queued() -> None:
 
 def fetch_now(*, contact: str, limit: int | None, log: Log) -> JobRun:
     """Fetch in this process, passing each line of progress to `log`."""
+    _refuse_unless_films()
     contact = checked_contact(contact)
 
     def fetch_until_interrupted(run: JobRun) -> dict[str, Any]:
@@ -69,6 +71,11 @@ def fetch_now(*, contact: str, limit: int | None, log: Log) -> JobRun:
 
 def usual_contact() -> str:
     return settings.TAGLENS_CONTACT or current_site().contact
+
+
+def _refuse_unless_films() -> None:
+    if not current_site().about_films:
+        raise RefusedError("Only the synopses of films can be fetched. Import a file of synopses instead.")
 
 
 def checked_contact(contact: str) -> str:

@@ -1,4 +1,4 @@
-"""Which movies lack a synopsis, and which of them to look up on Wikipedia."""
+"""The movies' ids, and which movies lack a synopsis."""
 
 from datetime import timedelta
 
@@ -6,9 +6,22 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from tagging import clock
 from tagging.models import ArticleLookup, Movie
+from tagging.site.selectors import current_site
 
 # Articles get written, so a movie without one is worth another look after a while.
 LOOK_AGAIN_AFTER = timedelta(days=90)
+
+
+def id_column() -> str:
+    """The header of the items' ids in a file that the site writes."""
+    are_numbers = current_site().about_films and not Movie.objects.exclude(item_id="").exists()
+    return "movieId" if are_numbers else "itemId"
+
+
+def public_ids() -> dict[int, int | str]:
+    """By primary key, each item's id as a file has it. Only a movieId is a number."""
+    plain = int if current_site().about_films else str
+    return {pk: item_id or plain(pk) for pk, item_id in Movie.objects.values_list("pk", "item_id")}
 
 
 def movies_to_look_up() -> QuerySet[Movie]:

@@ -8,9 +8,9 @@ from decimal import Decimal
 from functools import cached_property
 
 from tagging.datasets.errors import DataError, RowError, excerpt
+from tagging.text.ids import MAX_ID_LENGTH
 from tagging.text.tags import tidy
 
-MAX_ID_LENGTH = 100
 _MAX_DIGITS = 18
 
 _MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n", "-"])
@@ -65,7 +65,9 @@ def optional_id(cell: str, column: str) -> int | None:
     return numeric_id(cell.strip().removeprefix("tt"), column)
 
 
-def year(cell: str) -> int:
+def year(cell: str) -> int | None:
+    if is_missing(cell):
+        return None
     if (number := whole_number(cell)) is None or not 1000 <= number <= 9999:
         raise RowError(f"A year has four digits, unlike {excerpt(cell)}.")
     return number
@@ -86,7 +88,7 @@ def is_thumb_up(cell: str) -> bool:
 
 
 class UserIds(dict[str, str | None]):
-    """Maps one file's cells to user ids. Ids are text, but 7, 007 and 7.0 all become "7"."""
+    """Maps the cells of one file about films to user ids. Ids are text, but 7, 007 and 7.0 all become "7"."""
 
     def __init__(self) -> None:
         super().__init__()

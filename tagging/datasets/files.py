@@ -36,6 +36,8 @@ class Manifest:
     rows: dict[str, int] | None
     """The number of rows in each file. It is None until the export has finished."""
     version: int = VERSION
+    catalogue: dict[str, Any] | None = None
+    """The site's `about_films`, `item_singular` and `item_plural`."""
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -54,12 +56,25 @@ def parse_manifest(name: str, data: bytes) -> Manifest | None:
                 f"{name} is of export format {content['version']}, "
                 f"and this release reads up to format {VERSION}. Upgrade TagLens."
             )
-        manifest = Manifest(content["site_kind"], content["priors"], content["rows"], content["version"])
+        manifest = Manifest(
+            content["site_kind"],
+            content["priors"],
+            content["rows"],
+            content["version"],
+            _catalogue(content.get("catalogue")),
+        )
     except (ValueError, KeyError, TypeError) as error:
         raise DataError(f"{name} is damaged. Export the data again.") from error
     if manifest.rows is None:
         raise DataError(f"{name} belongs to an export that did not finish. Export the data again.")
     return manifest
+
+
+def _catalogue(fields: Any) -> dict[str, Any] | None:
+    if fields is None:
+        return None
+    words = {name: str(fields[name]) for name in ("item_singular", "item_plural")}
+    return {"about_films": bool(fields["about_films"]), **words}
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,8 @@ COLUMNS = {
     "ratings": ("userId", "movieId", "tag", "rating", "timestamp"),
     "searches": ("userId", "tag", "timestamp"),
 }
-# The columns that are read. MovieLens and our exports put the year in the title, but other catalogues give it
-# a column.
-READ_COLUMNS = COLUMNS | {"movies": (*COLUMNS["movies"], "year")}
+# The columns that are read: those of MovieLens, and two that other catalogues have.
+READ_COLUMNS = COLUMNS | {"movies": (*COLUMNS["movies"], "year"), "links": (*COLUMNS["links"], "url")}
 MAX_LINES_ABOVE_HEADER = 50
 
 _KNOWN = {column.lower(): column for columns in COLUMNS.values() for column in columns} | {
@@ -54,7 +53,12 @@ class Layout:
 
     @property
     def columns(self) -> list[str]:
-        return [column_name(cell) for cell in self.header]
+        return column_names(self.header)
+
+    @property
+    def has_item_ids(self) -> bool:
+        """Whether the column that `columns` calls movieId is headed itemId, and so holds any text."""
+        return "movieId" in self.columns and "movieId" not in map(_column_name, self.header)
 
     @property
     def unused(self) -> bool:
@@ -63,10 +67,17 @@ class Layout:
     @property
     def ignored(self) -> list[str]:
         read = {column for kind in self.kinds for column in READ_COLUMNS[kind]}
-        return [cell.strip() for cell in self.header if cell.strip() and column_name(cell) not in read]
+        cells = zip(map(str.strip, self.header), self.columns, strict=True)
+        return [cell for cell, column in cells if cell and column not in read]
 
 
-def column_name(cell: str) -> str:
+def column_names(header: Sequence[str]) -> list[str]:
+    """The standard name of each column. An itemId stands for a missing movieId."""
+    names = list(map(_column_name, header))
+    return names if "movieId" in names else ["movieId" if name == "itemid" else name for name in names]
+
+
+def _column_name(cell: str) -> str:
     plain = re.sub(r"\(.*\)|[^a-z0-9]", "", cell.lower())
     return _KNOWN.get(plain, plain)
 
@@ -76,7 +87,7 @@ def find_layout(name: str, lines: Sequence[str]) -> Layout | None:
         if re.match(r"\D{0,3}\d+\s*::.*::", line):
             return _dat_layout(name, lines[index : index + 200])
         for delimiter, header in split_each_way(line):
-            if kinds := _kinds_of({column_name(cell) for cell in header}):
+            if kinds := _kinds_of(set(column_names(header))):
                 return _checked(name, Layout(kinds, delimiter, tuple(header), index + 1))
     return None
 
@@ -93,13 +104,14 @@ def header_error(name: str, lines: Sequence[str]) -> DataError:
     headers = "".join(f"\n  {kind}: {', '.join(columns)}" for kind, columns in COLUMNS.items())
     return DataError(
         f"{name} has no header that says what it holds: it starts with {excerpt(lines[0])}. "
-        f"A file needs one of these sets of columns:{headers}"
+        f"A file needs one of these sets of columns:{headers}\n"
+        "A catalogue that is not of films has itemId in place of movieId."
     )
 
 
 def _near_misses(header: Sequence[str]) -> Iterator[tuple[str, int]]:
     """For each kind of row that lacks just one column, yield advice and how many of its columns are there."""
-    cells = {column_name(cell): cell.strip() for cell in header}
+    cells = dict(zip(column_names(header), map(str.strip, header), strict=True))
     for kind, columns in COLUMNS.items():
         missing = set(columns) - cells.keys() - _OPTIONAL
         if len(missing) == 1 and not any(map(str.isdecimal, cells)):
@@ -110,6 +122,8 @@ def _near_misses(header: Sequence[str]) -> Iterator[tuple[str, int]]:
                 if misnamed and column.endswith("Id")
                 else "add it"
             )
+            if column == "movieId":
+                fix += ". Unless these are films, call it itemId"
             yield f"To be read as {kind}, it lacks the column {column}: {fix}.", len(cells.keys() & columns)
 
 
@@ -121,8 +135,9 @@ def split_each_way(line: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def refuse_doubled_columns(name: str, layout: Layout, columns: Sequence[str]) -> None:
+    named = list(zip(layout.header, layout.columns, strict=True))
     for column in columns:
-        if len(cells := [excerpt(cell) for cell in layout.header if column_name(cell) == column]) > 1:
+        if len(cells := [excerpt(cell) for cell, its_column in named if its_column == column]) > 1:
             raise DataError(f"{name} has more than one {column} column: {' and '.join(cells)}. Remove one.")
 
 
@@ -139,7 +154,7 @@ def _kinds_of(columns: set[str]) -> tuple[str, ...]:
     if unused := tuple(kind for kind, needed in _UNUSED.items() if needed <= columns):
         return unused
     if "movieId" in columns:
-        return _present(columns, movies={"title"}, links={"imdbId", "tmdbId"}, synopses={"synopsis"})
+        return _present(columns, movies={"title"}, links={"imdbId", "tmdbId", "url"}, synopses={"synopsis"})
     return ()
 
 
@@ -155,8 +170,8 @@ def _checked(name: str, layout: Layout) -> Layout:
     refuse_doubled_columns(name, layout, READ_COLUMNS[layout.kinds[0]])
     if layout.kinds == ("searches",) and (movie := next(filter(_NAMES_A_MOVIE.search, layout.header), None)):
         raise DataError(
-            f"{name} has a column {excerpt(movie)} but no movieId. Applications need a movieId column, "
-            "and searches name no movie."
+            f"{name} has a column {excerpt(movie)} but no movieId. Applications need a movieId or itemId "
+            "column, and searches name no movie."
         )
     return layout
 

@@ -22,8 +22,10 @@ from tagging.datasets.records import (
 )
 from tagging.datasets.spreadsheet import unmarked
 from tagging.datasets.times import TimeReader
+from tagging.films.titles import parse_title, with_year
+from tagging.text.ids import checked_id, checked_url, movie_id_of, stored_item_id
 from tagging.text.tags import clean_tag, tag_key, tidy
-from tagging.text.titles import parse_title, without_entities
+from tagging.text.titles import without_entities
 
 MAX_TITLE_LENGTH = 1_000
 MAX_GENRE_LENGTH = 100
@@ -44,36 +46,48 @@ class RowParser:
         refused_movies: dict[int, str],
         times: TimeReader,
         export: Manifest | None,
+        *,
+        has_item_ids: bool,
+        about_films: bool,
     ) -> None:
+        self._has_item_ids = has_item_ids or not about_films
+        self._about_films = about_films
         self._titles = titles
         self._refused_movies = refused_movies
         self._time = times
         self._text = partial(unmarked, version=export.version) if export else fix_encoding
-        self._users = cells.UserIds()
+        self._user_ids = cells.UserIds()
         self._exported = export is not None
         # Cached for speed, and so that millions of records share their strings.
         self._tag = cache(lambda cell: clean_tag(self._text(cell)))
         self._movie = cache(self._known_movie)
+        self._user_or_visitor = cache(self._user_id)
         self._genres = cache(self._split_genres)
 
     def movies(self, movie: str, title: str, genres: str, year: str) -> MovieRecord:
-        record = MovieRecord(self._movie_id(movie), tidy(self._text(title)), self._genres(genres))
+        movie_id, item_id = self._movie_id(movie)
+        title = tidy(self._text(title))
+        record = MovieRecord(movie_id, title, self._genres(genres), item_id=stored_item_id(item_id))
         if not record.title:
             raise RowError("Its title is missing.")
         if len(record.title) > MAX_TITLE_LENGTH:
             raise RowError(f"A title has at most {MAX_TITLE_LENGTH:,} characters.")
-        if year and not cells.is_missing(year) and parse_title(record.title).year is None:
-            record = record._replace(title=f"{record.title} ({cells.year(year)})")
+        if year and not self._about_films:
+            record = record._replace(year=cells.year(year))
+        elif year and parse_title(title).year is None:
+            record = record._replace(title=with_year(title, cells.year(year)))
         earlier = self._titles.get(record.movie_id)
         if earlier not in (None, record.title):
-            raise RowError(f"An earlier row gives movie {record.movie_id} as {excerpt(earlier or '')}.")
+            raise RowError(f"An earlier row gives {self._named(item_id)} as {excerpt(earlier or '')}.")
         self._titles[record.movie_id] = record.title
         return record
 
-    def links(self, movie: str, imdb: str, tmdb: str) -> LinkRecord:
-        return LinkRecord(
-            self._known_movie(movie), cells.optional_id(imdb, "imdbId"), cells.optional_id(tmdb, "tmdbId")
-        )
+    def links(self, movie: str, imdb: str, tmdb: str, url: str) -> LinkRecord:
+        movie_id = self._known_movie(movie)
+        url = "" if not url or cells.is_missing(url) else checked_url(self._text(url))
+        if not self._about_films:
+            return LinkRecord(movie_id, None, None, url)
+        return LinkRecord(movie_id, cells.optional_id(imdb, "imdbId"), cells.optional_id(tmdb, "tmdbId"), url)
 
     def synopses(self, movie: str, synopsis: str, source: str, licence: str) -> SynopsisRecord | None:
         # PostgreSQL can't store a NUL.
@@ -110,22 +124,41 @@ class RowParser:
         return RatingRecord(self._user(user), self._movie(movie), self._tag(tag), stars, self._time(time))
 
     def searches(self, user: str, tag: str, time: str) -> SearchRecord:
-        return SearchRecord(self._users[self._text(user)], self._tag(tag), self._time(time))
+        return SearchRecord(self._user_or_visitor(user), self._tag(tag), self._time(time))
 
     def _user(self, cell: str) -> str:
-        if (user := self._users[self._text(cell)]) is None:
+        if (user := self._user_or_visitor(cell)) is None:
             raise RowError("Its userId is missing.")
         return user
 
-    def _movie_id(self, cell: str) -> int:
-        if (movie := cells.numeric_id(cell, "movieId")) in self._refused_movies:
+    def _user_id(self, cell: str) -> str | None:
+        if self._about_films:
+            return self._user_ids[self._text(cell)]
+        return self._exact_id(cell, "userId") if cell.strip() else None
+
+    def _movie_id(self, cell: str) -> tuple[int, str]:
+        """Return the primary key, and the id as text."""
+        text = (
+            self._exact_id(cell, "itemId") if self._has_item_ids else str(cells.numeric_id(cell, "movieId"))
+        )
+        if (movie := movie_id_of(text)) in self._refused_movies:
             raise RowError(self._refused_movies[movie])
-        return movie
+        return movie, text
 
     def _known_movie(self, cell: str) -> int:
-        if (movie := self._movie_id(cell)) not in self._titles:
-            raise RowError(f"Unknown movie {movie}: it is not in the catalogue.")
+        movie, text = self._movie_id(cell)
+        if movie not in self._titles:
+            raise RowError(f"Unknown {self._named(text)}: it is not in the catalogue.")
         return movie
+
+    def _exact_id(self, cell: str, column: str) -> str:
+        if self._exported:
+            return checked_id(self._text(cell), column)
+        cells.refuse_if_rounded(cell, column)
+        return checked_id(cell, column)
+
+    def _named(self, item_id: str) -> str:
+        return f"item {excerpt(item_id)}" if self._has_item_ids else f"movie {item_id}"
 
     def _split_genres(self, cell: str) -> tuple[str, ...]:
         text = tidy(self._text(cell if self._exported else without_entities(cell)))

@@ -18,6 +18,7 @@ from tagging.datasets.parsers import RowParser
 from tagging.datasets.records import Records
 from tagging.datasets.rows import Row, Table, first_lines, read_table
 from tagging.datasets.times import TimeReader
+from tagging.text.ids import InvalidIdError
 from tagging.text.tags import InvalidTagError
 
 _TABLES = (".csv", ".tsv", ".tab", ".dat")
@@ -40,12 +41,14 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     manifests: list[Manifest | None] = field(default_factory=list)
     """The manifest of each file that was read, or None if the file is not part of an export."""
+    about_films: bool | None = None
 
 
 def read_dataset(
     paths: Iterable[Path | str],
     *,
     known_movies: Collection[int] = (),
+    about_films: bool | None = None,
     check_movies: Callable[[Records], dict[int, str]] = lambda catalogue: {},
     until: datetime | None = None,
     encoding: str | None = None,
@@ -54,14 +57,14 @@ def read_dataset(
     """Read files, folders and zips. A row may refer to a movie in these files or in `known_movies`.
 
     `check_movies` gets the files' movies and links. It returns the movie ids whose rows must be refused, each
-    with the reason.
+    with the reason. If `about_films` is None, as for an empty site, the first catalogue file settles it.
     """
     with ExitStack() as zips:
         tables, genomes, notes = _choose_files(map(Path, paths), zips)
         catalogue = tables.pop("movies") + tables.pop("links")
 
         def read_catalogue(refused_movies: dict[int, str]) -> _Reader:
-            dataset = Dataset(notes=[*notes])
+            dataset = Dataset(notes=[*notes], about_films=about_films)
             reader = _Reader(dataset, dict.fromkeys(known_movies), refused_movies, until, track)
             for file in catalogue:
                 reader.add(read_table(file, encoding), reader.dataset.records)
@@ -115,6 +118,7 @@ class _Reader:
 
     def add(self, table: Table, into: Records) -> None:
         file = table.lines.file
+        self._settle_kind_of_catalogue(table)
         for note in table.lines.notes:
             self.note(file, note)
         self.dataset.manifests.append(file.manifest)
@@ -142,12 +146,31 @@ class _Reader:
             )
         self.dataset.rejections += [Rejection(file.name, *row) for row in sorted(refused.items())]
 
+    def _settle_kind_of_catalogue(self, table: Table) -> None:
+        file, layout = table.lines.file, table.layout
+        if self.dataset.about_films is None:
+            exported = file.manifest and file.manifest.catalogue
+            self.dataset.about_films = exported["about_films"] if exported else not layout.has_item_ids
+        elif not self.dataset.about_films and "movies" in layout.kinds and not layout.has_item_ids:
+            raise DataError(
+                f"{file.name} has a movieId column, and this site is not about films. If the file belongs "
+                "here, name the column itemId. If not, set TAGLENS_HOME to a new folder for it."
+            )
+
     def _parse(self, file: DataFile, table: Table, kind: str, refused: dict[int, str]) -> Iterator[Any]:
         columns = table.layout.columns
         # A missing column gets the index -1, which is the blank cell appended to each row below.
         pick = itemgetter(*(columns.index(name) if name in columns else -1 for name in READ_COLUMNS[kind]))
         times = TimeReader(lambda: (pick(cells)[-1] for _, cells in table.rows() if isinstance(cells, list)))
-        parse = getattr(RowParser(self.titles, self.refused_movies, times, file.manifest), kind)
+        parser = RowParser(
+            self.titles,
+            self.refused_movies,
+            times,
+            file.manifest,
+            has_item_ids=table.layout.has_item_ids,
+            about_films=bool(self.dataset.about_films),
+        )
+        parse = getattr(parser, kind)
         for line, cells in self.track(
             table.rows(), f"Reading {PurePath(file.name).name}", table.lines.count()
         ):
@@ -156,7 +179,7 @@ class _Reader:
                     raise cells
                 cells.append("")
                 yield parse(*pick(cells))
-            except (RowError, InvalidTagError) as error:
+            except (RowError, InvalidTagError, InvalidIdError) as error:
                 refused.setdefault(line, str(error))
             except DataError as error:
                 raise DataError(f"{file.name}, line {line}: {error}") from error

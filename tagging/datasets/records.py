@@ -9,12 +9,15 @@ class MovieRecord(NamedTuple):
     movie_id: int
     title: str
     genres: tuple[str, ...] = ()
+    year: int | None = None  # None for a film, whose year is in its title
+    item_id: str = ""  # blank if `movie_id` is the file's id
 
 
 class LinkRecord(NamedTuple):
     movie_id: int
     imdb_id: int | None
     tmdb_id: int | None
+    url: str = ""
 
 
 class SynopsisRecord(NamedTuple):

@@ -15,7 +15,7 @@ import ftfy
 from tagging.datasets.cells import whole_number
 from tagging.datasets.errors import DataError, RowError, excerpt
 from tagging.datasets.files import ENCODING, DataFile
-from tagging.datasets.layout import DAT, Layout, column_name, find_layout
+from tagging.datasets.layout import DAT, Layout, column_names, find_layout
 
 MAX_FILE_BYTES = 500_000_000
 MAX_LINE_LENGTH = 1_000_000
@@ -31,6 +31,7 @@ MAX_CELL_LENGTH = 2**17
 _HEAD_LINES = 250
 # Commas of ordinary prose. A line of a synopsis may begin with "1984, London" or "2,000 ships".
 _PUNCTUATION = re.compile(r"[,;](?= )|(?<=\d),(?=\d)")
+_COULD_BE_HEADER = re.compile(r"(movie|item|user)[^a-z0-9]*(id)?[^a-z0-9]*(\(.*)?$", re.IGNORECASE)
 
 # At its default limit the csv module stops inside a cell, and would then read the rest of that cell as rows.
 csv.field_size_limit(MAX_FILE_BYTES)
@@ -136,7 +137,7 @@ class Table:
             elif text.strip():
                 cells += [""] * (width - len(cells))
                 # Skip a repeated header, which concatenated files have.
-                if cells[key].isdigit() or [column_name(cell) for cell in cells[:width]] != columns:
+                if not _COULD_BE_HEADER.search(cells[key]) or column_names(cells[:width]) != columns:
                     yield line, cells
 
     def _too_long(self, cells: list[str]) -> RowError | None:
@@ -205,6 +206,8 @@ class Table:
 
         def looks_like_a_row(line: str) -> bool:
             parts = line.split(delimiter)
+            if self.layout.has_item_ids:  # which can be any text, so only the number of cells tells
+                return len(parts) >= len(columns)
             return len(parts) > 1 and any(
                 whole_number(parts[at]) is not None for at in ids if at < len(parts)
             )

@@ -17,6 +17,7 @@ from tagging.datasets.layout import MAX_LINES_ABOVE_HEADER, Layout, refuse_doubl
 from tagging.datasets.parsers import fix_encoding
 from tagging.datasets.rows import Table, first_lines, read_table
 from tagging.datasets.spreadsheet import unmarked
+from tagging.text.ids import InvalidIdError, checked_id, movie_id_of
 from tagging.text.tags import InvalidTagError, clean_tag, tag_key
 
 COLUMNS = ("movieId", "tag", "score")
@@ -73,7 +74,7 @@ def _parsed_rows(table: Table) -> Iterator[tuple[int, int, str, float | None]]:
     pick = itemgetter(*map(table.layout.columns.index, COLUMNS))
     column = (pick(row)[-1] for _, row in table.rows() if isinstance(row, list))
     number_in = DecimalReader(column, table.layout.delimiter)
-    id_in, key_of = cache(numeric_id), cache(_key)
+    id_in, key_of = cache(_item if table.layout.has_item_ids else _movie), cache(_key)
     as_spelled: dict[tuple[int, str], tuple[float, int]] = {}
     for line, row in table.rows():
         try:
@@ -82,16 +83,25 @@ def _parsed_rows(table: Table) -> Iterator[tuple[int, int, str, float | None]]:
             if "".join(row).strip() == "```":  # A language model may end its output with this.
                 continue
             movie_cell, tag, score_cell = pick(row)
-            movie, score = id_in(movie_cell, "movieId"), number_in(score_cell)
+            movie, score = id_in(movie_cell), number_in(score_cell)
             if key_of(tag) and score is not None:
                 first_score, first_line = as_spelled.setdefault((movie, intern(tag)), (score, line))
                 if first_score != score:
+                    named = f"item {excerpt(movie_cell)}" if table.layout.has_item_ids else f"movie {movie}"
                     raise RowError(
-                        f"Line {first_line} gives {excerpt(tag)} on movie {movie} another score. Keep one."
+                        f"Line {first_line} gives {excerpt(tag)} on {named} another score. Keep one."
                     )
-        except RowError as error:
+        except (RowError, InvalidIdError) as error:
             raise DataError(f"{table.lines.file.name}, line {line}: {error}\nNothing was stored.") from error
         yield line, movie, key_of(tag), score
+
+
+def _movie(cell: str) -> int:
+    return numeric_id(cell, "movieId")
+
+
+def _item(cell: str) -> int:
+    return movie_id_of(checked_id(unmarked(cell, VERSION), "itemId"))
 
 
 def _key(cell: str) -> str:
@@ -115,7 +125,8 @@ def _find_layout(name: str, lines: Sequence[str]) -> Layout:
     if lacking := [column for column in COLUMNS if column not in layout.columns]:
         raise DataError(
             f"{name} has no column {' or '.join(lacking)}: its header is "
-            f"{excerpt(lines[layout.first_row - 1])}. It needs the columns {', '.join(COLUMNS)}, as CSV."
+            f"{excerpt(lines[layout.first_row - 1])}. It needs the columns {', '.join(COLUMNS)}, as CSV. "
+            "An itemId can stand for the movieId."
         )
     refuse_doubled_columns(name, layout, COLUMNS)
     return layout

@@ -1,10 +1,13 @@
 import re
 from functools import cached_property
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from django.db import models
 
-from tagging.text.titles import parse_title
+from tagging.films import links
+from tagging.films.titles import parse_title
+from tagging.text.ids import MAX_ID_LENGTH
+from tagging.text.titles import Title
 
 _WIKIPEDIA = "https://en.wikipedia.org/wiki/"
 _CREATIVE_COMMONS = re.compile(r"CC[ -](BY(?:-NC)?(?:-SA|-ND)?)[ -]([1-4]\.0)", re.IGNORECASE)
@@ -21,15 +24,20 @@ class Genre(models.Model):
 
 
 class Movie(models.Model):
+    """An item of the catalogue, whatever the site calls its items."""
+
     READ_FROM_A_TITLE = ("title", "other_titles", "year", "search_text")  # the fields that `set_title` fills
 
     id = models.BigIntegerField(primary_key=True, help_text="The movieId of its file.")
+    # Blank if the id is a plain number, which is then the primary key. See `movie_id_of`.
+    item_id = models.CharField(max_length=MAX_ID_LENGTH, default="", db_default="", editable=False)
     listed_title = models.TextField(help_text="As in its file, such as “Godfather, The (1972)”.")
     title = models.TextField(editable=False)
     other_titles = models.TextField(blank=True, editable=False)
-    year = models.SmallIntegerField(null=True, editable=False)
+    year = models.SmallIntegerField(null=True, blank=True)
     search_text = models.TextField(editable=False)
     genres = models.ManyToManyField(Genre, related_name="movies", blank=True)
+    url = models.TextField("URL", blank=True, default="", db_default="")
     imdb_id = models.PositiveBigIntegerField("IMDb id", null=True, blank=True)
     tmdb_id = models.PositiveBigIntegerField("TMDB id", null=True, blank=True)
     # Such a movie has an id that we made up, which an imported file may use for another film.
@@ -47,8 +55,14 @@ class Movie(models.Model):
     def get_absolute_url(self) -> str:
         return f"/movies/{self.pk}/"
 
-    def set_title(self, listed_title: str) -> None:
-        title = parse_title(listed_title)
+    @property
+    def public_id(self) -> str:
+        """The movieId or itemId that files, commands and a host site use."""
+        return self.item_id or str(self.pk)
+
+    def set_title(self, listed_title: str, *, is_film: bool = True) -> None:
+        """A film's title holds its year and other names. Any other title is kept as it is, as is `year`."""
+        title = parse_title(listed_title) if is_film else Title(listed_title, self.year, ())
         self.listed_title = listed_title
         self.title, self.year, self.search_text = title.name, title.year, title.search_text
         self.other_titles = " · ".join(title.other_names)
@@ -60,11 +74,15 @@ class Movie(models.Model):
 
     @property
     def imdb_url(self) -> str | None:
-        return f"https://www.imdb.com/title/tt{self.imdb_id:07d}/" if self.imdb_id else None
+        return links.imdb_url(self.imdb_id) if self.imdb_id else None
 
     @property
     def tmdb_url(self) -> str | None:
-        return f"https://www.themoviedb.org/movie/{self.tmdb_id}" if self.tmdb_id else None
+        return links.tmdb_url(self.tmdb_id) if self.tmdb_id else None
+
+    @property
+    def url_host(self) -> str:
+        return (urlsplit(self.url).hostname or "").removeprefix("www.")
 
 
 class Synopsis(models.Model):

@@ -30,6 +30,10 @@ class Site(models.Model):
     privacy = models.TextField(blank=True, default="", db_default="", help_text="Empty is the model text.")
     sign_up = models.CharField(max_length=10, choices=SignUp, default="open", db_default="open")
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.REAL)
+    about_films = models.BooleanField(default=True, db_default=True, help_text="Set by its first catalogue.")
+    # Read these through `item` and `items`, which supply the defaults.
+    item_singular = models.CharField(max_length=30, blank=True, default="", db_default="")
+    item_plural = models.CharField(max_length=30, blank=True, default="", db_default="")
     loaded = models.BooleanField(default=False, help_text="Whether `up` finished loading its first data.")
     default_ranker = models.CharField(max_length=50, default="concise")
     default_chosen = models.BooleanField(
@@ -47,6 +51,15 @@ class Site(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} site"
+
+    @property
+    def item(self) -> str:
+        """What the site calls one of its items. Never put "a" or "an" before it."""
+        return self.item_singular or ("movie" if self.about_films else "item")
+
+    @property
+    def items(self) -> str:
+        return self.item_plural or ("movies" if self.about_films else "items")
 
     @property
     def privacy_text(self) -> str:

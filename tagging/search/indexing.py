@@ -1,7 +1,7 @@
 """Keeping the search keys of titles and tag names up to date."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from operator import attrgetter
 from typing import Any
 
@@ -16,15 +16,16 @@ from tagging.common.jobs import storing
 from tagging.models import Movie, Tag, TagKey, TitleKey
 from tagging.models.search import TIERS
 from tagging.search.keys import tag_keys, title_keys
+from tagging.site.selectors import current_site
 
 BATCH = 2_000
 _COLUMNS = ("owner_id", "text", "tier")
 
 
-def index_movie(movie: Movie) -> None:
-    """Call this in the transaction that saves the title, with the site locked."""
-    movie.search_keys.all().delete()
-    _store_title_keys(Movie.objects.filter(pk=movie.pk))
+def index_movies(ids: Collection[int]) -> None:
+    """Call this in the transaction that saves the titles, with the site locked."""
+    TitleKey.objects.filter(owner__in=ids).delete()
+    _store_title_keys(Movie.objects.filter(pk__in=ids))
 
 
 def index_tags(tags: QuerySet[Tag]) -> None:
@@ -47,9 +48,10 @@ def reread_titles() -> None:
 
     A migration can't do this: it would need its own copy of the rules.
     """
-    for movies in batched(_without_keys(Movie, TitleKey).only("listed_title"), BATCH):
+    for movies in batched(_without_keys(Movie, TitleKey).only("listed_title", "year"), BATCH):
+        is_film = current_site().about_films
         for movie in movies:
-            movie.set_title(movie.listed_title)
+            movie.set_title(movie.listed_title, is_film=is_film)
         rows = map(attrgetter("pk", *Movie.READ_FROM_A_TITLE), movies)
         update_rows(Movie, Movie.READ_FROM_A_TITLE, list(rows))
 

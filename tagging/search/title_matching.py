@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
+from tagging.films.titles import parse_title
 from tagging.text.spelling import Word, title_words
-from tagging.text.titles import forms_in, parse_title
+from tagging.text.titles import forms_in
 
 # The minimum similarity, out of 100, for a misspelt word, a whole name, and the start of a name.
 MISSPELT, NEAR_NAME, NEAR_START = 75, 68, 80

@@ -1,4 +1,4 @@
-"""Parses MovieLens titles into the forms used for display and for search, and compares genres."""
+"""The forms of a title that are used for display and for search, and the identity of a genre."""
 
 import html
 import re
@@ -8,14 +8,6 @@ from html.entities import html5
 from tagging.text.spelling import Word, fold, title_words
 from tagging.text.tags import tag_key, tidy
 
-_ARTICLES = (
-    "The|A|An|Le|La|Les|L'|Un|Une|Il|Lo|I|Gli|Una|El|Los|Las|"
-    "Der|Die|Das|Ein|Eine|Den|Det|De|Het|En|Ett|O|Os|As|Az"
-)
-_TRAILING_ARTICLE = re.compile(rf"^(.+?), ({_ARTICLES})(:\s.*)?$")
-_YEAR = re.compile(r"\s*\((\d{4})(?:[-–]\d{0,4})?\)+$")
-_LAST_BRACKET = re.compile(r"^(.+?)\s+\(((?:[^()]|\([^()]*\))+)\)$")
-_ALSO_KNOWN_AS = re.compile(r"^a\.?k\.?a\.? ", re.IGNORECASE)
 _ENTITY = re.compile(r"&(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|\w+;)")
 
 
@@ -40,24 +32,6 @@ class Title:
         return f"| {' | '.join(dict.fromkeys(forms))} |"
 
 
-def parse_title(listed: str) -> Title:
-    """Parse `Godfather, The (1972)` into "The Godfather" and 1972. Other brackets hold other names."""
-    rest = " ".join(without_entities(listed).split())
-    year = _YEAR.search(rest)
-    if year and year.start():
-        rest = rest[: year.start()]
-    others: list[str] = []
-    while bracket := _LAST_BRACKET.match(rest):
-        rest = bracket[1]
-        others.insert(0, _article_first(_ALSO_KNOWN_AS.sub("", bracket[2])))
-    name = _article_first(rest)
-    return Title(
-        name,
-        int(year[1]) if year and year.start() else None,
-        tuple(other for other in dict.fromkeys(others) if other != name),
-    )
-
-
 def without_entities(text: str) -> str:
     """Decode HTML entities that end in a semicolon. html.unescape alone would garble `Cut&copy`."""
     decoded = _ENTITY.sub(
@@ -68,16 +42,6 @@ def without_entities(text: str) -> str:
 
 def forms_in(search_text: str) -> list[str]:
     return search_text.strip("| ").split(" | ")
-
-
-def _article_first(name: str) -> str:
-    if not (match := _TRAILING_ARTICLE.match(name)):
-        return name
-    rest, article, subtitle = match.groups("")
-    if re.match(rf"{article}[ ,]", rest):
-        return name  # "Die, Mommie, Die"
-    gap = "" if article == "L'" else " "
-    return f"{article}{gap}{rest}{subtitle}"
 
 
 def genre_key(name: str) -> str:

@@ -7,9 +7,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from tagging.catalogue.selectors import id_column, public_ids
 from tagging.common.db import snapshot
 from tagging.datasets.files import ENCODING, Manifest, write_manifest
-from tagging.datasets.layout import COLUMNS
+from tagging.datasets.layout import COLUMNS, READ_COLUMNS
 from tagging.datasets.parsers import NO_GENRES
 from tagging.datasets.spreadsheet import write_csv
 from tagging.errors import RefusedError
@@ -20,6 +21,7 @@ from tagging.site.selectors import current_site
 from tagging.text.tags import tag_key
 
 Rows = Iterator[tuple[Any, ...]]
+Tables = dict[str, tuple[tuple[str, ...], Rows]]
 _EVENT = ("member", "movie", "tag__name")
 
 
@@ -27,36 +29,63 @@ _EVENT = ("member", "movie", "tag__name")
 def export_data(*, folder: Path | str) -> dict[str, int]:
     """Write to a new or empty folder, and return the number of rows in each file."""
     folder, site = Path(folder).expanduser(), current_site()
-    linked = Movie.objects.exclude(imdb_id=None, tmdb_id=None)
+    ids, heading = public_ids(), id_column()
     tables = {
-        "tags.csv": ("applications", _applications()),
-        "thumbs.csv": ("thumbs", _thumbs()),
-        "survey.csv": ("ratings", _rows(SurveyRating.objects.all(), *_EVENT, "stars", "created_at")),
-        "searches.csv": ("searches", _rows(TagSearch.objects.all(), "member", "tag__name", "created_at")),
-        "moderation.csv": ("moderation", _moderation()),
-        "synopses.csv": ("synopses", _rows(Synopsis.objects.all(), "pk", "text", "source", "licence")),
-        "links.csv": ("links", _rows(linked, "pk", "imdb_id", "tmdb_id")),
-        "movies.csv": ("movies", _movies()),
+        "tags.csv": (COLUMNS["applications"], _applications()),
+        "thumbs.csv": (COLUMNS["thumbs"], _thumbs()),
+        "survey.csv": (COLUMNS["ratings"], _rows(SurveyRating.objects.all(), *_EVENT, "stars", "created_at")),
+        "searches.csv": (
+            COLUMNS["searches"],
+            _rows(TagSearch.objects.all(), "member", "tag__name", "created_at"),
+        ),
+        "moderation.csv": (COLUMNS["moderation"], _moderation()),
+        "synopses.csv": (
+            COLUMNS["synopses"],
+            _rows(Synopsis.objects.all(), "pk", "text", "source", "licence"),
+        ),
+        **(_films() if site.about_films else _items()),
     }
+    catalogue = {name: getattr(site, name) for name in ("about_films", "item_singular", "item_plural")}
     written = {}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise RefusedError(f"{folder} is not empty. Name a new or empty folder.")
-        write_manifest(folder, Manifest(site.kind, site.priors, rows=None))
-        for name, (kind, rows) in tables.items():
+        write_manifest(folder, Manifest(site.kind, site.priors, rows=None, catalogue=catalogue))
+        for name, (columns, rows) in tables.items():
+            header = [heading if column == "movieId" else column for column in columns]
             with (folder / name).open("w", encoding=ENCODING, newline="") as file:
-                written[name] = write_csv(file, COLUMNS[kind], rows)
-        write_manifest(folder, Manifest(site.kind, site.priors, written))
+                written[name] = write_csv(file, header, _with_ids(columns, rows, ids))
+        write_manifest(folder, Manifest(site.kind, site.priors, written, catalogue=catalogue))
     except OSError as error:
         raise RefusedError(f"Can't write to the folder {folder}: {error.strerror}.") from error
     return written
 
 
-def _movies() -> Rows:
+def _with_ids(columns: tuple[str, ...], rows: Rows, ids: dict[int, int | str]) -> Rows:
+    if "movieId" not in columns:
+        return rows
+    at = columns.index("movieId")
+    return ((*row[:at], ids.get(row[at]), *row[at + 1 :]) for row in rows)
+
+
+def _films() -> Tables:
+    columns = (READ_COLUMNS if Movie.objects.exclude(url="").exists() else COLUMNS)["links"]
+    linked = Movie.objects.exclude(imdb_id=None, tmdb_id=None, url="")
+    return {
+        "links.csv": (columns, _rows(linked, *("pk", "imdb_id", "tmdb_id", "url")[: len(columns)])),
+        "movies.csv": (COLUMNS["movies"], _catalogue(NO_GENRES)),
+    }
+
+
+def _items() -> Tables:
+    return {"items.csv": ((*COLUMNS["movies"], "year", "url"), _catalogue("", "year", "url"))}
+
+
+def _catalogue(no_genres: str, *more_columns: str) -> Rows:
     genres = genres_of(Movie.objects.all())
-    for pk, title in _rows(Movie.objects.all(), "pk", "listed_title"):
-        yield pk, title, "|".join(sorted(genres.get(pk, [NO_GENRES])))
+    for pk, title, *more in _rows(Movie.objects.all(), "pk", "listed_title", *more_columns):
+        yield pk, title, "|".join(sorted(genres.get(pk, [no_genres]))), *more
 
 
 def _applications() -> Rows:

@@ -12,8 +12,8 @@ from contextlib import suppress
 
 import pytest
 
+from tagging.films.titles import parse_title
 from tagging.ranking import RANKERS
-from tagging.text.titles import parse_title
 from tests.live import LiveSite
 from tests.needs import ROOT, service_url
 from tests.released.answers import ask, command

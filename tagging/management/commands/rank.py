@@ -3,12 +3,15 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from tagging.catalogue.selectors import public_ids
 from tagging.datasets.scores import INFINITE
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 from tagging.models import Movie
 from tagging.serving.explanations import scored_tags
 from tagging.serving.rankers import check_ranker, default_ranker
+from tagging.site.selectors import current_site
+from tagging.text.ids import checked_id, movie_id_of
 
 TOP_TAGS = 20
 
@@ -19,7 +22,7 @@ class Command(TableCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--ranker", help="by default, the site's")
-        parser.add_argument("--movie", type=int, help="its movieId")
+        parser.add_argument("--movie", "--item", metavar="ID", help="its movieId or itemId")
         parser.add_argument(
             "--limit", type=int, help=f"by default all of a movie's tags, or {TOP_TAGS} of the site's"
         )
@@ -34,10 +37,11 @@ class Command(TableCommand):
             raise RefusedError("--limit is 1 or more.")
         if options["movie"] is None:
             limit = limit or TOP_TAGS
-        elif not (movie := Movie.objects.filter(pk=options["movie"]).first()):
-            raise RefusedError(f"There is no movie with the id {options['movie']}.")
+        elif not (movie := Movie.objects.filter(pk=movie_id_of(checked_id(options["movie"]))).first()):
+            raise RefusedError(f"There is no {current_site().item} with the id {options['movie']}.")
         scored = scored_tags(ranker=ranker, movie=movie, limit=limit, shared=options["shared"])
-        return [asdict(row) for row in scored]
+        ids = public_ids()
+        return [asdict(row) | {"movie": ids[row.movie]} for row in scored]
 
     def show(self, result: Any) -> None:
         if not result:

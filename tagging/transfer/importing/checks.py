@@ -13,12 +13,12 @@ from tagging.datasets.errors import excerpt
 from tagging.datasets.files import Manifest
 from tagging.datasets.records import Records
 from tagging.errors import RefusedError
+from tagging.films.titles import parse_title
 from tagging.models import Application, Member, Movie, Site, SurveyRating, Tag, TagSearch, Thumb
 from tagging.ranking.priors import Priors
 from tagging.site.selectors import current_site
 from tagging.text.spelling import fold
 from tagging.text.tags import tag_key
-from tagging.text.titles import parse_title
 from tagging.transfer.importing.events import survivors
 
 _OTHER_HOME = "Set TAGLENS_HOME to another folder, as in: TAGLENS_HOME=my-site taglens import_data ..."
@@ -71,17 +71,24 @@ def doubtful_movies(catalogue: Records) -> dict[int, str]:
     if others:
         imdb_ids = set(movies.exclude(imdb_id=None).values_list("pk", "imdb_id"))
         others -= {link.movie_id for link in catalogue.links if (link.movie_id, link.imdb_id) in imdb_ids}
+    site = current_site()
+    word = "film" if site.about_films else site.item
+    item_ids = {movie.movie_id: movie.item_id for movie in catalogue.movies}
+
+    def both(pk: int) -> str:
+        here, there = excerpt(stored[pk]), excerpt(listed[pk])
+        return f"{site.item} {item_ids[pk] or pk} is {here} here and {there} in the files"
+
     imported, clashes = shared - typed_in, others - typed_in
     if len(clashes) * 2 > len(imported):
-        pk = min(clashes)
         raise RefusedError(
-            f"These movies belong to another catalogue. The site already has {len(imported):,} of their "
-            f"ids, and {len(clashes):,} name another film: {_both(pk, stored[pk], listed[pk])}. "
+            f"These {site.items} belong to another catalogue. The site already has {len(imported):,} of "
+            f"their ids, and {len(clashes):,} name another {word}: {both(min(clashes))}. "
             "Set TAGLENS_HOME to a new folder for them."
         )
     reasons = {
-        pk: f"Another film has this id: {_both(pk, stored[pk], listed[pk])}. Give the files' film a free id. "
-        "If they are one film, give it the files' title in the admin."
+        pk: f"Another {word} has this id: {both(pk)}. Give the files' {word} a free id. "
+        f"If they are one {word}, give it the files' title in the admin."
         for pk in others
     }
     return reasons | {
@@ -103,10 +110,6 @@ def _is_same_film(one: str, other: str) -> bool:
     if ours.year and theirs.year and abs(ours.year - theirs.year) > 1:
         return False
     return f" {shorter} " in f" {longer} " or SequenceMatcher(None, shorter, longer).ratio() >= 0.7
-
-
-def _both(pk: int, here: str, there: str) -> str:
-    return f"movie {pk} is {excerpt(here)} here and {excerpt(there)} in the files"
 
 
 def refuse_own_export(records: Records, source: str) -> None:

@@ -15,6 +15,7 @@ from tagging.datasets.reading import Dataset, Rejection, read_dataset
 from tagging.datasets.times import TimeReader
 from tagging.errors import RefusedError
 from tagging.models import Movie
+from tagging.site.selectors import current_site
 from tagging.transfer.importing.checks import (
     doubtful_movies,
     refuse_demo,
@@ -78,6 +79,7 @@ def _read_and_write(
         dataset = read_dataset(
             local,
             known_movies=known,
+            about_films=current_site().about_films if known else None,
             check_movies=doubtful_movies,
             until=until,
             encoding=encoding,
@@ -92,8 +94,14 @@ def _read_and_write(
         refuse_other_people(dataset.records, DEFAULT_SOURCE)
     writer.notes += dataset.notes
     if dataset.rejections and not known and not dataset.records.movies:
-        writer.notes.append("The site has no movies yet. Import movies.csv first, or with these files.")
+        writer.notes.append(
+            "The site has no movies yet. Import movies.csv or items.csv first, or with these files."
+        )
     changes = site_changes(dataset.manifests)
+    if dataset.records.movies and not known:
+        exported = next((manifest.catalogue for manifest in dataset.manifests if manifest), None)
+        changes |= {name: word for name, word in (exported or {}).items() if word}
+        changes["about_films"] = dataset.about_films
     if "kind" in changes:
         writer.notes.append("This export is simulated data, so the site is marked as simulated.")
     if changes and not writer.dry_run:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+from tagging.catalogue.services import genre_ids
 from tagging.common.db import large_cache
 from tagging.datasets.records import LinkRecord, MovieRecord, Records, SynopsisRecord
-from tagging.models import Genre, Movie, Synopsis
+from tagging.models import Movie, Synopsis
 from tagging.moderation.selectors import suspensions_in_force
 from tagging.serving import refresh
+from tagging.site.selectors import current_site
 from tagging.tags import counters
-from tagging.text.titles import genre_key
 from tagging.training import services as training
 from tagging.transfer.importing.events import EventStore, member_ids, name_tags, tag_ids
 from tagging.transfer.importing.moderation import store_moderation
@@ -21,7 +22,8 @@ from tagging.transfer.importing.writer import Bars, Row, Writer
 DEFAULT_SOURCE = "movielens"
 
 _TITLE_COLUMNS = ("listed_title", *Movie.READ_FROM_A_TITLE)
-_NO_LINKS = (None, None)
+_LINK_COLUMNS = ("imdb_id", "tmdb_id", "url")
+_NO_LINKS = (None, None, "")
 
 
 @dataclass(frozen=True)
@@ -99,16 +101,16 @@ def _events(records: Records) -> Iterator[Any]:
 def _store_movies(movies: Sequence[MovieRecord], links: Sequence[LinkRecord], writer: Writer) -> int:
     if not movies and not links:
         return 0
-    stored = {pk: ids for pk, *ids in Movie.objects.values_list("pk", "imdb_id", "tmdb_id")}
+    stored = {pk: ids for pk, *ids in Movie.objects.values_list("pk", *_LINK_COLUMNS)}
     linked: dict[int, Row] = {}
     for pk, *ids in links:
         linked[pk] = _filled(linked.get(pk, _NO_LINKS), ids)
-    new = {movie.movie_id: movie.title for movie in movies if movie.movie_id not in stored}
-    writer.insert(Movie, ("id", *_TITLE_COLUMNS, "imdb_id", "tmdb_id"), _movie_rows(new, linked), len(new))
-    filled = {pk: _filled(stored[pk], ids) for pk, ids in linked.items() if pk in stored}
-    writer.update(
-        Movie, ("imdb_id", "tmdb_id"), ((pk, *ids) for pk, ids in filled.items() if ids != stored[pk])
+    new = {movie.movie_id: movie for movie in movies if movie.movie_id not in stored}
+    writer.insert(
+        Movie, ("id", "item_id", *_TITLE_COLUMNS, *_LINK_COLUMNS), _movie_rows(new, linked), len(new)
     )
+    filled = {pk: _filled(stored[pk], ids) for pk, ids in linked.items() if pk in stored}
+    writer.update(Movie, _LINK_COLUMNS, ((pk, *ids) for pk, ids in filled.items() if ids != stored[pk]))
     _store_genres(movies, writer)
     return len(new)
 
@@ -120,25 +122,23 @@ def _store_synopses(synopses: Sequence[SynopsisRecord], writer: Writer) -> int:
     return len(new)
 
 
-def _movie_rows(titles: dict[int, str], links: dict[int, Row]) -> Iterator[Row]:
-    movie = Movie()
-    for pk, title in titles.items():
-        movie.set_title(title)
-        yield pk, *(getattr(movie, column) for column in _TITLE_COLUMNS), *links.get(pk, _NO_LINKS)
+def _movie_rows(records: dict[int, MovieRecord], links: dict[int, Row]) -> Iterator[Row]:
+    movie, is_film = Movie(), current_site().about_films
+    for pk, record in records.items():
+        movie.year = record.year
+        movie.set_title(record.title, is_film=is_film)
+        title = (getattr(movie, column) for column in _TITLE_COLUMNS)
+        yield pk, record.item_id, *title, *links.get(pk, _NO_LINKS)
 
 
 def _store_genres(movies: Sequence[MovieRecord], writer: Writer) -> None:
     if writer.dry_run or not movies:
         return
-    ids = {genre_key(name): pk for pk, name in Genre.objects.values_list("pk", "name")}
-    keys = {name: genre_key(name) for name in dict.fromkeys(chain(*(movie.genres for movie in movies)))}
-    for name, key in keys.items():
-        if key not in ids:
-            ids[key] = Genre.objects.get_or_create(name=name)[0].pk
+    ids = genre_ids(chain.from_iterable(movie.genres for movie in movies))
     stored = set(Movie.genres.through.objects.values_list("movie", "genre"))
-    new = sorted({(movie.movie_id, ids[keys[name]]) for movie in movies for name in movie.genres} - stored)
+    new = sorted({(movie.movie_id, ids[name]) for movie in movies for name in movie.genres} - stored)
     writer.insert(Movie.genres.through, ("movie_id", "genre_id"), new, len(new))
 
 
 def _filled(ids: Row, more: Row) -> Row:
-    return [ids[0] or more[0], ids[1] or more[1]]
+    return [stored or new for stored, new in zip(ids, more, strict=True)]

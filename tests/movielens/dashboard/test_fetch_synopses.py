@@ -12,8 +12,8 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from tagging.catalogue import fetching
-from tagging.catalogue import wikimedia as client_module
 from tagging.common import jobs
+from tagging.films import wikimedia as client_module
 from tagging.models import ArticleLookup, JobRun, Movie, Synopsis
 from tagging.suggestions import suggesting
 from tests.factories import make_member, make_movie

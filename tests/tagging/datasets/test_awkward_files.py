@@ -6,6 +6,7 @@ import pytest
 
 from tagging.datasets.errors import RowError
 from tagging.datasets.reading import DataError, read_dataset
+from tagging.datasets.records import MovieRecord
 from tagging.datasets.times import TimeReader
 from tests.needs import ROOT
 
@@ -31,9 +32,9 @@ def test_three_savings_of_one_sheet_give_the_same_applications(name):
         ("3", 3, "007", TIME.replace(minute=23)),
     ]
     assert dataset.records.movies == [
-        (1, "Lantern, The (1999)", ("Drama", "Mystery")),
-        (2, "Café Nine: Part 2 (2004)", ()),
-        (3, "No Year Here", ("Comedy",)),
+        MovieRecord(1, "Lantern, The (1999)", ("Drama", "Mystery")),
+        MovieRecord(2, "Café Nine: Part 2 (2004)", ()),
+        MovieRecord(3, "No Year Here", ("Comedy",)),
     ]
     assert not dataset.rejections
 
@@ -154,13 +155,25 @@ def test_a_time_is_optional(read, content):
         (
             'movieId,title,genres\n7,Up (2009),"Drama, Comedy"',
             "movies",
-            [(7, "Up (2009)", ("Drama", "Comedy"))],
+            [MovieRecord(7, "Up (2009)", ("Drama", "Comedy"))],
         ),
-        ("6::Up::\n7::Up:: 2::Drama|War", "movies", [(6, "Up", ()), (7, "Up:: 2", ("Drama", "War"))]),
-        ("movieId,title,Year\n6,Up (2009),2010\n7,Up,NA", "movies", [(6, "Up (2009)", ()), (7, "Up", ())]),
+        (
+            "6::Up::\n7::Up:: 2::Drama|War",
+            "movies",
+            [MovieRecord(6, "Up", ()), MovieRecord(7, "Up:: 2", ("Drama", "War"))],
+        ),
+        (
+            "movieId,title,Year\n6,Up (2009),2010\n7,Up,NA",
+            "movies",
+            [MovieRecord(6, "Up (2009)", ()), MovieRecord(7, "Up", ())],
+        ),
         ("userId,tag\n1e+05,a\n1.5e+07,a", "searches", [("100000", "a", None), ("15000000", "a", None)]),
-        ("movieId,imdbId,tmdbId\n1,0114709,\n2,tt0000007,8.0", "links", [(1, 114709, None), (2, 7, 8)]),
-        ("movieId,title,imdbId\n7,Up,5", "links", [(7, 5, None)]),
+        (
+            "movieId,imdbId,tmdbId\n1,0114709,\n2,tt0000007,8.0",
+            "links",
+            [(1, 114709, None, ""), (2, 7, 8, "")],
+        ),
+        ("movieId,title,imdbId\n7,Up,5", "links", [(7, 5, None, "")]),
         ('movieId,synopsis,source\n1,"One.\nTwo.",me\n2,,', "synopses", [(1, "One.\nTwo.", "me", "")]),
         ("movieId,synopsis,License\n1,One., CC0", "synopses", [(1, "One.", "", "CC0")]),
         (

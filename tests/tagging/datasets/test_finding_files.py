@@ -6,6 +6,7 @@ import pytest
 
 from tagging.datasets import files, rows
 from tagging.datasets.reading import DataError, read_dataset
+from tagging.datasets.records import MovieRecord
 from tagging.datasets.rows import MAX_CELL_LENGTH
 
 CSV_EDITION = {
@@ -43,7 +44,7 @@ def as_zip(tmp_path, contents):
 @pytest.mark.parametrize(("edition", "passed_over"), [(CSV_EDITION, 3), (DAT_EDITION, 2)])
 def test_both_editions_load_and_what_has_no_use_gets_a_note(tmp_path, packed, edition, passed_over):
     dataset = read_dataset([packed(tmp_path, edition)])
-    assert dataset.records.movies == [(1, "Up (2009)", ("Comedy",))]
+    assert dataset.records.movies == [MovieRecord(1, "Up (2009)", ("Comedy",))]
     assert [row[:3] for row in dataset.records.applications] == [("5", 1, "balloons")]
     assert [note[:11] for note in dataset.notes] == ["Passed over"] * passed_over
     assert any("no use for movie ratings" in note for note in dataset.notes)

@@ -1,6 +1,7 @@
 import pytest
 from django.core.management import call_command
 
+from tagging.films.titles import parse_title
 from tagging.models import Genre, Movie, Tag, TitleKey
 from tagging.search import titles
 from tagging.search.indexing import reread_titles
@@ -9,7 +10,7 @@ from tagging.search.title_matching import MatchLevel, TypedTitle
 from tagging.search.titles import TitleSearch
 from tagging.serving.refresh import refresh_features
 from tagging.text.spelling import title_words
-from tagging.text.titles import Title, parse_title
+from tagging.text.titles import Title
 from tagging.transfer.importing import import_data
 from tests.factories import make_movie
 from tests.needs import ROOT

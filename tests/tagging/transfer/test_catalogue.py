@@ -5,10 +5,11 @@ import pytest
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
+from tagging.films.titles import parse_title
 from tagging.models import Application, Genre, Movie, TitleKey
 from tagging.search.indexing import reread_titles, update_index
 from tagging.search.titles import TitleSearch
-from tagging.text.titles import genre_key, names_genre, parse_title
+from tagging.text.titles import genre_key, names_genre
 from tests.factories import make_movie
 from tests.needs import ROOT, shared_data
 
@@ -92,7 +93,7 @@ def test_an_upgrade_decodes_stored_titles():
     ],
 )
 def test_an_upgrade_gives_a_title_what_an_import_would(listed):
-    with patch("tagging.text.titles.without_entities", str):
+    with patch("tagging.films.titles.without_entities", str):
         make_movie(listed)
     TitleKey.objects.all().delete()  # a site of that age has none
     mend()

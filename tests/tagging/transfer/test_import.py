@@ -136,7 +136,7 @@ def test_an_imported_name_must_lead_to_its_tag(run_import, write):
 def test_tags_without_their_movies_say_what_to_import_first(run_import):
     report = run_import(TAGS)
     assert counts(report) == {"rejected": 4}
-    assert "Import movies.csv first" in report["notes"][-1]
+    assert "Import movies.csv or items.csv first" in report["notes"][-1]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,6 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
-from tagging.common.batching import batched
 from tagging.errors import RefusedError
 
 LICENCE = "CC BY-SA 4.0"
@@ -94,7 +93,8 @@ class Wikimedia:
         """Return the lead of each movie that has its own English article, or raise WikimediaError."""
         try:
             articles = self._articles(imdb_ids)
-            found = [one for batch in batched(articles, TITLES_AT_ONCE) for one in self._read(batch)]
+            starts = range(0, len(articles), TITLES_AT_ONCE)
+            found = [one for at in starts for one in self._read(articles[at : at + TITLES_AT_ONCE])]
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise WikimediaError(f"Wikimedia's answer is not in the expected form: {error!r}.") from error
         # A novel or series may share its film's IMDb id. dict() keeps the last, so put the oldest film last.
