@@ -2,8 +2,9 @@
 
 from tempfile import TemporaryFile
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
 
 from experiments import results
 from experiments.dashboard.common import file_prefix, frame, get_experiment
@@ -12,11 +13,12 @@ from experiments.dashboard.drafts import draft_page
 from experiments.export.files import zip_study
 from experiments.models import Experiment
 from experiments.presentation import records
-from experiments.presentation.result import result_context
+from experiments.presentation.result import result_context, verdict_context
 from experiments.results.report import Report
 from experiments.tasks import update_reports
 from tagging.common.access import researchers_only
 from tagging.common.jobs import wake_worker
+from tagging.errors import RefusedError
 from tagging.site.selectors import current_site
 
 Reports = list[tuple[Experiment, Report | None]]
@@ -31,6 +33,10 @@ def experiment_page(request: HttpRequest, slug: str) -> HttpResponse:
     stored = results.stored_report(experiment) if wants_file(request) and "as_of" in request.GET else None
     if not (report := stored or results.read_report(experiment)):
         return _being_counted(request, experiment)
+    if report.get("hidden"):
+        progress = {**frame(experiment), **verdict_context(report)}
+        audit = [records.audit_table(experiment)]
+        return render_downloadable(request, "experiments/progress.html", progress, tables=audit, prefix=slug)
     page, arm = result_context(report), report["verdict"]["winner"]
     winner = report["arms"][arm]["ranker"] if arm and experiment.is_over else None
     context = {
@@ -52,12 +58,17 @@ def experiment_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @researchers_only
-def export(request: HttpRequest, slug: str) -> FileResponse:
+def export(request: HttpRequest, slug: str) -> HttpResponseBase:
     experiment = get_experiment(slug)
     if not experiment.launched_at:
         raise Http404("A draft has nothing to export.")
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
-    zip_study(experiment=experiment, file=file)
+    try:
+        zip_study(experiment=experiment, file=file)
+    except RefusedError as error:
+        file.close()
+        messages.error(request, str(error))
+        return redirect(experiment)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"{slug}{'-simulated' * experiment.simulated}.zip")
 

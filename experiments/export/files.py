@@ -26,6 +26,11 @@ def export_study(*, experiment: Experiment, folder: Path) -> dict[str, Any]:
     """Write the files and return the manifest. Only an earlier export of the same study is overwritten."""
     if not experiment.launched_at:
         raise RefusedError(f"“{experiment.slug}” is a draft, so it has nothing to export.")
+    if experiment.hides_differences:
+        raise RefusedError(
+            f"An export would show the differences, which are hidden while “{experiment.slug}” runs. "
+            f"Wait for its close, or look first (`experiment report {experiment.slug} --look`)."
+        )
     try:
         _refuse_to_overwrite(folder, experiment)
         folder.mkdir(parents=True, exist_ok=True)

@@ -48,6 +48,9 @@ class Experiment(models.Model):
     stopped_at = models.DateTimeField(null=True, blank=True, help_text="Set by an early stop.")
     filled_at = models.DateTimeField(null=True, blank=True, help_text="When a panel had all its finishers.")
     extended_at = models.DateTimeField(null=True, blank=True, help_text="When its end was last moved.")
+    looked_at = models.DateTimeField(
+        null=True, blank=True, help_text="When a running panel's differences were first shown."
+    )
     finished_at = models.DateTimeField(null=True, blank=True, help_text="When its result was frozen.")
     revision = models.PositiveIntegerField(
         default=0, help_text="Counts edits of the draft, and then recounts."
@@ -94,6 +97,11 @@ class Experiment(models.Model):
     def is_over(self) -> bool:
         has_closed = self.stopped_at or self.filled_at or self.finished_at
         return bool(self.launched_at and (has_closed or self.ends_at <= clock.now()))
+
+    @property
+    def hides_differences(self) -> bool:
+        """A panel shows only its progress until it closes, unless someone chooses to look."""
+        return self.is_panel and bool(self.launched_at) and not self.is_over and not self.looked_at
 
     @property
     def needs_rankers(self) -> bool:

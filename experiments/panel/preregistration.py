@@ -17,8 +17,9 @@ ANALYSIS = (
     "Each answer counts for every arm that chose its tag; “can’t tell” and attention checks count for none. "
     "An arm’s precision is its ups over its answers. Every two arms are compared, with standard errors from "
     "the jackknife that leaves out one participant at a time, two-sided t tests at an alpha of 0.05, and "
-    "Holm’s correction. If the panel closes before all its participants have finished, always-valid "
-    "intervals take the place of those tests."
+    "Holm’s correction, however many participants finish. A difference is claimed only if it is found both "
+    "in the headline and with everyone who answered. The differences are hidden until the close. If they "
+    "are looked at earlier, that is logged, and always-valid intervals take the place of those tests."
 )
 
 

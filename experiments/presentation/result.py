@@ -12,12 +12,22 @@ from experiments.studies.checks import Status
 DAY = timedelta(days=1)
 
 
+def verdict_context(report: Report) -> dict[str, Any]:
+    """What even a panel with hidden differences shows."""
+    return {
+        "report": report,
+        "arm_lines": result_words.arm_lines(report),
+        "warnings": result_words.warnings(report),
+    }
+
+
 def result_context(report: Report) -> dict[str, Any]:
     further, exclusions = result_tables.further_views(report), result_tables.exclusions(report)
     tag_effects = result_tables.tag_effects(report)
     start, end, now = map(datetime.fromisoformat, (report["starts_at"], report["ends_at"], report["as_of"]))
     return {
-        "report": report,
+        **verdict_context(report),
+        "analysis": result_words.analysis(report),
         "dates": result_words.dates(report),
         "finding": result_words.key_finding(report),
         "with_everyone": result_words.with_everyone(report),

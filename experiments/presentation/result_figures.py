@@ -10,15 +10,15 @@ import numpy as np
 from experiments.presentation import result_tables as tables
 from experiments.presentation.figure import Figure, Style, date_axis, legend, percent_ticks
 from experiments.presentation.result_tables import comparison, precision
-from experiments.presentation.result_words import people
-from experiments.presentation.table import NOT_ENOUGH, percent, points, stated_p
+from experiments.presentation.result_words import PAPER, is_claimed, measure, needs_both
+from experiments.presentation.table import NOT_ENOUGH, percent, points
 from experiments.results.report import Report, Section
 from experiments.stats import MIN_RATERS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-TWO_RATERS = "Not enough data. An arm needs thumbs from two people before it has a precision."
+TWO_RATERS = "Not enough data. It takes answers from two people."
 
 
 def result_figures(report: Report) -> list[Figure]:
@@ -27,47 +27,48 @@ def result_figures(report: Report) -> list[Figure]:
 
 
 def _figure_6(report: Report) -> Figure:
+    liked = "said Yes to" if "panel" in report else "thumbed up"
     return Figure(
         "precision",
-        "Thumbs-up precision",
+        measure(report),
         partial(_draw_arms, report) if _any_precision(report["arms"].values()) else None,
         tables.arms(report),
-        note="The share of each arm's thumbs that are up, with its 95% interval, as in the paper's Figure 6.",
+        note=f"How often people {liked} each arm’s tags, as in Figure 6 of {PAPER}. A thin line spans the "
+        "likely values. Two arms can differ even if their lines overlap, so judge by the next figure.",
         height=0.75 + 0.62 * len(report["arms"]),
         empty=TWO_RATERS,
     )
 
 
 def _differences(report: Report) -> Figure:
-    kind = "always valid, however often you look" if report["always_valid"] else "corrected by Holm's method"
-    needs = f" Before a study's planned end, arms are compared only from {MIN_RATERS} {people(report)} on."
-    any_result = any(contrast["low"] is not None or contrast.get("tied") for contrast in report["contrasts"])
+    needs = f" Before a study's planned end, arms are compared only from {MIN_RATERS} raters on."
+    also = ", and so does the line for everyone who answered" * needs_both(report)
+    any_result = any(tables.difference(contrast) is not None for contrast in report["contrasts"])
     return Figure(
         "differences",
         "Differences between arms",
         partial(_draw_contrasts, report) if any_result else None,
         tables.contrasts(report),
-        note=f"An interval that leaves out zero shows a real difference. These are {kind}.",
+        note="Each line spans the likely size of a difference. A filled dot marks one that chance "
+        f"can hardly explain: its line stays clear of zero{also}.",
         height=0.85 + 0.56 * len(report["contrasts"]),
-        empty="Not enough data." + needs * report["always_valid"],
+        empty="Not enough data." + needs * (report["always_valid"] and "panel" not in report),
     )
 
 
 def _figure_7(report: Report) -> Figure:
-    test = report["interaction"]
-    finding = "not enough data"
-    if test:
-        finding = f"F({test['df'][0]}, {test['df'][1]:.0f}) = {test['f']:.2f}, {stated_p(test['p_value'])}"
-    needs = f", which take {MIN_RATERS} {people(report)}" * report["always_valid"]
+    note = f"The arms on lightly and heavily tagged movies, as in Figure 7 of {PAPER}."
+    if test := report["interaction"]:
+        varies = "more" if test["p_value"] < 0.05 else "no more"
+        note += f" The gaps between the arms vary {varies} than chance would explain."
     cells = (arm for part in report["bins"] for arm in part["arms"].values())
+    table = tables.density(report)
     return Figure(
         "density",
-        "Precision by tag density",
+        table.title,
         partial(_draw_bins, report) if _any_precision(cells) else None,
-        tables.density(report),
-        note="As in the paper's Figure 7, in bins with about equal numbers of thumbs. "
-        f"Bars are 95% intervals{needs}. "
-        f"The test of whether the arms' differences depend on density: {finding}.",
+        table,
+        note=note,
         height=3.5,
         legend_entries=len(report["arms"]),
         empty=TWO_RATERS,
@@ -113,14 +114,14 @@ def _draw_contrasts(report: Report, axes: "Axes", style: Style) -> None:
             why = "tied" if contrast.get("tied") else NOT_ENOUGH
             _beside(axes, 0, row, why, color=style.muted, style="italic")
             continue
-        found = contrast["significant"]
+        found = is_claimed(contrast)
         colour = style.ink if found else style.muted
         axes.plot([100 * low, 100 * high], [row, row], color=colour, linewidth=2)
         axes.plot(100 * value, row, "o", ms=8, mew=1.6, color=colour, mfc=colour if found else style.surface)
         end, side = (low, -1) if value < 0 else (high, 1)  # the end that is further from the line at zero
         _beside(axes, 100 * end, row, points(value), side=side, weight="bold" if found else "normal")
     axes.margins(x=0.25 if style.narrow else 0.12)
-    axes.set_xlabel("Difference in precision (percentage points)")
+    axes.set_xlabel("Difference (percentage points)")
 
 
 def _label_contrasts(axes: "Axes", names: Sequence[str], style: Style) -> None:
@@ -148,7 +149,7 @@ def _draw_bins(report: Report, axes: "Axes", style: Style) -> None:
     axes.set_xticks(range(len(bins)), [part["label"] for part in bins])
     axes.set_xlim(-0.45, len(bins) - 0.55)
     axes.set_xlabel("Tag applications on the movie")
-    _precision_axis(axes, style)
+    _precision_axis(axes, style, measure(report))
 
 
 def _draw_days(names: Sequence[str], rows: Sequence[Section], axes: "Axes", style: Style) -> None:
@@ -163,7 +164,7 @@ def _draw_days(names: Sequence[str], rows: Sequence[Section], axes: "Axes", styl
             days, values, color=colour, linewidth=2, marker=marker, markevery=[len(own) - 1], label=name
         )
     date_axis(axes, days[0], days[-1], most=4 if style.narrow else 9)
-    _precision_axis(axes, style)
+    _precision_axis(axes, style, "Thumbs-up precision")
     # The first days' intervals are so wide that they would flatten the rest, so they don't set the scale.
     later = _floats(
         value for row in rows[len(rows) // 4 :] for value in (row["low"], row["high"], precision(row))
@@ -172,10 +173,10 @@ def _draw_days(names: Sequence[str], rows: Sequence[Section], axes: "Axes", styl
         axes.set_ylim(max(np.nanmin(later) - 0.04, -0.02), min(np.nanmax(later) + 0.04, 1.02))
 
 
-def _precision_axis(axes: "Axes", style: Style) -> None:
+def _precision_axis(axes: "Axes", style: Style, label: str) -> None:
     percent_ticks(axes.yaxis, most=6)
     if not style.narrow:
-        axes.set_ylabel("Thumbs-up precision")
+        axes.set_ylabel(label)
     legend(axes, style)
 
 

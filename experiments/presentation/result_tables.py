@@ -7,17 +7,24 @@ from operator import itemgetter
 from typing import Any
 
 from experiments.models import Exposure
-from experiments.presentation.result_words import key_contrast, people
-from experiments.presentation.table import Column, Marked, Table, count, minute, p_value, percent, points
+from experiments.presentation.result_words import PAPER, analysis, key_contrast, measure, people
+from experiments.presentation.table import (
+    Column,
+    Marked,
+    Table,
+    count,
+    minute,
+    p_value,
+    percent,
+    points,
+    stated_p,
+)
 from experiments.results.report import Report, Section
 
 ArmsByGroup = Mapping[str, Mapping[str, Section]]
 
 DASH = "–"
 INTERVAL = [Column("95% low", percent, DASH), Column("95% high", percent, DASH)]
-COUNTS = [Column("Ups", count), Column("Thumbs", count)]
-# The answer comes before the counts, so that a phone shows it without scrolling.
-ARM = [Column("Arm"), Column("Precision", percent), *INTERVAL, *COUNTS]
 COMPARISON = [Column("Comparison"), Column("Difference", points)]
 DIFFERENCE_TEST = [
     Column("95% low", points, DASH),
@@ -31,9 +38,9 @@ def precision(arm: Section) -> float | None:
     return arm["precision"] if arm["raters"] > 1 else None
 
 
-def difference(part: Section, contrast: Section) -> float | None:
-    known = all(precision(part["arms"][name]) is not None for name in (contrast["a"], contrast["b"]))
-    return contrast["difference"] if known else None
+def difference(contrast: Section) -> float | None:
+    """None unless it has been tested, so that no number stands beside "not enough data"."""
+    return contrast["difference"] if contrast["low"] is not None or contrast.get("tied") else None
 
 
 def comparison(contrast: Section) -> str:
@@ -42,26 +49,25 @@ def comparison(contrast: Section) -> str:
 
 def arms(report: Report) -> Table:
     rows: list[list[Any]] = [
-        [Marked(name, series=series), *_estimate(arm), *_counts(arm)]
+        [Marked(name, series=series), *_arm_cells(report, arm)]
         for series, (name, arm) in enumerate(report["arms"].items())
     ]
-    columns, note = [*ARM, _people(report)], ""
+    columns, note = _arm_columns(report), ""
     if panel := report.get("panel"):
         columns += [Column("Can’t tell", percent, DASH), Column("Tags per movie", "{:.2f}".format, DASH)]
         for row, arm in zip(rows, panel["arms"].values(), strict=True):
             row += [arm["cant_tell"], arm["tags_per_movie"]]
         note = (
-            "A yes is a thumb up and a no a thumb down, for every arm that chose the tag. "
-            "“Can’t tell” is the share of an arm’s answers that precision leaves out. "
-            "Showing fewer tags per movie can by itself raise precision."
+            "An answer counts for every arm that chose the tag. The share of Yes, which the paper calls "
+            "precision, leaves out “Can’t tell”. Showing fewer tags per movie can by itself raise it."
         )
-    return Table("arms", "Precision by arm", columns, rows, note)
+    return Table("arms", f"{measure(report)} by arm", columns, rows, note)
 
 
 def contrasts(report: Report) -> Table:
     columns = [*COMPARISON, *DIFFERENCE_TEST, Column("SE", _unsigned, DASH)]
-    rows = [[*_difference_cells(report, contrast), contrast["se"]] for contrast in report["contrasts"]]
-    note = "A difference is the first arm's precision less the second's, in percentage points."
+    rows = [[*_difference_cells(contrast), contrast["se"]] for contrast in report["contrasts"]]
+    note = f"A difference is the first arm less the second, in percentage points. {analysis(report)}"
     if any(contrast.get("tied") for contrast in report["contrasts"]):
         note += " Tied arms got the same answers from everyone, as happens when they show the same tags."
     if "panel" not in report:
@@ -69,14 +75,22 @@ def contrasts(report: Report) -> Table:
         for row, contrast in zip(rows, report["contrasts"], strict=True):
             row.append(contrast["paper"] and contrast["paper"]["p_value"])
         note += (
-            " The paper's two-proportion test is for comparison only: "
+            f" The two-proportion test of {PAPER} is for comparison only: "
             "it takes every thumb as independent, and so raises too many false alarms."
         )
     return Table("contrasts", "Differences between arms", columns, rows, note)
 
 
 def density(report: Report) -> Table:
-    return _grouped(report, "density", "Precision by tag density", "Applications", _labelled(report["bins"]))
+    title = f"{measure(report)} by tag density"
+    table = _grouped(report, "density", title, "Applications", _labelled(report["bins"]))
+    note = "The groups hold about equal numbers of answers."
+    if test := report["interaction"]:
+        note += (
+            " Hotelling’s test of whether the arms’ differences depend on density gives "
+            f"F({test['df'][0]}, {test['df'][1]:.0f}) = {test['f']:.2f}, {stated_p(test['p_value'])}."
+        )
+    return replace(table, note=note)
 
 
 def tag_effects(report: Report) -> list[Table]:
@@ -84,7 +98,7 @@ def tag_effects(report: Report) -> list[Table]:
     if "panel" not in report:
         return []
     series, key = list(report["arms"]), comparison(key_contrast(report))
-    columns = [Column("Tag"), Column("Effect", _effect), Column("Chosen by"), *COUNTS]
+    columns = [Column("Tag"), Column("Effect", _effect), Column("Chosen by"), *_count_columns(report)]
     columns += [Column("Movies", count), Column("Such as")]
     tables = []
     for number, pair in enumerate(report["panel"]["telling_tags"], 1):
@@ -93,8 +107,7 @@ def tag_effects(report: Report) -> list[Table]:
                 tag["tag"],
                 tag["effect"],
                 Marked(tag["arm"], series=series.index(tag["arm"])),
-                tag["ups"],
-                tag["thumbs"],
+                *_counts(report, tag),
                 tag["movies"],
                 "; ".join(tag["examples"]),
             ]
@@ -128,7 +141,7 @@ def shown(report: Report) -> Table:
         for series, (name, arm) in enumerate(report["shown"].items())
     ]
     note = (
-        "Precision can rise through more ups or through fewer downs; in the paper it was fewer downs. "
+        f"Precision can rise through more ups or through fewer downs; in {PAPER} it was fewer downs. "
         "An assignment is one member with one movie, and a tag shown is a distinct (member, movie, tag)."
     )
     return Table("shown", "Thumbs per 1,000 tags shown", columns, rows, note)
@@ -150,7 +163,7 @@ def first_thumbs(report: Report) -> Table:
         f"{part['thumbs']:,} of {report['thumbs']:,} thumbs. A ranker that uses thumbs can show members what "
         "they already liked. A gain that holds here does not come from that."
     )
-    rows = [_difference_cells(part, contrast) for contrast in part["contrasts"]] if part["thumbs"] else []
+    rows = [_difference_cells(contrast) for contrast in part["contrasts"]] if part["thumbs"] else []
     return Table(
         "first_thumbs", "Only each member's first thumb on a tag", [*COMPARISON, *DIFFERENCE_TEST], rows, note
     )
@@ -175,7 +188,7 @@ def exclusions(report: Report) -> list[Table]:
         note = f"The verdict without exclusions would be: {unfiltered['verdict']['sentence']}"
     by_arm = {label: part["arms"] for label, part in both.items()}
     gaps = [
-        [label, *_difference_cells(part, contrast)]
+        [label, *_difference_cells(contrast)]
         for label, part in both.items()
         for contrast in part["contrasts"]
     ]
@@ -210,6 +223,8 @@ def further_views(report: Report) -> list[Table]:
 
 
 def in_a_terminal(report: Report) -> list[Table]:
+    if report.get("hidden"):
+        return []
     key_effects = [
         replace(table, title=f"Which tags made the difference: {table.title}")
         for table in tag_effects(report)[:1]
@@ -236,21 +251,29 @@ def _effect(value: float) -> str:
     return f"{100 * value:+z.2f}".replace("-", "−")
 
 
-def _people(report: Report) -> Column:
-    return Column(people(report).capitalize(), count)
+def _count_columns(report: Report) -> list[Column]:
+    return [Column(name, count) for name in (("Yes", "No") if "panel" in report else ("Ups", "Thumbs"))]
 
 
-def _counts(arm: Section) -> list[int]:
-    return [arm["ups"], arm["thumbs"], arm["raters"]]
+def _counts(report: Report, counted: Section) -> list[int]:
+    ups, thumbs = counted["ups"], counted["thumbs"]
+    return [ups, thumbs - ups if "panel" in report else thumbs]
 
 
-def _estimate(arm: Section) -> list[float | None]:
-    return [precision(arm), arm["low"], arm["high"]]
+def _arm_columns(report: Report) -> list[Column]:
+    # The answer comes before the counts, so that a phone shows it without scrolling.
+    share = Column("Share of Yes" if "panel" in report else "Precision", percent)
+    raters = Column(people(report).capitalize(), count)
+    return [Column("Arm"), share, *INTERVAL, *_count_columns(report), raters]
 
 
-def _difference_cells(part: Section, contrast: Section) -> list[Any]:
+def _arm_cells(report: Report, arm: Section) -> list[float | None]:
+    return [precision(arm), arm["low"], arm["high"], *_counts(report, arm), arm["raters"]]
+
+
+def _difference_cells(contrast: Section) -> list[Any]:
     label = comparison(contrast) + " (tied)" * contrast.get("tied", False)
-    return [label, difference(part, contrast), contrast["low"], contrast["high"], contrast["p_value"]]
+    return [label, difference(contrast), contrast["low"], contrast["high"], contrast["p_value"]]
 
 
 def _labelled(parts: Sequence[Section]) -> ArmsByGroup:
@@ -259,8 +282,8 @@ def _labelled(parts: Sequence[Section]) -> ArmsByGroup:
 
 def _grouped(report: Report, name: str, title: str, heading: str, groups: ArmsByGroup) -> Table:
     rows = [
-        [label, Marked(arm, series=series), *_estimate(result), *_counts(result)]
+        [label, Marked(arm, series=series), *_arm_cells(report, result)]
         for label, results in groups.items()
         for series, (arm, result) in enumerate(results.items())
     ]
-    return Table(name, title, [Column(heading), *ARM, _people(report)], rows, grouped=True)
+    return Table(name, title, [Column(heading), *_arm_columns(report)], rows, grouped=True)

@@ -14,6 +14,8 @@ from experiments.results.changes import (
 from experiments.results.daily import JOB as DAILY_JOB
 from experiments.results.daily import log_precision
 from experiments.results.freezing import freeze_ended
+from experiments.results.looking import look
+from experiments.results.panel import headline_tasks
 from experiments.results.panel_rows import judgement_rows, participant_rows
 from experiments.results.recruiter_ids import erase_ids
 from experiments.results.report import alarms
@@ -38,8 +40,10 @@ __all__ = [
     "due_studies",
     "erase_ids",
     "freeze_ended",
+    "headline_tasks",
     "judgement_rows",
     "log_precision",
+    "look",
     "note_removal",
     "note_undone_merge",
     "participant_rows",

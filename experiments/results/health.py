@@ -101,7 +101,7 @@ def _dominance(thumbs: stats.Thumbs) -> tuple[Status, str]:
         return Status.WAITING, f"Not enough data: it takes more than {2 * BUSIEST} raters."
     found = f"The {BUSIEST} busiest of {thumbs.raters:,} raters gave {share:.0%} of the thumbs."
     if share > DOMINANT_SHARE:
-        return Status.WARNING, f"{found} The intervals allow for that, but the result is mostly their taste."
+        return Status.WARNING, f"{found} Check on the Manage page that none is a bot."
     return Status.OK, found
 
 

@@ -34,6 +34,7 @@ def panel_result(experiment: Experiment, arms: Sequence[Arm]) -> dict[str, Any]:
     columns = ("task__pool_movie__movie", "task__pool_movie__movie__title", "name", "positions", "answer")
     rows = map(Answered._make, Judgement.objects.filter(task__in=tasks).values_list(*columns))
     answers = [row for row in rows if any(row.positions)]
+    on_view = [] if experiment.hides_differences else answers
     states = Counter(tasks.values_list("state", flat=True))
     return {
         "preregistration_sha256": digest(panel.preregistration),
@@ -46,8 +47,8 @@ def panel_result(experiment: Experiment, arms: Sequence[Arm]) -> dict[str, Any]:
         "movies_judged": states[Task.State.JUDGED],
         "movies_passed": states[Task.State.PASSED],
         "answers": len(answers),
-        "arms": {arm.name: _arm(arm, answers, states[Task.State.JUDGED]) for arm in arms},
-        "telling_tags": [_tag_effects(a, b, answers) for a, b in combinations(arms, 2)],
+        "arms": {arm.name: _arm(arm, on_view, states[Task.State.JUDGED]) for arm in arms},
+        "telling_tags": [_tag_effects(a, b, on_view) for a, b in combinations(arms, 2)],
     }
 
 
@@ -81,7 +82,7 @@ def _participants(experiment: Experiment) -> dict[str, int]:
 def _arm(arm: Arm, answers: Sequence[Answered], movies: int) -> dict[str, Any]:
     own = [row.answer for row in answers if row.positions[arm.position]]
     return {
-        "tags_per_movie": len(own) / movies if movies else None,
+        "tags_per_movie": len(own) / movies if answers else None,
         "cant_tell": own.count(Answer.CANT_TELL) / len(own) if own else None,
     }
 
@@ -127,10 +128,7 @@ def _attention(people: dict[str, int]) -> tuple[Status, str]:
         return Status.WAITING, "Nobody has finished yet."
     found = f"{people['failed_checks']:,} of {people['finished']:,} finishers failed too many."
     if people["failed_checks"] > MANY_LOST * people["finished"]:
-        return (
-            Status.WARNING,
-            f"{found} The result has less power than planned. Read the checks that they got.",
-        )
+        return Status.WARNING, f"{found} Walk through the task, in case it misleads people."
     return Status.OK, found
 
 
@@ -140,16 +138,19 @@ def _dropping_out(people: dict[str, int], is_over: bool) -> tuple[Status, str]:
     if not is_over:
         return Status.WAITING, found
     if lost > MANY_LOST * people["started"]:
-        return Status.WARNING, f"{found} If they left over one arm’s tags, the headline flatters that arm."
+        return Status.WARNING, f"{found} Say so when you report the result."
     return Status.OK, found
 
 
 def _unsure(result: dict[str, Any]) -> tuple[Status, str]:
     shares = {name: arm["cant_tell"] for name, arm in result["arms"].items() if arm["cant_tell"] is not None}
     if not shares:
-        return Status.WAITING, "Not enough data."
+        return Status.WAITING, "No answers are on view yet."
     name = max(shares, key=shares.__getitem__)
     found = f"It was the answer to at most {shares[name]:.0%} of an arm’s tags ({name})."
     if shares[name] > OFTEN_UNSURE:
-        return Status.WARNING, f"{found} Precision leaves those out."
+        return (
+            Status.WARNING,
+            f"{found} Those answers count for no arm, so choose better-known movies next time.",
+        )
     return Status.OK, found

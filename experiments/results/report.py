@@ -36,6 +36,8 @@ DAILY_COLUMNS = ("bin", "density_low", "density_high", "ups", "thumbs", "raters"
 def build_report(experiment: Experiment, log: ThumbLog) -> Report:
     arms = list(experiment.arms.all())
     design = _design(experiment, arms)
+    if hidden := experiment.hides_differences:
+        log = log.take(np.arange(0))  # what is never analysed can't leak
     counted = log.after_exclusions().last_states()
     analysis = stats.analyse(counted.thumbs(), design)
     exclusions = _exclusions(experiment)
@@ -56,7 +58,9 @@ def build_report(experiment: Experiment, log: ThumbLog) -> Report:
         "design": experiment.design,
         "measures": MEASURES[experiment.design],
         "always_valid": design.always_valid,
-        **_conclusion(analysis, arms, panel),
+        "hidden": hidden,
+        "looked_at": experiment.looked_at and stamp(experiment.looked_at),
+        **_conclusion(analysis, arms, panel, everyone=unfiltered if panel else None),
         **_breakdowns(counted, design, arms),
         "exclusions": exclusions,
         "without_exclusions": unfiltered and _conclusion(unfiltered, arms, panel),
@@ -71,6 +75,8 @@ def build_report(experiment: Experiment, log: ThumbLog) -> Report:
         counts = count_exposures(experiment)
         checks = check_study(experiment, arms, counts, counted.thumbs())
         report["shown"] = _shown(analysis, arms, counts)
+    if hidden:
+        report |= _progress(report)
     if experiment.opt_in:
         consented = experiment.consents.filter(withdrawn_at=None).count()
         report["opt_in"] = {"consented": consented, "consent_version": experiment.consent_version}
@@ -95,22 +101,50 @@ def audit_entries(experiment: Experiment) -> list[Section]:
 
 
 def _design(experiment: Experiment, arms: Sequence[Arm]) -> stats.Design:
-    """The final test is valid only if the study ended as planned: full, or on its original end date."""
-    as_planned = (
-        experiment.filled_at if experiment.is_panel else not (experiment.stopped_at or experiment.extended_at)
+    """The ordinary test is valid only if the result can't have influenced when the study ended."""
+    if not experiment.is_over:
+        phase = stats.Phase.RUNNING
+    elif experiment.looked_at if experiment.is_panel else experiment.stopped_at or experiment.extended_at:
+        phase = stats.Phase.STOPPED
+    else:
+        phase = stats.Phase.FINISHED
+    return stats.Design(
+        arms=len(arms), planned_raters=experiment.planned_raters, phase=phase, panel=experiment.is_panel
     )
-    phase = stats.Phase.FINISHED if as_planned else stats.Phase.STOPPED
-    phase = phase if experiment.is_over else stats.Phase.RUNNING
-    return stats.Design(arms=len(arms), planned_raters=experiment.planned_raters, phase=phase)
 
 
-def _conclusion(analysis: stats.Analysis, arms: Sequence[Arm], panel: Section | None) -> Section:
+def _progress(report: Report) -> Section:
+    """What replaces the counts of a panel whose differences are hidden. Zeros would be untrue."""
+    people = report["panel"]["participants"]
+    sentence = (
+        f"{people['finished']:,} of {report['planned_raters']:,} participants have finished. "
+        "The differences are hidden until the panel closes."
+    )
+    unknown = dict.fromkeys(("ups", "thumbs", "raters"))
+    return {
+        "verdict": report["verdict"] | {"sentence": sentence},
+        "raters": people["in_headline"],
+        "thumbs": None,
+        "arms": {name: arm | unknown for name, arm in report["arms"].items()},
+        "without_exclusions": None,
+    }
+
+
+def _conclusion(
+    analysis: stats.Analysis,
+    arms: Sequence[Arm],
+    panel: Section | None,
+    everyone: stats.Analysis | None = None,
+) -> Section:
     shown = [arm["tags_per_movie"] or 0 for arm in panel["arms"].values()] if panel else None
-    verdict = stats.verdict(analysis, [arm.ranker for arm in arms], shown=shown)
+    verdict = stats.verdict(analysis, [arm.ranker for arm in arms], shown=shown, everyone=everyone)
     winner = None if verdict.winner is None else arms[verdict.winner].name
     part = _part(analysis, arms)
     for arm in arms:
         part["arms"][arm.name] |= {"ranker": arm.ranker, "weight": arm.weight}
+    claimed = [set(pair) for pair in (*verdict.beats, *verdict.false_alarms)]
+    for row, contrast in zip(part["contrasts"], analysis.contrasts, strict=True):
+        row["claimed"] = {contrast.a, contrast.b} in claimed
     return {
         "verdict": {"outcome": verdict.outcome.value, "sentence": verdict.sentence, "winner": winner},
         **part,

@@ -2,14 +2,14 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from experiments.models import Experiment, FrozenExposures
+from experiments.models import Experiment, FrozenExposures, Judgement
 from experiments.results.thumb_log import ThumbLog, is_excluded
 from experiments.studies.selectors import pseudonym
 from tagging.errors import RefusedError
@@ -41,12 +41,13 @@ def logged_thumbs(experiment: Experiment, log: ThumbLog) -> Iterator[Row]:
     arms = [arm.name for arm in experiment.arms.all()]
     headline = np.isin(log.id, log.after_exclusions().last_states().id)
     unfiltered = np.isin(log.id, log.last_states().id)
-    names, alias = _tag_names(np.unique(log.tag).tolist()), cache(partial(pseudonym, experiment))
+    name = _tag_namer(experiment, np.unique(log.member).tolist(), np.unique(log.tag).tolist())
+    alias = cache(partial(pseudonym, experiment))
     for row in np.flatnonzero(headline | unfiltered):
         yield {
             "member": alias(int(log.member[row])),
             "movie": int(log.movie[row]),
-            "tag": names[log.tag[row]],
+            "tag": name(log.member[row], log.movie[row], log.tag[row]),
             "arm": arms[log.arm[row]],
             "up": bool(log.value[row] > 0),
             "density": int(log.density[row]),
@@ -75,12 +76,15 @@ def logged_exposures(experiment: Experiment, after: int) -> dict[int, ExposureRo
     """The next batch of exposures after that id, keyed by id."""
     later = experiment.exposures.filter(pk__gt=after).order_by("pk")
     batch = later.annotate(excluded=is_excluded(experiment, "shown_at"))[:BATCH]
-    columns = ("movie", "arm__name", "page", "model__version", "density")
-    rows = list(batch.values_list("pk", "member", "shown_at", "excluded", "tag_ids", *columns))
-    names, alias = _tag_names(tag for row in rows for tag in row[4]), cache(partial(pseudonym, experiment))
+    columns = ("arm__name", "page", "model__version", "density")
+    rows = list(batch.values_list("pk", "member", "movie", "shown_at", "excluded", "tag_ids", *columns))
+    name = _tag_namer(experiment, {row[1] for row in rows}, {tag for row in rows for tag in row[5]})
+    alias = cache(partial(pseudonym, experiment))
     return {
-        pk: ExposureRow._make([alias(member), *plain, stamp(at), int(excluded), [names[tag] for tag in tags]])
-        for pk, member, at, excluded, tags, *plain in rows
+        pk: ExposureRow._make(
+            [alias(member), movie, *plain, stamp(at), int(excluded), [name(member, movie, t) for t in tags]]
+        )
+        for pk, member, movie, at, excluded, tags, *plain in rows
     }
 
 
@@ -102,9 +106,17 @@ def stamp(instant: datetime) -> str:
     return f"{instant.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def _tag_names(tag_ids: Iterable[int]) -> dict[int, str]:
-    """Each tag's name. A merged tag has the name of the tag that it was merged into."""
-    merged = merged_tags()
+def _tag_namer(
+    experiment: Experiment, members: Iterable[int], tag_ids: Iterable[int]
+) -> Callable[[int, int, int], str]:
+    """Names a (member, movie, tag): in a panel as it was shown, and otherwise as it is today."""
+    merged = {} if experiment.is_panel else merged_tags()
     final = {tag: merged.get(tag, tag) for tag in tag_ids}
-    tags = Tag.objects.only("name").in_bulk(set(final.values()))
-    return {tag: tags[became].name for tag, became in final.items()}
+    today = Tag.objects.only("name").in_bulk(set(final.values()))
+    shown = {}
+    if experiment.is_panel:
+        columns = ("task__participant__member", "task__pool_movie__movie", "tag", "name")
+        asked = Judgement.objects.filter(task__participant__member__in=members).values_list(*columns)
+        shown = {(member, movie, tag): name for member, movie, tag, name in asked}
+    # Someone who withdraws while this is read has no judgements left.
+    return lambda member, movie, tag: shown.get((member, movie, tag)) or today[final[tag]].name

@@ -32,6 +32,7 @@ class ThumbLog:
     """A study's credited thumbs as columns, oldest first. `arm` is a position, `time` is in Unix seconds.
 
     `logged_tag` is the tag that was thumbed, and `tag` is the one that it has since been merged into.
+    A panel follows no merge: it is analysed on the tags that people saw.
     """
 
     id: Column
@@ -110,7 +111,8 @@ def read_thumb_log(experiment: Experiment) -> ThumbLog:
     log = np.fromiter(rows.iterator(), _RECORD)
     order = np.argsort(log["time"], kind="stable")
     columns = {name: log[name][order] for name in _RECORD.names or ()}
-    merged, (tags, index) = merged_tags(), np.unique(columns["logged_tag"], return_inverse=True)
+    merged = {} if experiment.is_panel else merged_tags()
+    tags, index = np.unique(columns["logged_tag"], return_inverse=True)
     return ThumbLog(
         tag=np.array([merged.get(tag, tag) for tag in tags.tolist()], dtype=int)[index], **columns
     )

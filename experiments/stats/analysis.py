@@ -17,7 +17,7 @@ MIN_TIED_THUMBS = 30
 
 
 class Phase(StrEnum):
-    """RUNNING includes paused. STOPPED is an early stop, and FINISHED is the planned end."""
+    """RUNNING includes paused. STOPPED is an end that the result may have influenced, unlike FINISHED."""
 
     RUNNING = "running"
     STOPPED = "stopped"
@@ -32,6 +32,7 @@ class Design:
     planned_raters: int
     phase: Phase
     alpha: float = 0.05
+    panel: bool = False
 
     def __post_init__(self) -> None:
         if self.arms < 2 or self.planned_raters < 1 or not 0 < self.alpha < 1:
@@ -147,13 +148,16 @@ def _contrast(a: Precision, b: Precision, shifts: Floats, design: Design) -> Con
         return Contrast(a.arm, b.arm, difference, tied=True)
     if se is None or not (supports_a_test(a, raters) and supports_a_test(b, raters)):
         return Contrast(a.arm, b.arm, difference, se)
+    # A panel's participants all do the same work, so few of them are enough for an always-valid interval.
+    is_small_panel = design.panel and raters < MIN_RATERS
+    running_test = estimates.small_running_test if is_small_panel else estimates.running_test
     return Contrast(
         a.arm,
         b.arm,
         difference,
         se,
         jackknife=estimates.t_test(difference, se, raters=raters, alpha=design.alpha),
-        running=estimates.running_test(
+        running=running_test(
             difference,
             se,
             raters=raters,

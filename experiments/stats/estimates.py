@@ -94,6 +94,23 @@ def running_test(
     return _around(value, se, float(running_multiplier(raters, planned_raters, share)), min(1.0, p_value))
 
 
+def small_running_test(
+    value: float, se: float, *, raters: int, planned_raters: int, alpha: float, contrasts: int
+) -> Estimate | None:
+    """`running_test` for few raters who weigh alike, as Student's t is to the normal test.
+
+    With c = (alpha² / (n r + 1)) ^ (1 / n), the half-width is sqrt((n - 1)(1 - c) / (c - 1 / (n r + 1))) SEs.
+    With very few raters it is infinite, and there is no estimate.
+    """
+    share, t_squared, df = alpha / contrasts, (value / se) ** 2, raters - 1
+    spread = raters * _tuning(planned_raters, share) + 1
+    c = (share**2 / spread) ** (1 / raters)
+    if c <= 1 / spread:
+        return None
+    p_value = contrasts * sqrt(spread) * ((df + t_squared / spread) / (df + t_squared)) ** (raters / 2)
+    return _around(value, se, sqrt(df * (1 - c) / (c - 1 / spread)), min(1.0, p_value))
+
+
 def two_proportion_test(
     *, ups_a: int, thumbs_a: int, ups_b: int, thumbs_b: int, alpha: float
 ) -> Estimate | None:

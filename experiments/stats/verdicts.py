@@ -30,30 +30,44 @@ class Verdict:
     false_alarms: tuple[tuple[int, int], ...]
 
 
-def verdict(analysis: Analysis, rankers: Sequence[str], *, shown: Sequence[float] | None = None) -> Verdict:
+def verdict(
+    analysis: Analysis,
+    rankers: Sequence[str],
+    *,
+    shown: Sequence[float] | None = None,
+    everyone: Analysis | None = None,
+) -> Verdict:
     """Read the headline intervals. An arm wins by beating every arm that runs another ranker.
 
     Given the tags `shown` per movie by each arm, the sentence warns if a leader showed fewer tags.
+    Given the analysis of `everyone` who answered, a difference counts only if both analyses find it.
     """
     if len(rankers) != len(analysis.arms):
         raise ValueError(f"Name one ranker for each of the {len(analysis.arms)} arms.")
     if shown is not None and len(shown) != len(rankers):
         raise ValueError(f"'shown' needs one number for each of the {len(rankers)} arms.")
-    found = [
-        (c.b, c.a) if c.headline.value > 0 else (c.a, c.b)
-        for c in analysis.contrasts
-        if c.headline and c.headline.significant
-    ]
+    in_headline = _differences(analysis)
+    found = [pair for pair in in_headline if everyone is None or pair in _differences(everyone)]
+    doubts = [(a, b) for a, b in in_headline if (a, b) not in found and rankers[a] != rankers[b]]
     beats = tuple((better, worse) for better, worse in found if rankers[better] != rankers[worse])
     false_alarms = tuple(pair for pair in found if pair not in beats)
     winner = _winner(beats, rankers)
     if winner is not None:
-        outcome, sentence = Outcome.WINNER, f"{rankers[winner]} wins: {_wins(winner, beats, rankers)}."
+        measure = "share of Yes answers" if analysis.design.panel else "thumbs-up precision"
+        beaten = _listed(rankers[worse] for better, worse in beats if better == winner)
+        outcome = Outcome.WINNER
+        sentence = f"{rankers[winner]} wins: its {measure} is higher than that of {beaten}."
     elif beats:
         outcome, sentence = Outcome.NO_SINGLE_WINNER, f"No single winner: {_all_wins(beats, rankers)}."
     else:
         outcome = Outcome.TOO_EARLY if analysis.design.phase == Phase.RUNNING else Outcome.INCONCLUSIVE
-        sentence = f"{outcome.capitalize()}: {_why_undecided(analysis, rankers)}."
+        why = "no difference is certain" if in_headline != found else _why_undecided(analysis, rankers)
+        sentence = f"{outcome.capitalize()}: {why}."
+    if doubts:
+        sentence += (
+            f" Among those who finished and count, {_all_wins(doubts, rankers)}, "
+            "but not when everyone’s answers are included."
+        )
     if false_alarms:
         sentence += " Arms that run the same ranker differ, which is chance or a fault in the set-up."
     sentence += _ties(analysis, rankers)
@@ -62,17 +76,21 @@ def verdict(analysis: Analysis, rankers: Sequence[str], *, shown: Sequence[float
     return Verdict(outcome, sentence, winner, beats, false_alarms)
 
 
+def _differences(analysis: Analysis) -> list[tuple[int, int]]:
+    """The (better, worse) arms of each contrast whose interval leaves out zero."""
+    return [
+        (c.b, c.a) if c.headline.value > 0 else (c.a, c.b)
+        for c in analysis.contrasts
+        if c.headline and c.headline.significant
+    ]
+
+
 def _winner(beats: Sequence[tuple[int, int]], rankers: Sequence[str]) -> int | None:
     for arm, ranker in enumerate(rankers):
         rivals = [other for other, name in enumerate(rankers) if name != ranker]
         if rivals and all((arm, rival) in beats for rival in rivals):
             return arm
     return None
-
-
-def _wins(arm: int, beats: Sequence[tuple[int, int]], rankers: Sequence[str]) -> str:
-    beaten = _listed(rankers[worse] for better, worse in beats if better == arm)
-    return f"its thumbs-up precision is higher than that of {beaten}"
 
 
 def _all_wins(beats: Sequence[tuple[int, int]], rankers: Sequence[str]) -> str:

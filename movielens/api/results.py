@@ -30,8 +30,8 @@ class _IntervalSerializer(Serializer):
 
 
 class ArmResultSerializer(_IntervalSerializer):
-    ups = serializers.IntegerField()
-    thumbs = serializers.IntegerField()
+    ups = serializers.IntegerField(allow_null=True)
+    thumbs = serializers.IntegerField(allow_null=True)
     precision = serializers.FloatField(allow_null=True)
 
 
@@ -52,6 +52,7 @@ class ResultSerializer(ExperimentSerializer):
     """The main keys. The answer holds all that `experiment report --json` prints."""
 
     measures = serializers.CharField(help_text="What its design measures.")
+    hidden = serializers.BooleanField(required=False, help_text="A running panel's arms are then null.")
     verdict = VerdictSerializer()
     arms = serializers.DictField(child=ArmResultSerializer())
     contrasts = ContrastSerializer(many=True)

@@ -19,6 +19,7 @@ from tests.experiments.panels import launched_panel, tagged_movies, take_part
 def test_a_file_that_anyone_could_read_becomes_private(command, tmp_path):
     tagged_movies()
     take_part(launched_panel(), "ann")
+    call_command("experiment", "stop", "panel", "--reason", "Enough")
     call_command(*command.format(tmp_path).split())
     for path in tmp_path.iterdir():
         path.chmod(0o644)

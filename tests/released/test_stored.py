@@ -49,8 +49,9 @@ def csv_rows(path):
 
 
 def json_content(path):
-    """Without the version of its format, which may rise."""
-    return {key: value for key, value in json.loads(path.read_bytes()).items() if key != "version"}
+    """Without its format's version, which may rise, or the hashes of texts that may be reworded."""
+    content = json.loads(path.read_bytes())
+    return {key: value for key, value in content.items() if key not in ("version", "sha256")}
 
 
 def backup_tables(path):

@@ -76,6 +76,11 @@ class Command(TableCommand):
         drafting.add_design(sub["create"])
         for name, text in PLANNING.items():
             sub["check"].add_argument(f"--{name.replace('_', '-')}", help=text)
+        sub["report"].add_argument(
+            "--look",
+            action="store_true",
+            help="show a running panel's differences; this is logged, and widens its intervals for good",
+        )
         sub["extend"].add_argument("--ends", type=instant, required=True, help="the new end")
         sub["participants"].add_argument(
             "--to-pay", type=Path, metavar="FILE", help="write those who got the code"
@@ -105,6 +110,8 @@ class Command(TableCommand):
             case "check":
                 return _check(experiment, options)
             case "report":
+                if options["look"]:
+                    results.look(experiment=experiment)
                 return _report(experiment)
             case "export":
                 return export_study(experiment=experiment, folder=options["folder"].expanduser())
@@ -158,14 +165,8 @@ class Command(TableCommand):
                     self.stdout.write(f"Participants' link: {result['link']}")
 
     def show_report(self, report: Report) -> None:
-        paragraphs = (
-            f"{report['name']}: {_state(report)}. {result_words.dates(report)}.",
-            report["verdict"]["sentence"],
-            result_words.key_finding(report),
-            result_words.with_everyone(report),
-            report["measures"],
-        )
-        self.stdout.write("\n\n".join(filter(None, paragraphs)) + "\n\n")
+        title = f"{report['name']}: {_state(report)}. {result_words.dates(report)}."
+        self.stdout.write("\n\n".join([title, *result_words.in_a_terminal(report)]) + "\n\n")
         for table in result_tables.in_a_terminal(report):
             if table.rows:
                 self.table(table.headings, table.texts, table.title)

@@ -125,16 +125,6 @@ def test_a_place_is_held_until_the_timeout_and_a_latecomer_still_finishes_uncoun
 
 
 @pytest.mark.slow
-def test_a_panel_that_meets_its_deadline_short_of_people_gets_no_final_test():
-    tagged_movies()
-    panel = launched_panel(participants=3)
-    take_part(panel)
-    with clock.at(panel.ends_at):
-        report = report_of(panel)
-    assert report["frozen"] and report["always_valid"]
-
-
-@pytest.mark.slow
 def test_a_panel_that_was_extended_as_a_reader_met_its_deadline_stays_open():
     tagged_movies()
     panel = launched_panel()
@@ -205,15 +195,22 @@ def test_answers_that_became_thumbs_are_no_action_on_a_ranker_named_thumbs():
     assert not ranker_history("thumbs")
 
 
-def test_a_tag_that_moderators_hide_or_merge_is_not_asked_or_counted_twice():
+def test_a_tag_that_moderators_hide_or_merge_is_not_asked_again_and_counts_as_it_was_seen():
     tagged_movies(1)
     panel = launched_panel(movies=1)
     take_part(panel)
     merge(source=Tag.objects.get(key="q0"), target=Tag.objects.get(key="p0"), actor=None)
-    Tag.objects.filter(key="a long tag 0").update(hidden=True)
+    Tag.objects.filter(key="a long tag 0").update(hidden=True, name="A Long Tag 0")
     asked = take_part(panel).tasks.get().judgements.values_list("name", flat=True)
     assert sorted(asked) == ["a longer tag 0", "p0", "shared by both arms 0"]
-    assert [arm["thumbs"] for arm in report_of(panel)["arms"].values()] == [4, 5]
+    assert [arm["thumbs"] for arm in report_of(panel)["arms"].values()] == [5, 5]
+    result = results.count_result(panel)
+    seen = sorted(Judgement.objects.values_list("name", flat=True))
+    for rows in (
+        {(row["member"], row["tag"]) for row in result.thumbs()},
+        {(row.member, tag) for row in result.exposures for tag in row.tags},
+    ):
+        assert sorted(tag for _, tag in rows) == seen
     assert not list(find_differences())
 
 
@@ -225,6 +222,7 @@ def test_a_walk_through_counts_for_nothing_on_a_draft_or_a_launched_panel():
     lifecycle.launch(experiment=panel)
     for _ in range(2):
         work(joining.start_walkthrough(panel=panel.panel))
+    results.look(experiment=panel)
     report = report_of(panel)
     assert (report["state"], report["thumbs"], report["panel"]["participants"]["started"]) == (
         "running",

@@ -140,9 +140,9 @@ def test_a_panel_is_drafted_by_command_with_a_text_as_windows_saves_it(tmp_path)
 
 
 @pytest.mark.slow
-def test_stopping_a_small_panel_is_said_to_leave_no_comparison(admin_client):
+def test_stopping_a_small_panel_says_how_many_would_count(admin_client):
     take_part(launched_panel())
-    assert "it would compare no arms: that takes 30 participants" in admin_client.get(f"{PAGE}manage/").text
+    assert "1 of the 2 planned participants would count" in admin_client.get(f"{PAGE}manage/").text
 
 
 @pytest.mark.slow

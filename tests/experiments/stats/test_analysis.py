@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 
 from experiments import stats
 from experiments.stats import Design, Phase, Thumbs, analyse
-from experiments.stats.estimates import holm, running_test, t_test, two_proportion_test
+from experiments.stats.estimates import holm, running_test, small_running_test, t_test, two_proportion_test
 from tests.experiments.stats.studies import design, drawn, tallied
 
 SIX_MEMBERS = tallied(
@@ -182,3 +182,14 @@ def test_columns_that_make_no_sense_are_refused(arm, up, message):
 def test_an_impossible_design_is_refused(fault):
     with pytest.raises(ValueError, match=r"A study needs|not a valid Phase"):
         Design(**{"arms": 2, "planned_raters": 10, "phase": Phase.RUNNING} | fault)
+
+
+def test_a_small_panels_always_valid_interval_is_wider_and_tends_to_the_large_ones():
+    def both(raters, value=1.0):
+        given = {"raters": raters, "planned_raters": raters, "alpha": 0.05, "contrasts": 3}
+        return [test(value, 1, **given) for test in (small_running_test, running_test)]
+
+    (few, usual), (many, limit) = both(30), both(100_000)
+    assert few.high > usual.high and many.high == pytest.approx(limit.high, abs=1e-3)
+    assert both(30, few.high - 1)[0].p_value == pytest.approx(0.05)
+    assert both(2) == [None, None]

@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from experiments.stats import Outcome, Phase, analyse, verdict
+from experiments.stats import Design, Outcome, Phase, Thumbs, analyse, verdict
 from tests.experiments.stats.studies import design, drawn
 
 
@@ -54,3 +55,23 @@ def test_a_ranker_need_not_beat_its_own_twin():
 def test_every_arm_needs_a_ranker():
     with pytest.raises(ValueError, match="2 arms"):
         verdict(analyse(drawn([0.4, 0.4]), design()), ["a"])
+
+
+def test_a_difference_is_claimed_only_if_everyones_answers_show_it_too():
+    panel = Design(arms=2, planned_raters=40, phase=Phase.FINISHED, panel=True)
+
+    def analysed(fans, critics):
+        ups = [[0, 1]] * fans + [[1, 0]] * critics
+        people = range(fans + critics)
+        thumbs = Thumbs(member=sorted([*people, *people]), arm=[0, 1] * len(ups), up=np.ravel(ups))
+        return analyse(thumbs, panel)
+
+    def both(headline, everyone):
+        return verdict(analysed(*headline), ["a", "b"], everyone=analysed(*everyone))
+
+    assert both((18, 2), (18, 4)).sentence == "b wins: its share of Yes answers is higher than that of a."
+    for everyone in ((18, 15), (18, 60)):
+        doubted = both((18, 2), everyone)
+        assert (doubted.outcome, doubted.beats) == ("inconclusive", ())
+        assert "b beats a, but not when everyone’s answers are included" in doubted.sentence
+    assert both((5, 5), (30, 5)).outcome == "inconclusive"

@@ -11,7 +11,7 @@ from django.test import Client
 from experiments.lifecycle import services as lifecycle
 from experiments.lifecycle.waves import start_next_wave
 from experiments.models import Consent, Judgement, Participant
-from tests.experiments.panels import ARMS, draft_panel, launched_panel, report_of, tagged_movies, take_part
+from tests.experiments.panels import ARMS, draft_panel, launched_panel, tagged_movies, take_part
 from tests.sites import every_row
 
 pytestmark = pytest.mark.django_db
@@ -173,7 +173,7 @@ def test_a_participant_withdraws_and_keeps_a_code_that_they_earned(client, panel
     assert "You keep your completion code" in client.get(f"{address}withdraw/").text
     page = client.post(f"{address}withdraw/", follow=True)
     assert "have been removed" in page.text and "DONE42" in page.text
-    assert report_of(panel)["without_exclusions"]["thumbs"] == 0
+    assert not panel.credited_thumbs.exists()
 
 
 @pytest.mark.slow
