@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from django.contrib import messages
 from django.contrib.auth.models import User
-from django.forms import Form
+from django.forms import BooleanField, CharField, Form
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -15,6 +15,7 @@ from experiments.dashboard.common import actor, file_prefix, frame, get_experime
 from experiments.dashboard.downloadable import render_downloadable
 from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
+from experiments.lifecycle.lookups import name_of
 from experiments.lifecycle.rankers import promote_winner
 from experiments.lifecycle.waves import start_next_wave
 from experiments.models import Experiment
@@ -32,6 +33,16 @@ class Action(NamedTuple):
     form: type[Form] = Form
 
 
+class EraseForm(Form):
+    member = CharField(label="Participant", max_length=200, help_text="A pseudonym or a recruiter’s id.")
+    reason = CharField(label="Reason (optional)", max_length=1_000, required=False)
+    sure = BooleanField(label="I know that it can’t be undone")
+
+
+class FinaliseForm(Form):
+    sure = BooleanField(label="I know that nobody can be excluded, erased or withdrawn afterwards")
+
+
 def _erase_ids(*, experiment: Experiment, actor: User) -> None:
     results.erase_ids(panel=panel_of(experiment), actor=actor)
 
@@ -43,6 +54,8 @@ ACTIONS = {
     "extend": Action(lifecycle.extend, "Extended.", forms.ExtendForm),
     "exclude_period": Action(exclusions.exclude_period, "The period is excluded.", forms.PeriodForm),
     "exclude_member": Action(exclusions.exclude_named, "{}", forms.MemberForm),
+    "remove_participant": Action(exclusions.erase_named, "{}", EraseForm),
+    "finalise": Action(lifecycle.finalise, "The result is final.", FinaliseForm),
     "lift": Action(exclusions.lift_exclusion, "The exclusion is lifted.", forms.LiftForm),
     "launch": Action(lifecycle.launch, "Launched. Its design is now locked.", forms.LaunchForm),
     "delete": Action(lifecycle.delete_draft, "The draft is deleted."),
@@ -56,7 +69,7 @@ ACTIONS = {
 @researchers_only
 def manage(request: HttpRequest, slug: str) -> HttpResponse:
     experiment = get_experiment(slug)
-    return _manage_page(request, experiment, {}) if _is_open(experiment) else redirect(experiment)
+    return _manage_page(request, experiment, {}) if _offered(experiment) else redirect(experiment)
 
 
 @researchers_only
@@ -84,41 +97,42 @@ def action(request: HttpRequest, slug: str, name: str) -> HttpResponse:
 def _page_after(name: str, experiment: Experiment) -> HttpResponse:
     if not experiment.pk:
         return redirect("dashboard:experiments")
-    if experiment.is_panel and experiment.launched_at and name in ("launch", "erase_ids", "next_wave"):
+    to_list = ("launch", "remove_participant", "erase_ids", "next_wave")
+    if experiment.is_panel and experiment.launched_at and name in to_list:
         return redirect("dashboard:participants", experiment.slug)
     return redirect(experiment)
 
 
-def _is_open(experiment: Experiment) -> bool:
-    return bool(experiment.launched_at) and not experiment.is_over
-
-
 def _offered(experiment: Experiment) -> list[str]:
     """The actions that the Manage page has a form for, in the experiment's present state."""
-    switch = {Experiment.State.RUNNING: ["pause"], Experiment.State.PAUSED: ["resume"]}.get(
-        experiment.state, []
-    )
-    return [*switch, "extend", "stop", "exclude_period", "exclude_member"] if _is_open(experiment) else []
+    if not experiment.launched_at or experiment.is_final:
+        return []
+    changes = ["exclude_period", "exclude_member", *["remove_participant"] * experiment.is_panel]
+    if experiment.is_over:
+        return [*changes, "finalise"]
+    switch = {Experiment.State.RUNNING: ["pause"], Experiment.State.PAUSED: ["resume"]}
+    return [*switch.get(experiment.state, []), "extend", "stop", *changes]
 
 
 def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str, Form]) -> HttpResponse:
     report = results.read_report(experiment)
     initial = {"starts_at": experiment.starts_at, "member": request.GET.get("member", "")}
     blank = {name: ACTIONS[name].form(auto_id=f"{name}_%s", initial=initial) for name in _offered(experiment)}
+    in_force = experiment.exclusions.filter(lifted_at=None).select_related("member__user")
     context = {
         **frame(experiment, "manage"),
         "forms": blank | refused,
         "stopping": result_words.cost_of_stopping(experiment),
-        "in_force": experiment.exclusions.filter(lifted_at=None).select_related("member__user"),
+        "in_force": [(each, each.member and name_of(each.member, experiment)) for each in in_force],
         # A refused form is shown at the action's address, which serves no files.
         "standalone": bool(refused),
     }
-    tables = [records.raters_table(experiment, results.busiest_raters(experiment) if report else None)]
+    raters = results.busiest_raters(experiment) if report else None
     return render_downloadable(
         request,
         "experiments/manage.html",
         context,
-        tables=tables,
+        tables=[] if experiment.is_panel else [records.raters_table(experiment, raters)],
         prefix=file_prefix(experiment, report),
         simulated=experiment.simulated,
     )

@@ -3,6 +3,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from experiments.models import Experiment, Panel
+from experiments.presentation.records import not_final
 from experiments.results.report import Report
 
 
@@ -16,7 +17,12 @@ def get_panel(slug: str) -> Panel:
 
 def frame(experiment: Experiment, tab: str = "") -> dict[str, object]:
     """The context of templates/experiments/base.html."""
-    return {"section": "experiments", "experiment": experiment, "tab": tab}
+    return {
+        "section": "experiments",
+        "experiment": experiment,
+        "tab": tab,
+        "not_final": not_final(experiment),
+    }
 
 
 def actor(request: HttpRequest) -> User:

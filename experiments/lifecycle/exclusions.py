@@ -1,4 +1,4 @@
-"""Leaving a period or a member out of a study's headline result."""
+"""Leaving a period or a member out of a study's headline result, and erasing a participant's answers."""
 
 from datetime import datetime
 
@@ -7,10 +7,11 @@ from django.db import transaction
 from django.utils.text import capfirst
 
 from experiments.lifecycle.lookups import find_member, name_of
-from experiments.lifecycle.services import OPEN, require_reason, require_state
-from experiments.models import Exclusion, Experiment, Participant
+from experiments.lifecycle.services import OPEN, OVER, require_reason, require_state
+from experiments.models import Exclusion, Experiment
+from experiments.panel.selectors import panel_of
 from experiments.studies.live import has_consented, takes_part
-from experiments.studies.revisions import revise
+from experiments.studies.revisions import ERASED, erase_answers, revise
 from experiments.studies.selectors import pseudonym
 from tagging import clock
 from tagging.common.site import audit
@@ -48,16 +49,23 @@ def exclude_named(*, experiment: Experiment, member: str, reason: str, actor: Us
     """Exclude the member that the typed text names, and return a message that says who that is."""
     found = find_member(member, experiment)
     exclude_member(experiment=experiment, member=found, reason=reason, actor=actor)
-    participant = Participant.objects.filter(member=found).first()
-    name = f"the participant “{participant.recruiter_id}”" if participant else name_of(found)
-    return f"Excluded {name}, who is {pseudonym(experiment, found.pk)} in this study."
+    return f"Excluded {name_of(found, experiment)}."
+
+
+def erase_named(*, experiment: Experiment, member: str, reason: str = "", actor: User | None = None) -> str:
+    """Erase the answers of the participant that the typed text names, and return a message."""
+    participants, found = panel_of(experiment).participants, find_member(member, experiment)
+    erase_answers(
+        participant=participants.get(member=found), action=ERASED, reason=reason.strip(), actor=actor
+    )
+    return f"The answers of {name_of(found)} are erased. Exports and backups made earlier still hold them."
 
 
 @transaction.atomic
 def lift_exclusion(
     *, experiment: Experiment, exclusion_id: int, reason: str, actor: User | None = None
 ) -> None:
-    require_state(experiment, "given other exclusions", *OPEN)
+    _require_not_final(experiment)
     exclusion = experiment.exclusions.filter(pk=exclusion_id, lifted_at=None).first()
     if not exclusion:
         raise RefusedError(f"“{experiment.slug}” has no exclusion {exclusion_id} in force.")
@@ -90,12 +98,18 @@ def note_undone_suspension(*, suspension: Suspension, actor: User | None) -> Non
 
 @transaction.atomic
 def _exclude(experiment: Experiment, reason: str, actor: User | None, **what: object) -> Exclusion:
-    require_state(experiment, "given other exclusions", *OPEN)
+    _require_not_final(experiment)
     if experiment.exclusions.filter(lifted_at=None, suspension=None, **what).exists():
         raise RefusedError("That exclusion is already in force.")
     exclusion = experiment.exclusions.create(reason=require_reason(reason), created_at=clock.now(), **what)
     revise(experiment, action=f"Excluded {_describe(exclusion)}", reason=exclusion.reason, actor=actor)
     return exclusion
+
+
+def _require_not_final(experiment: Experiment) -> None:
+    require_state(experiment, "given exclusions", *OPEN, *OVER)
+    if experiment.is_final:
+        raise RefusedError(f"The result of “{experiment.slug}” is final, so its exclusions can't change.")
 
 
 def _lift(exclusion: Exclusion, reason: str, actor: User | None) -> None:

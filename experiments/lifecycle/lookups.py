@@ -52,31 +52,36 @@ def find_member(typed: str, study: Experiment | None = None) -> Member:
     """
     typed = typed.strip()
     studies = [study] if study else list(Experiment.objects.unfrozen())
-    named = Q(user__username__iexact=typed) | Q(pk__in=_with_pseudonym(typed, studies))
-    # Pages write a member as “member 12 (ann)”, which may be pasted whole.
-    if number := re.fullmatch(rf"(?:member *|id:? *)?{_NUMBER}(?: \(\S+\))?", typed, re.IGNORECASE):
-        named |= Q(pk=int(number[1]))
-    participants = Participant.objects.filter(panel__in=[each.pk for each in studies], recruiter_id=typed)
-    recruited = set(participants.exclude(recruiter_id="").values_list("member", flat=True))
-    found = list(Member.objects.filter(named | Q(pk__in=recruited)).select_related("user").order_by("pk"))
+    named = Q(pk__in=[pk for each in studies for pk in _called(typed, each)])
+    # A panel's people have no account, and a recruiter's id may look like some member's number.
+    if not (study and study.is_panel):
+        named |= Q(user__username__iexact=typed)
+        # Pages write a member as “member 12 (ann)”, which may be pasted whole.
+        if number := re.fullmatch(rf"(?:member *|id:? *)?{_NUMBER}(?: \(\S+\))?", typed, re.IGNORECASE):
+            named |= Q(pk=int(number[1]))
+    found = list(Member.objects.filter(named).select_related("user").order_by("pk"))
     if not found:
-        raise RefusedError(f"There is no member “{typed}”.")
+        kind = "participant" if study and study.is_panel else "member"
+        raise RefusedError(f"There is no {kind} “{typed}”.")
     if len(found) > 1:
-        choices = [f"“{name_of(each)}”" + " for the participant" * (each.pk in recruited) for each in found]
+        choices = [f"“{name_of(each)}”" for each in found]
         raise RefusedError(f"“{typed}” fits more than one member. Write {get_text_list([*choices])}.")
     return found[0]
 
 
-def name_of(member: Member) -> str:
-    return f"{member} ({member.user})" if member.user else str(member)
+def name_of(member: Member, study: Experiment | None = None) -> str:
+    """What staff's pages call a member: their pseudonym within a study, and then the name that staff know."""
+    known_as = str(member.user or "")
+    if participant := Participant.objects.filter(member=member).select_related("panel__experiment").first():
+        study, known_as = participant.panel.experiment, participant.recruiter_id
+    name = pseudonym(study, member.pk) if study else str(member)
+    return f"{name} ({known_as})" if known_as else name
 
 
-def _with_pseudonym(typed: str, studies: list[Experiment]) -> list[int]:
-    if not re.fullmatch(r"(m|sim)-[0-9a-f]{14}", typed):
-        return []
-    return [
-        rater
-        for study in studies
-        for rater in study.credited_thumbs.values_list("member", flat=True).distinct()
-        if pseudonym(study, rater) == typed
-    ]
+def _called(typed: str, study: Experiment) -> list[int]:
+    """The ids of the study's members who have that pseudonym or recruiter's id."""
+    people = Participant.objects.filter(panel=study.pk).exclude(member=None)
+    if alias := re.fullmatch(r"((?:m|sim)-[0-9a-f]{14})(?: \(.+\))?", typed):
+        members = (people if study.is_panel else study.exposures).values_list("member", flat=True)
+        return [pk for pk in members.distinct() if pseudonym(study, pk) == alias[1]]
+    return list(people.filter(recruiter_id=typed).exclude(recruiter_id="").values_list("member", flat=True))

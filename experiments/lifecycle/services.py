@@ -1,4 +1,4 @@
-"""Drafting, launching, pausing, extending and stopping a study."""
+"""Drafting, launching, pausing, extending, stopping and finalising a study."""
 
 import logging
 import re
@@ -44,6 +44,7 @@ MAX_YEARS = 5
 
 State = Experiment.State
 OPEN = (State.SCHEDULED, State.RUNNING, State.PAUSED)
+OVER = (State.STOPPED, State.FINISHED)
 logger = logging.getLogger(__name__)
 
 
@@ -179,12 +180,22 @@ def extend(*, experiment: Experiment, ends_at: datetime, reason: str, actor: Use
 
 @transaction.atomic
 def stop(*, experiment: Experiment, reason: str, actor: User | None = None) -> None:
-    """End it now, for good. The worker, or whoever next reads its result, freezes it."""
+    """End it now, for good."""
     take_study_lock()
     require_state(experiment, "stopped", *OPEN)
     experiment.stopped_at = clock.now()
     experiment.save(update_fields=["stopped_at"])
     audit(actor=actor, subject=experiment.subject, action="Stopped early", reason=require_reason(reason))
+
+
+@transaction.atomic
+def finalise(*, experiment: Experiment, actor: User | None = None) -> None:
+    """End a closed panel's time for changes. The worker, or whoever next reads its result, freezes it."""
+    require_state(experiment, "finalised until it has closed", *OVER)
+    if not experiment.is_final:
+        experiment.finalised_at = clock.now()
+        experiment.save(update_fields=["finalised_at"])
+        audit(actor=actor, subject=experiment.subject, action="Finalised the result")
 
 
 def require_state(experiment: Experiment, verb: str, *allowed: Experiment.State) -> None:

@@ -17,7 +17,7 @@ def start_next_wave(*, experiment: Experiment, launch: bool = True, actor: User 
     """Copy a closed panel under a new slug and code, and launch the copy unless it is to be edited first."""
     if not experiment.is_panel or not experiment.is_over:
         raise RefusedError("Only a panel that has closed can have a next wave.")
-    results.count_result(experiment)  # freezing turns its answers into thumbs
+    results.count_result(experiment)  # counting turns its answers into thumbs
     refresh_features()  # so that reputation has seen them
     with transaction.atomic():
         wave = _draft(experiment, actor)

@@ -1,6 +1,6 @@
 """A study's design, its pauses and exclusions, and members' consent to it."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from hashlib import sha256
 
 from django.db import models
@@ -9,6 +9,9 @@ from django.urls import reverse
 from experiments.stats.assignment import ASSIGNMENT_VERSION
 from tagging import clock
 from tagging.models import Member, Suspension
+
+# Recruits withdraw, and are found to be bots, after they have submitted.
+OPEN_AFTER_CLOSE = timedelta(weeks=2)
 
 
 class ExperimentManager(models.Manager["Experiment"]):
@@ -51,6 +54,7 @@ class Experiment(models.Model):
     looked_at = models.DateTimeField(
         null=True, blank=True, help_text="When a running panel's differences were first shown."
     )
+    finalised_at = models.DateTimeField(null=True, blank=True, help_text="When its researcher finalised it.")
     finished_at = models.DateTimeField(null=True, blank=True, help_text="When its result was frozen.")
     revision = models.PositiveIntegerField(
         default=0, help_text="Counts edits of the draft, and then recounts."
@@ -102,6 +106,18 @@ class Experiment(models.Model):
     def hides_differences(self) -> bool:
         """A panel shows only its progress until it closes, unless someone chooses to look."""
         return self.is_panel and bool(self.launched_at) and not self.is_over and not self.looked_at
+
+    @property
+    def final_at(self) -> datetime:
+        """When a closed panel's result becomes final by itself."""
+        return self.closes_at + OPEN_AFTER_CLOSE
+
+    @property
+    def is_final(self) -> bool:
+        """Whether nobody can be excluded or withdrawn any more, so that its result may be frozen."""
+        if self.finished_at or self.finalised_at:
+            return True
+        return self.is_over and (not self.is_panel or self.final_at <= clock.now())
 
     @property
     def needs_rankers(self) -> bool:

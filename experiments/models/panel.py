@@ -1,6 +1,7 @@
 """A panel: its rules, its movies, and what its participants answered."""
 
 from datetime import timedelta
+from functools import cached_property
 
 from django.conf import settings
 from django.db import models
@@ -86,6 +87,7 @@ class Participant(models.Model):
         FINISHED = "finished"
         FAILED_CHECKS = "failed checks"
         LATE = "finished late"
+        JUDGED_NOTHING = "judged nothing"
         WITHDRAWN = "withdrawn"
 
     GUEST = "guest-"
@@ -128,6 +130,11 @@ class Participant(models.Model):
         end = self.finished_at
         return round((end - self.started_at).total_seconds() / 60, 1) if end else None
 
+    @cached_property
+    def has_judged(self) -> bool:
+        """`recruited` annotates this, to save a query for each person."""
+        return self.tasks.filter(state=Task.State.JUDGED).exists()
+
     @property
     def state(self) -> State:
         if self.withdrawn_at:
@@ -136,6 +143,8 @@ class Participant(models.Model):
             return (
                 self.State.TIMED_OUT if self.seen_at < clock.now() - self.panel.hold else self.State.WORKING
             )
+        if not self.has_judged:
+            return self.State.JUDGED_NOTHING
         if self.late:
             return self.State.LATE
         has_failed = self.failed_checks > self.panel.failures_allowed

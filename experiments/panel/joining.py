@@ -12,7 +12,7 @@ from experiments.panel.choices import random_code
 from experiments.panel.pool import build_pool, store_pool
 from experiments.panel.selectors import free_places, spellings, was_erased
 from experiments.panel.tasks import offer_movie
-from experiments.studies.revisions import has_begun_to_freeze, remove_participant
+from experiments.studies.revisions import erase_answers
 from tagging import clock
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
@@ -127,25 +127,8 @@ def start_walkthrough(*, panel: Panel) -> Participant:
         return _start(panel, member=None, recruiter_id="", key=new_secret())
 
 
-@transaction.atomic
 def withdraw(*, participant: Participant) -> None:
-    """Remove their answers and free their place. They stay on the list, and keep any code they earned."""
-    lock_site()
-    participant.refresh_from_db()
-    experiment = Experiment.objects.get(pk=participant.panel_id)
-    if participant.withdrawn_at:
-        return
-    if participant.member:
-        if has_begun_to_freeze(experiment):
-            raise RefusedError(
-                "The study has closed and its result is stored, so answers can no longer be taken out of it. "
-                "The result holds no ids."
-            )
-        remove_participant(experiment=experiment, member=participant.member)
-        participant.member.consents.update(withdrawn_at=clock.now())
-    participant.tasks.all().delete()
-    participant.withdrawn_at, participant.failed_checks = clock.now(), 0
-    participant.save()
+    erase_answers(participant=participant)
 
 
 def _start(panel: Panel, member: Member | None, recruiter_id: str, key: str) -> Participant:

@@ -17,7 +17,9 @@ def panel_of(experiment: Experiment) -> Panel:
 
 
 def recruited(panel: Panel) -> QuerySet[Participant]:
-    return panel.participants.exclude(member=None).order_by("pk")
+    judged = Task.objects.filter(participant=OuterRef("pk"), state=Task.State.JUDGED)
+    people = panel.participants.exclude(member=None).order_by("pk")
+    return people.annotate(has_judged=Exists(judged))  # type: ignore[no-redef]
 
 
 def spellings(recruiter_id: str) -> set[str]:
@@ -36,8 +38,9 @@ def id_digest(panel: Panel, recruiter_id: str) -> str:
 
 def finishers(panel: Panel) -> QuerySet[Participant]:
     """The participants who count towards the planned number, even if they failed their attention checks."""
-    judged = Task.objects.filter(participant=OuterRef("pk"), state=Task.State.JUDGED)
-    return recruited(panel).filter(Exists(judged), finished_at__isnull=False, late=False, withdrawn_at=None)
+    return recruited(panel).filter(
+        Q(has_judged=True), finished_at__isnull=False, late=False, withdrawn_at=None
+    )
 
 
 def in_headline(panel: Panel) -> QuerySet[Participant]:

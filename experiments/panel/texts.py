@@ -12,8 +12,8 @@ We record your answers and their times, and the id in your link, if it has one. 
 credit you and to match any questionnaire. Until it is erased, the researchers can tie it to your answers. \
 Your answers may be published without it, and may be used to improve how this site picks tags.
 
-Taking part is voluntary, and you must be 18 or older. You may stop at any time. Until the study has closed \
-and its result is stored, you may also withdraw, which removes your answers."""
+Taking part is voluntary, and you must be 18 or older. You may stop at any time. You may also withdraw, \
+which removes your answers, until the result is final. That is at most two weeks after the study closes."""
 
 DEBRIEF = """\
 Most sites show the tags that were applied most often. We are testing whether other ways of choosing them \

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from django.db.models import Count, Q
+from django.urls import reverse
 
 from experiments.models import Panel, Participant, Task
 from experiments.panel.selectors import recruited
@@ -19,20 +20,33 @@ def states(panel: Panel) -> Counter[str]:
 
 def participants_table(panel: Panel) -> Table:
     columns = [
+        Column("Pseudonym"),
         Column("Recruiter’s id", missing="erased"),
         Column("State"),
         Column("Movies judged", count),
-        Column("Passed", count),
+        Column("Movies skipped", count),
         Column("Failed checks", count),
         Column("Minutes", "{:.1f}".format, ""),
         Column("Started (UTC)"),
+        Column("Excluded", lambda is_excluded: "yes" * is_excluded),
     ]
     people = recruited(panel).annotate(
         judged=Count("tasks", filter=Q(tasks__state=Task.State.JUDGED)),
         passed=Count("tasks", filter=Q(tasks__state=Task.State.PASSED)),
     )
+    experiment = panel.experiment
+    excluded = set(experiment.exclusions.filter(lifted_at=None).values_list("member", flat=True))
+    manage = reverse("dashboard:manage", args=[experiment.slug])
+
+    def named(participant: Participant) -> Marked:
+        assert participant.member_id
+        name = pseudonym(experiment, participant.member_id)
+        can_change = not (experiment.is_final or participant.withdrawn_at)
+        return Marked(name, url=f"{manage}?member={name}#exclude_member" if can_change else "")
+
     rows = [
         [
+            named(each),
             each.recruiter_id or None,
             Marked(each.state.value, badge=_BADGES.get(each.state, "waiting")),
             each.judged,
@@ -40,10 +54,14 @@ def participants_table(panel: Panel) -> Table:
             each.failed_checks,
             each.minutes,
             minute(each.started_at),
+            each.member_id in excluded,
         ]
         for each in people
     ]
-    return Table("participants", "Everyone who consented", columns, rows, empty="Nobody has joined yet.")
+    note = (
+        "" if experiment.is_final else "Follow a pseudonym to exclude that person, or to erase their answers."
+    )
+    return Table("participants", "Everyone who consented", columns, rows, note, "Nobody has joined yet.")
 
 
 def payments_table(panel: Panel) -> Table:

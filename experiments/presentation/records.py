@@ -27,23 +27,26 @@ def audit_table(experiment: Experiment) -> Table:
     return audit_entries_table("audit", "Audit trail", audit_trail(experiment).reverse())
 
 
+def not_final(experiment: Experiment) -> str:
+    """What a closed panel's pages, commands and export say until its result is final."""
+    if not experiment.is_over or experiment.is_final:
+        return ""
+    return (
+        "The panel has closed, but its result is not final. Participants can withdraw, or be excluded or "
+        f"erased, until {minute(experiment.final_at)} UTC, unless it is finalised sooner."
+    )
+
+
 def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]] | None) -> Table:
     """`raters` is None while the study is being counted."""
-    columns = [
-        Column("Member"),
-        Column("Thumbs", count),
-        Column("Up", percent),
-        Column("Pseudonym"),
-        Column("Action"),
-    ]
+    columns = [Column("Member"), Column("Thumbs", count), Column("Up", percent), Column("Action")]
     manage = reverse("dashboard:manage", args=[experiment.slug])
     members = Member.objects.select_related("user").in_bulk(row[0] for row in raters or [])
     rows = [
         [
-            name_of(members[member]),
+            name_of(members[member], experiment),
             thumbs,
             ups / thumbs,
-            pseudonym(experiment, member),
             Marked("Exclude", url=f"{manage}?member={pseudonym(experiment, member)}#exclude_member"),
         ]
         for member, thumbs, ups in raters or []

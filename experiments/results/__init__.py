@@ -1,6 +1,6 @@
 """A study's result, from its logs to its frozen copy. Other packages use only the names below.
 
-Requests call `read_report`, and commands call `count_result`. Anything that could alter an ended study's
+Requests call `read_report`, and commands call `count_result`. Anything that could alter a final
 result must run inside `before_change`.
 """
 

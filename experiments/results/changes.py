@@ -1,4 +1,4 @@
-"""Hooks for merges, renames and account removals: they alter a running study, but never an ended one."""
+"""Hooks for merges, renames and account removals: they never alter a result that is final."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,11 +19,11 @@ from tagging.models import Member, Tag
 def before_change() -> Iterator[None]:
     """The transaction for a merge, a rename or a removal. It holds the site lock.
 
-    Any study that has ended is frozen first. A large one is left to the worker, and the change is refused.
+    Any final result is frozen first. A large one is left to the worker, and the change is refused.
     """
     while True:
-        for experiment in Experiment.objects.unfrozen():
-            if experiment.is_over and is_large(experiment):
+        for experiment in _to_freeze():
+            if is_large(experiment):
                 raise RefusedError(
                     "A study has just ended, and its result is being stored. Try again in a few minutes."
                 )
@@ -31,9 +31,13 @@ def before_change() -> Iterator[None]:
         with transaction.atomic():
             lock_site()
             # Start again if a study ended before we got the lock.
-            if not any(experiment.is_over for experiment in Experiment.objects.unfrozen()):
+            if not _to_freeze():
                 yield
                 return
+
+
+def _to_freeze() -> list[Experiment]:
+    return [experiment for experiment in Experiment.objects.unfrozen() if experiment.is_final]
 
 
 def prepare_for_merge(*, source: Tag, target: Tag, actor: User | None) -> None:
@@ -49,7 +53,8 @@ def note_undone_merge(*, actor: User | None) -> None:
 
 
 def _revise_running_studies(cause: str, actor: User | None) -> None:
-    for experiment in Experiment.objects.unfrozen():
+    # A panel is counted on the tags that people saw, so a merge changes nothing there.
+    for experiment in Experiment.objects.unfrozen().filter(design=Experiment.Design.BROWSING):
         if experiment.exposures.exists():
             revise(experiment, action=f"Counted again, as {cause}", actor=actor)
 

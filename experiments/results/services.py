@@ -35,11 +35,11 @@ class Result(NamedTuple):
 
 
 def count_result(experiment: Experiment, *, must_store: bool = True) -> Result:
-    """Count the study and store its report, however long that takes. An ended study is frozen."""
+    """Count the study and store its report, however long that takes. A final result is frozen."""
     experiment.refresh_from_db()
     freeze_if_over(experiment)
     if experiment.finished_at:
-        frozen = _load(StoredReport.objects.get(experiment=experiment), experiment)
+        frozen = _updated(loads(StoredReport.objects.get(experiment=experiment).text), experiment)
         return Result(
             frozen, experiment.frozen_thumbs.order_by("pk").values().iterator, exposure_rows(experiment)
         )
@@ -64,9 +64,11 @@ def read_report(experiment: Experiment) -> Report | None:
 
 def stored_report(experiment: Experiment) -> Report | None:
     """The last count, or None if the study has been revised or has ended since."""
-    stored = StoredReport.objects.filter(experiment=experiment).first()
-    report = _load(stored, experiment) if stored else None
-    return report if report and (report["frozen"] or not experiment.is_over) else None
+    if not (stored := StoredReport.objects.filter(experiment=experiment).first()):
+        return None
+    report = loads(stored.text)
+    was_over = report["state"] in (Experiment.State.STOPPED, Experiment.State.FINISHED)
+    return _updated(report, experiment) if was_over or not experiment.is_over else None
 
 
 def busiest_raters(experiment: Experiment) -> list[list[int]]:
@@ -75,9 +77,7 @@ def busiest_raters(experiment: Experiment) -> list[list[int]]:
 
 
 def due_studies() -> list[Experiment]:
-    """The studies that the worker should count: any that has ended, and a large one whose report is stale."""
-    studies = Experiment.objects.unfrozen()
-    return [study for study in studies if study.is_over or (is_large(study) and _is_stale(study))]
+    return [study for study in Experiment.objects.unfrozen() if _is_due(study)]
 
 
 def update_reports(run: JobRun | None = None) -> None:
@@ -85,7 +85,12 @@ def update_reports(run: JobRun | None = None) -> None:
         count_result(study)
 
 
-def _is_stale(experiment: Experiment) -> bool:
+def _is_due(experiment: Experiment) -> bool:
+    """The worker counts a study at its end, after each later change, and often if it is large."""
+    if experiment.is_over:
+        return experiment.is_final or not stored_report(experiment)
+    if not is_large(experiment):
+        return False
     report = stored_report(experiment)
     return not report or clock.now() - datetime.fromisoformat(report["as_of"]) > MAX_AGE
 
@@ -99,11 +104,11 @@ def _store(experiment: Experiment, report: Report, raters: list[tuple[int, int, 
         StoredReport.objects.update_or_create(experiment=experiment, defaults=values)
 
 
-def _load(stored: StoredReport, experiment: Experiment) -> Report:
+def _updated(report: Report, experiment: Experiment) -> Report:
     # Reports frozen by release 0.1.0 lack the design, and a pause must show before the next count.
     live = {
         "design": experiment.design,
         "measures": MEASURES[experiment.design],
         "state": experiment.state.value,
     }
-    return without_ids(loads(stored.text) | live, experiment)
+    return without_ids(report | live, experiment)

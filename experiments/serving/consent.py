@@ -47,7 +47,6 @@ def withdraw(*, member: Member, study_id: int) -> None:
             "They are stored without your name."
         )
     remove_participant(experiment=experiment, member=member)
-    experiment.consents.filter(member=member, withdrawn_at=None).update(withdrawn_at=clock.now())
     Decline.objects.get_or_create(experiment=experiment, member=member)
 
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from experiments import results
-from experiments.lifecycle.services import draft_experiment
+from experiments.lifecycle.services import draft_experiment, finalise
 from experiments.models import Experiment
 from experiments.panel.choices import MAX_TASKS, PanelChoices
 from experiments.simulation import study
@@ -102,6 +102,7 @@ def simulate_panel(
         recruits.take_part(number)
         report(number + 1, participants)
     with clock.at(recruits.now):
+        finalise(experiment=experiment)
         results.freeze_ended()
     experiment.refresh_from_db()
     return experiment

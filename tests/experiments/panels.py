@@ -85,6 +85,11 @@ def finished_panel(**design):
     return experiment
 
 
+def finalised(experiment):
+    lifecycle.finalise(experiment=experiment)
+    return report_of(experiment)
+
+
 def report_of(experiment):
     experiment.refresh_from_db()
     return results.count_result(experiment).report

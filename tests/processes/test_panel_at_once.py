@@ -64,7 +64,8 @@ def test_sixty_at_once_fill_the_places_exactly_and_every_answer_counts_once(requ
     stored = site.sql("SELECT task_id, place, answer FROM experiments_judgement")
     assert sorted(stored) == sorted((*question, answer) for question, answer in gave.items())
 
-    # Whoever first reads the result freezes it.
+    # As the dashboard's button does. Whoever first reads the result then freezes it.
+    site.sql("UPDATE experiments_experiment SET finalised_at = filled_at")
     researcher = session_of(site, "researcher")
     researcher.headers["Connection"] = "close"
     pages = at_once(lambda _: researcher.get(f"{site.url}/dashboard/experiments/class/"), range(6))

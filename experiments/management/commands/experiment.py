@@ -18,7 +18,7 @@ from experiments.management.drafting import instant
 from experiments.models import Experiment
 from experiments.panel.preregistration import digest, read_preregistration
 from experiments.panel.selectors import panel_of
-from experiments.presentation import participants, result_tables, result_words
+from experiments.presentation import participants, records, result_tables, result_words
 from experiments.presentation.draft import review_draft
 from experiments.presentation.table import minute
 from experiments.results.report import Report
@@ -34,8 +34,10 @@ SUBCOMMANDS = {
     "pause": "show everyone the default ranker until it is resumed",
     "resume": "continue after a pause",
     "extend": "move its end later",
-    "stop": "end it early and freeze its result",
+    "stop": "end it early",
     "exclude": "leave a period or a member out of the headline result",
+    "remove-participant": "erase one person's answers from a panel, for good",
+    "finalise": "make a closed panel's result final, without waiting for two weeks",
     "list": "list all experiments",
     "report": "print its result",
     "export": "write its data, codebook and HTML report into a folder",
@@ -45,7 +47,10 @@ SUBCOMMANDS = {
     "erase-ids": "erase a closed panel's recruiters' ids, for good",
     "next-wave": "copy a closed panel for new people, and launch the copy",
 }
-PARTICIPANT_KEYS = ("recruiter_id", "state", "judged", "passed", "failed_checks", "minutes", "started_at")
+PARTICIPANT_KEYS = (
+    *("member", "recruiter_id", "state", "judged", "passed"),
+    *("failed_checks", "minutes", "started_at", "excluded"),
+)
 PLANNING = {
     "gain": "in points (default: 7, or 2 for a panel)",
     "days": "of recent traffic to plan a browsing study from (default: 28)",
@@ -69,9 +74,10 @@ class Command(TableCommand):
             command.add_argument("--json", action="store_true", default=SUPPRESS, help="print one JSON value")
             if name != "list":
                 command.add_argument("slug")
-            if name in ("pause", "resume", "extend", "stop", "exclude"):
+            needs_reason = name in ("pause", "extend", "stop", "exclude")
+            if needs_reason or name in ("resume", "remove-participant"):
                 command.add_argument(
-                    "--reason", default="", required=name != "resume", help="for the audit trail"
+                    "--reason", default="", required=needs_reason, help="for the audit trail"
                 )
         drafting.add_design(sub["create"])
         for name, text in PLANNING.items():
@@ -92,12 +98,15 @@ class Command(TableCommand):
         )
         sub["exclude"].add_argument("--from", dest="start", type=instant, help="the period's first instant")
         sub["exclude"].add_argument("--until", type=instant, help="the first instant that counts again")
+        sub["remove-participant"].add_argument("id", help="a recruiter's id or a pseudonym")
         sub["export"].add_argument("folder", type=Path)
 
     def run(self, **options: Any) -> Any:
         self.subcommand = options["subcommand"]
         answer = self.answer(options)
         results.freeze_ended()  # a site that is run from scripts may have no worker
+        if self.subcommand in ("stop", "report", "export") and (note := records.not_final(self.experiment)):
+            self.note(f"{note} To do that, run `taglens experiment finalise {self.experiment.slug}`.")
         return answer
 
     def answer(self, options: dict[str, Any]) -> Any:
@@ -105,7 +114,7 @@ class Command(TableCommand):
             return [_described(experiment) for experiment in Experiment.objects.order_by("starts_at", "pk")]
         if self.subcommand == "create":
             return _described(drafting.create(options))
-        experiment = find_experiment(options["slug"])
+        experiment = self.experiment = find_experiment(options["slug"])
         match self.subcommand:
             case "check":
                 return _check(experiment, options)
@@ -131,6 +140,11 @@ class Command(TableCommand):
                 lifecycle.launch(experiment=experiment)
             case "exclude":
                 self.note(_exclude(experiment, options))
+            case "remove-participant":
+                member, reason = options["id"], options["reason"]
+                self.note(exclusions.erase_named(experiment=experiment, member=member, reason=reason))
+            case "finalise":
+                lifecycle.finalise(experiment=experiment)
             case action:
                 actions = {"pause": lifecycle.pause, "resume": lifecycle.resume, "stop": lifecycle.stop}
                 actions[action](experiment=experiment, reason=options["reason"])
@@ -156,8 +170,8 @@ class Command(TableCommand):
                 self.stdout.write(json.dumps(result["content"], indent=2, ensure_ascii=False))
                 self.note(f"SHA-256: {result['sha256']}")
             case "participants":
-                rows = ([cell if cell is not None else "" for cell in row.values()] for row in result)
-                self.table([key.replace("_", " ").capitalize() for key in PARTICIPANT_KEYS], rows)
+                table = participants.participants_table(self.experiment.panel)
+                self.table(table.headings, table.texts)
             case _:
                 listed = result if self.subcommand == "list" else [result]
                 self.table(["Slug", "State", "Starts (UTC)", "Ends (UTC)", "Arms"], map(_row, listed))
@@ -165,7 +179,8 @@ class Command(TableCommand):
                     self.stdout.write(f"Participants' link: {result['link']}")
 
     def show_report(self, report: Report) -> None:
-        title = f"{report['name']}: {_state(report)}. {result_words.dates(report)}."
+        not_final = "" if report["frozen"] else ", not final"
+        title = f"{report['name']}: {_state(report)}{not_final}. {result_words.dates(report)}."
         self.stdout.write("\n\n".join([title, *result_words.in_a_terminal(report)]) + "\n\n")
         for table in result_tables.in_a_terminal(report):
             if table.rows:
@@ -218,7 +233,10 @@ def _participants(experiment: Experiment, options: dict[str, Any]) -> list[dict[
             except OSError as error:
                 raise RefusedError(f"Could not write to {path}: {error.strerror}.") from error
     rows = participants.participants_table(panel).rows
-    return [dict(zip(PARTICIPANT_KEYS, (who, str(state), *rest), strict=True)) for who, state, *rest in rows]
+    return [
+        dict(zip(PARTICIPANT_KEYS, (str(name), who, str(state), *rest), strict=True))
+        for name, who, state, *rest in rows
+    ]
 
 
 def _report(experiment: Experiment) -> Report:
@@ -233,6 +251,7 @@ def _described(experiment: Experiment) -> dict[str, Any]:
         "name": experiment.name,
         "design": experiment.design,
         "state": experiment.state.value,
+        "final": experiment.is_final,
         "simulated": experiment.simulated,
         "starts_at": results.stamp(experiment.starts_at),
         "ends_at": results.stamp(experiment.ends_at),

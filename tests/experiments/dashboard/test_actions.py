@@ -11,6 +11,7 @@ from experiments.lifecycle.rankers import promote_winner
 from experiments.models import Experiment, StoredReport
 from experiments.presentation.draft import review_draft
 from experiments.results.freezing import freeze_if_over
+from experiments.studies.selectors import pseudonym
 from tagging.errors import RefusedError
 from tagging.site.members import set_opted_out
 from tagging.site.selectors import current_site
@@ -101,7 +102,7 @@ def test_exclude_names_the_member_and_refuses_one_who_can_not_take_part(
     rate(busy, movie, noir=1)
     link = re.search(r'href="([^"]*)#exclude_member">Exclude<', client.get(f"{PAGE}manage/").text)[1]
     filled_in = client.get(link).context["forms"]["exclude_member"]["member"].value()
-    assert f"Excluded member {busy.pk} (busy)" in exclude(filled_in)
+    assert f"Excluded {pseudonym(study, busy.pk)} (busy)" in exclude(filled_in)
 
 
 def test_a_browsing_study_is_planned_from_stated_assumptions_before_any_thumb():

@@ -49,7 +49,7 @@ def test_a_result_leads_with_its_verdict_and_every_figure_and_table_downloads(cl
     with on_day(10):
         page = client.get(PAGE)
     assert verdict(page).startswith("tag-length wins")
-    assert "result frozen" in page.text and "A browsing study measures what a community does" in page.text
+    assert "result final" in page.text and "A browsing study measures what a community does" in page.text
     assert len(downloads(page, "svg")) == page.text.count("<picture") == 4
     assert len(downloads(page, "csv")) == page.text.count("<table") + 1  # health is a list
     for link in downloads(page, "svg"):

@@ -146,15 +146,6 @@ def test_stopping_a_small_panel_says_how_many_would_count(admin_client):
 
 
 @pytest.mark.slow
-def test_an_excluded_participant_is_named_by_the_recruiters_id(admin_client):
-    take_part(launched_panel(), "ann")
-    page = admin_client.post(
-        f"{PAGE}manage/exclude_member/", {"member": "ann", "reason": "A bot"}, follow=True
-    )
-    assert "Excluded the participant “ann”, who is m-" in page.text
-
-
-@pytest.mark.slow
 def test_erasing_the_ids_warns_of_someone_still_at_work(admin_client):
     panel = launched_panel()
     slow = take_part(panel, "slow", movies=1)

@@ -152,5 +152,5 @@ def test_a_nightly_job_that_did_not_run_is_a_warning_until_it_has(study):
 
 def test_an_ended_study_takes_no_more_exclusions(study):
     lifecycle.stop(experiment=study, reason="Enough")
-    with pytest.raises(RefusedError, match="is stopped"):
+    with pytest.raises(RefusedError, match="is final"):
         exclude(study, 0, 1)

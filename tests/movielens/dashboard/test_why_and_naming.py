@@ -6,7 +6,7 @@ import re
 import pytest
 
 from experiments.lifecycle import services as lifecycle
-from experiments.lifecycle.lookups import find_member
+from experiments.lifecycle.lookups import find_member, name_of
 from experiments.models import Exposure
 from experiments.serving.services import set_thumb, show_tags
 from experiments.studies.selectors import pseudonym
@@ -103,5 +103,6 @@ def test_a_recruiters_id_that_is_also_a_members_id_is_not_guessed_at():
     recruited = take_part(panel, "P7", movies=0).member
     assert find_member("P7") == find_member("P7", panel) == recruited
     namesake = take_part(panel, str(ann.pk), movies=0).member
-    with pytest.raises(RefusedError, match=f"“{namesake}” for the participant"):
-        find_member(str(ann.pk), panel)
+    assert find_member(str(ann.pk), panel) == find_member(name_of(namesake)) == namesake
+    with pytest.raises(RefusedError, match=rf"“member {ann.pk} \(ann\)” or “m-\w+ \({ann.pk}\)”"):
+        find_member(str(ann.pk))
