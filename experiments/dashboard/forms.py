@@ -125,22 +125,30 @@ class PanelForm(DraftForm):
         label="Or these movies only", required=False, max_length=30_000, help_text="Their ids, with commas."
     )
     checks = forms.IntegerField(
-        label="Attention checks", help_text="Tags of unrelated movies. A thumb up fails one."
+        label="Attention checks", help_text="Each is two lines, which say to choose Yes and to choose No."
     )
     failures_allowed = forms.IntegerField(
         label="Failed checks allowed",
         help_text="Anyone who fails more still gets the code, but is left out of the headline result.",
     )
     hold_minutes = forms.IntegerField(
-        label="Minutes to hold a place",
-        help_text="After this long without an answer, someone else can take the place.",
+        label="Minutes until timed out",
+        help_text="After this long without an answer, someone is listed as timed out. They can still finish.",
     )
     debrief = _text("What they read at the end")
-    completion_code = forms.CharField(required=False, help_text="Shown on finishing. Prolific gives you one.")
+    completion_code = forms.CharField(
+        required=False, help_text="Shown on finishing. Leave it empty unless a recruiter gave you one."
+    )
     return_url = forms.CharField(
         label="Return link",
         required=False,
-        help_text="Offered on finishing, such as Prolific’s completion URL.",
+        help_text="Offered on finishing, such as Prolific’s or Sona’s completion URL. "
+        "{pid} becomes the participant’s id.",
+    )
+    guests = forms.NullBooleanField(
+        label="Admit people whose link has no id",
+        widget=forms.Select(choices=[("", "Unless there is a return link"), (True, "Yes"), (False, "No")]),
+        help_text="A class can share one link, and each person then gets an id from us.",
     )
 
     def clean_pool_ids(self) -> list[int]:
@@ -161,7 +169,8 @@ class PanelForm(DraftForm):
         if not experiment:
             values |= {f"ranker_{position}": ranker for position, ranker in enumerate(PANEL_ARMS)}
             values |= {"planned_raters": PARTICIPANTS, "information": texts.INFORMATION}
-        return values | {"pool_ids": ", ".join(map(str, choices.pool_ids))}
+        guests = "" if choices.guests is None else choices.guests
+        return values | {"pool_ids": ", ".join(map(str, choices.pool_ids)), "guests": guests}
 
 
 def movie_ids(typed: str) -> list[int]:

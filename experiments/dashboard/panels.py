@@ -11,7 +11,7 @@ from experiments.dashboard.downloadable import render_downloadable
 from experiments.models import Panel
 from experiments.panel.pool import build_pool, too_small
 from experiments.panel.preregistration import digest, read_preregistration, write_preregistration
-from experiments.panel.selectors import finishers, free_places, median_minutes
+from experiments.panel.selectors import finishers, median_minutes
 from experiments.presentation import participants as tables
 from tagging.common.access import researchers_only
 from tagging.common.downloads import as_download
@@ -29,7 +29,6 @@ def participants(request: HttpRequest, slug: str) -> HttpResponse:
         "panel": panel,
         "states": {state.replace(" ", "_"): people for state, people in tables.states(panel).items()},
         "finished": finishers(panel).count(),
-        "free_places": free_places(panel),
         "minutes": median_minutes(panel),
         "next_wave": panel.next_waves.first(),
     }

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from experiments.models import Experiment, Panel, PoolMovie
+from experiments.models import Arm, Experiment, Panel, PoolMovie
 from experiments.panel.pool import too_small
 from experiments.studies.checks import Check, Status, why_missing
 from experiments.studies.selectors import check_dates_are_free, dates_at_launch
@@ -35,10 +35,14 @@ def launch_checklist(experiment: Experiment, pool: Sequence[PoolMovie] = ()) -> 
         Check("Models", *_models(rankers, models)),
         Check("Signs of weights", *_signs(models)),
         Check("Tags with thumbs", *_thumbs(rankers)),
-        Check("Different tags", *_differences(rankers)),
+        Check("Different tags", *_differences(arms, pool)),
     ]
     if experiment.is_panel:
-        checks += [Check("Pool", *_pool(experiment.panel, pool)), Check("Link", *_link(experiment.panel))]
+        panel = experiment.panel
+        checks += [Check("Pool", *_pool(panel, pool)), Check("Link", *_link(panel))]
+        if panel.previous_wave and panel.previous_wave.return_url and not panel.return_url:
+            advice = "The last wave had one, and this has none. Enter that of the recruiter’s new study."
+            checks.append(Check("Return link", Status.WARNING, advice))
     if experiment.opt_in:
         checks.append(Check("Opt-in", Status.OK, "The plan assumes that every invited member consents."))
     if experiment.is_panel or experiment.opt_in:
@@ -87,18 +91,20 @@ def _thumbs(rankers: Sequence[str]) -> tuple[Status, str]:
     return Status.OK, found
 
 
-def _differences(rankers: Sequence[str]) -> tuple[Status, str]:
+def _differences(arms: Sequence[Arm], pool: Sequence[PoolMovie]) -> tuple[Status, str]:
     """How often the two most similar rankers would show different tags in a search result."""
-    if len(rankers) == 1:
+    if len(rankers := list(dict.fromkeys(arm.ranker for arm in arms))) == 1:
         return Status.OK, "This is an A/A test: its arms always show the same tags."
-    if not (movies := list(best_known_movies()[:MOVIES_COMPARED])):
+    if pool:
+        tops = {arm.ranker: [set(each.lists[arm.position]) for each in pool] for arm in arms}
+        which = f"the pool’s {len(pool):,} movies"
+    elif movies := list(best_known_movies()[:MOVIES_COMPARED]):
+        tops = {ranker: _top_tags(movies, ranker) for ranker in rankers}
+        which = f"the {len(movies):,} movies that most members have tagged"
+    else:
         return Status.WARNING, "No movie has tags yet, so there is nothing to rank."
-    tops = {ranker: _top_tags(movies, ranker) for ranker in rankers}
     share, a, b = min((fmean(map(ne, tops[a], tops[b])), a, b) for a, b in combinations(rankers, 2))
-    found = (
-        f"The closest arms, {a} and {b}, show different tags for {share:.0%} of "
-        f"the {len(movies):,} movies that most members have tagged."
-    )
+    found = f"The closest arms, {a} and {b}, show different tags for {share:.0%} of {which}."
     if share < SELDOM_DIFFERENT:
         return Status.WARNING, f"{found} Arms that show the same tags can hardly be told apart."
     return Status.OK, found
@@ -116,12 +122,7 @@ def _pool(panel: Panel, pool: Sequence[PoolMovie]) -> tuple[Status, str]:
     densities = [each.density for each in pool]
     found = f"{len(pool):,} movies, with {min(densities):,} to {max(densities):,} applications."
     if len(pool) < 2 * panel.movies:
-        return Status.WARNING, f"{found} Someone who passes on many will run out, and finish with fewer."
-    if panel.checks and not all(each.check_ids for each in pool):
-        return (
-            Status.WARNING,
-            f"{found} For some, no tag was found that plainly doesn’t fit, so they hold no check.",
-        )
+        return Status.WARNING, f"{found} Someone who skips many will run out, and finish with fewer."
     return Status.OK, found
 
 

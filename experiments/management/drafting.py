@@ -1,6 +1,6 @@
 """The options of `experiment create`, and the draft that they describe."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from dataclasses import fields
 from datetime import UTC, datetime
 from pathlib import Path
@@ -63,15 +63,20 @@ def add_design(command: ArgumentParser) -> None:
     add("--pool-size", type=int, help=f"draw from this many best-known movies (default: {usual.pool_size})")
     add("--pool-ids", type=movie_ids, help="or from these: 1,2,3")
     add("--checks", type=int, help=f"attention checks (default: {usual.checks}, or one a movie if fewer)")
-    add("--failures-allowed", type=int, help=f"default: {usual.failures_allowed}")
+    add("--failures-allowed", type=int, help=f"default: {usual.failures_allowed}, or 0 with one check")
     add(
         "--hold-minutes",
         type=int,
-        help=f"until a silent participant's place is free (default: {usual.hold_minutes})",
+        help=f"until a silent person is listed as timed out (default: {usual.hold_minutes})",
     )
     add("--debrief", type=text_file, metavar="FILE", help="default: a standard text")
-    add("--completion-code", help="default: random")
-    add("--return-url", help="offered on finishing")
+    add("--completion-code", help="default: the one in the return link, or without a link our own")
+    add("--return-url", help="offered on finishing; {pid} becomes the participant's id")
+    add(
+        "--guests",
+        action=BooleanOptionalAction,
+        help="admit a link with no id (default: unless --return-url)",
+    )
 
 
 def refuse_misplaced(given: dict[str, Any], *, browsing: list[str], panel: list[str]) -> None:
@@ -92,6 +97,7 @@ def create(options: dict[str, Any]) -> Experiment:
         raise RefusedError("Nobody would read --information. Add --opt-in, or --design panel.")
     choices = {name: given[name] for name in _CHOICES if name in given}
     choices.setdefault("checks", min(PanelChoices.checks, choices.get("movies", PanelChoices.movies)))
+    choices.setdefault("failures_allowed", PanelChoices.failures_allowed if choices["checks"] > 1 else 0)
     return lifecycle.draft_experiment(
         slug=options["slug"],
         name=options["name"] or options["slug"],

@@ -1,15 +1,23 @@
 """A panel: its rules, its movies, and what its participants answered."""
 
+import re
 from datetime import timedelta
 from functools import cached_property
+from urllib.parse import parse_qs, quote, urlsplit
 
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
+from django.utils.crypto import salted_hmac
 
 from experiments.models.design import Experiment
 from tagging import clock
 from tagging.models import Member, Movie, Tag
+
+
+def code_in(return_url: str) -> str:
+    """Prolific's completion URL holds its code."""
+    return parse_qs(urlsplit(return_url).query).get("cc", [""])[0]
 
 
 class Panel(models.Model):
@@ -21,10 +29,15 @@ class Panel(models.Model):
     pool_ids = models.JSONField(default=list, blank=True, help_text="Or from these, if any are named.")
     checks = models.PositiveSmallIntegerField(help_text="Attention checks for each participant.")
     failures_allowed = models.PositiveSmallIntegerField(help_text="Who fails more is outside the headline.")
-    hold_minutes = models.PositiveSmallIntegerField(help_text="A place is released after so long a silence.")
+    hold_minutes = models.PositiveSmallIntegerField(help_text="Who is silent so long is listed as timed out.")
     debrief = models.TextField()
     completion_code = models.CharField(max_length=100, blank=True)
     return_url = models.CharField(max_length=1_000, blank=True)
+    guests = models.BooleanField(
+        null=True,
+        blank=True,
+        help_text="Whether it needs no id. None: unless it has a return link.",
+    )
     previous_wave = models.ForeignKey(
         "self", models.PROTECT, null=True, blank=True, related_name="next_waves"
     )
@@ -43,6 +56,18 @@ class Panel(models.Model):
     @property
     def public_url(self) -> str:
         return f"{settings.TAGLENS_URL}{self.join_url}"
+
+    @property
+    def admits_guests(self) -> bool:
+        return not self.return_url if self.guests is None else self.guests
+
+    @property
+    def code(self) -> str:
+        """The completion code. We make one up only if no recruiter's site could reject it."""
+        if self.return_url:
+            return code_in(self.return_url) or self.completion_code
+        ours = salted_hmac("completion code", self.experiment.slug, self.experiment.salt)
+        return self.completion_code or ours.hexdigest()[:8].upper()
 
     @property
     def waves_so_far(self) -> list["Panel"]:
@@ -71,7 +96,9 @@ class PoolMovie(models.Model):
     bin = models.PositiveSmallIntegerField(help_text="0 is the sparsest.")
     lists = models.JSONField(help_text="For each arm in order, the ids of its first tags.")
     model_ids = models.JSONField(help_text="For each arm, the id of its model, or null.")
-    check_ids = models.JSONField(help_text="Tags of other movies that plainly don't fit this one.")
+    check_ids = models.JSONField(
+        null=True, help_text="Only in a panel that preregistered tags of unrelated movies as its checks."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["panel", "movie"], name="one_pool_movie")]
@@ -118,6 +145,17 @@ class Participant(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("panel-task", args=[self.panel.experiment.slug, self.key])
+
+    @property
+    def resume_key(self) -> str:
+        """Stands in for `key` when someone comes back by their id alone. It can't withdraw them."""
+        return f"{self.pk}-{salted_hmac('resume', 'task', self.key).hexdigest()[:32]}"
+
+    @property
+    def return_url(self) -> str:
+        """The panel's return link with their id. Sona's own link says `survey_code=XXXX`."""
+        place_of_id = r"\{pid\}|(?<=[?&]survey_code=)[^&#]*"
+        return re.sub(place_of_id, quote(self.recruiter_id, safe=""), self.panel.return_url)
 
     @property
     def is_guest(self) -> bool:
@@ -187,10 +225,15 @@ class Judgement(models.Model):
 
     task = models.ForeignKey(Task, models.CASCADE, db_index=False, related_name="judgements")
     place = models.PositiveSmallIntegerField(help_text="In the random order shown; 1 is first.")
-    tag = models.ForeignKey(Tag, models.PROTECT, related_name="+", help_text="As drawn: it follows no merge.")
+    tag = models.ForeignKey(
+        Tag, models.PROTECT, null=True, related_name="+", help_text="As drawn: it follows no merge."
+    )
     name = models.TextField(help_text="As shown.")
     positions = models.JSONField(help_text="For each arm, its place in that arm's list, or null.")
     answer = models.CharField(max_length=10, choices=Answer, blank=True)
+    expected = models.CharField(
+        max_length=10, choices=Answer, blank=True, help_text="What a check, which has no tag, asks for."
+    )
 
     class Meta:
         ordering = ["place"]
@@ -201,5 +244,11 @@ class Judgement(models.Model):
 
     @property
     def is_check(self) -> bool:
-        """An attention check is a tag that no arm chose."""
+        """Whether it is a line of an attention check, which no arm chose."""
         return not any(self.positions)
+
+    @property
+    def fails_check(self) -> bool:
+        if self.expected:
+            return self.answer != self.expected
+        return self.is_check and self.answer == self.Answer.UP  # a tag from `PoolMovie.check_ids`

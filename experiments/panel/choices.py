@@ -1,13 +1,14 @@
 """What a researcher decides about a panel, beyond its arms and its number of participants."""
 
-import secrets
+import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, fields
 
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
 
 from experiments.models import Experiment, Panel
+from experiments.models.panel import code_in
 from experiments.panel import texts
 from tagging.errors import RefusedError
 from tagging.models import Movie
@@ -21,11 +22,6 @@ MAX_POOL = 2_000
 # A panel's report reads all its answers at once, which this keeps within memory.
 MAX_TASKS = 30_000
 MAX_TEXT_LENGTH = 20_000
-_UNMISTAKABLE = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
-
-
-def random_code() -> str:
-    return "".join(secrets.choice(_UNMISTAKABLE) for _ in range(8))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,14 +29,15 @@ class PanelChoices:
     """The fields of a `Panel`, with their defaults."""
 
     movies: int = 30
-    pool_size: int = 500
+    pool_size: int = 200
     pool_ids: Sequence[int] = ()
     checks: int = 3
     failures_allowed: int = 1
     hold_minutes: int = 60
     debrief: str = texts.DEBRIEF
-    completion_code: str = field(default_factory=random_code)
+    completion_code: str = ""
     return_url: str = ""
+    guests: bool | None = None
 
     @classmethod
     def of(cls, panel: Panel) -> "PanelChoices":
@@ -65,7 +62,7 @@ def _check(experiment: Experiment, choices: PanelChoices) -> None:
         ("best-known movies", choices.pool_size, 1, MAX_POOL),
         ("attention checks", choices.checks, 0, choices.movies),
         ("failed checks allowed", choices.failures_allowed, 0, MAX_MOVIES),
-        ("minutes for which a place is held", choices.hold_minutes, 1, 7 * 24 * 60),
+        ("minutes until someone has timed out", choices.hold_minutes, 1, 7 * 24 * 60),
     ):
         if not low <= value <= high:
             raise RefusedError(f"The number of {what} is from {low:,} to {high:,}, not {value:,}.")
@@ -77,10 +74,12 @@ def _check(experiment: Experiment, choices: PanelChoices) -> None:
         raise RefusedError(f"Write a debrief of up to {MAX_TEXT_LENGTH:,} characters.")
     if len(choices.completion_code) > 100:
         raise RefusedError("A completion code has at most 100 characters.")
-    if not (choices.completion_code or choices.return_url):
-        raise RefusedError("Give a completion code, a return link, or both.")
     if choices.return_url and not _is_link(choices.return_url):
         raise RefusedError("The return link is a web address of up to 1,000 characters, starting https://.")
+    if re.search(r"[{}]", choices.return_url.replace("{pid}", "")):
+        raise RefusedError("In the return link, write {pid} for the participant’s id. Nothing else works.")
+    if (theirs := code_in(choices.return_url)) and choices.completion_code not in ("", theirs):
+        raise RefusedError(f"The return link holds the code {theirs}. Leave the completion code empty.")
 
 
 def _is_link(text: str) -> bool:

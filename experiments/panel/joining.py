@@ -5,21 +5,19 @@ from collections.abc import Collection
 from hashlib import sha256
 
 from django.db import transaction
-from django.db.models import Q
+from django.utils.crypto import get_random_string
 
 from experiments.models import Experiment, Panel, Participant
-from experiments.panel.choices import random_code
 from experiments.panel.pool import build_pool, store_pool
-from experiments.panel.selectors import free_places, spellings, was_erased
+from experiments.panel.selectors import find_participant, was_erased
 from experiments.panel.tasks import offer_movie
 from experiments.studies.revisions import erase_answers
 from tagging import clock
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
 from tagging.models import Member
-from tagging.text.tags import tidy
 
-MAX_ID_LENGTH = 100
+_UNMISTAKABLE = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 SOURCE = "panel"
 State = Experiment.State
 
@@ -36,36 +34,35 @@ class EarlierWaveError(NoPlaceError):
     """This id, or this browser, has been in another wave."""
 
 
+class IncompleteLinkError(NoPlaceError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This link is not complete",
+            "It should hold your own id, and doesn’t. Please open the study again from where you were "
+            "invited. If that leads here too, tell the researcher.",
+        )
+
+
 def new_secret() -> str:
     return secrets.token_hex(16)
 
 
-def clean_id(typed: str) -> str:
-    """Validate the recruiter's id from a link. It is empty if a whole class shares the link."""
-    recruiter_id = tidy(typed)
-    # These marks mean that a placeholder was not filled in, which would make everyone one person.
-    if len(recruiter_id) > MAX_ID_LENGTH or any(mark in recruiter_id for mark in "{}%[]<>"):
-        raise NoPlaceError(
-            "This link is not complete",
-            "It should hold your own id, and holds something else. Please open the study again from where "
-            "you were invited.",
-        )
-    # A query string's plus is decoded as a space, which no email address has.
-    return recruiter_id.replace(" ", "+") if "@" in recruiter_id else recruiter_id
+def key_for(panel: Panel, recruiter_id: str, ticket: str) -> str:
+    """`ticket` is a secret in the consent form, so a form that is sent twice gives the same key."""
+    return sha256(f"{panel.pk}:{recruiter_id}:{ticket}".encode()).hexdigest()[:32]
 
 
 def find_returning(panel: Panel, *, recruiter_id: str, keys: Collection[str]) -> Participant | None:
-    """Find an earlier participant by their id or, if there is none or it was erased, by their browser."""
-    if recruiter_id and not was_erased(panel, recruiter_id):
-        return panel.participants.filter(recruiter_id__in=spellings(recruiter_id)).first()
-    earlier = panel.participants.filter(key__in=keys).first()
-    if recruiter_id and not earlier:
+    """Find an earlier participant by their id or, if the link has none, by their browser."""
+    if not recruiter_id:
+        return panel.participants.filter(key__in=keys).first()
+    if was_erased(panel, recruiter_id):
         raise NoPlaceError(
             "You have already taken part",
             "Thank you! The study has closed, and the participants’ ids have been erased. If you still need "
-            "your code, use the browser in which you took part, or ask the researcher.",
+            "your code, ask the researcher.",
         )
-    return earlier
+    return find_participant(panel, recruiter_id)
 
 
 def check_place(panel: Panel, *, recruiter_id: str, keys: Collection[str] = ()) -> None:
@@ -81,32 +78,21 @@ def check_place(panel: Panel, *, recruiter_id: str, keys: Collection[str] = ()) 
         raise NoPlaceError(heading, "Thank you for your interest. It takes no more participants.")
     if state == State.PAUSED:
         raise NoPlaceError("This study is paused", "Thank you for your interest. Please try again later.")
+    if not (recruiter_id or panel.admits_guests):
+        raise IncompleteLinkError
     if any(_took_part(wave, recruiter_id, keys) for wave in panel.all_waves if wave != panel):
         raise EarlierWaveError(
             "You have already taken part",
             "Thank you! This is a later round of that study, and needs new people.",
         )
-    if not free_places(panel):
-        raise NoPlaceError(
-            "This study is full just now",
-            "Thank you for your interest. Every place is taken, but one may come free if someone stops, "
-            f"so you could try again in {panel.hold_minutes} minutes.",
-        )
 
 
 @transaction.atomic
-def join(
-    *, panel: Panel, recruiter_id: str = "", keys: Collection[str] = (), ticket: str = ""
-) -> Participant:
-    """Record the consent, and hold a place. An id that has joined before returns the same participant.
-
-    `ticket` is a secret in the consent form, by which a form that is sent twice is recognised.
-    """
+def join(*, panel: Panel, recruiter_id: str = "", keys: Collection[str] = (), key: str = "") -> Participant:
+    """Record the consent, and start the task. An id or key that has joined returns the same participant."""
     lock_site()
     panel.experiment.refresh_from_db()
-    key = sha256(f"{panel.pk}:{recruiter_id}:{ticket or new_secret()}".encode()).hexdigest()[:32]
-    same = Q(recruiter_id=recruiter_id) if recruiter_id else Q(key=key)
-    if earlier := panel.participants.filter(same).first():
+    if earlier := find_returning(panel, recruiter_id=recruiter_id, keys=[key]):
         return earlier
     check_place(panel, recruiter_id=recruiter_id, keys=keys)
     member = Member.objects.create(source=SOURCE, external_id=secrets.token_hex(8), joined_at=clock.now())
@@ -114,11 +100,12 @@ def join(
         member=member, version=panel.experiment.consent_version, given_at=clock.now()
     )
     # A guest gets an id from us, which they can hand in for credit or come back with.
-    return _start(panel, member, recruiter_id or f"{Participant.GUEST}{random_code()}", key)
+    recruiter_id = recruiter_id or Participant.GUEST + get_random_string(8, _UNMISTAKABLE)
+    return _start(panel, member, recruiter_id, key or new_secret())
 
 
 def start_walkthrough(*, panel: Panel) -> Participant:
-    """Let a researcher try the task, even on a draft. It holds no place and is not counted."""
+    """Let a researcher try the task, even on a draft. It is not counted."""
     pool = None if panel.experiment.launched_at or panel.pool.exists() else build_pool(panel)
     with transaction.atomic():
         lock_site()
@@ -141,7 +128,6 @@ def _start(panel: Panel, member: Member | None, recruiter_id: str, key: str) -> 
 
 
 def _took_part(wave: Panel, recruiter_id: str, keys: Collection[str]) -> bool:
-    people = wave.participants.exclude(member=None)
     if not recruiter_id:
-        return people.filter(key__in=keys).exists()
-    return was_erased(wave, recruiter_id) or people.filter(recruiter_id__in=spellings(recruiter_id)).exists()
+        return wave.participants.exclude(member=None).filter(key__in=keys).exists()
+    return was_erased(wave, recruiter_id) or bool(find_participant(wave, recruiter_id))

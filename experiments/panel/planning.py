@@ -13,6 +13,7 @@ MINUTES_TO_START_AND_END = 1
 WORDS_A_MINUTE = 180
 SECONDS_A_MOVIE = 5
 SECONDS_A_TAG = 3
+SKIPS_A_MOVIE = 1  # for each that they judge, so they know half of those offered
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ def reading_minutes(panel: Panel) -> float:
 
 
 def minutes_each(panel: Panel, lists: Lists) -> int:
-    return round(reading_minutes(panel) + panel.movies * (SECONDS_A_MOVIE + SECONDS_A_TAG * lists.asked) / 60)
+    offered, lines = panel.movies * (1 + SKIPS_A_MOVIE), panel.movies * lists.asked + 2 * panel.checks
+    return round(reading_minutes(panel) + (SECONDS_A_MOVIE * offered + SECONDS_A_TAG * lines) / 60)
 
 
 def smallest_gain(panel: Panel, lists: Lists) -> float | None:

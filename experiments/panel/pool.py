@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from experiments import stats
 from experiments.models import Panel, PoolMovie
-from experiments.panel.attention import misfits
 from tagging.common.batching import batched
 from tagging.errors import RefusedError
 from tagging.models import Movie
@@ -32,10 +31,8 @@ def build_pool(panel: Panel) -> list[PoolMovie]:
             )
     if pool:
         bins = stats.density_bins([each.density for each in pool])
-        unfit = misfits([each.movie for each in pool])
         for each in pool:
             each.bin = next(number for number, edges in enumerate(bins) if each.density <= edges.high)
-            each.check_ids = unfit[each.movie_id]
     return pool
 
 

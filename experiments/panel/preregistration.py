@@ -76,11 +76,12 @@ def exclusion_rule(panel: Panel) -> str:
     rule = "The headline result holds the participants who finished before the panel closed"
     if panel.failures_allowed >= panel.checks:
         return f"{rule}."
-    if panel.checks == 1:
-        return f"{rule} and who did not say yes to the attention check, a tag from an unrelated movie."
     most = f"at most {panel.failures_allowed}" if panel.failures_allowed else "none"
-    checks = f"the {panel.checks} attention checks, which are tags from unrelated movies"
-    return f"{rule} and who said yes to {most} of {checks}."
+    checks = f"failed {most} of the {panel.checks} attention checks"
+    return (
+        f"{rule} and who {'passed the attention check' if panel.checks == 1 else checks}. A check is two "
+        "lines among a movie’s tags, which say to choose Yes and to choose No. Any other answer fails it."
+    )
 
 
 def _arm(arm: Arm, model: TrainedModel | None) -> dict[str, Any]:

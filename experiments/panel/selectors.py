@@ -6,8 +6,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.crypto import salted_hmac
 
 from experiments.models import Experiment, Panel, Participant, Task
-from tagging import clock
 from tagging.errors import RefusedError
+from tagging.text.tags import tag_key
 
 
 def panel_of(experiment: Experiment) -> Panel:
@@ -22,13 +22,24 @@ def recruited(panel: Panel) -> QuerySet[Participant]:
     return people.annotate(has_judged=Exists(judged))  # type: ignore[no-redef]
 
 
-def spellings(recruiter_id: str) -> set[str]:
-    """A link's plus may have been stored as a space, so both spellings are the same person."""
-    return {recruiter_id, recruiter_id.replace("+", " ")}
+def id_key(recruiter_id: str) -> str:
+    """Ids are compared without case. A link's plus may have become a space."""
+    return tag_key(recruiter_id.replace("+", " "))
+
+
+def find_participant(panel: Panel, recruiter_id: str) -> Participant | None:
+    """The exact spelling comes first, since a stored panel may hold both `Maria` and `maria`."""
+    people, key = recruited(panel).exclude(recruiter_id=""), id_key(recruiter_id)
+    same = [pk for pk, stored in people.values_list("pk", "recruiter_id") if id_key(stored) == key]
+    found = people.filter(pk__in=same)
+    return min(found, key=lambda each: each.recruiter_id != recruiter_id, default=None)
 
 
 def was_erased(panel: Panel, recruiter_id: str) -> bool:
-    return any(id_digest(panel, each) in (panel.erased_ids or ()) for each in spellings(recruiter_id))
+    # Digests that 0.2.0 stored are of the id as it was spelt.
+    key = id_key(recruiter_id)
+    spellings = {key, recruiter_id, recruiter_id.lower(), recruiter_id.upper(), recruiter_id.title()}
+    return any(id_digest(panel, each) in (panel.erased_ids or ()) for each in spellings)
 
 
 def id_digest(panel: Panel, recruiter_id: str) -> str:
@@ -46,12 +57,6 @@ def finishers(panel: Panel) -> QuerySet[Participant]:
 def in_headline(panel: Panel) -> QuerySet[Participant]:
     """The finishers who pass the exclusion rule that was fixed at launch."""
     return finishers(panel).filter(failed_checks__lte=panel.failures_allowed)
-
-
-def free_places(panel: Panel) -> int:
-    at_work = Q(finished_at=None, withdrawn_at=None, seen_at__gte=clock.now() - panel.hold)
-    taken = finishers(panel).count() + recruited(panel).filter(at_work).count()
-    return max(0, panel.experiment.planned_raters - taken)
 
 
 def median_minutes(panel: Panel) -> float | None:

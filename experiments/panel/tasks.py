@@ -6,7 +6,16 @@ from random import Random
 
 from django.db import transaction
 
-from experiments.models import CreditedThumb, Experiment, Exposure, Judgement, Panel, Participant, Task
+from experiments.models import (
+    CreditedThumb,
+    Experiment,
+    Exposure,
+    Judgement,
+    Panel,
+    Participant,
+    PoolMovie,
+    Task,
+)
 from experiments.panel.selectors import finishers
 from tagging import clock
 from tagging.common.site import audit, lock_site
@@ -65,7 +74,7 @@ def judge(*, participant: Participant, task_id: int, answers: Mapping[int, str])
         if judgement.answer not in Answer.values:
             raise RefusedError("Please answer every tag. If you are not sure, choose “Can’t tell”.")
     Judgement.objects.bulk_update(judgements, ["answer"])
-    participant.failed_checks += sum(each.is_check and each.answer == Answer.UP for each in judgements)
+    participant.failed_checks += any(each.fails_check for each in judgements)
     participant.save()
     if participant.member_id and not participant.panel.experiment.is_over:
         _credit(task, judgements)
@@ -89,30 +98,34 @@ def _lock_task(participant: Participant, task_id: int, state: Task.State) -> Tas
 def _draw_tags(task: Task) -> bool:
     """Store the arms' tags that are still visible, in random order. Return False if there are none."""
     participant, drawn = task.participant, task.pool_movie
-    today = surviving_ids([*drawn.check_ids, *(tag for tags in drawn.lists for tag in tags)])
+    today = surviving_ids([tag for tags in drawn.lists for tag in tags])
     pairs = MovieTag.objects.visible().filter(movie=drawn.movie_id, tag__in=today.values(), spoiler=False)
     names = dict(pairs.values_list("tag", "tag__name"))
     lists = [list(dict.fromkeys(today[tag] for tag in tags if today[tag] in names)) for tags in drawn.lists]
     if not (asked := sorted(set().union(*lists))):
         return False
     rng = _seeded_rng(participant, drawn.movie_id, "tags")
+    lines = [Judgement(tag_id=tag, name=names[tag]) for tag in asked]
     if _has_check(participant):
-        usable = Tag.objects.visible().filter(pk__in=drawn.check_ids).exclude(pk__in=asked).order_by("pk")
-        if checks := list(usable.values_list("pk", "name")):
-            check, names[check] = rng.choice(checks)
-            asked.append(check)
-    rng.shuffle(asked)
-    Judgement.objects.bulk_create(
-        Judgement(
-            task=task,
-            place=place,
-            tag_id=tag,
-            name=names[tag],
-            positions=[tags.index(tag) + 1 if tag in tags else None for tags in lists],
-        )
-        for place, tag in enumerate(asked, 1)
-    )
+        lines += _check_lines(drawn, asked, rng)
+    rng.shuffle(lines)
+    for place, line in enumerate(lines, 1):
+        line.task, line.place = task, place
+        line.positions = [tags.index(line.tag_id) + 1 if line.tag_id in tags else None for tags in lists]
+    Judgement.objects.bulk_create(lines)
     return True
+
+
+def _check_lines(drawn: PoolMovie, asked: list[int], rng: Random) -> list[Judgement]:
+    """A check asks for one Yes and one No, so that giving the same answer to everything always fails it."""
+    if drawn.check_ids is None:
+        return [
+            Judgement(name=f"Attention check: choose “{answer.label}” here", expected=answer)
+            for answer in (Answer.UP, Answer.DOWN)
+        ]
+    # A panel that 0.2.0 launched keeps the checks that it preregistered.
+    tags = list(Tag.objects.visible().filter(pk__in=drawn.check_ids).exclude(pk__in=asked).order_by("pk"))
+    return [Judgement(tag=tag, name=tag.name) for tag in rng.sample(tags, min(1, len(tags)))]
 
 
 def _has_check(participant: Participant) -> bool:

@@ -5,7 +5,8 @@ We study which tags are worth showing beside a movie. A tag is a word or phrase 
 describe it.
 
 You will see movies one at a time. For each one that you know, you will say of a few tags whether they are \
-worth showing. We want your own opinion, but a few tags are there to check that you are paying attention. \
+worth showing. We want your own opinion, but a few lines tell you which answer to choose, to check \
+that you are paying attention. \
 Tags were written by members of the public, and some mention violence, sex or a movie’s ending.
 
 We record your answers and their times, and the id in your link, if it has one. That id serves to pay or \
@@ -18,7 +19,7 @@ which removes your answers, until the result is final. That is at most two weeks
 DEBRIEF = """\
 Most sites show the tags that were applied most often. We are testing whether other ways of choosing them \
 do better. The tags that you judged were chosen by several such methods and shuffled, so that you could not \
-tell which chose which. A few came from unrelated movies, as attention checks."""
+tell which chose which."""
 
 # For a browsing study that is opt-in.
 BROWSING_INFORMATION = """\

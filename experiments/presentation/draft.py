@@ -10,7 +10,7 @@ from experiments.lifecycle.checklist import launch_checklist
 from experiments.models import Experiment
 from experiments.panel.pool import build_pool
 from experiments.presentation import plans
-from experiments.presentation.table import Table
+from experiments.presentation.table import Column, Table
 from experiments.stats.panel import DISAGREEMENT, NOISE
 from experiments.studies.checks import Check, Status, why_arms_are_missing
 
@@ -68,5 +68,7 @@ def review_draft(experiment: Experiment, asked: Mapping[str, Any]) -> DraftRevie
         return DraftReview(launch_checklist(experiment), planner, sentence, [arms, plan])
     pool = [] if why_arms_are_missing(experiment) else build_pool(experiment.panel)
     sentence, plan = plans.panel_plan(experiment, pool, wanted)
-    tables = [arms, plan, plans.checks_table(pool)]
+    rows = [[str(each.movie), each.density] for each in pool]
+    movies = Table("pool", "The pool", [Column("Title"), Column("Applications")], rows, empty="It is empty.")
+    tables = [arms, plan, movies]
     return DraftReview(launch_checklist(experiment, pool), planner, sentence, tables)

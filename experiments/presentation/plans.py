@@ -13,7 +13,7 @@ from experiments.panel.choices import MAX_PARTICIPANTS
 from experiments.panel.planning import SECONDS_A_MOVIE, SECONDS_A_TAG, measure_lists, minutes_each
 from experiments.presentation.table import Column, Marked, Table, count, percent, points
 from experiments.studies.selectors import dates_at_launch
-from tagging.models import Tag, TrainedModel
+from tagging.models import TrainedModel
 from tagging.serving.rankers import site_rankers
 from tagging.site.selectors import live_models
 
@@ -136,19 +136,9 @@ def panel_plan(
         "headline, so allow for some who fail their checks. Disagreement is how far one participant’s true "
         "gain strays from the mean. Noise is the variance of one answer, and 0.25 is a coin toss. "
         "The time assumes "
-        f"{SECONDS_A_MOVIE} seconds a movie and {SECONDS_A_TAG} a tag, with no movie passed over."
+        f"{SECONDS_A_MOVIE} seconds a movie and {SECONDS_A_TAG} a tag, and that people skip one movie in two."
     )
     return sentence, Table("plan", "Plan", columns, rows, note)
-
-
-def checks_table(pool: Sequence[PoolMovie]) -> Table:
-    tags = Tag.objects.only("name").in_bulk({tag for each in pool for tag in each.check_ids})
-    rows = [[str(each.movie), ", ".join(tags[tag].name for tag in each.check_ids)] for each in pool]
-    columns = [Column("Movie"), Column("An attention check is one of")]
-    note = "They should plainly not fit. If too many might, allow more failed checks or name the movies."
-    return Table(
-        "pool", "The pool, and its attention checks", columns, rows, note, empty="It has no tagged movie."
-    )
 
 
 def model_cells(ranker: str, model: TrainedModel | None) -> list[Any]:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache, partial
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from experiments.models import Experiment, Judgement, Participant, Task
 from experiments.panel.selectors import recruited
@@ -53,10 +53,8 @@ def participant_rows(experiment: Experiment) -> list[Row]:
     judged = Counter(_judged(experiment).values_list("participant", flat=True))
     passes = _tasks(experiment).filter(state=Task.State.PASSED, ended_at__lte=experiment.closes_at)
     passed = Counter(passes.values_list("participant", flat=True))
-    ups = Judgement.objects.filter(task__in=_judged(experiment), answer=Judgement.Answer.UP)
-    failed = Counter(
-        who for who, positions in ups.values_list("task__participant", "positions") if not any(positions)
-    )
+    given = Judgement.objects.filter(task__in=_judged(experiment)).annotate(who=F("task__participant"))
+    failed = Counter({each.task_id: each.who for each in given.iterator() if each.fails_check}.values())
     headline = set(headline_tasks(experiment).values_list("participant", flat=True))
     versions = dict(experiment.consents.values_list("member", "version"))
     rows: list[Row] = []

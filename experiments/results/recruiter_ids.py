@@ -7,7 +7,7 @@ from collections.abc import Callable
 from django.contrib.auth.models import User
 
 from experiments.models import Exclusion, Experiment, Panel, StoredReport
-from experiments.panel.selectors import id_digest, recruited, was_erased
+from experiments.panel.selectors import id_digest, id_key, recruited, was_erased
 from experiments.results.changes import before_change
 from experiments.results.report import Report
 from experiments.results.rows import loads
@@ -44,7 +44,7 @@ def erase_ids(*, panel: Panel, actor: User | None = None) -> None:
         _erase_ids_in_reasons(panel)
         if panel.erased_ids is None:
             ids = recruited(panel).values_list("recruiter_id", flat=True)
-            panel.erased_ids = sorted(id_digest(panel, recruiter_id) for recruiter_id in ids)
+            panel.erased_ids = sorted(id_digest(panel, id_key(recruiter_id)) for recruiter_id in ids)
             panel.save(update_fields=["erased_ids"])
             recruited(panel).update(recruiter_id="")
             audit(actor=actor, subject=experiment.subject, action="Erased the recruiters’ ids")

@@ -13,14 +13,14 @@ from tagging.text.tags import tag_key
 Answer = Judgement.Answer
 
 # The probabilities that a participant skips a movie, and that they can't tell about a tag.
-PASSES = 0.15
+SKIPS = 0.15
 CANT_TELL = 0.05
 # Each works at a pace of their own, in multiples of the times that a plan assumes.
 PACES = (0.6, 1.4)
 
 
 class Recruits:
-    """People who take a panel one after another. Each finishes, and says no to every attention check."""
+    """People who take a panel one after another. Each finishes, and passes every attention check."""
 
     def __init__(self, *, panel: Panel, taste: Taste, rng: Random) -> None:
         self.panel, self.taste, self.rng = panel, taste, rng
@@ -33,7 +33,7 @@ class Recruits:
             participant = joining.join(panel=self.panel, recruiter_id=f"simulated-{number + 1}")
         while task := tasks.open_task(participant):
             if task.state == Task.State.OFFERED:
-                knows = self.rng.random() >= PASSES
+                knows = self.rng.random() >= SKIPS
                 with clock.at(self._after(pace * SECONDS_A_MOVIE)):
                     tasks.say_if_known(participant=participant, task_id=task.pk, knows=knows)
             else:
@@ -44,7 +44,7 @@ class Recruits:
 
     def _answer(self, number: int, movie: int, judgement: Judgement) -> str:
         if judgement.is_check:
-            return Answer.DOWN
+            return judgement.expected or Answer.DOWN
         if self.rng.random() < CANT_TELL:
             return Answer.CANT_TELL
         likes = self.rng.random() < self.taste.liking(number, movie, tag_key(judgement.name))

@@ -1,18 +1,25 @@
-"""A participant's pages. Their link opens the task and nothing else, and makes no account or session."""
+"""A participant's pages. Their link opens the task and nothing else, and makes no account or session.
+
+They work without cookies. They need no CSRF token, since no cookie authorises a write: the key in the
+address does.
+"""
 
 from typing import Any
 from urllib.parse import urlencode
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from experiments.dashboard.common import get_panel
 from experiments.models import Judgement, Panel, Participant, Task
 from experiments.panel import joining, tasks
+from experiments.panel.links import id_in_link
 from experiments.panel.planning import measure_lists, minutes_each
 from experiments.panel.pool import build_pool
 from experiments.panel.preregistration import read_preregistration
@@ -21,31 +28,33 @@ from movielens.common.refusals import refusal_as_message
 from tagging.common.access import RESEARCHERS, may_act_as, researchers_only
 from tagging.errors import RefusedError
 
-ID_PARAMETERS = ("pid", "prolific_pid")
 COOKIE = "panel-{}"
 COOKIE_SECONDS = 180 * 24 * 3_600
 
 page = require_http_methods(["GET", "HEAD", "POST"])
 
 
+@csrf_exempt
 @page
 @never_cache
 def join(request: HttpRequest, slug: str) -> HttpResponse:
-    panel = get_panel(slug)
-    keys = _keys_of_browser(request)
+    panel, keys = get_panel(slug), _keys_of_browser(request)
+    ticket = request.POST.get("ticket") or joining.new_secret()
     try:
-        recruiter_id = joining.clean_id(_id_in_link(request))
-        if earlier := joining.find_returning(panel, recruiter_id=recruiter_id, keys=keys):
-            return redirect(earlier)
+        recruiter_id = id_in_link(request.META.get("QUERY_STRING", ""))
+        key = joining.key_for(panel, recruiter_id, ticket)
+        earlier = joining.find_returning(panel, recruiter_id=recruiter_id, keys=keys)
+        if earlier and recruiter_id:
+            return _open_task(earlier, [*keys, key])
         if request.method == "POST":
             count_against_limit("joins", address_of(request))
-            ticket = request.POST.get("ticket", "")
-            return _redirect_with_cookie(
-                joining.join(panel=panel, recruiter_id=recruiter_id, keys=keys, ticket=ticket)
-            )
+            participant = joining.join(panel=panel, recruiter_id=recruiter_id, keys=keys, key=key)
+            return _open_task(participant, [key])
+        if earlier:
+            return _render(request, "returning", panel, {"earlier": earlier})
         joining.check_place(panel, recruiter_id=recruiter_id, keys=keys)
     except joining.EarlierWaveError as error:
-        return _notice(request, panel, error.heading, str(error), may_be_another=not _id_in_link(request))
+        return _notice(request, panel, error.heading, str(error), may_be_another=not recruiter_id)
     except joining.NoPlaceError as error:
         return _notice(request, panel, error.heading, str(error))
     except TooOftenError as error:
@@ -53,11 +62,7 @@ def join(request: HttpRequest, slug: str) -> HttpResponse:
         refusal.status_code, refusal["Retry-After"] = 429, error.seconds
         return refusal
     minutes = read_preregistration(panel.preregistration)["minutes_each"]
-    context = {
-        "minutes": minutes,
-        "is_researcher": may_act_as(request.user, RESEARCHERS),
-        "ticket": joining.new_secret(),
-    }
+    context = {"minutes": minutes, "is_researcher": may_act_as(request.user, RESEARCHERS), "ticket": ticket}
     return _render(request, "consent", panel, context)
 
 
@@ -84,16 +89,17 @@ def walk_through(request: HttpRequest, slug: str) -> HttpResponse:
     return _render(request, "consent", panel, {"minutes": minutes, "is_walkthrough": True})
 
 
+@csrf_exempt
 @page
 @never_cache
 def task(request: HttpRequest, slug: str, key: str) -> HttpResponse:
     participant = _participant(slug, key)
-    context: dict[str, Any] = {"participant": participant, "is_walkthrough": not participant.member_id}
+    context = _about(participant, key)
     if request.method == "POST":
         try:
             if not _take_step(request, participant):
                 messages.info(request, "You had already answered that page. Your first answer is kept.")
-            return redirect(participant)
+            return redirect(request.path)
         except RefusedError as error:
             context["error"] = str(error)
     if not (current := tasks.open_task(participant)):
@@ -110,21 +116,20 @@ def task(request: HttpRequest, slug: str, key: str) -> HttpResponse:
     return _render(request, "tags", participant.panel, context | {"answers": Judgement.Answer.choices})
 
 
+@csrf_exempt
 @page
 @never_cache
 def withdraw(request: HttpRequest, slug: str, key: str) -> HttpResponse:
     participant = _participant(slug, key)
-    if request.method != "POST":
-        context = {"participant": participant, "is_walkthrough": not participant.member_id}
-        return _render(request, "withdraw", participant.panel, context)
+    if request.method != "POST" or key != participant.key:
+        return _render(request, "withdraw", participant.panel, _about(participant, key))
     with refusal_as_message(request):
         joining.withdraw(participant=participant)
     return redirect(participant)
 
 
 def _take_step(request: HttpRequest, participant: Participant) -> bool:
-    typed = request.POST.get("task", "")
-    task_id = int(typed) if typed.isascii() and typed.isdecimal() and len(typed) < 19 else 0
+    task_id = _number(request.POST.get("task", ""))
     if "knows" in request.POST:
         return tasks.say_if_known(
             participant=participant, task_id=task_id, knows=request.POST["knows"] == "yes"
@@ -132,14 +137,13 @@ def _take_step(request: HttpRequest, participant: Participant) -> bool:
     return tasks.judge(participant=participant, task_id=task_id, answers=_answers(request))
 
 
+def _number(typed: str) -> int:
+    return int(typed) if typed.isascii() and typed.isdecimal() and len(typed) < 19 else 0
+
+
 def _answers(request: HttpRequest) -> dict[int, str]:
     places = {f"tag-{place}": place for place in range(1, 100)}
     return {places[name]: str(value) for name, value in request.POST.items() if name in places}
-
-
-def _id_in_link(request: HttpRequest) -> str:
-    named = {name.lower(): str(value) for name, value in request.GET.items()}
-    return next(filter(None, map(named.get, ID_PARAMETERS)), "")
 
 
 def _keys_of_browser(request: HttpRequest) -> list[str]:
@@ -158,8 +162,10 @@ def _new_start(request: HttpRequest, panel: Panel) -> str:
     return f"{panel.join_url}?{urlencode([('new', key[:8]) for key in _keys_in_cookies(request)])}"
 
 
-def _redirect_with_cookie(participant: Participant) -> HttpResponse:
-    """Redirect to the task, and set a cookie so that the panel's shared link leads back to it."""
+def _open_task(participant: Participant, keys: list[str]) -> HttpResponse:
+    """Only the browser that consented gets the participant's own key. An id alone could be a guess."""
+    if participant.key not in keys:
+        return redirect("panel-task", participant.panel.experiment.slug, participant.resume_key)
     response = redirect(participant)
     response.set_cookie(
         COOKIE.format(participant.panel_id),
@@ -174,8 +180,18 @@ def _redirect_with_cookie(participant: Participant) -> HttpResponse:
 
 
 def _participant(slug: str, key: str) -> Participant:
-    participants = Participant.objects.select_related("panel__experiment")
-    return get_object_or_404(participants, panel__experiment__slug=slug, key=key)
+    people = Participant.objects.select_related("panel__experiment").filter(panel__experiment__slug=slug)
+    if "-" not in key:
+        return get_object_or_404(people, key=key)
+    participant = get_object_or_404(people, pk=_number(key.partition("-")[0]))
+    if not constant_time_compare(key, participant.resume_key):
+        raise Http404
+    return participant
+
+
+def _about(participant: Participant, key: str) -> dict[str, Any]:
+    """Pages must link by `key`, so that a resumed task never reveals the participant's own."""
+    return {"participant": participant, "key": key, "is_walkthrough": not participant.member_id}
 
 
 def _notice(request: HttpRequest, panel: Panel, heading: str, advice: str, **more: Any) -> HttpResponse:

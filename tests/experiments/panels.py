@@ -43,7 +43,7 @@ def launched_panel(slug="panel", **design):
 
 
 def likes_long_tags(judgement):
-    return "up" if "long" in judgement.name and not judgement.is_check else "down"
+    return judgement.expected or ("up" if "long" in judgement.name else "down")
 
 
 def work(participant, answer=likes_long_tags, movies=None):
@@ -66,7 +66,7 @@ def opinions(number):
 
     def answer(judgement):
         if judgement.is_check:
-            return "down"
+            return judgement.expected
         if judgement.name.startswith("q"):
             return "cant-tell"
         return "up" if judgement.name.startswith(liked) else "down"
@@ -78,7 +78,7 @@ def finished_panel(**design):
     """Six careful people judge four movies each, one says yes to all, and one leaves after a movie."""
     experiment = launched_panel(participants=7, movies=4, checks=1, failures_allowed=0, **design)
     take_part(experiment, "id-left", answer=opinions(1), movies=1)
-    experiment.panel.participants.update(seen_at="2020-01-01T00:00Z")  # which frees that place
+    experiment.panel.participants.update(seen_at="2020-01-01T00:00Z")  # so they have timed out
     take_part(experiment, "id-careless", answer=lambda _: "up")
     for number in range(6):
         take_part(experiment, f"id-{number}", answer=opinions(number))

@@ -35,7 +35,7 @@ class Student:
             self._submit({"task": task[1], **fields}, clicks=2 if answers else 1)
 
     def _submit(self, fields, clicks):
-        address, form = self.page.url, {"csrfmiddlewaretoken": self.session.cookies["csrftoken"], **fields}
+        address, form = self.page.url, fields
         replies = at_once(lambda _: self.session.post(address, form, allow_redirects=False), range(clicks))
         assert {reply.status_code for reply in replies} <= {200, 302}
         (target,) = {reply.headers.get("Location") for reply in replies}
@@ -44,7 +44,7 @@ class Student:
 
 
 @pytest.mark.parametrize("database", ["default", "postgres"])
-def test_sixty_at_once_fill_the_places_exactly_and_every_answer_counts_once(request, database):
+def test_sixty_at_once_close_the_panel_exactly_and_every_answer_counts_once(request, database):
     server = {"postgres": request.getfixturevalue("postgres").url} if database == "postgres" else {}
     site = request.getfixturevalue("make_site")(**server)
     design = f"--design=panel --participants={PLACES} --movies={MOVIES} --checks=0 --completion-code={CODE}"
@@ -54,12 +54,12 @@ def test_sixty_at_once_fill_the_places_exactly_and_every_answer_counts_once(requ
 
     students = at_once(lambda number: Student(site, number), range(ARRIVALS))
     at_once(Student.consent, students)
-    assert sum("This study is full" in each.page.text for each in students) == ARRIVALS - PLACES
     at_once(Student.work, students)
-    assert sum(CODE in each.page.text for each in students) == PLACES
+    assert all(CODE in each.page.text for each in students)
 
-    assert site.sql("SELECT count(*), count(finished_at) FROM experiments_participant") == [(PLACES, PLACES)]
-    assert site.sql("SELECT count(*) FROM experiments_consent") == [(PLACES,)]
+    people = site.sql("SELECT late FROM experiments_participant")
+    assert Counter(bool(late) for (late,) in people) == {False: PLACES, True: ARRIVALS - PLACES}
+    assert site.sql("SELECT count(*) FROM experiments_consent") == [(ARRIVALS,)]
     gave = {question: answer for each in students for question, answer in each.gave.items()}
     stored = site.sql("SELECT task_id, place, answer FROM experiments_judgement")
     assert sorted(stored) == sorted((*question, answer) for question, answer in gave.items())

@@ -93,6 +93,8 @@ class Command(TableCommand):
         )
         sub["participants"].add_argument("--key", type=Path, metavar="FILE", help="write each id's pseudonym")
         sub["next-wave"].add_argument("--draft", action="store_true", help="leave it as a draft, to edit")
+        sub["next-wave"].add_argument("--return-url", default="", help="of the recruiter's new study")
+        sub["next-wave"].add_argument("--completion-code", default="", help="default: a new one")
         sub["exclude"].add_argument(
             "--member", help="a username, a member's id, a pseudonym or a recruiter's id"
         )
@@ -131,7 +133,12 @@ class Command(TableCommand):
             case "participants":
                 return _participants(experiment, options)
             case "next-wave":
-                experiment = start_next_wave(experiment=experiment, launch=not options["draft"])
+                experiment = start_next_wave(
+                    experiment=experiment,
+                    launch=not options["draft"],
+                    completion_code=options["completion_code"],
+                    return_url=options["return_url"],
+                )
             case "erase-ids":
                 results.erase_ids(panel=panel_of(experiment))
             case "extend":

@@ -13,20 +13,27 @@ document.addEventListener("keydown", (event) => {
   [...document.querySelectorAll("[aria-keyshortcuts]")].find((button) => button.ariaKeyShortcuts === key)?.click();
 
   const question = document.activeElement.closest(".question") ?? firstUnanswered(questions);
-  const choice = question && choicesOf(question)[Number(key) - 1];
+  // On French and Czech keyboards the number row types other characters, so go by the key's position.
+  const digit = /^Digit(\d)$/.exec(event.code)?.[1] ?? key;
+  const choice = question && choicesOf(question)[Number(digit) - 1];
   if (!choice) return;
   choice.click();
   const next = firstUnanswered(questions.slice(questions.indexOf(question))) ?? firstUnanswered(questions);
   (next ? choicesOf(next)[0] : tags.querySelector("button")).focus();
 });
 
-if (tags) {
-  const unsent = JSON.parse(localStorage.getItem("unsent answers"));
+function keepUnsentAnswers(storage) {
+  if (!tags) return storage.removeItem("unsent answers");
+  const unsent = JSON.parse(storage.getItem("unsent answers"));
   for (const [name, value] of unsent?.task === tags.dataset.task ? unsent.answers : []) tags.elements[name].value = value;
   tags.addEventListener("change", () => {
     const answers = [...tags.querySelectorAll(":checked")].map(({ name, value }) => [name, value]);
-    localStorage.setItem("unsent answers", JSON.stringify({ task: tags.dataset.task, answers }));
+    storage.setItem("unsent answers", JSON.stringify({ task: tags.dataset.task, answers }));
   });
-} else {
-  localStorage.removeItem("unsent answers");
+}
+
+try {
+  keepUnsentAnswers(localStorage);
+} catch {
+  // A browser that blocks cookies also refuses storage.
 }

@@ -40,7 +40,7 @@ def test_it_holds_the_answers_the_people_and_the_design_and_no_recruiters_id(tmp
         assert (tmp_path / name).read_text().splitlines()[0] == ",".join(columns)
 
     judgements = rows(tmp_path / "judgements.csv")
-    assert Counter(row["attention_check"] for row in judgements) == {"0": 29 * 5, "1": 7}
+    assert Counter(row["attention_check"] for row in judgements) == {"0": 29 * 5, "1": 7 * 2}
     from_judgements = Counter(
         (row["member"], row["movie"], row["tag"], arm, str(int(row["answer"] == "up")), row["density"])
         for row in judgements
@@ -82,7 +82,7 @@ def test_it_leaves_out_who_withdrew_a_walk_through_and_work_after_the_close(tmp_
     slow = take_part(panel, "slow", movies=1)
     lifecycle.stop(experiment=panel, reason="Enough")
     manifest = exported(panel, tmp_path / "first")
-    assert (manifest["rows"]["participants.csv"], manifest["rows"]["judgements.csv"]) == (2, 3 * 6)
+    assert (manifest["rows"]["participants.csv"], manifest["rows"]["judgements.csv"]) == (2, 3 * 7)
     work(slow, answer=lambda _: "up")
     exported(panel, tmp_path / "later")
     for path in (tmp_path / "first").iterdir():
@@ -123,9 +123,9 @@ def test_the_methods_name_an_untrained_ranker_and_the_gain_that_was_planned(tmp_
 @pytest.mark.parametrize(
     ("checks", "allowed", "rule"),
     [
-        (1, 0, "who did not say yes to the attention check,"),
-        (2, 0, "who said yes to none of the 2 attention checks,"),
-        (2, 1, "who said yes to at most 1 of the 2 attention checks,"),
+        (1, 0, "who passed the attention check."),
+        (2, 0, "who failed none of the 2 attention checks."),
+        (2, 1, "who failed at most 1 of the 2 attention checks."),
         (1, 1, "who finished before the panel closed."),
     ],
 )

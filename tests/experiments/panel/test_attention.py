@@ -1,44 +1,41 @@
 import pytest
 
-from experiments.panel.attention import misfits
-from tagging.models import Member, Tag
-from tagging.tags.services import apply_tag
+from experiments.models import Judgement, Participant, PoolMovie
+from experiments.results.panel_rows import participant_rows
+from tagging.models import Tag
+from tests.experiments.panels import launched_panel, take_part
 from tests.factories import make_movie
 
 pytestmark = pytest.mark.django_db
+State = Participant.State
 
 
-def kind_of_film(genres, *tags):
-    return [make_movie(genres=genres, tags=dict.fromkeys(tags, 1)) for _ in range(4)]
+@pytest.fixture(autouse=True)
+def _bands():
+    for band in ("Slayer", "Abba", "Can"):
+        make_movie(band, genres=[], tags={"rock": 2, "seen live": 1})
 
 
-def checks_of(genres, *tags):
-    movie = make_movie(genres=genres, tags=dict.fromkeys(tags, 1))
-    return set(Tag.objects.filter(pk__in=misfits([movie])[movie.pk]).values_list("name", flat=True))
+def reads_and(otherwise):
+    instructions = {"Attention check: choose “Yes” here": "up", "Attention check: choose “No” here": "down"}
+    return lambda line: instructions.get(line.name, otherwise)
 
 
-def test_a_check_stands_for_a_genre_that_the_movie_lacks_and_is_no_mood_atrocity_or_filing_label():
-    collector = Member.objects.create()
-    for movie in kind_of_film(["Western"], "western"):
-        apply_tag(member=collector, movie=movie, name="shelf 4")
-    kind_of_film(["Animation"], "Pixar", "atmospheric")
-    kind_of_film(["Sci-Fi"], "robots", "atmospheric")
-    kind_of_film(["Horror"], "scary")
-    kind_of_film(["War"], "genocide")
-    assert checks_of(["Crime"], "heist") == {"Pixar", "robots"}
-    assert checks_of(["Sci-Fi"], "mars") == {"Pixar"}
-    assert checks_of(["Animation", "Sci-Fi"], "cute") == {"scary"}
+@pytest.mark.parametrize(("checks", "allowed"), [(3, 1), (1, 0)])
+def test_one_answer_to_everything_fails_and_a_reader_passes_whatever_they_think(checks, allowed):
+    panel = launched_panel(participants=6, movies=3, checks=checks, failures_allowed=allowed)
+    for answer in Judgement.Answer.values:
+        careless = take_part(panel, answer=lambda _, answer=answer: answer)
+        assert (careless.state, careless.failed_checks) == (State.FAILED_CHECKS, checks)
+        reader = take_part(panel, answer=reads_and(answer))
+        assert (reader.state, reader.failed_checks) == (State.FINISHED, 0)
+    assert sorted(row["failed_checks"] for row in participant_rows(panel)) == [0] * 3 + [checks] * 3
 
 
-def test_a_movie_whose_tags_or_genres_come_near_a_genre_gets_no_check_from_it():
-    kind_of_film(["Sci-Fi"], "space", "aliens")
-    kind_of_film(["Animation", "Adventure"], "Disney")
-    kind_of_film(["Western"], "cowboys")
-    assert checks_of(["Adventure"], "space") == {"cowboys"}
-
-
-def test_a_small_site_takes_tags_that_share_no_genre_with_the_movie_or_else_none():
-    make_movie(genres=["Comedy"], tags={"slapstick": 1, "witty": 2})
-    make_movie(genres=["Drama"], tags={"witty": 1})
-    assert checks_of(["Drama"], "slow") == {"slapstick"}
-    assert checks_of(["Drama", "Comedy"], "slow") == set()
+def test_a_panel_that_preregistered_unrelated_tags_as_checks_keeps_them():
+    make_movie("Up", tags={"Pixar": 1})
+    panel = launched_panel(participants=3, movies=1, checks=1, failures_allowed=0, pool_size=3)
+    PoolMovie.objects.update(check_ids=[Tag.objects.get(name="Pixar").pk])
+    failed = [take_part(panel, answer=lambda _, say=say: say).failed_checks for say in ("up", "down")]
+    assert failed == [1, 0] == sorted((row["failed_checks"] for row in participant_rows(panel)), reverse=True)
+    assert {each.name for each in Judgement.objects.all() if each.is_check} == {"Pixar"}

@@ -12,13 +12,13 @@ from experiments.lifecycle.waves import start_next_wave
 from experiments.models import Experiment, Judgement, Participant, Task
 from experiments.panel import joining, tasks
 from experiments.panel.preregistration import digest
-from experiments.panel.selectors import free_places
+from experiments.panel.selectors import finishers
 from experiments.results import freezing
 from experiments.studies.live import live_study
 from movielens.moderation.services import merge
 from tagging import clock
 from tagging.errors import RefusedError
-from tagging.models import Member, MovieTag, Tag, Thumb
+from tagging.models import Member, Tag, Thumb
 from tagging.tags.counters import find_differences
 from tagging.tags.services import apply_tag
 from tagging.training.selectors import ranker_history
@@ -63,7 +63,7 @@ def test_someone_who_knows_too_few_movies_finishes_when_the_pool_runs_out():
     while task := tasks.open_task(participant):
         tasks.say_if_known(participant=participant, task_id=task.pk, knows=False)
     assert participant.state == Participant.State.JUDGED_NOTHING
-    assert free_places(participant.panel) == 2  # they judged nothing, so they fill none
+    assert not finishers(participant.panel)  # they judged nothing, so they fill none
 
 
 def test_the_arms_hold_still_and_answers_become_thumbs_only_at_the_close():
@@ -91,8 +91,7 @@ def test_the_headline_holds_finishers_who_passed_their_checks_and_only_they_give
         take_part(panel)
         report = report_of(panel)
     checks = [each for each in Judgement.objects.filter(task__participant=careless) if each.is_check]
-    assert len(checks) == careless.failed_checks == 2 and careful.failed_checks == 0
-    assert not any(MovieTag.objects.filter(movie=each.task.pool_movie.movie, tag=each.tag) for each in checks)
+    assert (len(checks), careless.failed_checks, careful.failed_checks) == (4, 2, 0)
     assert (report["raters"], report["without_exclusions"]["raters"]) == (2, 4)
     counts = {
         "started": 4,
@@ -107,13 +106,12 @@ def test_the_headline_holds_finishers_who_passed_their_checks_and_only_they_give
 
 
 @pytest.mark.slow
-def test_a_place_is_held_until_the_timeout_and_a_latecomer_still_finishes_uncounted():
+def test_people_are_admitted_until_enough_have_finished_and_a_latecomer_still_finishes_uncounted():
     tagged_movies()
     panel = launched_panel()
     take_part(panel)
     slow = take_part(panel, "slow", movies=1)
-    with pytest.raises(joining.NoPlaceError, match="one may come free"):
-        take_part(panel)
+    assert take_part(panel, "third", movies=0).state == Participant.State.WORKING
     with clock.at(clock.now() + timedelta(minutes=61)):
         assert slow.state == Participant.State.TIMED_OUT
         take_part(panel)
@@ -229,7 +227,8 @@ def test_a_second_wave_has_the_first_ones_thumbs_and_none_of_its_people(erased):
         ({"participants": 1}, "participants is from 2"),
         ({"checks": 3}, "attention checks is from 0 to 2"),
         ({"pool_ids": [7, 8]}, "lacks: id 7"),
-        ({"completion_code": ""}, "a return link, or both"),
+        ({"return_url": "https://example.org/complete?cc=THEIRS"}, "holds the code THEIRS"),
+        ({"return_url": "https://example.org/?id=${e://Field/pid}"}, "write {pid}"),
         ({"return_url": "javascript:alert(1)"}, "web address"),
         ({"participants": 1_000, "movies": 100}, "at most 30,000"),
     ],

@@ -65,7 +65,7 @@ def test_a_panel_is_planned_from_the_sites_own_lists_both_ways(admin_client):
     plan = command("check", "panel", "--gain", 5)["plan"]
     # Two arms that differ in four tags: sqrt((0.25 x 4 / (9 x 4) + 0.015²) / 40) = 0.0265, times 2.87.
     assert plan.startswith(
-        "40 people and 4 movies find a gain of 7.6 points with 80% power, in about 3 minutes"
+        "40 people and 4 movies find a gain of 7.6 points with 80% power, in about 4 minutes"
     )
     assert "A gain of 5 points takes 90 people." in plan and plan in admin_client.get(PAGE, {"gain": 5}).text
 

@@ -217,7 +217,7 @@ def test_a_panel_on_a_small_catalogue_asks_for_no_more_movies_than_it_has():
 def test_simulated_participants_pass_their_attention_checks():
     tagged_movies()
     simulate("--design=panel", "--members=2", "--movies=3")
-    assert [each.answer for each in Judgement.objects.all() if each.is_check] == ["down"] * 6
+    assert [each.fails_check for each in Judgement.objects.all() if each.is_check] == [False] * 12
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ LINK = "/join/panel/"
 @pytest.fixture
 def panel():
     tagged_movies()
-    return launched_panel(checks=1, return_url="https://recruiter.example.org/done?cc=DONE42")
+    return launched_panel(checks=1, return_url="https://recruiter.example.org/done?cc=DONE42", guests=True)
 
 
 def send(client, page, **fields):
@@ -29,7 +29,7 @@ def send(client, page, **fields):
 
 
 def all_down(page):
-    return {f"tag-{judgement.place}": "down" for judgement, _ in page.context["questions"]}
+    return {f"tag-{each.place}": each.expected or "down" for each, _ in page.context["questions"]}
 
 
 def finish(client, page):
@@ -71,7 +71,9 @@ def test_no_markup_tells_the_arms_tags_or_an_attention_check_apart(client, panel
     page = send(client, page, knows="yes")
     page = send(client, send(client, page, **all_down(page)), knows="yes")
     rows = re.findall(r'<div class="question".*?</div>\s*</div>', page.text, re.DOTALL)
-    assert len(rows) == 6 and len({re.sub(r"<bdi>.*</bdi>|-\d+", "", row) for row in rows}) == 1
+    assert (
+        len(rows) == 7 and len({re.sub(r'<bdi translate="no">.*</bdi>|-\d+', "", row) for row in rows}) == 1
+    )
 
 
 @pytest.mark.slow
@@ -96,10 +98,10 @@ def test_a_missing_answer_keeps_the_others(client, panel):
 def test_a_shared_link_resumes_in_one_browser_and_lets_the_next_person_start(client, panel):
     end = finish(client, client.post(LINK, follow=True))
     guest = Participant.objects.get().recruiter_id
-    assert guest in end.text and "DONE42" in client.get(LINK, follow=True).text
+    assert guest in end.text and end.request["PATH_INFO"] in client.get(LINK).text
     assert "DONE42" in Client().get(LINK, {"pid": guest}, follow=True).text
-    assert "Movie 1 of 2" in client.post(f"{LINK}?new", follow=True).text
-    assert "Movie 1 of 2" in client.get(LINK, follow=True).text and Participant.objects.count() == 2
+    second = client.post(f"{LINK}?new").url
+    assert second in client.get(LINK).text and Participant.objects.count() == 2
 
 
 def consent_form(page):
@@ -107,13 +109,12 @@ def consent_form(page):
 
 
 @pytest.mark.slow
-def test_a_consent_that_is_sent_again_before_its_answer_came_takes_no_second_place(panel):
+def test_a_consent_that_is_sent_again_before_its_answer_came_starts_no_second_task(panel):
     take_part(panel)
     form = consent_form(Client().get(LINK))
     first, second = Client().post(LINK, form), Client().post(LINK, form)  # the first cookie never arrived
     assert first.url == second.get("Location") and first.cookies.keys() == second.cookies.keys()
     assert Participant.objects.count() == 2
-    assert "full just now" in Client().post(LINK, consent_form(Client().get(LINK))).text
 
 
 @pytest.mark.slow
@@ -121,7 +122,7 @@ def test_the_next_person_at_a_computer_can_go_back_without_starting_twice(client
     end = finish(client, client.post(LINK, follow=True))
     [new_start] = re.findall(r'href="([^"]+)">Start as a new participant', end.text)
     task = client.post(new_start, consent_form(client.get(new_start))).url
-    assert task != end.request["PATH_INFO"] and client.get(new_start).get("Location") == task
+    assert task != end.request["PATH_INFO"] and task in client.get(new_start).text
 
 
 def new_start(page):
@@ -131,7 +132,7 @@ def new_start(page):
 @pytest.mark.slow
 def test_the_next_person_need_not_finish_a_task_that_was_left_open(client, panel):
     left = client.post(LINK, follow=True)
-    assert f"You are <strong>{Participant.objects.get().recruiter_id}" in left.text
+    assert Participant.objects.get().recruiter_id not in left.text
     assert client.post(new_start(client.get(LINK, follow=True))).url != left.request["PATH_INFO"]
     assert "Movie 1 of 2" in Client().get(left.request["PATH_INFO"]).text
 
@@ -141,7 +142,7 @@ def test_a_computer_of_the_first_wave_serves_new_people_in_the_second(client, pa
     finish(client, client.post(LINK, follow=True))
     assert "new participant" not in finish(client, client.post(f"{LINK}?pid=ann", follow=True)).text
     panel.refresh_from_db()
-    link = start_next_wave(experiment=panel).panel.join_url
+    link = start_next_wave(experiment=panel, return_url="https://example.org/").panel.join_url
     assert "new participant" not in client.get(f"{link}?pid=ann").text
     first = client.post(new_start(client.get(link)), follow=True)
     second = client.post(new_start(first), follow=True)
@@ -154,8 +155,6 @@ def test_a_newcomer_is_told_why_they_can_not_join(client):
     panel = draft_panel()
     assert "not open yet" in client.post(LINK).text
     lifecycle.launch(experiment=panel)
-    assert "link is not complete" in client.post(LINK + "?pid={{%25PROLIFIC_PID%25}}").text
-    assert "link is not complete" in client.post(LINK + "?pid=[THEIR-ID]").text
     lifecycle.pause(experiment=panel, reason="A break")
     assert "is paused" in client.post(LINK).text
     lifecycle.resume(experiment=panel)
@@ -190,9 +189,8 @@ def test_a_researcher_walks_through_a_draft_and_nobody_else_can(admin_client):
 @pytest.mark.slow
 def test_an_error_page_leads_back_to_the_study_and_not_into_the_site(client, panel):
     task = client.post(LINK).url
-    without_cookies = Client(enforce_csrf_checks=True).post(task, {"knows": "yes"})
-    cut_short = client.get(task[:-5] + "/")
-    assert (without_cookies.status_code, cut_short.status_code) == (403, 404)
-    links = [re.findall(r'<a [^>]*href="(/[^"]*)"', page.text) for page in (without_cookies, cut_short)]
-    assert links == [[task], []]
+    cut_short = task[:-5] + "/"
+    pages = client.post(cut_short), client.get(cut_short)
+    assert [page.status_code for page in pages] == [404, 404]
+    assert [re.findall(r'<a [^>]*href="(/[^"]*)"', page.text) for page in pages] == [[cut_short], []]
     assert "Browse movies" in client.get("/nowhere/").text
