@@ -2,7 +2,7 @@
 
 from django.db.models import BigIntegerField
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from experiments.models import Exposure
 from experiments.serving.selectors import reasons_for_member
 from experiments.serving.services import show_tags
-from movielens.api.base import PageQuery, PublicView, Serializer, page_serializer
+from movielens.api.base import PageQuery, PublicView, Serializer, page_serializer, route
 from movielens.api.serializers import MovieDetailSerializer, MovieSerializer, PickSerializer, TagSerializer
 from movielens.pages.search import MAX_TAGS, TagFilter, run_search, visible_tag_or_404
 from tagging.models import Genre, Movie
@@ -71,16 +71,17 @@ _BESIDE_RESULTS = {
 
 
 class Movies(PublicView):
-    @extend_schema(
+    @route(
         operation_id="movies_search",
-        parameters=[MovieQuery],
+        query=MovieQuery,
         responses=page_serializer(MovieSerializer, **_BESIDE_RESULTS),
     )
     def get(self, request: Request) -> Response:
         """Search or browse. Each movie comes with its three best tags."""
-        asked = self.query(MovieQuery)
-        tags = TagFilter(asked["tag"], asked["without"])
-        results = run_search(request, asked, tags=tags, viewer=self.viewer, shown_on=Exposure.Page.API_SEARCH)
+        tags = TagFilter(self.asked["tag"], self.asked["without"])
+        results = run_search(
+            request, self.asked, tags=tags, viewer=self.viewer, shown_on=Exposure.Page.API_SEARCH
+        )
         return self.paged(
             results.page,
             MovieSerializer(results.lists, many=True).data,
@@ -91,7 +92,7 @@ class Movies(PublicView):
 
 
 class OneMovie(PublicView):
-    @extend_schema(responses=MovieDetailSerializer)
+    @route(responses=MovieDetailSerializer)
     def get(self, request: Request, movie_id: int) -> Response:
         """A movie, with up to thirty tags and your own."""
         movie = get_object_or_404(Movie.objects.select_related("synopsis"), pk=movie_id)
@@ -100,26 +101,26 @@ class OneMovie(PublicView):
 
 
 class Tags(PublicView):
-    @extend_schema(
+    @route(
         operation_id="tags_complete",
-        parameters=[CompletionQuery],
+        query=CompletionQuery,
         responses=inline_serializer("Completions", {"results": TagSerializer(many=True)}),
     )
     def get(self, request: Request) -> Response:
         """Autocomplete."""
-        asked = self.query(CompletionQuery)
-        return Response({"results": TagSerializer(complete_tag(asked["q"], asked["movie"]), many=True).data})
+        tags = complete_tag(self.asked["q"], self.asked["movie"])
+        return Response({"results": TagSerializer(tags, many=True).data})
 
 
 class OneTag(PublicView):
-    @extend_schema(responses=TagSerializer)
+    @route(responses=TagSerializer)
     def get(self, request: Request, tag_id: int) -> Response:
         """A tag, or the one that it was merged into."""
         return Response(TagSerializer(visible_tag_or_404(tag_id)).data)
 
 
 class Genres(PublicView):
-    @extend_schema(
+    @route(
         responses=inline_serializer(
             "Genres", {"results": serializers.ListField(child=serializers.CharField())}
         )
@@ -129,7 +130,7 @@ class Genres(PublicView):
 
 
 class SimilarMovies(PublicView):
-    @extend_schema(responses=inline_serializer("SimilarMovies", {"results": PickSerializer(many=True)}))
+    @route(responses=inline_serializer("SimilarMovies", {"results": PickSerializer(many=True)}))
     def get(self, request: Request, movie_id: int) -> Response:
         """Up to six movies like this one, the most alike first, with the tags that they share."""
         movie = get_object_or_404(Movie, pk=movie_id)
@@ -147,7 +148,7 @@ class ReasonsSerializer(Serializer):
 
 
 class Why(PublicView):
-    @extend_schema(responses=ReasonsSerializer)
+    @route(responses=ReasonsSerializer)
     def get(self, request: Request, movie_id: int) -> Response:
         """The movie's tags in order, with the reasons for each. Refused while a study runs."""
         tags = reasons_for_member(movie=get_object_or_404(Movie, pk=movie_id), viewer=self.viewer)

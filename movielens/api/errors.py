@@ -50,9 +50,13 @@ def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
     response = exception_handler(known, context)
     assert response is not None
     fields = dict(_flattened(known.detail)) if isinstance(known, exceptions.ValidationError) else {}
-    message = " ".join(f"{name}: {' '.join(texts)}" for name, texts in fields.items()) or str(known.detail)
-    response.data = api_error(known.default_code, message, fields)
+    response.data = api_error(known.default_code, message_of(known), fields)
     return response
+
+
+def message_of(error: exceptions.APIException) -> str:
+    fields = _flattened(error.detail) if isinstance(error, exceptions.ValidationError) else []
+    return " ".join(f"{name}: {' '.join(texts)}" for name, texts in fields) or str(error.detail)
 
 
 @csrf_exempt
@@ -88,8 +92,8 @@ def _as_api_error(error: Exception) -> exceptions.APIException:
 
 def _flattened(detail: Any, name: str = "") -> list[tuple[str, list[str]]]:
     if isinstance(detail, list) and all(isinstance(text, str) for text in detail):
-        # A message may quote the input, which can hold a lone surrogate that UTF-8 can't encode.
-        texts = [text.encode(errors="backslashreplace").decode() for text in detail]
+        # Both may quote the input, which can hold a lone surrogate that UTF-8 can't encode.
+        name, *texts = (text.encode(errors="backslashreplace").decode() for text in (name, *detail))
         return [(name or "body", texts)] if texts else []
     parts = detail.items() if isinstance(detail, dict) else enumerate(detail)
     return [pair for part, inner in parts for pair in _flattened(inner, f"{name}.{part}".lstrip("."))]

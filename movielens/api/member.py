@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers, status
 from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from movielens.accounts.services import leave, records, revoke_token
-from movielens.api.base import MemberView, PageQuery, Serializer, page_serializer
+from movielens.api.base import MemberView, PageQuery, Serializer, page_serializer, route
 from movielens.api.serializers import PicksSerializer, TagSerializer, ThumbField
 from tagging.search.recommendations import picks_for
 from tagging.serving.activity import HISTORY_COLUMNS, named_thumbs
@@ -49,19 +49,19 @@ class OwnThumbSerializer(Serializer):
 
 
 class Me(MemberView):
-    @extend_schema(responses=MeSerializer)
+    @route(responses=MeSerializer)
     def get(self, request: Request) -> Response:
         return Response(MeSerializer(self.member).data)
 
-    @extend_schema(request=MeSerializer, responses=MeSerializer)
+    @route(body=MeSerializer, responses=MeSerializer)
     def put(self, request: Request) -> Response:
         """Opt out of studies, or back in."""
-        set_opted_out(member=self.member, **self.body(MeSerializer))
-        return self.get(request)
+        set_opted_out(member=self.member, **self.asked)
+        return Response(MeSerializer(self.member).data)
 
 
 class MyTags(MemberView):
-    @extend_schema(parameters=[PageQuery], responses=page_serializer(OwnTagSerializer))
+    @route(query=PageQuery, responses=page_serializer(OwnTagSerializer))
     def get(self, request: Request) -> Response:
         """The newest first."""
         own = self.member.applications.select_related("tag").order_by("-pk")
@@ -69,16 +69,14 @@ class MyTags(MemberView):
 
 
 class MyThumbs(MemberView):
-    @extend_schema(parameters=[PageQuery], responses=page_serializer(OwnThumbSerializer))
+    @route(query=PageQuery, responses=page_serializer(OwnThumbSerializer))
     def get(self, request: Request) -> Response:
         """The newest first."""
         return self.list_page(named_thumbs(self.member), OwnThumbSerializer)
 
 
 class MyData(MemberView):
-    @extend_schema(
-        responses={200: {"type": "array", "items": {"type": "object", "required": list(HISTORY_COLUMNS)}}}
-    )
+    @route(responses={200: {"type": "array", "items": {"type": "object", "required": list(HISTORY_COLUMNS)}}})
     def get(self, request: Request) -> Response:
         """Every tag, thumb, survey rating, report, search and consent of yours."""
         rows = records(self.member)
@@ -86,7 +84,7 @@ class MyData(MemberView):
 
 
 class MyToken(MemberView):
-    @extend_schema(responses={204: None})
+    @route(responses={204: None})
     def delete(self, request: Request) -> Response:
         """Revoke your token."""
         revoke_token(user=self.user)
@@ -94,15 +92,15 @@ class MyToken(MemberView):
 
 
 class Leaving(MemberView):
-    @extend_schema(request=LeavingSerializer, responses={204: None})
+    @route(body=LeavingSerializer, responses={204: None})
     def post(self, request: Request) -> Response:
         """Delete your account, for good."""
-        leave(user=self.user, **self.body(LeavingSerializer))
+        leave(user=self.user, **self.asked)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class MyPicks(MemberView):
-    @extend_schema(responses=PicksSerializer)
+    @route(responses=PicksSerializer)
     def get(self, request: Request) -> Response:
         """Movies with the tags that you like, and well-known movies whose tags most need a thumb."""
         return Response(PicksSerializer(picks_for(self.member)).data)

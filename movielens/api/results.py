@@ -1,14 +1,13 @@
 """Studies' results, read-only and for researchers."""
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments import results
 from experiments.models import Experiment
-from movielens.api.base import MemberView, PageQuery, Serializer, page_serializer
+from movielens.api.base import MemberView, PageQuery, Serializer, page_serializer, route
 from movielens.api.guards import IsResearcher
 from movielens.common.error_pages import api_error
 
@@ -63,9 +62,9 @@ class ResultSerializer(ExperimentSerializer):
 class Experiments(MemberView):
     permission_classes = [IsResearcher]
 
-    @extend_schema(
+    @route(
         operation_id="experiments_list",
-        parameters=[PageQuery],
+        query=PageQuery,
         responses=page_serializer(ExperimentSerializer),
     )
     def get(self, request: Request) -> Response:
@@ -76,7 +75,7 @@ class Experiments(MemberView):
 class Result(MemberView):
     permission_classes = [IsResearcher]
 
-    @extend_schema(responses=ResultSerializer)
+    @route(responses=ResultSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """For researchers. A draft has no result."""
         experiment = get_object_or_404(Experiment, slug=slug, launched_at__isnull=False)

@@ -1,12 +1,11 @@
 """Suggested tags, for a movie or for any text. Like the pages, it gives no score."""
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from movielens.api.base import MemberView, Serializer
+from movielens.api.base import MemberView, Serializer, route
 from movielens.api.serializers import TagSerializer
 from movielens.api.tagging import TagActionView
 from tagging.models import Movie
@@ -41,16 +40,15 @@ class MovieSuggestionsSerializer(SuggestionsSerializer):
 
 
 class TextSuggestions(MemberView):
-    @extend_schema(request=TextSerializer, responses=SuggestionsSerializer)
+    @route(body=TextSerializer, responses=SuggestionsSerializer)
     def post(self, request: Request) -> Response:
         """Suggest the community's tags for any text. Nothing is stored."""
-        asked = self.body(TextSerializer)
-        tags = [tag for tag, _ in suggest_for_text(asked["text"], title=asked["title"])]
+        tags = [tag for tag, _ in suggest_for_text(self.asked["text"], title=self.asked["title"])]
         return Response(SuggestionsSerializer({"results": tags}).data)
 
 
 class MovieSuggestions(MemberView):
-    @extend_schema(responses=MovieSuggestionsSerializer)
+    @route(responses=MovieSuggestionsSerializer)
     def get(self, request: Request, movie_id: int) -> Response:
         """What the add-tag box offers you. Each counts as offered."""
         offer = offer_suggestions(movie=get_object_or_404(Movie, pk=movie_id), viewer=self.member)
@@ -59,7 +57,7 @@ class MovieSuggestions(MemberView):
 
 
 class AcceptedSuggestion(TagActionView):
-    @extend_schema(request=None, responses={201: TagSerializer})
+    @route(responses={201: TagSerializer})
     def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Make a suggestion your own tag. Accepting it again changes nothing."""
         member, movie, tag = self.count_and_load("tags", movie_id, tag_id)
@@ -68,14 +66,14 @@ class AcceptedSuggestion(TagActionView):
 
 
 class TurnDown(TagActionView):
-    @extend_schema(request=None, responses={201: TagSerializer})
+    @route(responses={201: TagSerializer})
     def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Turn a suggestion down, so that you are not offered it on this movie. A retry is harmless."""
         member, movie, tag = self.count_and_load("tags", movie_id, tag_id)
         turned_down = turn_down_suggestion(member=member, movie=movie, tag=tag)
         return Response(TagSerializer(turned_down).data, status.HTTP_201_CREATED)
 
-    @extend_schema(responses={204: None})
+    @route(responses={204: None})
     def delete(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Undo that. A retry is harmless."""
         member, movie, tag = self.count_and_load("tags", movie_id, tag_id)

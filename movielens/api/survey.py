@@ -1,12 +1,11 @@
 """Taking the survey. Every route answers with the member's progress."""
 
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from movielens.api.base import MemberView, Serializer
+from movielens.api.base import MemberView, Serializer, route
 from movielens.api.serializers import MovieTitleSerializer, TagSerializer
 from tagging.models import Movie
 from tagging.site.selectors import current_site
@@ -73,14 +72,14 @@ class _SurveyView(MemberView):
 
 
 class Survey(_SurveyView):
-    @extend_schema(responses=SurveySerializer)
+    @route(responses=SurveySerializer)
     def get(self, request: Request) -> Response:
         """Your progress, and the movie to resume, if any."""
         return self.progress()
 
 
 class NextMovie(_SurveyView):
-    @extend_schema(request=None, responses=SurveySerializer)
+    @route(responses=SurveySerializer)
     def post(self, request: Request) -> Response:
         """Draw a movie, unless one is unfinished. `movie` is null when none is left for you."""
         next_sheet(member=self.member)
@@ -88,16 +87,18 @@ class NextMovie(_SurveyView):
 
 
 class Ratings(_SurveyView):
-    @extend_schema(request=RatingsSerializer, responses=RatedSerializer)
+    @route(body=RatingsSerializer, responses=RatedSerializer)
     def put(self, request: Request, movie_id: int) -> Response:
         """Rate tags of a movie that was drawn for you. A retry is harmless."""
-        movie, asked = get_object_or_404(Movie, pk=movie_id), self.body(RatingsSerializer)
-        not_saved = rate_tags(member=self.member, movie=movie, stars=asked["ratings"], finish=asked["finish"])
+        movie = get_object_or_404(Movie, pk=movie_id)
+        not_saved = rate_tags(
+            member=self.member, movie=movie, stars=self.asked["ratings"], finish=self.asked["finish"]
+        )
         return self.progress(RatedSerializer, not_saved=not_saved)
 
 
 class Skip(_SurveyView):
-    @extend_schema(request=None, responses=SurveySerializer)
+    @route(responses=SurveySerializer)
     def post(self, request: Request, movie_id: int) -> Response:
         """Skip a movie that you don't know. Ratings that you saved for it are dropped."""
         skip_movie(member=self.member, movie=get_object_or_404(Movie, pk=movie_id))

@@ -2,13 +2,12 @@
 
 from django.http import Http404
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from experiments.serving.services import set_thumb
-from movielens.api.base import MemberView, PageQuery, PublicView, Serializer, page_serializer
+from movielens.api.base import MemberView, PageQuery, PublicView, Serializer, page_serializer, route
 from movielens.api.serializers import THUMB_VALUES, ShownTagSerializer, TagSerializer
 from movielens.common.limits import count_against_limit
 from movielens.common.paging import page_of
@@ -36,23 +35,23 @@ class ReportSerializer(Serializer):
 
 
 class MovieTags(PublicView):
-    @extend_schema(parameters=[PageQuery], responses=page_serializer(ShownTagSerializer))
+    @route(query=PageQuery, responses=page_serializer(ShownTagSerializer))
     def get(self, request: Request, movie_id: int) -> Response:
         """All of a movie's tags, from A to Z."""
         movie = get_object_or_404(Movie, pk=movie_id)
-        page = page_of(request, tags_by_name(movie), self.query(PageQuery)["page_size"])
+        page = page_of(request, tags_by_name(movie), self.asked["page_size"])
         tags = as_seen_by(self.viewer, movie, page.rows)
         return self.paged(page, ShownTagSerializer(tags, many=True).data)
 
-    @extend_schema(request=NewTagSerializer, responses={201: TagSerializer})
+    @route(body=NewTagSerializer, responses={201: TagSerializer})
     def post(self, request: Request, movie_id: int) -> Response:
         """Apply a tag. Applying it again changes nothing."""
-        movie, asked, member = get_object_or_404(Movie, pk=movie_id), self.body(NewTagSerializer), self.member
+        movie, member = get_object_or_404(Movie, pk=movie_id), self.member
         count_against_limit("tags", member.pk)
-        if asked["origin"] == Origin.ADOPTED and (known := find_tag(asked["name"])):
+        if self.asked["origin"] == Origin.ADOPTED and (known := find_tag(self.asked["name"])):
             tag = adopt_tag(member=member, movie=movie, tag=known)
         else:
-            tag = apply_tag(member=member, movie=movie, name=asked["name"])
+            tag = apply_tag(member=member, movie=movie, name=self.asked["name"])
         return Response(TagSerializer(tag).data, status.HTTP_201_CREATED)
 
 
@@ -64,7 +63,7 @@ class TagActionView(MemberView):
 
 
 class MovieTag(TagActionView):
-    @extend_schema(responses={204: None})
+    @route(responses={204: None})
     def delete(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Remove your own application. Other members' stay."""
         member, movie, tag = self.count_and_load("tags", movie_id, tag_id)
@@ -74,15 +73,14 @@ class MovieTag(TagActionView):
 
 
 class MovieTagThumb(TagActionView):
-    @extend_schema(request=ThumbSerializer, responses=ThumbSerializer)
+    @route(body=ThumbSerializer, responses=ThumbSerializer)
     def put(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Set your thumb. A retry is harmless."""
-        asked = self.body(ThumbSerializer)
         member, movie, tag = self.count_and_load("thumbs", movie_id, tag_id)
-        set_thumb(member=member, movie=movie, tag=tag, value=THUMB_VALUES[asked["value"]])
-        return Response(asked)
+        set_thumb(member=member, movie=movie, tag=tag, value=THUMB_VALUES[self.asked["value"]])
+        return Response(self.asked)
 
-    @extend_schema(responses={204: None})
+    @route(responses={204: None})
     def delete(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Take your thumb back."""
         member, movie, tag = self.count_and_load("thumbs", movie_id, tag_id)
@@ -91,10 +89,9 @@ class MovieTagThumb(TagActionView):
 
 
 class MovieTagReport(TagActionView):
-    @extend_schema(request=ReportSerializer, responses={201: ReportSerializer})
+    @route(body=ReportSerializer, responses={201: ReportSerializer})
     def post(self, request: Request, movie_id: int, tag_id: int) -> Response:
         """Ask the moderators to look at a tag."""
-        asked = self.body(ReportSerializer)
         member, movie, tag = self.count_and_load("reports", movie_id, tag_id)
-        report_tag(member=member, movie=movie, tag=tag, reason=asked["reason"])
-        return Response(asked, status.HTTP_201_CREATED)
+        report_tag(member=member, movie=movie, tag=tag, reason=self.asked["reason"])
+        return Response(self.asked, status.HTTP_201_CREATED)

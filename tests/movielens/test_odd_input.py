@@ -75,9 +75,14 @@ def test_an_odd_value_in_any_field_is_no_server_error(busy_site, failures, odd):
     form, requests = urlencode(values, errors="surrogatepass"), []
     for route in OURS + ACCOUNTS:
         place = address(route, busy_site.ids)
-        requests.append(("GET", f"{place}?{form}"))
-        if route.startswith("api/"):
-            requests += [(verb, place, json.dumps(values), "application/json") for verb in ("POST", "PUT")]
-        else:
-            requests.append(("POST", place, form, "application/x-www-form-urlencoded"))
+        if not route.startswith("api/"):
+            requests += [
+                ("GET", f"{place}?{form}"),
+                ("POST", place, form, "application/x-www-form-urlencoded"),
+            ]
+            continue
+        # The API stops at an unknown field, so each goes by itself.
+        for field in ({name: odd} for name in (*FIELDS, str(odd))):
+            requests.append(("GET", f"{place}?{urlencode(field, errors='surrogatepass')}"))
+            requests += [(verb, place, json.dumps(field), "application/json") for verb in ("POST", "PUT")]
     assert failures(requests) == []

@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.test import Client
 
@@ -113,6 +114,26 @@ def test_every_error_has_one_shape_and_names_its_cause(client, member, method, r
     assert cause in response.json()["error"]["message"]
 
 
+def test_an_event_for_another_user_is_refused_and_not_credited_to_the_sender(client, member):
+    address = f"/api/v1/movies/{make_movie().pk}/tags/"
+    answer = client.post(address, {"name": "noir", "user": "ann"}, JSON)
+    assert answer.json()["error"]["fields"] == {"user": ["There is no such field. This takes name, origin."]}
+    assert not Application.objects.exists()
+
+
+def test_every_route_refuses_an_unknown_parameter_or_field(client, busy_site):
+    User.objects.update(is_staff=True, is_superuser=True)
+    client.force_login(busy_site.owner.user)
+    paths = client.get("/api/v1/schema/").json()["paths"]
+    for path, methods in paths.items():
+        address = path.format(**busy_site.ids, slug="study")
+        for method in methods:
+            for query, body in (("?user=7", ""), ("", '{"user": 7}')):
+                answer = client.generic(method.upper(), address + query, body, JSON)
+                assert list(answer.json()["error"]["fields"]) == ["user"], (method, path)
+    assert len(paths) > 25
+
+
 def test_visitors_are_throttled_by_their_own_address(client, set_limit):
     set_limit("API requests", 1)
     assert client.get("/api/v1/genres/").status_code == 200
@@ -128,7 +149,8 @@ def test_the_schema_is_valid_and_complete(tmp_path):
 def test_json_sent_as_a_form_does_not_opt_a_member_back_in(client, member):
     client.put("/api/v1/me/", {"opted_out": True}, JSON)
     sent = client.put("/api/v1/me/", '{"opted_out": true}', "application/x-www-form-urlencoded")
-    assert sent.json()["error"]["fields"] == {"opted_out": ["This field is required."]}
+    assert sent.status_code == 400
+    assert client.put("/api/v1/me/", "", "application/x-www-form-urlencoded").status_code == 400
     assert client.get("/api/v1/me/").json()["opted_out"]
 
 
