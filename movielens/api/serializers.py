@@ -33,6 +33,7 @@ class ShownTagSerializer(TagSerializer):
 
 class MovieTitleSerializer(Serializer):
     id = serializers.IntegerField(source="movie.pk")
+    item = serializers.CharField(source="movie.public_id", help_text="Its id in the site's own files.")
     title = serializers.CharField(source="movie.title")
     year = serializers.IntegerField(source="movie.year", allow_null=True)
 
@@ -47,6 +48,7 @@ class MovieDetailSerializer(MovieSerializer):
     synopsis = serializers.CharField(source="movie.synopsis.text", allow_null=True)
     synopsis_source = serializers.CharField(source="movie.synopsis.source", allow_null=True)
     synopsis_licence = serializers.CharField(source="movie.synopsis.licence", allow_null=True)
+    url = serializers.CharField(source="movie.url", allow_blank=True, help_text="Its page on another site.")
     imdb_url = serializers.CharField(source="movie.imdb_url", allow_null=True)
     tmdb_url = serializers.CharField(source="movie.tmdb_url", allow_null=True)
 

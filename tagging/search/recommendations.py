@@ -91,7 +91,7 @@ def _needing_a_thumb(member: Member, excluded: list[int]) -> list[Pick]:
         if (tag.movie, tag.id) not in own:
             need[tag.movie] += 1 / (1 + tag.thumbs)
     best = nlargest(MOVIES_SHOWN, filter(need.get, need), key=lambda pk: round(need[pk], 6))
-    movies = Movie.objects.only("title", "year").in_bulk(best)
+    movies = Movie.objects.only("item_id", "title", "year").in_bulk(best)
     return [Pick(movies[pk]) for pk in best]
 
 
@@ -124,7 +124,7 @@ def _best_matches(
     overlap = _genre_overlaps(like, shared) if like else {}
     scores = {pk: sum(map(points, tags)) * (1 + 2 * overlap.get(pk, 0)) for pk, tags in shared.items()}
     best = nlargest(MOVIES_SHOWN, sorted(scores), key=scores.__getitem__)
-    movies = Movie.objects.only("title", "year").in_bulk(best)
+    movies = Movie.objects.only("item_id", "title", "year").in_bulk(best)
     return [Pick(movies[pk], _alphabetical(shared[pk][:SHARED_TAGS_SHOWN])) for pk in best]
 
 
