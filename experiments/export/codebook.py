@@ -67,10 +67,11 @@ JUDGEMENTS = {
     "member": _MEMBER,
     "movie": _MOVIE,
     "title": "The movie's title.",
-    "tag": "The tag as it was shown. Other files follow a merge or renaming up to the close.",
+    "tag": "The tag as it was shown.",
     "place": "In the random order shown; 1 is first.",
     "answer": "`up` for yes, `down` for no, or `cant-tell`.",
-    "attention_check": "1 for a tag of an unrelated movie, which `up` fails.",
+    "attention_check": "1 for a line of an attention check. Its `tag` says which answer to choose, and any "
+    "other fails. In a panel launched before 0.3.0, it is a tag of an unrelated movie, which `up` fails.",
     "arms": "The arms that chose the tag, each with its position there, as a JSON object.",
     "density": _PANEL_DENSITY,
     "judged_at": IN_A_PANEL["set_at"],
@@ -78,10 +79,11 @@ JUDGEMENTS = {
 }
 PARTICIPANTS = {
     "member": _MEMBER,
-    "state": "`finished`, `failed checks` (finished, but failed too many) or `unfinished` at the close.",
+    "state": "`finished`, `failed checks` (finished, but failed too many) or `unfinished` at the close, "
+    "which includes someone who skipped every movie.",
     "movies_judged": "Movies whose tags they answered.",
     "movies_passed": "Movies that they did not know.",
-    "failed_checks": "Attention checks to which they said yes.",
+    "failed_checks": "Attention checks failed. A check has two lines, and a wrong answer to either fails it.",
     "minutes": "From consent to the last answer. Empty if unfinished.",
     "consent_version": "Of the text that they agreed to, which `preregistration.json` holds.",
     "with_exclusions": "1 if they are in the headline result.",
@@ -100,7 +102,10 @@ PANEL_FILES = {
     ),
     "thumb_details.csv": ("The same for everyone, with more columns.", THUMB_DETAILS | IN_A_PANEL),
     "judgements.csv": ("One row for each answer given before the close, of any kind.", JUDGEMENTS),
-    "participants.csv": ("One row for each person who consented and did not withdraw.", PARTICIPANTS),
+    "participants.csv": (
+        "One row for each person who consented, unless their answers were erased.",
+        PARTICIPANTS,
+    ),
     "exposures.csv": (
         "One row for each judged movie and each arm with tags for it.",
         EXPOSURES | LISTS_IN_A_PANEL,

@@ -9,12 +9,16 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from experiments.export import codebook
+from experiments.export.course import course, members_and_arms
 from experiments.models import Experiment
 from experiments.panel.preregistration import read_preregistration
 from experiments.presentation import result_tables, result_words
 from experiments.presentation.figure import Style
+from experiments.presentation.records import not_final
 from experiments.presentation.result import result_context
 from experiments.results.report import Report
+from experiments.studies.revisions import ERASED
+from tagging.site.selectors import current_site
 
 # Researchers edit these, so a later export refuses to overwrite one that has changed.
 EDITABLE = ("methods.md", "analysis.py", "analysis.R")
@@ -34,8 +38,15 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
     context = {
         **page,
         "experiment": experiment,
+        "taglens": (site := current_site()),
+        "not_final": not_final(experiment),
+        "course": course(experiment, report, item=site.item),
+        "has_erasures": any(entry["action"] == ERASED for entry in report["audit"]),
+        "met": None if experiment.is_panel else members_and_arms(experiment),
         "fixed": fixed and read_preregistration(fixed),
         "differences": result_words.differences(report),
+        "unfiltered": (unfiltered := report["without_exclusions"]),
+        "unfiltered_differences": unfiltered and result_words.differences(unfiltered),
         "files": codebook.files(experiment),
         "version": version,
         "has_started": report["as_of"] >= report["starts_at"],

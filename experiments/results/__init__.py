@@ -14,7 +14,7 @@ from experiments.results.changes import (
 from experiments.results.daily import JOB as DAILY_JOB
 from experiments.results.daily import log_precision
 from experiments.results.freezing import freeze_ended
-from experiments.results.looking import look
+from experiments.results.looking import LOOKED, look
 from experiments.results.panel import headline_tasks
 from experiments.results.panel_rows import judgement_rows, participant_rows
 from experiments.results.recruiter_ids import erase_ids
@@ -32,6 +32,7 @@ from experiments.results.services import (
 
 __all__ = [
     "DAILY_JOB",
+    "LOOKED",
     "REPORTS_JOB",
     "alarms",
     "before_change",

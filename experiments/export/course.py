@@ -1,0 +1,215 @@
+"""What happened during and after a study, in sentences for its methods. All of it is read from the logs."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from django.db.models import Count, Q
+from django.template.defaultfilters import pluralize
+from django.utils.text import get_text_list
+
+from experiments.models import Experiment
+from experiments.presentation.table import minute
+from experiments.results import LOOKED
+from experiments.results.report import Report, Section
+from experiments.studies.revisions import ERASED, WITHDREW
+from experiments.studies.selectors import PAUSED
+from tagging.models import ModerationAct
+from tagging.serving.rankers import site_rankers
+
+Kind = ModerationAct.Kind
+MOST_LISTED = 5
+# How an action in the audit trail begins, and how to state {n} of them. {s} is the plural's ending.
+CHANGES = {
+    "Excluded member": "we excluded {n} {person}{s}",
+    "Excluded ": "we excluded {n} period{s}",
+    "Lifted": "we lifted {n} exclusion{s}",
+    ERASED: "we erased the answers of {n} {person}{s}",
+    WITHDREW: "{n} {person}{s} withdrew",
+    "A member left": "{n} member{s} left the site and removed their thumbs",
+    "A moderator suspended": "moderators suspended {n} member{s} of the site",
+    "A moderator undid": "moderators undid {n} suspension{s}",
+}
+MODERATION: dict[str, str] = {
+    Kind.MERGE: "made {n} merge{s} of tags",
+    Kind.RENAME: "renamed {n} tag{s}",
+    Kind.HIDE_EVERYWHERE: "hid {n} tag{s} everywhere",
+    Kind.HIDE_ON_MOVIE: "hid {n} tag{s} on a single {item}",
+    Kind.SPOILER: "marked {n} tag{s} as spoiling the plot",
+}
+
+
+def course(experiment: Experiment, report: Report, *, item: str) -> list[str]:
+    """Paragraphs: the schedule, changes to what was shown, and changes to who counts."""
+    if report["as_of"] < report["starts_at"]:
+        return []
+    shown = [*_moderation(experiment, report, item), *_rankers(experiment, report)]
+    paragraphs = (_schedule(experiment, report), shown, _changes(experiment, report))
+    return [text for sentences in paragraphs if (text := " ".join(sentences))]
+
+
+def members_and_arms(experiment: Experiment) -> dict[str, int]:
+    """How many members were shown any list, and how many of them met every arm."""
+    met = experiment.exposures.values("member").annotate(arms=Count("arm", distinct=True))
+    people = Counter(met.values_list("arms", flat=True))
+    return {"any": people.total(), "every": people[experiment.arms.count()]}
+
+
+def _schedule(experiment: Experiment, report: Report) -> Iterator[str]:
+    during = "nobody new could join" if experiment.is_panel else "members saw the site’s default ranker"
+    pauses = experiment.pauses.order_by("pk")
+    for pause, entry in zip(pauses, _entries(report, PAUSED), strict=False):
+        resumed = pause.ended_at if pause.ended_at and pause.ended_at < experiment.closes_at else None
+        until = f"to {minute(resumed)} UTC" if resumed else "UTC onwards"
+        yield f"It was paused from {minute(pause.started_at)} {until}{_reasons([entry])}, when {during}."
+    for entry in _entries(report, "Extended"):
+        dates = entry["action"].removeprefix("Extended ")
+        yield f"On {entry['at'][:10]} we extended its end {dates}{_reasons([entry])}."
+    for entry in _entries(report, LOOKED):
+        yield f"We looked at the differences on {minute(entry['at'])} UTC, while it ran."
+    if _always_on_view(report):
+        yield "Its result was on view to us while it ran."
+    closed = f"{minute(experiment.closes_at)} UTC"
+    if experiment.stopped_at:
+        yield f"We stopped it early, on {closed}{_reasons(_entries(report, 'Stopped'))}."
+    elif experiment.filled_at:
+        yield f"It closed on {closed}, when the planned {experiment.planned_raters:,} had finished."
+    elif experiment.is_over:
+        yield f"It ran to its end date{', and did not fill' * experiment.is_panel}."
+
+
+def _moderation(experiment: Experiment, report: Report, item: str) -> Iterator[str]:
+    # A panel's lists are fixed at the launch, which may come before its start.
+    start = experiment.launched_at if experiment.is_panel else experiment.starts_at
+    assert start
+    period = (start, experiment.closes_at)
+    logged = ModerationAct.objects.filter(Q(created_at__range=period) | Q(undone_at__range=period))
+    acts = list(logged.filter(kind__in=MODERATION).order_by("pk"))
+    if not (acts := list(_on_pool(experiment, acts)) if experiment.is_panel else acts):
+        return
+    made = [act for act in acts if act.created_at >= start]
+    said = {
+        kind: _counted(MODERATION[kind], number, item=item)
+        for kind, number in Counter(act.kind for act in made).items()
+    }
+    if Kind.MERGE in said:
+        # Only merged tags are named, since a hidden one may be abusive.
+        merges = (
+            f"{_quoted(act.name)} into {_quoted(act.new_name)}" for act in made if act.kind == Kind.MERGE
+        )
+        said[Kind.MERGE] += f" ({_listed(merges)})"
+    if undone := sum(bool(act.undone_at and act.undone_at <= experiment.closes_at) for act in acts):
+        said["undone"] = _counted("undid {n} act{s} of moderation", undone)
+    where = "Among the arms’ tags, before the close," if experiment.is_panel else "While it ran,"
+    yield f"{where} moderators {get_text_list([*said.values()], 'and')}."
+    if experiment.is_panel:
+        yield "Each such act applied at once to the tags that participants were asked about."
+    if Kind.MERGE in said:
+        # Panels that were frozen before 0.3.0 have no `hidden`, and followed merges.
+        as_seen = experiment.is_panel and "hidden" in report
+        yield "Each answer counts for the tag that was seen." if as_seen else "Merged tags count as one."
+
+
+def _on_pool(experiment: Experiment, acts: Iterable[ModerationAct]) -> Iterator[ModerationAct]:
+    """The acts on a tag that an arm chose for the panel, or on the tag that it was merged into."""
+    movies_of: dict[int, set[int]] = defaultdict(set)
+    for movie, lists in experiment.panel.pool.values_list("movie", "lists"):
+        for tag in set().union(*lists):
+            movies_of[tag].add(movie)
+    for act in acts:
+        movies = movies_of[act.merged_from_id or act.tag_id]
+        if act.movie_id in movies or (movies and act.movie_id is None):
+            movies_of[act.tag_id] |= movies
+            yield act
+
+
+def _rankers(experiment: Experiment, report: Report) -> Iterator[str]:
+    """A panel's rankers can't change, since its lists are fixed."""
+    if experiment.is_panel:
+        return
+    served = list(
+        experiment.exposures.values_list("arm__name", "model__version", "model__trained").distinct()
+    )
+    learned = {name for name, ranker in site_rankers().items() if ranker.learned}
+    for name, arm in report["arms"].items():
+        trained = [bool(is_trained) for of, _, is_trained in served if of == name]
+        if len(trained) > 1:
+            yield f"The ranker of {name} changed: members saw {len(trained)} versions of its model."
+        if arm["ranker"] in learned and not all(trained):
+            when = "for part of the time" if any(trained) else "throughout"
+            yield f"The ranker of {name} was untrained {when}, and had its starter weights."
+    subjects = {f"ranker:{name}" for name in ("*", "priors", *(a["ranker"] for a in report["arms"].values()))}
+    for entry in report["audit"]:
+        # The site's default is no arm's ranker.
+        if entry["subject"] in subjects and not entry["action"].startswith("Made "):
+            action = _quoted(entry["action"]) + _reasons([entry])
+            yield f"For {entry['at'][:10]}, the rankers’ log records {action}."
+
+
+def _changes(experiment: Experiment, report: Report) -> Iterator[str]:
+    periods: dict[str, dict[str, list[Section]]] = defaultdict(lambda: defaultdict(list))
+    for period, entry in _in_periods(experiment, report):
+        change = next((start for start in CHANGES if entry["action"].startswith(start)), None)
+        # A suspension is logged in every open study, but can't be of a panel's participant.
+        if change and not (experiment.is_panel and change.startswith("A moderator")):
+            periods[period][change].append(entry)
+    person = "participant" if experiment.is_panel else "member"
+    for period, changes in periods.items():
+        said = [
+            _counted(CHANGES[change], len(entries), person=person) + _reasons(entries)
+            for change, entries in changes.items()
+        ]
+        yield f"{period}, {get_text_list([*said], 'and')}."
+    if any({ERASED, WITHDREW} & changes.keys() for changes in periods.values()):
+        yield "Answers that were withdrawn or erased are in no analysis, and not in the data."
+
+
+def _in_periods(experiment: Experiment, report: Report) -> Iterator[tuple[str, Section]]:
+    """Each entry of the audit trail, after words for what could be seen when it was made."""
+    is_seen, is_closed = False, False
+    for entry in report["audit"]:
+        is_seen |= entry["action"] == LOOKED or (
+            _always_on_view(report) and entry["at"] >= report["starts_at"]
+        )
+        is_closed |= entry["action"].startswith(("Stopped", "Closed")) or entry["at"] >= report["ends_at"]
+        if is_closed:
+            yield "After the close, with the result on view", entry
+        elif is_seen:
+            yield "While it ran, with the result on view", entry
+        else:
+            yield "Before the result could be seen", entry
+
+
+def _always_on_view(report: Report) -> bool:
+    """True of a browsing study, and of a panel that began before 0.3.0, which logged no looks."""
+    if "panel" not in report or "looked_at" not in report:
+        return True
+    return bool(report["looked_at"]) and not _entries(report, LOOKED)
+
+
+def _entries(report: Report, start: str) -> list[Section]:
+    return [entry for entry in report["audit"] if entry["action"].startswith(start)]
+
+
+def _counted(text: str, number: int, **words: str) -> str:
+    return text.format(n=f"{number:,}", s=pluralize(number), **words)
+
+
+def _reasons(entries: Iterable[Section]) -> str:
+    given = dict.fromkeys(_quoted(entry["reason"].rstrip(".")) for entry in entries if entry["reason"])
+    return f" ({_listed(given)})" if given else ""
+
+
+def _listed(texts: Iterable[str]) -> str:
+    listed = list(texts)
+    more = [f"and {len(listed) - MOST_LISTED:,} more"] * (len(listed) > MOST_LISTED)
+    return "; ".join(listed[:MOST_LISTED] + more)
+
+
+def _quoted(text: str) -> str:
+    return f"“{_escaped(text)}”"
+
+
+def _escaped(text: str) -> str:
+    """Someone's text on one line, in which Markdown finds no HTML, link or emphasis."""
+    return re.sub(r"[\\<*`]|(?<=\])\(", r"\\\g<0>", " ".join(text.split()))

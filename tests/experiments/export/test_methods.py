@@ -1,0 +1,160 @@
+"""methods.md states what happened to a study, and nothing that did not."""
+
+import json
+from datetime import timedelta
+
+import pytest
+
+from experiments import results
+from experiments.export.files import export_study
+from experiments.lifecycle import exclusions
+from experiments.lifecycle import services as lifecycle
+from experiments.models import StoredReport
+from experiments.panel import joining
+from movielens.moderation.services import merge, suspend, undo
+from tagging import clock
+from tagging.common.site import audit
+from tagging.models import ModerationAct, Tag, TrainedModel
+from tagging.moderation.services import moderate
+from tests.experiments.panels import finalised, launched_panel, tagged_movies, take_part
+from tests.experiments.studies import day, launched, on_day, rate, tagged_movie
+from tests.factories import make_member, make_movie
+
+pytestmark = pytest.mark.django_db
+EVENTS = ("paused", "extended", "merge", " hid ", "looked", "excluded 1", "erased", "stopped", "changed")
+
+
+def methods(study, folder):
+    study.refresh_from_db()
+    export_study(experiment=study, folder=folder)
+    return (folder / "methods.md").read_text()
+
+
+def tag(key):
+    return Tag.objects.get(key=key)
+
+
+def hide(key, movie=None):
+    kind = ModerationAct.Kind.HIDE_ON_MOVIE if movie else ModerationAct.Kind.HIDE_EVERYWHERE
+    return moderate(kind=kind, tag=tag(key), movie=movie, actor=None)
+
+
+def test_a_messy_panel(tmp_path):
+    movies = tagged_movies(2)
+    with on_day(0):
+        panel = launched_panel(participants=9)
+        people = {name: take_part(panel, name) for name in ("ann", "bob", "cyd", "dee", "eve", "fay")}
+        exclusions.exclude_named(experiment=panel, member="ann", reason="A test by ann")
+    with on_day(1):
+        lifecycle.pause(experiment=panel, reason="An <b>outage</b>.\n\nSorry")
+        merge(source=tag("q0"), target=tag("p0"), actor=None)
+        hide("a long tag 1", movies[1])
+    with on_day(2):
+        lifecycle.resume(experiment=panel)
+        lifecycle.extend(experiment=panel, ends_at=panel.ends_at + timedelta(days=1), reason="Slow")
+        results.look(experiment=panel)
+        exclusions.exclude_named(experiment=panel, member="bob", reason="Too quick")
+    with on_day(2.5):
+        lifecycle.stop(experiment=panel, reason="No money")
+        exclusions.exclude_named(experiment=panel, member="cyd", reason="A bot")
+        joining.withdraw(participant=people["dee"])
+        exclusions.erase_named(experiment=panel, member="eve", reason="They asked")
+    with on_day(3):
+        hide("p1")
+        written = methods(panel, tmp_path)
+    for sentence in (
+        "**Not final.** The panel has closed",
+        "Of 6 who consented, 4 finished (median 0.0 minutes), 0 did not and 2 withdrew or had their answers",
+        r"paused from 2024-03-02 00:00 to 2024-03-03 00:00 UTC (“An \<b>outage\</b>. Sorry”)",
+        "we extended its end from 2024-06-01 00:00 to 2024-06-02 00:00 UTC (“Slow”).",
+        "We looked at the differences on 2024-03-03 00:00 UTC",
+        "We stopped it early, on 2024-03-03 12:00 UTC (“No money”).",
+        "moderators made 1 merge of tags (“q0” into “p0”) and hid 1 tag on a single movie.",
+        "Before the result could be seen, we excluded 1 participant (“A test by [participant]”).",
+        "While it ran, with the result on view, we excluded 1 participant (“Too quick”).",
+        "After the close, with the result on view, we excluded 1 participant (“A bot”), 1 participant "
+        "withdrew and we erased the answers of 1 participant (“They asked”).",
+    ):
+        assert sentence in written
+    assert "Not final" not in (finalised(panel) and methods(panel, tmp_path))
+
+
+def test_a_tidy_panel_has_no_events_whatever_happened_to_other_tags(tmp_path):
+    tagged_movies(2)
+    panel = launched_panel()
+    make_movie(tags={"elsewhere": 1, "else where": 1})
+    merge(source=tag("else where"), target=tag("elsewhere"), actor=None)
+    hide("elsewhere")
+    take_part(panel), take_part(panel)
+    finalised(panel)
+    written = methods(panel, tmp_path)
+    assert "when the planned 2 had finished." in written and "on view" not in written
+    assert not [word for word in EVENTS if word in written]
+
+
+def test_a_panel_that_a_release_froze_is_not_said_to_have_been_unseen(tmp_path):
+    tagged_movies(2)
+    panel = launched_panel()
+    take_part(panel, "ann")
+    exclusions.exclude_named(experiment=panel, member="ann", reason="A bot")
+    with clock.at(panel.ends_at):
+        released = {key: value for key, value in finalised(panel).items() if key != "looked_at"}
+    StoredReport.objects.update(text=json.dumps(released))
+    written = methods(panel, tmp_path)
+    assert "Its result was on view to us while it ran. It ran to its end date, and did not fill." in written
+    assert "While it ran, with the result on view, we excluded 1 participant" in written
+
+
+def test_a_messy_browsing_study(tmp_path):
+    with on_day(-2):
+        movies = [tagged_movie() for _ in range(12)]
+        earlier = hide("twist")
+    study, (ann, bo) = launched(rankers=("num-item-apps", "all-implicit")), (make_member(), make_member())
+    with on_day(1):
+        for movie in movies:
+            rate(ann, movie, noir=1)
+        rate(bo, movies[0], noir=-1)
+        undo(act=earlier, actor=None)
+        merge(source=tag("heist"), target=tag("noir"), actor=None)
+        suspend(member=bo, reason="Spam", actor=None)
+        exclusions.exclude_period(experiment=study, starts_at=day(0), ends_at=day(0.5), reason="False start")
+        model = TrainedModel.objects.create(
+            ranker="all-implicit",
+            version=9,
+            payload={},
+            created_at=day(1),
+            cutoff=day(1),
+            trained=True,
+            accepted=True,
+        )
+        study.exposures.filter(pk=study.exposures.filter(arm__position=1).latest("pk").pk).update(model=model)
+        for ranker in ("all-implicit", "extended"):
+            audit(actor=None, subject=f"ranker:{ranker}", action=f"Pinned {ranker} v9")
+        lifecycle.extend(experiment=study, ends_at=day(12), reason="Too few raters")
+    with on_day(11):
+        lifecycle.pause(experiment=study, reason="An outage")
+    with on_day(13):
+        written = methods(study, tmp_path)
+    for sentence in (
+        "Of the 2 members who saw any list, 1 met every arm.",
+        "It was paused from 2024-03-12 00:00 UTC onwards (“An outage”), when members saw the site’s default",
+        "we extended its end from 2024-03-11 00:00 to 2024-03-13 00:00 UTC (“Too few raters”).",
+        "moderators made 1 merge of tags (“heist” into “noir”) and undid 1 act of moderation.",
+        "The ranker of all-implicit changed: members saw 2 versions of its model.",
+        "The ranker of all-implicit was untrained for part of the time",
+        "For 2024-03-02, the rankers’ log records “Pinned all-implicit v9”.",
+        "Without the exclusions, 13 thumbs count",
+        "moderators suspended 1 member of the site, we excluded 1 member",
+        "we excluded 1 period (“False start”).",
+    ):
+        assert sentence in written
+    assert "extended v9" not in written
+
+
+def test_a_tidy_browsing_study_has_no_events(study, ann, tmp_path):
+    with on_day(1):
+        rate(ann, tagged_movie(), noir=1)
+    with on_day(10):
+        written = methods(study, tmp_path)
+    assert "Of the 1 member who saw any list, none met every arm." in written
+    assert "It ran to its end date." in written and not [word for word in EVENTS if word in written]
