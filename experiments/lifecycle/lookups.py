@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils.text import get_text_list
 
 from experiments.models import Experiment, Participant
+from experiments.panel.selectors import find_participant
 from experiments.studies.selectors import pseudonym
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie
@@ -80,8 +81,8 @@ def name_of(member: Member, study: Experiment | None = None) -> str:
 
 def _called(typed: str, study: Experiment) -> list[int]:
     """The ids of the study's members who have that pseudonym or recruiter's id."""
-    people = Participant.objects.filter(panel=study.pk).exclude(member=None)
     if alias := re.fullmatch(r"((?:m|sim)-[0-9a-f]{14})(?: \(.+\))?", typed):
-        members = (people if study.is_panel else study.exposures).values_list("member", flat=True)
+        members = (study.consents if study.is_panel else study.exposures).values_list("member", flat=True)
         return [pk for pk in members.distinct() if pseudonym(study, pk) == alias[1]]
-    return list(people.filter(recruiter_id=typed).exclude(recruiter_id="").values_list("member", flat=True))
+    found = find_participant(study.panel, typed) if study.is_panel else None
+    return [found.member_id] if found and found.member_id else []

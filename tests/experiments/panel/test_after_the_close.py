@@ -76,7 +76,7 @@ def test_an_erased_person_is_in_no_log_report_thumb_or_file(panel, tmp_path):
     command("exclude", "panel", "--member", "ann", "--reason", "A bot")
     command("exclude", "panel", "--member", "bo", "--reason", f"The same as {name}")
     command("export", "panel", tmp_path)
-    command("remove-participant", "panel", "ann")
+    command("remove-participant", "panel", "Ann")
     manifest = command("export", "panel", tmp_path)
     assert (manifest["rows"]["participants.csv"], manifest["rows"]["judgements.csv"]) == (2, 20)
     assert not [path.name for path in tmp_path.iterdir() if name in path.read_text()]
