@@ -26,6 +26,17 @@ GAIN = 0.07
 # a + b of the paper's by-member beta prior. It measured no moods, so they get the same spread.
 CONCENTRATION = 0.76 + 2.15
 MOVIES_PER_SITTING = 5
+ACCOUNTS = 11
+SPLITS = {
+    "Equal arms": {},
+    "A gain of 7 points": {"gain": GAIN},
+    "A gain of 25 points": {"gain": 0.25},
+    "Accounts with 10 movies each": {"movies": 10},
+    "The same, in a study of two weeks": {"movies": 10, "days": 14},
+    "Accounts with 20 movies each": {"movies": 20},
+    "Accounts with 40 movies each": {"movies": 40},
+    "The same, with a fifth of thumbs reversed": {"movies": 40, "slips": 0.2},
+}
 DESIGN = stats.Design(arms=ARMS, planned_raters=RATERS, phase=stats.Phase.FINISHED)
 
 
@@ -138,6 +149,41 @@ def interaction_false_alarms(studies: int) -> float:
     return sum(test is not None and test.p_value < DESIGN.alpha for test in tests) / studies
 
 
+def with_accounts(
+    seed: int, gain: float, days: int, movies: int, slips: float
+) -> tuple[stats.Thumbs, Integers]:
+    """Thumbs and their movies, with accounts that thumb up in the last arm and down in the others."""
+    rng, study = np.random.default_rng(seed), simulate(seed, gain)
+    real = study.thumbs.take(study.day < days)
+    arm = rng.integers(ARMS, size=ACCOUNTS * movies).repeat(3)
+    movie = np.arange(len(arm)) // 3
+    thumbs = stats.Thumbs(
+        member=np.r_[real.rater + ACCOUNTS, np.arange(ACCOUNTS).repeat(3 * movies)],
+        arm=np.r_[real.arm, arm],
+        up=np.r_[real.up, (arm == ARMS - 1) ^ (rng.random(len(arm)) < slips)],
+    )
+    return thumbs, np.r_[study.movie[study.day < days], movie]
+
+
+def splits(
+    studies: int, gain: float = 0, days: int = DAYS, movies: int = 0, slips: float = 0
+) -> dict[str, float]:
+    """What the check for raters who split by arm does, if planted accounts thumb so many movies each."""
+    seen, rankers, planted = defaultdict(list), ["a", "b", "c"], ACCOUNTS if movies else 0
+    for seed in range(studies):
+        thumbs, movie = with_accounts(seed, gain, days, movies, slips)
+        named = np.array([s.rater for s in stats.split_raters(thumbs, movie=movie, weights=[1] * ARMS)])
+        others = thumbs.take(~np.isin(thumbs.rater, named))
+        full, without = (stats.verdict(stats.analyse(part, DESIGN), rankers) for part in (thumbs, others))
+        alarm = not set(full.beats) <= set(without.beats)
+        seen["accounts named"].append((named < planted).sum() / ACCOUNTS)
+        seen["an honest rater named"].append((named >= planted).any())
+        seen["alarm"].append(alarm)
+        seen["last arm wins"].append(full.winner == ARMS - 1)
+        seen["wins with no alarm"].append(full.winner == ARMS - 1 and not alarm)
+    return {name: float(np.mean(rows)) for name, rows in seen.items()}
+
+
 def planned_thumbs(power: float, samples: int = 50) -> list[int]:
     """What the planner asks for the running interval to reach `power`, from each sample of A/A traffic."""
     studies = (simulate(seed) for seed in range(samples))
@@ -166,6 +212,8 @@ def main(studies: int = 1000) -> None:
     asked = planned_thumbs(planted["running finds"])
     spread = f"{np.mean(asked):,.0f} ({min(asked):,} to {max(asked):,})"
     _show("For that power", "Thumbs", {"simulated": f"{thumbs_per_rater().sum():,}", "planned": spread})
+    for name, given in SPLITS.items():
+        _show(name, "Rate", {row: f"{rate:.1%}" for row, rate in splits(studies, **given).items()})
 
 
 if __name__ == "__main__":

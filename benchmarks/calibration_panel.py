@@ -19,11 +19,13 @@ from scipy.optimize import least_squares
 from scipy.special import ndtr
 
 from experiments import stats
+from experiments.stats.panel import STRONG_DISAGREEMENT, USUAL_NOISE
 from experiments.stats.thumbs import Floats, Integers
 
 POOL, CANDIDATES, MOVIES, ARMS = 500, 8, 30, 3
 FIRST_AND_LAST = 1  # Among the contrasts 0-1, 0-2 and 1-2.
 TAG_SPREAD = 0.8
+STRONG_TASTE = 0.4  # It spreads participants' own gains by about five points.
 PILOT = 1000
 Mask = NDArray[np.bool_]
 
@@ -32,14 +34,15 @@ Mask = NDArray[np.bool_]
 class Scenario:
     """Spreads are standard deviations, in units of the chance in one answer."""
 
-    participants: int = 40
+    participants: int = 40  # Who finish.
+    planned: int = 0  # If that is more.
+    watched: bool = False  # Someone looks after every finisher, and stops at the first difference.
     precision: float = 0.5
     leniency: float = 0.5
     mood: float = 0.5
     taste: float = 0.0
     cant_tell: float = 0.0
     drop_out: str = ""  # Who tends to: "anyone", the "harsh", or "critics" of the last arm.
-    finishers_only: bool = True
     middle: float = 0.0  # The middle arm's share of the last arm's gain.
     last_shows: int = 3
     own_mind: float = 1.0  # How far an arm's scores stray from the others'. This gives a D near 2.
@@ -50,11 +53,11 @@ SCENARIOS = {
     "Precision 0.8": Scenario(precision=0.8),
     "No leniency or mood": Scenario(leniency=0, mood=0),
     "Strong leniency and mood": Scenario(leniency=1.1, mood=1.1),
-    "Some disagreement": Scenario(taste=0.12),
+    "Mild disagreement": Scenario(taste=0.12),
     "Strong disagreement": Scenario(taste=0.4),
     "Strong disagreement, precision 0.8": Scenario(taste=0.55, precision=0.8),
     "15% can't tell": Scenario(cant_tell=0.15),
-    "Anyone drops out; all answers count": Scenario(drop_out="anyone", finishers_only=False),
+    "Anyone drops out": Scenario(drop_out="anyone"),
     "The harsh drop out": Scenario(drop_out="harsh", taste=0.12),
     "Critics of one arm drop out": Scenario(drop_out="critics", taste=0.4),
     "One arm shows two tags": Scenario(last_shows=2),
@@ -64,6 +67,14 @@ SCENARIOS = {
     "Several at once": Scenario(participants=20, precision=0.8, taste=0.2, cant_tell=0.15, drop_out="anyone"),
     "Middle arm halfway": Scenario(middle=0.5, taste=0.12),
     "Middle arm halfway, precision 0.8": Scenario(middle=0.5, taste=0.12, precision=0.8),
+    "39 of 40 finish": Scenario(participants=39, planned=40, taste=0.12),
+    "28 of 40 finish": Scenario(participants=28, planned=40, taste=0.12),
+    "28 of 40, strong disagreement": Scenario(participants=28, planned=40, taste=0.4),
+    "28 of 40, critics drop out": Scenario(participants=28, planned=40, taste=0.4, drop_out="critics"),
+    "12 of 40 finish": Scenario(participants=12, planned=40, taste=0.12),
+    "Watched": Scenario(watched=True, taste=0.12),
+    "Watched class of 28": Scenario(participants=28, watched=True, taste=0.12),
+    "Watched, critics drop out": Scenario(watched=True, taste=0.4, drop_out="critics"),
 }
 
 
@@ -92,6 +103,7 @@ class Panel:
     leaning: Floats  # All but the tag's appeal.
     asked: Mask
     answered: Mask
+    finished: Mask  # By participant.
 
     def ups(self, pool: Pool) -> Mask:
         return self.leaning + pool.appeal[self.movie] > 0
@@ -150,7 +162,8 @@ def draw_panel(rng: np.random.Generator, pool: Pool, scenario: Scenario) -> Pane
         + rng.normal(size=(*movie.shape, CANDIDATES))
     )
     asked = pool.chosen.any(axis=2)[movie] & (np.arange(MOVIES) < movies_done[:, None])[..., None]
-    return Panel(movie, leaning, asked, asked & (rng.random(asked.shape) >= pool.obscurity[movie]))
+    answered = asked & (rng.random(asked.shape) >= pool.obscurity[movie])
+    return Panel(movie, leaning, asked, answered, movies_done == MOVIES)
 
 
 def _recruit(rng: np.random.Generator, scenario: Scenario) -> tuple[Floats, Floats, Integers]:
@@ -160,9 +173,8 @@ def _recruit(rng: np.random.Generator, scenario: Scenario) -> tuple[Floats, Floa
     patience = {"": np.inf, "anyone": luck, "harsh": leniency, "critics": taste[:, -1]}[scenario.drop_out]
     finishes = ndtr((patience + rng.normal(size=people)) / np.sqrt(2)) > 0.25
     joins = np.cumsum(finishes) - finishes < scenario.participants
-    counts = joins & finishes if scenario.finishers_only else joins
     movies_done = np.where(finishes, MOVIES, rng.integers(1, MOVIES, people))
-    return leniency[counts], taste[counts], movies_done[counts]
+    return leniency[joins], taste[joins], movies_done[joins]
 
 
 def true_noise(rng: np.random.Generator, pool: Pool, scenario: Scenario) -> float:
@@ -182,31 +194,37 @@ def true_disagreement(rng: np.random.Generator, pool: Pool, scenario: Scenario) 
 
 
 def measure(scenario: Scenario, panels: int, seed: int = 0) -> dict[str, float]:
-    """Each panel answers twice: with equal arms, and with the gain that the planner promises to find."""
+    """Each panel answers with equal arms, and with gains that the planner promises to find."""
     rng = np.random.default_rng(seed)
     lists = draw_pool(rng, scenario)
-    size = {"participants": scenario.participants, "movies": MOVIES, "arms": ARMS}
-    size |= {"differing": lists.differing, "shown": lists.shown}
+    size = {"movies": MOVIES, "arms": ARMS, "differing": lists.differing, "shown": lists.shown}
+    planned, finishers = _design(scenario).planned_raters, scenario.participants
     equal = with_gain(lists, scenario, 0)
-    default_gain = stats.panel_gain(**size)
+    default_gain = stats.panel_gain(participants=planned, noise=USUAL_NOISE, **size)
     # The disagreement depends a little on the gain, so it is measured near the one that gets planted.
     near = with_gain(lists, scenario, default_gain)
     known = {"noise": true_noise(rng, near, scenario), "disagreement": true_disagreement(rng, near, scenario)}
-    informed_gain = stats.panel_gain(**size, **known)
-    informed = with_gain(lists, scenario, informed_gain)
+    informed = with_gain(lists, scenario, stats.panel_gain(participants=finishers, **size, **known))
+    disagreement = STRONG_DISAGREEMENT if scenario.taste >= STRONG_TASTE else stats.DISAGREEMENT
+    known["stated power"] = stats.panel_power(
+        gain=default_gain, participants=finishers, noise=USUAL_NOISE, disagreement=disagreement, **size
+    )
 
     seen = defaultdict(list)
     for _ in range(panels):
         panel = draw_panel(rng, lists, scenario)
         rows = panel.rows(lists)
-        null, planted, told = (_contrasts(panel.thumbs(p, rows), scenario) for p in (equal, near, informed))
-        seen["false alarms"].append(any(c.holm and c.holm.significant for c in null))
-        interval = planted[FIRST_AND_LAST].jackknife
+        null, planted, told = (panel.thumbs(pool, rows) for pool in (equal, near, informed))
+        seen["false alarms"].append(bool(_claims(null, panel, scenario)))
+        seen["headline alone"].append(
+            any(c.holm and c.holm.significant for c in _headline(null, panel, scenario).contrasts)
+        )
+        seen["default power"].append((ARMS - 1, 0) in _claims(planted, panel, scenario))
+        seen["informed power"].append((ARMS - 1, 0) in _claims(told, panel, replace(scenario, watched=False)))
+        contrast = _headline(planted, panel, scenario).contrasts[FIRST_AND_LAST]
+        interval = contrast.jackknife
         seen["covers"].append(bool(interval and interval.low <= default_gain <= interval.high))
-        seen["default power"].append(_finds(planted))
-        seen["informed power"].append(_finds(told))
-        seen["informed, first step"].append(_passes_first_step(told))
-        seen["pooled"].append((planted[FIRST_AND_LAST].difference, panel.asked.sum()))
+        seen["pooled"].append((contrast.difference, panel.asked.sum()))
         seen["one arm"].append(_one_arm_per_movie(rng, panel, near))
     pooled, one_arm = np.array(seen.pop("pooled")), np.array(seen.pop("one arm"))
     return (
@@ -221,23 +239,26 @@ def measure(scenario: Scenario, panels: int, seed: int = 0) -> dict[str, float]:
     )
 
 
-def _contrasts(thumbs: stats.Thumbs, scenario: Scenario) -> tuple[stats.Contrast, ...]:
-    return stats.analyse(thumbs, _design(scenario)).contrasts
-
-
 def _design(scenario: Scenario) -> stats.Design:
-    return stats.Design(arms=ARMS, planned_raters=scenario.participants, phase=stats.Phase.FINISHED)
+    phase = stats.Phase.RUNNING if scenario.watched else stats.Phase.FINISHED
+    planned = scenario.planned or scenario.participants
+    return stats.Design(arms=ARMS, planned_raters=planned, phase=phase, panel=True)
 
 
-def _finds(contrasts: tuple[stats.Contrast, ...]) -> bool:
-    headline = contrasts[FIRST_AND_LAST].headline
-    return headline is not None and headline.low > 0
+def _headline(thumbs: stats.Thumbs, panel: Panel, scenario: Scenario) -> stats.Analysis:
+    return stats.analyse(thumbs.take(panel.finished[thumbs.rater]), _design(scenario))
 
 
-def _passes_first_step(contrasts: tuple[stats.Contrast, ...]) -> bool:
-    """What the planner counts on. Holm's later steps find more if another pair of arms differs too."""
-    test = contrasts[FIRST_AND_LAST].jackknife
-    return test is not None and test.value > 0 and test.p_value < 0.05 / len(contrasts)
+def _claims(thumbs: stats.Thumbs, panel: Panel, scenario: Scenario) -> tuple[tuple[int, int], ...]:
+    """The (better, worse) arms of the site's verdict, at the close or at the first look that finds any."""
+    finishers = np.flatnonzero(panel.finished)
+    for last in finishers[1:] if scenario.watched else finishers[-1:]:
+        so_far = thumbs.take(thumbs.rater <= last)
+        headline = _headline(so_far, panel, scenario)
+        everyone = headline if panel.finished.all() else stats.analyse(so_far, headline.design)
+        if beats := stats.verdict(headline, ["a", "b", "c"], everyone=everyone).beats:
+            return beats
+    return ()
 
 
 def _one_arm_per_movie(rng: np.random.Generator, panel: Panel, pool: Pool) -> tuple[float, int]:
@@ -260,8 +281,7 @@ def alarms_beyond_the_pool(panels: int) -> float:
     for _ in range(panels):
         pool = draw_pool(rng, scenario)
         panel = draw_panel(rng, pool, scenario)
-        contrasts = _contrasts(panel.thumbs(pool, panel.rows(pool)), scenario)
-        alarms += any(c.holm and c.holm.significant for c in contrasts)
+        alarms += bool(_claims(panel.thumbs(pool, panel.rows(pool)), panel, scenario))
     return alarms / panels
 
 
@@ -287,10 +307,11 @@ COLUMNS = {
     "gain": ".3f",
     "SE": ".4f",
     "false alarms": ".1%",
+    "headline alone": ".1%",
     "covers": ".1%",
+    "stated power": ".1%",
     "default power": ".1%",
     "informed power": ".1%",
-    "informed, first step": ".1%",
     "times fewer answers": ".1f",
 }
 

@@ -18,6 +18,7 @@ from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
 
+from experiments.models import CreditedThumb, Experiment, Judgement
 from movielens.accounts.forms import AdminPasswordForm
 from movielens.accounts.services import delete_login, set_address, why_not_delete
 from movielens.accounts.sweeps import start_sweep
@@ -34,6 +35,8 @@ from tagging.suggestions.suggesting import read_again
 from tagging.text.ids import InvalidIdError, checked_url
 
 MAX_COLUMNS = 8
+# The models that would give away a running panel's differences, and the path from each to its study.
+ANSWERS: dict[type[models.Model], str] = {CreditedThumb: "experiment", Judgement: "task__participant__panel"}
 TAGS_STAY = "A deactivated or deleted account’s tags and thumbs stay. To withdraw them, suspend the member."
 
 # The admin's own sign-in form has no rate limit.
@@ -103,8 +106,12 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        """A trained suggester's binary payload takes megabytes."""
-        return super().get_queryset(request).only(*self.get_fields(request))
+        # A trained suggester's binary payload takes megabytes.
+        rows = super().get_queryset(request).only(*self.get_fields(request))
+        if study := ANSWERS.get(self.model):
+            hidden = [each.pk for each in Experiment.objects.unfrozen() if each.hides_differences]
+            return rows.exclude(**{f"{study}__in": hidden})
+        return rows
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         fields = self.model._meta.concrete_fields

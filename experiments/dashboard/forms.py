@@ -112,8 +112,7 @@ class DraftForm(EditForm):
 class PanelForm(DraftForm):
     planned_raters = forms.IntegerField(
         label="Participants",
-        help_text="It closes when so many have finished. Ask for no more than you can recruit: an early stop "
-        "gives a weaker result, or none.",
+        help_text="It closes when so many have finished. If fewer come, stop it to get its result.",
     )
     movies = forms.IntegerField(label="Movies each")
     ends_at = _instant("Deadline", required=False, help_text="It closes then at the latest.")

@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,7 +51,9 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
         "files": codebook.files(experiment),
         "version": version,
         "has_started": report["as_of"] >= report["starts_at"],
-        "quoted_arms": ", ".join(json.dumps(name, ensure_ascii=False) for name in report["arms"]),
+        "quoted_arms": _quoted(report["arms"]),
+        "quoted_rankers": _quoted(arm["ranker"] for arm in report["arms"].values()),
+        "needs_both": result_words.needs_both(report),
     }
     written: dict[str, str] = {
         name: render_to_string(f"experiments/export/{name}", context) for name in ("codebook.md", *EDITABLE)
@@ -73,6 +76,10 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
         **written,
         **({PREREGISTRATION: fixed} if fixed else {}),
     }
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return ", ".join(json.dumps(name, ensure_ascii=False) for name in names)
 
 
 def _paragraphs(text: str) -> str:

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from experiments import stats
 from experiments.models import Panel, PoolMovie
+from experiments.stats.panel import USUAL_NOISE
 
 # Assumptions, not measurements. The Participants page shows the times that people really take.
 MINUTES_TO_START_AND_END = 1
@@ -46,7 +47,7 @@ def minutes_each(panel: Panel, lists: Lists) -> int:
     return round(reading_minutes(panel) + (SECONDS_A_MOVIE * offered + SECONDS_A_TAG * lines) / 60)
 
 
-def smallest_gain(panel: Panel, lists: Lists) -> float | None:
+def smallest_gain(panel: Panel, lists: Lists, disagreement: float = stats.DISAGREEMENT) -> float | None:
     """The gain that the panel finds with 80% power under the default assumptions, or None."""
     try:
         return stats.panel_gain(
@@ -55,6 +56,8 @@ def smallest_gain(panel: Panel, lists: Lists) -> float | None:
             differing=lists.differing,
             shown=lists.shown,
             arms=panel.experiment.arms.count(),
+            disagreement=disagreement,
+            noise=USUAL_NOISE,
         )
     except ValueError:
         return None

@@ -8,6 +8,7 @@ from typing import Any
 
 from experiments.models import Arm, Panel, PoolMovie
 from experiments.panel.planning import measure_lists, minutes_each, smallest_gain
+from experiments.stats.panel import STRONG_DISAGREEMENT
 from tagging.errors import RefusedError
 from tagging.models import TrainedModel
 from tagging.serving.rankers import site_rankers
@@ -29,7 +30,7 @@ def write_preregistration(panel: Panel, pool: Sequence[PoolMovie]) -> str:
     arms = [
         _arm(arm, models.get(pk)) for arm, pk in zip(experiment.arms.all(), pool[0].model_ids, strict=True)
     ]
-    gain = smallest_gain(panel, lists)
+    gain, if_strong = smallest_gain(panel, lists), smallest_gain(panel, lists, STRONG_DISAGREEMENT)
     content = {
         "format": FORMAT,
         "slug": experiment.slug,
@@ -44,6 +45,7 @@ def write_preregistration(panel: Panel, pool: Sequence[PoolMovie]) -> str:
         "movies_each": panel.movies,
         "minutes_each": minutes_each(panel, lists),
         "smallest_gain_points": gain and round(100 * gain, 1),
+        "smallest_gain_points_if_strong": if_strong and round(100 * if_strong, 1),
         "pool": {
             "movies": len(pool),
             "chosen_by": "the researcher" if panel.pool_ids else "the number of members who tagged them",

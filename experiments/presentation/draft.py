@@ -11,7 +11,7 @@ from experiments.models import Experiment
 from experiments.panel.pool import build_pool
 from experiments.presentation import plans
 from experiments.presentation.table import Column, Table
-from experiments.stats.panel import DISAGREEMENT, NOISE
+from experiments.stats.panel import DISAGREEMENT, USUAL_NOISE
 from experiments.studies.checks import Check, Status, why_arms_are_missing
 
 
@@ -20,7 +20,7 @@ class PanelPlannerForm(forms.Form):
     disagreement = forms.FloatField(
         label="Disagreement, in points", initial=100 * DISAGREEMENT, min_value=0, max_value=50
     )
-    noise = forms.FloatField(label="Noise of one answer", initial=NOISE, min_value=0.01, max_value=0.5)
+    noise = forms.FloatField(label="Noise of one answer", initial=USUAL_NOISE, min_value=0.01, max_value=0.5)
 
 
 class PlannerForm(forms.Form):

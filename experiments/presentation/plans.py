@@ -12,6 +12,7 @@ from experiments.models import Arm, Experiment, PoolMovie
 from experiments.panel.choices import MAX_PARTICIPANTS
 from experiments.panel.planning import SECONDS_A_MOVIE, SECONDS_A_TAG, measure_lists, minutes_each
 from experiments.presentation.table import Column, Marked, Table, count, percent, points
+from experiments.stats.panel import DISAGREEMENT, STRONG_DISAGREEMENT
 from experiments.studies.selectors import dates_at_launch
 from tagging.models import TrainedModel
 from tagging.serving.rankers import site_rankers
@@ -101,7 +102,8 @@ def panel_plan(
     experiment: Experiment, pool: Sequence[PoolMovie], asked: Mapping[str, Any]
 ) -> tuple[str, Table]:
     """The plan as a sentence and a table, from the tags that the arms choose for the pool."""
-    columns = [Column("Participants", count), Column("Smallest gain found", points), Column("Answers", count)]
+    columns = [Column("Participants", count), Column("Smallest gain found", points)]
+    columns += [Column("If they disagree strongly", points), Column("Answers", count)]
     if not pool:
         return "No movie of the pool has tags yet, so there is nothing to plan from.", NO_PLAN
     panel, people, lists = experiment.panel, experiment.planned_raters, measure_lists(pool)
@@ -113,28 +115,35 @@ def panel_plan(
         "disagreement": asked["disagreement"] / 100,
         "noise": asked["noise"],
     }
+    strong: dict[str, Any] = design | {"disagreement": max(design["disagreement"], STRONG_DISAGREEMENT)}
     try:
         gain = stats.panel_gain(participants=people, **design)
-        needed = stats.panel_participants(gain=asked["gain"] / 100, **design)
+        needed, if_strong = (
+            stats.panel_participants(gain=asked["gain"] / 100, **d) for d in (design, strong)
+        )
     except ValueError as error:
         return str(error), NO_PLAN
     sentence = (
         f"{people:,} people and {panel.movies} movies find a gain of {100 * gain:.1f} points with 80% power, "
         f"in about {minutes_each(panel, lists)} minutes each. "
-        f"A gain of {asked['gain']:g} points takes {needed:,} people"
-        f"{', which is more than one panel holds' * (needed > MAX_PARTICIPANTS)}."
+        f"If they disagree strongly about the arms, that power is "
+        f"{stats.panel_power(gain=gain, participants=people, **strong):.0%}. "
+        f"A gain of {asked['gain']:g} points takes {needed:,} people, "
+        f"or {if_strong:,} if they disagree strongly."
+        f"{f' A panel holds at most {MAX_PARTICIPANTS:,}.' * (if_strong > MAX_PARTICIPANTS)}"
     )
     rows = []
     for size in sorted({*USUAL_SIZES, people, needed}):
         with suppress(ValueError):
-            rows.append(
-                [size, stats.panel_gain(participants=size, **design), size * panel.movies * lists.asked]
-            )
+            gains = [stats.panel_gain(participants=size, **each) for each in (design, strong)]
+            rows.append([size, *gains, size * panel.movies * lists.asked])
     note = (
         f"On the pool’s {len(pool):,} movies, a participant is asked about {lists.asked:.1f} tags a movie, "
         f"and the two arms that differ most differ in {lists.differing:.1f}. The sizes are of those in the "
         "headline, so allow for some who fail their checks. Disagreement is how far one participant’s true "
-        "gain strays from the mean. Noise is the variance of one answer, and 0.25 is a coin toss. "
+        f"gain strays from the mean: {100 * DISAGREEMENT:g} points is mild, "
+        f"and {100 * STRONG_DISAGREEMENT:g} is strong. Power is the chance of finding a gain that is there. "
+        "Noise is the variance of one answer, and 0.25 is a coin toss. "
         "The time assumes "
         f"{SECONDS_A_MOVIE} seconds a movie and {SECONDS_A_TAG} a tag, and that people skip one movie in two."
     )

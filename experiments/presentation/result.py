@@ -23,7 +23,7 @@ def verdict_context(report: Report) -> dict[str, Any]:
 
 def result_context(report: Report) -> dict[str, Any]:
     further, exclusions = result_tables.further_views(report), result_tables.exclusions(report)
-    tag_effects = result_tables.tag_effects(report)
+    tag_effects, split_raters = result_tables.tag_effects(report), result_tables.split_raters(report)
     start, end, now = map(datetime.fromisoformat, (report["starts_at"], report["ends_at"], report["as_of"]))
     return {
         **verdict_context(report),
@@ -35,12 +35,13 @@ def result_context(report: Report) -> dict[str, Any]:
             check for check in report["health"] if check["status"] in (Status.ALARM, Status.WARNING)
         ],
         "tag_effects": tag_effects,
+        "split_raters": split_raters,
         "further": further,
         "exclusions": exclusions,
         "counted_at": now,
         "days_run": max(0, ceil((now - start) / DAY)),
         "days_planned": ceil((end - start) / DAY),
         "lists_shown": report["shown"] and sum(arm["exposures"] for arm in report["shown"].values()),
-        "tables": [*tag_effects, *further, *exclusions, result_tables.health(report)],
+        "tables": [*tag_effects, *split_raters, *further, *exclusions, result_tables.health(report)],
         "figures": result_figures(report),
     }

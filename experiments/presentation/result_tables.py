@@ -201,6 +201,20 @@ def exclusions(report: Report) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
+def split_raters(report: Report) -> list[Table]:
+    rows = [
+        [each["member"], f"{'For' if each['favours'] else 'Against'} {each['arm']}"]
+        for each in report.get("split_raters", [])
+    ]
+    note = (
+        "Members are never told a movie’s arm, so these accounts may be working it out to sway the study. "
+        "A strong, honest taste can look the same. To leave one out while the study runs, enter its "
+        "pseudonym on the Manage page."
+    )
+    columns = [Column("Pseudonym"), Column("Their thumbs are")]
+    return [Table("split_raters", "Raters whose thumbs split by arm", columns, rows, note)] if rows else []
+
+
 def health(report: Report) -> Table:
     rows = [[check["name"], check["status"], check["message"]] for check in report["health"]]
     return Table("health", "Health", [Column("Check"), Column("Status"), Column("Finding")], rows)
@@ -235,6 +249,7 @@ def in_a_terminal(report: Report) -> list[Table]:
         density(report),
         *key_effects,
         health(report),
+        *split_raters(report),
         *exclusions(report),
     ]
 

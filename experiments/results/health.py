@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
+import numpy as np
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from experiments import stats
 from experiments.models import Arm, Experiment
 from experiments.results import daily
-from experiments.results.thumb_log import is_excluded
+from experiments.results.thumb_log import ThumbLog, is_excluded
 from experiments.studies.checks import Check, Status
+from experiments.studies.selectors import pseudonym
 from tagging import clock
 from tagging.common.jobs import night_of
 from tagging.models import JobRun
@@ -23,6 +26,7 @@ from tagging.training import services as training
 
 NIGHTLY_JOBS = {training.JOB: "training", daily.JOB: "the precision log"}
 JOB_GRACE = timedelta(hours=1)
+SPLITS = "Split raters"
 BUSIEST = 5
 DOMINANT_SHARE = 0.5
 # An arm that expects this many assignments is empty by chance less than once in a thousand.
@@ -64,6 +68,31 @@ def check_study(
         Check("Busiest raters", *_dominance(thumbs)),
         Check("Nightly jobs", *_nightly_jobs(experiment)),
     ]
+
+
+def check_splits(
+    experiment: Experiment, arms: Sequence[Arm], counted: ThumbLog, analysis: stats.Analysis
+) -> tuple[list[dict[str, Any]], Check]:
+    """The raters whose thumbs split by arm, and an alarm if a claimed difference goes without them."""
+    thumbs, members = counted.thumbs(), np.unique(counted.member).tolist()
+    splits = stats.split_raters(thumbs, movie=counted.movie, weights=[arm.weight for arm in arms])
+    if not members:
+        return [], Check(SPLITS, Status.WAITING, "Not enough data.")
+    if not splits:
+        return [], Check(SPLITS, Status.OK, "Nobody’s thumbs follow the arm far beyond chance.")
+    named = [
+        {"member": pseudonym(experiment, members[s.rater]), "arm": arms[s.arm].name, "favours": s.favours}
+        for s in splits
+    ]
+    others = thumbs.take(~np.isin(thumbs.rater, [split.rater for split in splits]))
+    rankers = [arm.ranker for arm in arms]
+    without = stats.verdict(stats.analyse(others, analysis.design), rankers)
+    found = f"The thumbs of {len(splits):,} rater{'s' * (len(splits) > 1)} follow the arm far beyond chance"
+    if set(stats.verdict(analysis, rankers).beats) <= set(without.beats):
+        status, found = Status.WARNING, f"{found}. No difference in the verdict rests on them."
+    else:
+        status, found = Status.ALARM, f"{found}, and the verdict rests on them."
+    return named, Check(SPLITS, status, f"{found} Without them it would read: “{without.sentence}”")
 
 
 def _sample_ratio(arms: Sequence[Arm], counts: Sequence[ExposureCount]) -> tuple[Status, str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from experiments import stats
 from experiments.models import Arm, Experiment
-from experiments.results.health import ExposureCount, check_study, count_exposures
+from experiments.results.health import ExposureCount, check_splits, check_study, count_exposures
 from experiments.results.panel import check_panel, panel_result
 from experiments.results.rows import FORMAT, stamp
 from experiments.results.thumb_log import ThumbLog
@@ -75,6 +75,10 @@ def build_report(experiment: Experiment, log: ThumbLog) -> Report:
         counts = count_exposures(experiment)
         checks = check_study(experiment, arms, counts, counted.thumbs())
         report["shown"] = _shown(analysis, arms, counts)
+        report["split_raters"], check = check_splits(experiment, arms, counted, analysis)
+        checks.append(check)
+        if check.status == Status.ALARM:
+            report["verdict"]["sentence"] += " But this rests on raters whose thumbs split by arm."
     if hidden:
         report |= _progress(report)
     if experiment.opt_in:

@@ -7,6 +7,7 @@ from experiments.stats.density import Bin, Interaction, by_density, density_bins
 from experiments.stats.estimates import MIN_RATERS, Estimate
 from experiments.stats.panel import DISAGREEMENT, panel_gain, panel_participants, panel_power
 from experiments.stats.power import Need, Plan, Traffic, assumed_traffic, plan, recent_traffic
+from experiments.stats.splits import Split, split_raters
 from experiments.stats.thumbs import Thumbs
 from experiments.stats.verdicts import Outcome, Verdict, verdict
 
@@ -27,6 +28,7 @@ __all__ = [
     "Precision",
     "Rates",
     "SampleRatio",
+    "Split",
     "Thumbs",
     "Traffic",
     "Verdict",
@@ -46,5 +48,6 @@ __all__ = [
     "plan",
     "recent_traffic",
     "sample_ratio",
+    "split_raters",
     "verdict",
 ]

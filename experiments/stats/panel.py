@@ -5,11 +5,14 @@ from math import comb, inf, sqrt
 
 from experiments.stats.estimates import t_multiplier
 
-# This is an assumption. Where the mean gain is 2.4 points, nineteen participants in twenty
-# have a true gain of their own between -0.5 and 5.3.
-DISAGREEMENT = 0.015
-# The variance of a coin toss, the most that an answer can have, so plans err towards too many people.
+# These are assumptions. Where the mean gain is 2.4 points, nineteen participants in twenty have a true gain
+# of their own between -0.5 and 5.3 if they disagree mildly, and between -7 and 12 if strongly.
+DISAGREEMENT, STRONG_DISAGREEMENT = 0.015, 0.05
+# The variance of a coin toss is the most that an answer can have, so it errs towards too many people.
 NOISE = 0.25
+# Leniency cancels in a difference. The paper's members' precision and leniency leave 0.18, and "can't tell"
+# for a tenth of the answers raises that to 0.2.
+USUAL_NOISE = 0.2
 LARGEST_PLAN = 1_000_000
 
 

@@ -57,7 +57,7 @@ PLANNING = {
     "raters_per_week": "plan a browsing study by assuming this, and --thumbs-per-rater",
     "thumbs_per_rater": "in the whole study",
     "disagreement": "between a panel's participants, in points (default: 1.5)",
-    "noise": "the variance of one answer in a panel (default: 0.25)",
+    "noise": "the variance of one answer in a panel (default: 0.2)",
 }
 
 

@@ -110,14 +110,14 @@ def test_someone_can_join_while_the_participants_are_being_written():
 def test_the_methods_name_an_untrained_ranker_and_the_gain_that_was_planned(tmp_path):
     panel = launched_panel(participants=40, rankers=(*ARMS, "all-implicit"))
     sentence, _ = panel_plan(
-        panel, list(panel.panel.pool.all()), {"gain": 2, "disagreement": 1.5, "noise": 0.25}
+        panel, list(panel.panel.pool.all()), {"gain": 2, "disagreement": 1.5, "noise": 0.2}
     )
     results.look(experiment=panel)
     exported(panel, tmp_path)
     methods = (tmp_path / "methods.md").read_text()
     assert methods.count("was untrained") == 1 and "The ranker of all-implicit was untrained" in methods
     planned = re.search(r"([\d.]+ points) with 80% power", sentence)[1]
-    assert f"80% power for a difference of {planned}." in methods
+    assert f"80% power for a difference of {planned} if participants disagree mildly" in methods
 
 
 @pytest.mark.parametrize(

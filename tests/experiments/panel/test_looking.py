@@ -15,6 +15,7 @@ from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment, StoredReport
 from experiments.results.looking import LOOKED
 from tagging import clock
+from tests.experiments.exports import assert_the_scripts_give_the_report
 from tests.experiments.pages import verdict
 from tests.experiments.panels import (
     draft_panel,
@@ -64,6 +65,8 @@ def test_every_route_shows_only_progress(admin_client, tmp_path):
         assert progress in admin_client.get(address).text
     for file in ("svg=precision", "svg=differences", "csv=arms", "csv=contrasts&as_of=1", "csv=tags_1"):
         assert admin_client.get(f"{PAGE}?{file}").status_code == 404
+    for model in ("judgement", "creditedthumb"):
+        assert admin_client.get(f"/admin/experiments/{model}/").context["cl"].result_count == 0
     assert "An export would show the differences" in admin_client.get(f"{PAGE}export/", follow=True).text
     with pytest.raises(CommandError, match="--look"):
         printed("export", "panel", tmp_path)
@@ -109,3 +112,33 @@ def test_the_upgrade_takes_only_a_running_panel_as_seen():
     migration = import_module("experiments.migrations.0008_looked_at")
     migration.mark_running_panels_as_seen(apps, Mock(connection=connection))
     assert [each.slug for each in Experiment.objects.exclude(looked_at=None)] == ["panel"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("people", "seen"), [(0, False), (1, False), (4, True), (14, True), (31, True)])
+def test_the_exported_scripts_reproduce_the_verdict(people, seen, tmp_path):
+    panel = short_panel(people)
+    if seen:
+        results.look(experiment=panel)
+    lifecycle.stop(experiment=panel, reason="Enough")
+    printed("export", "panel", tmp_path)
+    assert bool(report_of(panel)["verdict"]["winner"]) == (people >= 14)
+    assert_the_scripts_give_the_report(tmp_path)
+
+
+@pytest.mark.slow
+def test_a_lead_that_goes_with_the_answers_of_those_who_left_is_not_claimed(admin_client, tmp_path):
+    tagged_movies(2)
+    panel = launched_panel(participants=40)
+    for number in range(4):
+        take_part(panel, f"fan-{number}", answer=opinions(number))
+        take_part(
+            panel, f"critic-{number}", answer=lambda tag: "down" if "long" in tag.name else "up", movies=1
+        )
+    lifecycle.stop(experiment=panel, reason="Enough")
+    (contrast,) = report_of(panel)["contrasts"]
+    assert (contrast["significant"], contrast["claimed"]) == (True, False)
+    page = admin_client.get(PAGE)
+    assert verdict(page).startswith("Inconclusive") and "but not when everyone’s answers" in verdict(page)
+    printed("export", "panel", tmp_path)
+    assert_the_scripts_give_the_report(tmp_path)

@@ -63,11 +63,12 @@ def test_the_model_texts_and_defaults_make_a_usable_draft_that_can_be_edited(adm
 def test_a_panel_is_planned_from_the_sites_own_lists_both_ways(admin_client):
     draft_panel(participants=40, movies=4)
     plan = command("check", "panel", "--gain", 5)["plan"]
-    # Two arms that differ in four tags: sqrt((0.25 x 4 / (9 x 4) + 0.015²) / 40) = 0.0265, times 2.87.
+    # Two arms that differ in four tags: sqrt((0.2 x 4 / (9 x 4) + 0.015²) / 40) = 0.0237, times 2.87.
     assert plan.startswith(
-        "40 people and 4 movies find a gain of 7.6 points with 80% power, in about 4 minutes"
+        "40 people and 4 movies find a gain of 6.8 points with 80% power, in about 4 minutes"
     )
-    assert "A gain of 5 points takes 90 people." in plan and plan in admin_client.get(PAGE, {"gain": 5}).text
+    assert "A gain of 5 points takes 73 people, or 80 if they disagree strongly." in plan
+    assert "that power is 76%" in plan and plan in admin_client.get(PAGE, {"gain": 5}).text
 
 
 def test_a_panel_that_can_not_run_says_why_and_offers_no_launch(admin_client):

@@ -31,9 +31,23 @@ def test_a_panel_raises_few_false_alarms_and_covers_the_gain(rates):
     assert rates["covers"] == approx(0.95, abs=0.033)
 
 
-def test_the_planner_is_right_when_told_the_noise_and_cautious_when_not(rates):
+def test_the_planner_is_right_when_told_the_noise(rates):
     assert rates["informed power"] == approx(0.8, abs=0.06)
-    assert rates["default power"] > rates["informed power"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["28 of 40 finish", "Strong disagreement"])
+def test_the_default_plan_states_the_power_that_a_panel_has(name):
+    with threadpool_limits(1):
+        rates = simulated.measure(simulated.SCENARIOS[name], 400)
+    assert rates["default power"] == approx(rates["stated power"], abs=0.075)
+
+
+@pytest.mark.slow
+def test_critics_who_drop_out_mislead_the_headline_and_not_the_verdict():
+    with threadpool_limits(1):
+        rates = simulated.measure(simulated.SCENARIOS["Critics of one arm drop out"], 400)
+    assert rates["false alarms"] <= 0.065 < 0.1 < rates["headline alone"]
 
 
 def test_participants_who_agree_need_under_a_fifth_of_the_answers_of_the_papers_design():
