@@ -91,7 +91,6 @@ class MovieTag(models.Model):
     # These depend on the whole site, so the refresh fills them.
     coherence = models.FloatField(null=True, editable=False)
     echo = models.FloatField(null=True, editable=False)
-    names_genre = models.BooleanField(default=False, db_default=False, editable=False)
     # The keys of its near-duplicates on this movie, one on each line, after moderators' corrections.
     repeats = models.TextField(default="", db_default="", editable=False)
 

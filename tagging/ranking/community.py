@@ -188,7 +188,7 @@ class Community:
 
     @cached_property
     def findings(self) -> Findings:
-        return Findings(self.keys, self.applications, self.counts, self._genres, self.corrections)
+        return Findings(self.keys, self.applications, self.counts, self.corrections, about_films=True)
 
     def coded_evidence(self, item: Ints, tag: Ints, viewer: Ints) -> Evidence:
         noise = ties.mix(self._item_hashes[item], self._tag_hashes[tag])

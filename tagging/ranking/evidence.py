@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Objects = NDArray[np.object_]
 
-_DEFAULTS = {"movie_id": None, "tag_text": "", "repeats": ""} | dict.fromkeys(
-    ("favour", "filing", "names_genre"), 0
-)
+_DEFAULTS = {"movie_id": None, "tag_text": "", "repeats": ""} | dict.fromkeys(("favour", "filing"), 0)
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,6 @@ class Evidence:
     # The refresh computes these too, for `concise`. They default to 0 and "".
     favour: Floats = field(default_factory=lambda: np.zeros(0))
     filing: Floats = field(default_factory=lambda: np.zeros(0))  # 1 if t is a filing label
-    names_genre: Floats = field(default_factory=lambda: np.zeros(0))  # 1 if t only names m's genres
     # The keys of t's near-duplicates on m, one on each line.
     repeats: Objects = field(default_factory=lambda: objects([]))
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from tagging.ranking.blend import BLEND_TERMS, CENTRE, agreed_weight, blended_terms, growing_weight
-from tagging.ranking.choosing.choice import Choice, choose_as_a_set, why_unwanted
+from tagging.ranking.choosing.choice import Choice, choose_as_a_set
 from tagging.ranking.events.records import Flags
 from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.features import FEATURES, Feature, Term, inputs, no_data
@@ -151,10 +151,7 @@ class ChoosingRanker(BlendedRanker):
         return choose_as_a_set(evidence, best_first, limit)
 
     def may_show(self, evidence: Evidence) -> Flags:
-        allowed = evidence.filing == 0
-        doubtful = np.flatnonzero(~allowed)
-        allowed[doubtful] = [not why_unwanted(evidence, row) for row in doubtful.tolist()]
-        return np.asarray(allowed)
+        return np.asarray((evidence.filing == 0) | (evidence.user_rating > 0))
 
     def weight_of(self, thumbs: Floats) -> Floats:
         return agreed_weight(thumbs)

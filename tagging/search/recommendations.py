@@ -9,7 +9,6 @@ from math import log1p, sqrt
 from django.db.models import Count, F
 
 from tagging.models import Member, Movie, Tag
-from tagging.ranking.choosing.near_duplicates import CROWD
 from tagging.search.best_fits import TagOnMovie, best_movies_of, best_tags_of, tags_on_movies
 from tagging.search.selectors import genres_of
 
@@ -149,10 +148,9 @@ def _without_near_duplicates(best_first: Iterable[TagOnMovie]) -> list[TagOnMovi
     """Keep the first of each set of near-duplicates."""
     kept, covered = [], set[str]()
     for tag in best_first:
-        duplicates = tag.repeats.splitlines()
-        if covered.isdisjoint([tag.key, *(line for line in duplicates if line.startswith(CROWD))]):
+        if tag.key not in covered:
             kept.append(tag)
-            covered.update(duplicates)
+            covered.update(tag.repeats.splitlines())
     return kept
 
 

@@ -35,7 +35,6 @@ _COLUMNS = {
     "reputation": "tag__reputation",
     "favour": "tag__favour",
     "filing": "tag__filing",
-    "names_genre": "names_genre",
 }
 _LABELS = ("movie_id", "tag_id", "tag__name", "tag__key", "spoiler", "repeats")
 _READ = (*_LABELS, *_COLUMNS.values())

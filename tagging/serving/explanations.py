@@ -12,9 +12,8 @@ from tagging.serving.scoring import live_rankers
 
 _PASSED_OVER = {
     "filing": "Left out: it looks like a member’s note to themselves, not a description of the movie.",
+    "spelling": "Left out: it is another spelling of {}.",
     "repeat": "Passed over for the first places: it says much the same as {}.",
-    "genre": "Passed over for the first places: it only names a genre that is printed beside the movie.",
-    "own thumb": "Passed over for the first places: you gave it a thumb down for this movie.",
 }
 
 
@@ -137,7 +136,7 @@ def _passed_over(choice: Choice, found: Candidates, *, spoilers: bool) -> dict[i
 
     def named(row: int | None) -> str:
         if row is None or (found.spoilers[row] and not spoilers):
-            return "the spoiler above"
+            return "a spoiler"
         return f"“{found.names[row]}”"
 
     return {

@@ -86,15 +86,12 @@ def _store_tags(events: SiteEvents, writer: _Writer) -> None:
 
 def _store_movie_tags(events: SiteEvents, writer: _Writer) -> None:
     counts, findings = events.community.counts, events.community.findings
-    for stored in _read(
-        MovieTag.objects.all(), "movie", "tag", "coherence", "echo", "names_genre", "repeats"
-    ):
+    for stored in _read(MovieTag.objects.all(), "movie", "tag", "coherence", "echo", "repeats"):
         movie, tag = events.movie_codes(stored["movie"]), events.tag_codes(stored["tag"])
         place, found = counts.applied.find(movie, tag), findings.columns(movie, tag)
         new = {
             "coherence": at(counts.coherence, place, np.nan),
             "echo": at(counts.echo, place, np.nan),
-            "names_genre": found["names_genre"] > 0,
             "repeats": found["repeats"],
         }
         writer.update(MovieTag, stored, new)

@@ -9,7 +9,7 @@ from tests.released import surface
 from tests.released.releases import RELEASES
 
 # Patterns for the breaks that were made on purpose. Each has an upgrade step in the changelog.
-ANNOUNCED = (r"tagging\.ranking\.Evidence has lost: \.?(disliked|names_genre at|repeats at)",)
+ANNOUNCED = (r"tagging\.ranking\.Evidence has lost: \.?(disliked|names_genre|repeats at)",)
 
 
 def breaks(released, today):

@@ -4,120 +4,92 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tagging.ranking.choosing.near_duplicates import CROWD
+from tagging.ranking.choosing.wording import same_but_for_spelling
 from tagging.ranking.evidence import Evidence
 
 FIRST_TAGS = 3  # as many as a search result shows
-# Members clearly agree if the thumbs one way, minus twice the thumbs the other way, come to this many.
-CLEAR_LEAD = 3
-
-Cause = Literal["filing", "repeat", "genre", "own thumb"]
+# A tag that this many members use never gives way to one that fewer use, so a few accounts can't displace it.
+WIDELY_USED = 15
 
 
 class PassedOver(NamedTuple):
-    cause: Cause
+    cause: Literal["filing", "spelling", "repeat"]
     repeats: int | None = None  # the row of the tag that says the same
 
 
 @dataclass(frozen=True)
 class Choice:
     shown: list[int]  # rows, in order
-    is_final: bool  # the list is full, so no tag that scores lower than those given can change it
+    is_final: bool  # no tag that scores lower than those given can change the list
     passed_over: dict[int, PassedOver] = field(default_factory=dict)  # by row
 
 
 def choose_as_a_set(evidence: Evidence, best_first: Sequence[int], limit: int | None) -> Choice:
-    """Choose one movie's first tags so that each adds something. The rest follow in order of score.
+    """Leave out filing labels and second spellings, and move other near-duplicates behind the first three.
 
-    The rest are shown only if all first places are filled, so a short list is always the start of a long one.
+    No rule passes over a tag that the viewer thumbed up. A short list is the start of a long one.
     """
-    places = _FirstPlaces(evidence)
-    filled_early = places.fill(best_first)
-    first, passed_over = places.taken, places.passed_over
-    shown, is_full = list(first), len(first) == FIRST_TAGS
+    tags = _Tags(evidence, best_first)
+    kept: list[int] = []
+    first: list[int] = []
+    passed_over, is_final = {}, False
     for row in best_first:
-        if limit is not None and len(shown) >= limit:
+        if why := tags.why_left_out(row, kept):
+            passed_over[row] = why
+            continue
+        kept.append(row)
+        if len(first) < FIRST_TAGS and evidence.user_rating[row] >= 0:
+            rivals = tags.rivals(row, first)
+            if stronger := [rival for rival in rivals if not tags.displaces(row, rival)]:
+                passed_over[row] = PassedOver("repeat", stronger[0])
+            else:
+                passed_over |= dict.fromkeys(rivals, PassedOver("repeat", row))
+                first = [*(each for each in first if each not in rivals), row]
+        if len(first) == FIRST_TAGS and limit is not None and len(kept) >= limit:
+            is_final = not any(map(tags.may_be_respelt, kept))
             break
-        if cause := why_unwanted(evidence, row):
-            passed_over[row] = PassedOver(cause)
-        elif is_full and row not in first:
-            shown.append(row)
-    is_final = filled_early and limit is not None and len(shown) >= limit
+    shown = first + [row for row in kept if row not in first]
+    for row in shown[:FIRST_TAGS]:  # a near-duplicate still fills a place that would stay empty
+        passed_over.pop(row, None)
     return Choice(shown[:limit], is_final, passed_over)
 
 
-def why_unwanted(evidence: Evidence, row: int) -> Cause | None:
-    """Why the tag is not worth a place even on a movie that has no other, or None if it is."""
-    return "filing" if evidence.filing[row] and not _is_wanted(evidence, row) else None
+class _Tags:
+    """One movie's tags, by their rows in the evidence."""
 
+    def __init__(self, evidence: Evidence, rows: Sequence[int]) -> None:
+        self.evidence, self.key = evidence, evidence.tag_text
+        self.row_of = dict(zip(self.key[rows].tolist(), rows, strict=True))
 
-def _is_wanted(evidence: Evidence, row: int) -> bool:
-    """Whether the viewer thumbed the tag up, or members clearly did."""
-    ups = evidence.item_ups[row]
-    return bool(evidence.user_rating[row] > 0) or _clearly(ups, evidence.item_thumbs[row] - ups)
+    def why_left_out(self, row: int, kept: list[int]) -> PassedOver | None:
+        if self._is_liked(row):
+            return None
+        if self.evidence.filing[row]:
+            return PassedOver("filing")
+        for other in map(self.row_of.get, self._other_spellings(row)):
+            if other is not None and (other in kept or self._is_wide(other) > self._is_wide(row)):
+                return PassedOver("spelling", other)
+        return None
 
+    def rivals(self, row: int, first: list[int]) -> list[int]:
+        repeated = [] if self._is_liked(row) else self.evidence.repeats[row].splitlines()
+        return [other for other in first if self.key[other] in repeated]
 
-def _clearly(one_way: float, other_way: float) -> bool:
-    """A single thumb the other way is ignored. Otherwise one member could bring a tag back for everyone."""
-    against = other_way if other_way > 1 else 0
-    return bool(one_way - 2 * against >= CLEAR_LEAD)
+    def displaces(self, row: int, rival: int) -> bool:
+        return self._is_wide(row) > self._is_wide(rival) and not self._is_liked(rival)
 
+    def may_be_respelt(self, row: int) -> bool:
+        """Whether a widely used spelling, however low it scores, could still take this tag's place."""
+        return not self._is_wide(row) and bool(self._other_spellings(row))
 
-class _FirstPlaces:
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence = evidence
-        self.taken: list[int] = []
-        self.said: list[tuple[str, int]] = []  # the keys and crowds of those taken, each with its row
-        self.passed_over: dict[int, PassedOver] = {}
-        self.genres: list[int] = []  # tags that only name a genre, waiting in case nothing better comes
+    def _other_spellings(self, row: int) -> list[str]:
+        key = self.key[row]
+        return [
+            other for other in self.evidence.repeats[row].splitlines() if same_but_for_spelling(key, other)
+        ]
 
-    def fill(self, best_first: Sequence[int]) -> bool:
-        """Whether the places were filled before the tags ran out."""
-        for row in best_first:
-            if cause := why_unwanted(self.evidence, row):
-                self.passed_over[row] = PassedOver(cause)
-                continue
-            if self.genres and not self._can_replace(self.genres[0], row):
-                self._take_genres()
-            if len(self.taken) < FIRST_TAGS:
-                self._consider(row)
-            if len(self.taken) == FIRST_TAGS:
-                break
-        filled_early = len(self.taken) == FIRST_TAGS
-        self._take_genres()
-        return filled_early
+    def _is_liked(self, row: int) -> bool:
+        return bool(self.evidence.user_rating[row] > 0)
 
-    def _consider(self, row: int) -> None:
-        own_thumb = self.evidence.user_rating
-        # A tag that the viewer thumbed down must not take the place of one that was merely passed over.
-        if own_thumb[row] < 0 and any(own_thumb[other] >= 0 for other in self.passed_over):
-            self.passed_over[row] = PassedOver("own thumb")
-        elif self.evidence.names_genre[row] and not _is_wanted(self.evidence, row):
-            self.genres.append(row)
-        else:
-            self._take(row)
-
-    def _can_replace(self, genre: int, row: int) -> bool:
-        """A genre is at least true, so it beats a tag that one member uses or the viewer thumbed down."""
-        evidence = self.evidence
-        is_shared = evidence.tag_users[row] >= min(2, evidence.tag_users[genre])
-        is_doubted = evidence.user_rating[row] < 0
-        return bool(is_shared and not is_doubted)
-
-    def _take_genres(self) -> None:
-        for row in self.genres:
-            if len(self.taken) < FIRST_TAGS:
-                self._take(row)
-            else:
-                self.passed_over[row] = PassedOver("genre")
-        self.genres = []
-
-    def _take(self, row: int) -> None:
-        repeated = set(self.evidence.repeats[row].splitlines())
-        earlier = next((other for name, other in self.said if name in repeated), None)
-        if earlier is None or self.evidence.user_rating[row] > 0:
-            self.taken.append(row)
-            crowds = [line for line in repeated if line.startswith(CROWD)]
-            self.said += [(name, row) for name in (self.evidence.tag_text[row], *crowds)]
-        else:
-            self.passed_over[row] = PassedOver("repeat", earlier)
+    def _is_wide(self, row: int) -> bool:
+        return bool(self.evidence.tag_users[row] >= WIDELY_USED)

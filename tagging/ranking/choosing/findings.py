@@ -1,23 +1,20 @@
-"""What `concise` needs to know to choose a list: filing labels, genres and near-duplicates."""
+"""What `concise` needs to know to choose a list: filing labels and near-duplicates."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import numpy as np
 
+from tagging.films.words import SYNONYMS
 from tagging.ranking.choosing.filing import find_filing_labels
-from tagging.ranking.choosing.near_duplicates import CROWD, NearDuplicates
-from tagging.ranking.choosing.wording import Roots, roots_of, usual_name, words_of
-from tagging.ranking.events.combinations import Combinations, at
+from tagging.ranking.choosing.near_duplicates import TwoTags, find_near_duplicates
+from tagging.ranking.choosing.wording import words_of
+from tagging.ranking.events.combinations import Combinations, at, ranges
 from tagging.ranking.events.counts import Counts
-from tagging.ranking.events.records import UNKNOWN, EventColumns, Flags, Ints
-from tagging.ranking.evidence import Objects, objects
-from tagging.text.tags import tag_key
-
-TwoTags = tuple[int, int]  # their codes, the lower first
+from tagging.ranking.events.records import UNKNOWN, EventColumns, Ints
+from tagging.ranking.evidence import objects
 
 
 @dataclass(frozen=True)
@@ -42,83 +39,56 @@ class Findings:
         keys: Sequence[str],
         applications: EventColumns,
         counts: Counts,
-        genres: Sequence[Sequence[str]],
         corrections: Corrections,
+        about_films: bool,
     ) -> None:
         self._applied = applied = counts.applied
         words = [words_of(key) for key in keys]
-        roots = [roots_of(each) for each in words]
 
-        self.filing_rules = find_filing_labels(words, roots, applications, genres)
+        self.filing_rules = find_filing_labels(words, applications, about_films)
         labels = [corrections.filing.get(key, tag in self.filing_rules) for tag, key in enumerate(keys)]
         self.filing = np.array(labels, dtype=np.float64)
-        self.names_genre = names_genre(roots, applied, genres).astype(np.float64)
-        found = NearDuplicates(keys, words, roots, applied)
-        self.near_duplicates = _by_tags(found.matches, applied)
-        self.repeats = _repeats_column(found, keys, applied, corrections)
+
+        rules = find_near_duplicates(words, counts.per_tag["tag_users"], SYNONYMS if about_films else ())
+        marks = _by_codes(corrections.repeats, keys)
+        movies, lines = Counter[TwoTags](), defaultdict(list)
+        for both, rows in _on_the_same_movie(rules.keys() | marks.keys(), applied):
+            movies[both] += 1
+            if marks.get(both, True):
+                lines[rows[0]].append(keys[both[1]])
+                lines[rows[1]].append(keys[both[0]])
+        # For each two tags that share a movie: the rule, and the number of such movies.
+        self.near_duplicates = {both: (rules[both], count) for both, count in movies.items() if both in rules}
+        # For each movie tag: the keys of its near-duplicates there, one on each line.
+        self.repeats = np.full(len(applied), "", dtype=object)
+        self.repeats[list(lines)] = objects(["\n".join(sorted(each)) for each in lines.values()])
 
     def columns(self, item: Ints, tag: Ints) -> dict[str, Any]:
         """The fields of Evidence that follow from the findings."""
         applied = self._applied.find(item, tag)
         repeats = np.full(len(applied), "", dtype=object)
         repeats[applied != UNKNOWN] = self.repeats[applied[applied != UNKNOWN]]
-        return {
-            "filing": at(self.filing, tag),
-            "names_genre": at(self.names_genre, applied),
-            "repeats": repeats,
-        }
+        return {"filing": at(self.filing, tag), "repeats": repeats}
 
 
-def _by_tags(matches: Mapping[tuple[int, int], str], applied: Combinations) -> dict[TwoTags, tuple[str, int]]:
-    """For each two tags that match on some movie: the rule, and the number of such movies."""
-    tag = applied.right.tolist()
-    found: dict[TwoTags, tuple[str, int]] = {}
-    for (one, other), rule in matches.items():
-        both = tag[one], tag[other]
-        found[both] = rule, found.get(both, (rule, 0))[1] + 1
-    return found
+def _by_codes(marks: Mapping[frozenset[str], bool], keys: Sequence[str]) -> dict[TwoTags, bool]:
+    code = {key: tag for tag, key in enumerate(keys)}
+    coded = ((sorted(code[key] for key in both if key in code), same) for both, same in marks.items())
+    return {(tags[0], tags[1]): same for tags, same in coded if len(tags) == 2}
 
 
-def _repeats_column(
-    found: NearDuplicates, keys: Sequence[str], applied: Combinations, corrections: Corrections
-) -> Objects:
-    """For each movie tag: the keys of its near-duplicates and the names of its crowds, one on each line."""
-    key = objects(keys)[applied.right]
-    matches = [(a, b) for a, b in found.matches if frozenset((key[a], key[b])) not in corrections.repeats]
-    code = {each: tag for tag, each in enumerate(keys)}
-    for both, same in corrections.repeats.items():
-        if same and len(both) == 2 and both <= code.keys():
-            matches += _rows_on_the_same_movie(applied, *(code[each] for each in both))
-    lines = defaultdict(set)
-    for one, other in matches:
-        lines[one].add(key[other])
-        lines[other].add(key[one])
-    for row, first in found.crowds:
-        lines[row].add(CROWD + key[first])
-    column = np.full(len(applied), "", dtype=object)
-    column[list(lines)] = objects(["\n".join(sorted(each)) for each in lines.values()])
-    return column
-
-
-def _rows_on_the_same_movie(applied: Combinations, tag: int, other: int) -> list[tuple[int, int]]:
-    rows = np.flatnonzero(applied.right == tag)
-    others = applied.find(applied.left[rows], np.full(len(rows), other))
-    return list(zip(rows[others != UNKNOWN].tolist(), others[others != UNKNOWN].tolist(), strict=True))
-
-
-def names_genre(roots: Sequence[Roots], applied: Combinations, genres: Sequence[Sequence[str]]) -> Flags:
-    """Whether a tag adds nothing to its item's genres: "funny" to Comedy, "action thriller" to those two."""
-
-    @cache
-    def said_by(names: tuple[str, ...]) -> Roots:
-        forms = [roots_of(words_of(tag_key(name))) for name in names]
-        return frozenset().union(*forms, *map(usual_name, forms))
-
-    def adds_nothing(tag: int, said: Roots) -> bool:
-        return roots[tag] <= said or usual_name(roots[tag]) <= said
-
-    any_genre = said_by(tuple({name for names in genres for name in names}))
-    found = np.isin(applied.right, [tag for tag in range(len(roots)) if adds_nothing(tag, any_genre)])
-    pairs = zip(applied.left[found].tolist(), applied.right[found].tolist(), strict=True)
-    found[np.flatnonzero(found)] = [adds_nothing(tag, said_by(tuple(genres[item]))) for item, tag in pairs]
-    return found
+def _on_the_same_movie(
+    pairs: Collection[TwoTags], applied: Combinations
+) -> Iterator[tuple[TwoTags, list[int]]]:
+    """For each movie that has both tags of a pair: the pair, and the tags' two rows in `applied`."""
+    listed = list(pairs)
+    tags = np.array(listed, dtype=np.int64).reshape(-1, 2)
+    by_tag = np.argsort(applied.right)
+    starts, ends = (np.searchsorted(applied.right, tags, side, by_tag) for side in ("left", "right"))
+    # Only the movies of each pair's rarer tag are tried.
+    rarer = np.arange(len(tags)), (ends - starts).argmin(axis=1)
+    sizes = (ends - starts)[rarer]
+    pair, movie = np.repeat(rarer[0], sizes), applied.left[by_tag[ranges(starts[rarer], sizes)]]
+    rows = np.column_stack([applied.find(movie, tag) for tag in tags[pair].T])
+    has_both = (rows != UNKNOWN).all(axis=1)
+    return zip(map(listed.__getitem__, pair[has_both].tolist()), rows[has_both].tolist(), strict=True)

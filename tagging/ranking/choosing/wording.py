@@ -1,71 +1,64 @@
-"""Reduces a tag to its words and their roots, so that different wordings can be compared."""
+"""Reduces a tag to a form that its other spellings share. The rules are for English."""
 
 import re
 import unicodedata
 from functools import lru_cache
 
-from tagging.text.synonyms import SYNONYMS
-
 Words = tuple[str, ...]
-Roots = frozenset[str]
 
-# Hindi, Thai and others write vowels as marks, which a regular expression does not count as letters.
-_MARKS = "".join(mark for mark in map(chr, range(0x3100)) if unicodedata.category(mark).startswith("M"))
-# "C++" and "C#" are not "C".
-_WORD = re.compile(rf"(?:[^\W_]|[{_MARKS}])+(?:\+\+|#)?")
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_APOSTROPHE = re.compile(r"(?<!\d)'s\b|'")
-_DOTTED = re.compile(r"(?<=\b[a-z])\.(?=[a-z]\b)")
-# Applied in this order.
-_VARIANTS = [
-    (re.compile(r"^19(?=\d0s$)"), ""),
-    (re.compile("lves$"), "lf"),
-    (re.compile(r"ies$(?<=\w[^aeiou]ies)"), "y"),
-    (re.compile(r"s$(?<=\w\w[^su]s)(?<!sis)"), ""),
-    (re.compile(r"our(?<=\w{3}our)"), "or"),
-    (re.compile(r"ie$(?<=\w\wie)"), "y"),
-    (re.compile("e$(?<=[sxho]e)"), ""),  # left by "witches" and "heroes"
+# Symbols stay in a word, because C, C# and C++ are different tags.
+_WORD = re.compile(r'[^\s\-‐–—_.,:;/()\[\]"!?*]+')
+_ACCENT_OR_APOSTROPHE = re.compile("(?<=[a-z])[\u0300-\u036f]+|'")
+_JOINING_WORDS = {"a", "an", "the", "and", "n", "&"}
+# Applied in this order. Each makes two spellings of a word meet, though not always in a real word.
+_RESPELLINGS = [
+    (re.compile(r"^19(?=[2-9]0s$)"), ""),  # 1980s
+    (re.compile("lves$"), "lf"),  # werewolves
+    (re.compile(r"(?<=\w\w)ies?$"), "y"),  # spies, zombie
+    (re.compile(r"(?<=\w\w[^su])s$"), ""),  # aliens
+    (re.compile(r"(?<=ch|sh|ss|ro|ox)e$"), ""),  # what is left of witches and heroes
+    (re.compile(r"(?<=\w{3})our"), "or"),  # humour
 ]
-_ENDING = re.compile(
-    r"(?:ically|like|ical|istic|ional|ism|ist|ian|ing|ion|ous|ial|ed|ic|ia|al|ce|[aet]|(?<!e)y)$"
-)
-# With a shorter root, "anime" would match "animal".
-_SHORTEST_ROOT = 5
-_IRREGULAR = {"men": "man", "women": "woman", "children": "child", "thieves": "thief", "wives": "wife"}
-
-SMALL_WORDS = frozenset("a an the of and or in on at to for with from by".split())  # noqa: SIM905
-# "great acting" says what "excellent acting" does, and "cult film" what "cult" does.
-_PADDING = SMALL_WORDS | frozenset(
-    """film films movie movies very so really good great excellent amazing awesome brilliant superb
-    fantastic wonderful nice""".split()  # noqa: SIM905
-)
+# Shorter words that differ in a vowel are usually different words.
+_SHORTEST_MISSPELT = 9
+_WEAK_VOWEL = re.compile(r"\B[ei]\B")
+_DOUBLED = re.compile(r"([a-z])\1")
+# With a shorter root, "classic" would match "classical".
+_ENDING = re.compile(r"(?<=\w{6})(?:y|e|ic|ica|ical|ia|ian)$")
 
 
 def words_of(key: str) -> Words:
-    """Without accents or punctuation. A tag of symbols alone is one word."""
-    plain = key if key.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", key))
-    return tuple(_WORD.findall(_DOTTED.sub("", _APOSTROPHE.sub("", plain)))) or (key,)
+    """Without accents or punctuation. A tag of punctuation alone is one word."""
+    return tuple(_WORD.findall(_ACCENT_OR_APOSTROPHE.sub("", unicodedata.normalize("NFD", key)))) or (key,)
+
+
+def spellings(words: Words) -> set[str]:
+    """Two spellings of one tag share a form: one ignores spaces, and the other slips in long words."""
+    plain = _plain(words)
+    return {"".join(plain), "".join(map(_without_slips, plain))}
+
+
+def stem(words: Words) -> str:
+    """One form for "history" and "historical", and for their spellings."""
+    return _ENDING.sub("-", "".join(_plain(words)))
+
+
+def same_but_for_spelling(key: str, other: str) -> bool:
+    return not spellings(words_of(key)).isdisjoint(spellings(words_of(other)))
+
+
+def _plain(words: Words) -> list[str]:
+    ends = (0, len(words) - 1)  # "The Doors" is not "doors"
+    return [_respelt(word) for place, word in enumerate(words) if place in ends or word not in _JOINING_WORDS]
 
 
 @lru_cache(maxsize=2**16)
-def root_of(word: str) -> str:
-    """One root for "zombie" and "zombies", "colour" and "color", or "satire" and "satirical"."""
-    word = _IRREGULAR.get(word, word)
-    for pattern, replacement in _VARIANTS:
+def _respelt(word: str) -> str:
+    for pattern, replacement in _RESPELLINGS:
         word = pattern.sub(replacement, word)
-    while ending := _ENDING.search(word, _SHORTEST_ROOT):
-        word = word[: ending.start()]
     return word
 
 
-def roots_of(words: Words) -> Roots:
-    """The roots of the words that carry the meaning."""
-    return frozenset(map(root_of, [word for word in words if word not in _PADDING] or words))
-
-
-_USUAL_NAME = {roots_of(words_of(name)): roots_of(words_of(group[0])) for group in SYNONYMS for name in group}
-
-
-def usual_name(roots: Roots) -> Roots:
-    """The roots of the first of its synonyms, or else its own."""
-    return _USUAL_NAME.get(roots, roots)
+def _without_slips(word: str) -> str:
+    """The commonest misspellings confuse a, e and i, or double a letter."""
+    return word if len(word) < _SHORTEST_MISSPELT else _DOUBLED.sub(r"\1", _WEAK_VOWEL.sub("a", word))

@@ -5,8 +5,8 @@ from functools import lru_cache
 from itertools import filterfalse
 from os.path import commonprefix
 
+from tagging.films.words import SYNONYMS
 from tagging.suggest.language.words import STOP_WORDS, folded_words, phrase_key, tokens, word_set
-from tagging.text.synonyms import SYNONYMS
 
 SHARED_ROOT = 5
 

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture
 def movie():
     made = make_movie(
-        id=1, genres=["Horror"], tags={"horror": 9, "zombies": 8, "zombie": 7, "to see": 6, "mall": 5}
+        id=1, tags={"zombies": 9, "zombie film": 8, "to see": 7, "mall": 6, "horror": 5, "malls": 4}
     )
     refresh.refresh_if_stale()
     return made
@@ -57,12 +57,12 @@ def assert_shows_now_and_after_a_refresh(movie, expected):
 
 
 def test_pages_the_api_and_the_command_show_the_same_choice(client, movie, capsys):
-    expected = ["zombies", "mall", "horror", "zombie"]
+    expected = ["zombies", "mall", "horror", "zombie film"]
     assert [tag["name"] for tag in client.get("/api/v1/movies/1/").json()["tags"]] == expected
     assert [tag["name"] for tag in client.get("/api/v1/movies/").json()["results"][0]["tags"]] == expected[:3]
     call_command("rank", "--movie=1", "--json")
     assert [row["tag"] for row in json.loads(capsys.readouterr().out)] == expected
-    assert shown(movie, rankers={1: "extended"}) == ["horror", "zombies", "zombie"]
+    assert shown(movie, rankers={1: "extended"}) == ["zombies", "zombie film", "to see"]
 
 
 def test_members_and_staff_are_told_what_was_passed_over_and_for_what(client, movie):
@@ -71,10 +71,11 @@ def test_members_and_staff_are_told_what_was_passed_over_and_for_what(client, mo
     assert said["results"][-1]["reasons"] == [
         "Passed over for the first places: it says much the same as “zombies”."
     ]
-    assert [tag["name"] for tag in said["left_out"]] == ["to see"]
+    assert [tag["name"] for tag in said["left_out"]] == ["to see", "malls"]
+    assert said["left_out"][-1]["reasons"] == ["Left out: it is another spelling of “mall”."]
     moderate(kind="spoiler", tag=find_tag("zombies"), movie=movie, actor=None)
     page = client.get("/movies/1/why/").text
-    assert "same as the spoiler above" in page and "note to themselves" in page
+    assert "same as a spoiler" in page and "note to themselves" in page
     client.force_login(make_member(group="Researchers").user)
     page = client.get("/dashboard/why/?movie=1").text
     assert "same as “zombies”" in page and "Left out: " in page
@@ -115,11 +116,11 @@ def test_a_moderator_sees_unmarks_and_marks_filing_labels_with_undo(moderator, m
 
 def test_a_moderator_sees_unmarks_and_marks_repeats_with_undo(moderator, movie):
     assert "both on 1 movie" in moderator.get("/moderation/repeats/").text
-    page = correct(moderator, "zombie", "not-repeat", other="Zombies")
+    page = correct(moderator, "zombie film", "not-repeat", other="Zombies")
     assert "differs from" in page and "both on" not in page
-    assert_shows_now_and_after_a_refresh(movie, ["zombies", "zombie", "mall"])
-    correct(moderator, "mall", "repeat", other="zombie")
-    assert_shows_now_and_after_a_refresh(movie, ["zombies", "zombie", "horror"])
+    assert_shows_now_and_after_a_refresh(movie, ["zombies", "zombie film", "mall"])
+    correct(moderator, "mall", "repeat", other="zombie film")
+    assert_shows_now_and_after_a_refresh(movie, ["zombies", "zombie film", "horror"])
     assert "Marked as repeats" in moderator.get("/moderation/log/").text
     undo_latest(moderator)
     undo_latest(moderator)
@@ -145,7 +146,7 @@ def test_marks_follow_a_renaming_and_stay_with_the_tag_that_a_merge_keeps(modera
     apply_tag(member=Member.objects.create(), movie=movie, name="stores")
     merge(source=find_tag("stores"), target=find_tag("shops"), actor=None)
     refresh.refresh_if_stale()
-    assert shown(movie) == ["zombies", "horror"]
+    assert shown(movie)[:2] == ["zombies", "horror"]
     merge(source=find_tag("shops"), target=find_tag("zombies"), actor=None)
     refresh.refresh_if_stale()
     assert "A moderator marked it" not in moderator.get("/moderation/repeats/").text

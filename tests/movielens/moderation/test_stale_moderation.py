@@ -37,7 +37,7 @@ class Buttons(HTMLParser):
 @pytest.fixture
 def movie(client, db):
     client.force_login(make_member(group="Moderators").user)
-    movie = make_movie(tags=dict.fromkeys(["noir", "neo noir", "heist", "twist"], 1))
+    movie = make_movie(tags=dict.fromkeys(["noir", "neo noir", "heist", "twist"], 3))
     report_tag(member=make_member(), movie=movie, tag=find_tag("noir"), reason="spam")
     refresh_features()
     return movie

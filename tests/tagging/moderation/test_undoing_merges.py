@@ -240,7 +240,9 @@ def test_merging_a_filing_label_into_a_tag_does_not_hide_that_tag(cause):
         apply_tag(member=fan, movie=film, name="time travel")
     for film in [*films[:5], *(make_movie() for _ in range(50 if cause == "habit" else 0))]:
         label = apply_tag(member=filer, movie=film, name="qzx")
-    if cause != "habit":
+    if cause == "habit":
+        make_movie(tags={"drama": 50})  # a habit needs a site with many taggers
+    else:
         mark_filing_label(tag=label, is_one=True, actor=None)
     for foe in [Member.objects.create() for _ in range(5 if cause == "voted down" else 0)]:
         for film in films[:5]:

@@ -1,6 +1,8 @@
 """How `concise` chooses a list, and its promises about thumbs whatever its weights."""
 
+import csv
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -33,16 +35,32 @@ def test_repeats_wait_until_the_first_three_are_chosen():
     assert shown(tags) == ["MCU", "Africa", "heir", "Marvel Cinematic Universe", "Marvel", "armour"]
 
 
-def test_a_repeat_never_fills_a_first_place():
-    assert shown({"zombies": 7, "zombie": 6, "mall": 5}) == ["zombies", "mall"]
+def test_a_repeat_takes_a_first_place_only_if_it_would_stay_empty():
+    assert shown({"comedy": 7, "dark comedy": 6, "mall": 5}) == ["comedy", "mall", "dark comedy"]
 
 
-def test_a_genre_gives_way_to_tags_that_add_something_and_is_shown_for_want_of_them():
-    tags, genres = {"funny": 9, "dark comedy": 8, "hitmen": 7, "Bruges": 6}, {1: ["Comedy", "Crime"]}
-    assert shown(tags, genres=genres) == ["dark comedy", "hitmen", "Bruges", "funny"]
-    assert shown(tags) == ["funny", "hitmen", "Bruges", "dark comedy"]
-    assert shown({"comedy": 9, "Bruges": 6}, genres=genres) == ["Bruges", "comedy"]
-    assert shown({"comedy": 9, "saw it with Tim": 1}, genres=genres)[0] == "comedy"
+def test_a_list_holds_one_spelling_of_a_tag():
+    tags = {"nonlinear": 9, "heist": 8, "noir": 7, "diner": 6, "non-linear": 5, "wallet": 4}
+    assert shown(tags) == ["nonlinear", "heist", "noir", "diner", "wallet"]
+    assert "non-linear" in shown(tags, [("me", 1, "non-linear", True)], "me")
+
+
+def test_tags_that_only_look_alike_are_all_shown():
+    with (Path(__file__).parent / "repeats.csv").open(encoding="utf-8", newline="") as file:
+        site = Community(list(csv.reader(file))[1:])
+    assert [len(site.rank(movie, CONCISE)) for movie in "12345678"] == [3, 3, 3, 3, 3, 2, 3, 3]
+    assert len(site.findings.near_duplicates) == 1
+
+
+@pytest.mark.parametrize("twin", ["Quentin Tarantino!", "Quentin Tarentino", "Quentin Tarantino sucks"])
+@pytest.mark.parametrize("accounts", [1, 3, 14])
+def test_a_few_accounts_cannot_displace_a_widely_used_tag_with_a_near_duplicate(twin, accounts):
+    usual = applied({"Quentin Tarantino": 15}, movie=2) + applied(
+        {"Quentin Tarantino": 2, "a": 1, "b": 1, "c": 1}
+    )
+    site = Community([*usual, *((f"new {n}", 1, twin) for n in range(accounts))])
+    first = [tag for tag, _ in site.rank(1, CONCISE, model=by_applications(site))[:3]]
+    assert first[0] == "Quentin Tarantino"
 
 
 def test_it_shows_nothing_rather_than_a_filing_label():
@@ -55,12 +73,10 @@ def test_thumbs_lower_a_tag_and_never_remove_it():
     assert "meh" in shown(tags, [(f"voter {n}", n + 2, "meh", False) for n in range(20)])
 
 
-def test_members_who_clearly_want_a_tag_overrule_the_rules_and_one_does_so_for_themselves():
-    tags = {"Criterion": 9, "mall": 5}
-    assert "Criterion" in shown(tags, votes("Criterion", ups=3))
-    assert "Criterion" in shown(tags, votes("Criterion", ups=3, downs=1))
-    assert shown(tags, votes("Criterion", ups=1)) == ["mall"]
-    assert shown(tags, votes("Criterion", ups=1), viewer="voter 0") == ["Criterion", "mall"]
+def test_a_thumb_up_brings_back_a_filing_label_for_its_giver_alone():
+    tags, ups = {"Criterion": 9, "mall": 5}, votes("Criterion", ups=10)
+    assert shown(tags, ups) == ["mall"]
+    assert shown(tags, ups, viewer="voter 0") == ["Criterion", "mall"]
 
 
 def test_corrections_overrule_the_rules():
@@ -74,12 +90,13 @@ def test_corrections_overrule_the_rules():
 
 def test_a_short_list_is_the_start_of_a_long_one():
     rng, words = np.random.default_rng(0), ["comedy", "dark comedy", "dark", "seen", "cat", "cats", "a", "b"]
-    for _ in range(60):
+    for _ in range(200):
         tags = {
             word: int(rng.integers(1, 9)) for word in rng.permutation(words)[: rng.integers(1, 9)].tolist()
         }
         thumbs = [("me", 1, tag, bool(rng.integers(2))) for tag in tags if rng.random() < 0.3]
-        site = Community(applied(tags), thumbs, genres={1: ["Comedy"]})
+        wide = applied({tag: 15 for tag in tags if rng.random() < 0.4}, movie=2)
+        site = Community(applied(tags) + wide, thumbs)
         evidence = site.evidence([1] * len(tags), list(tags), ["me"] * len(tags))
         rows = np.argsort(-CONCISE.score(evidence, PAPER)).tolist()
         whole = CONCISE.choose(evidence, rows).shown
@@ -125,7 +142,7 @@ def test_a_members_thumb_down_puts_a_tag_last_for_them_and_never_in_a_place_deni
     assert listed([*votes("t00", ups=20), ("me", 1, "t00", False)], model, "me")[-1] == "t00"
     down = [("me", 1, "mall", False)]
     assert shown({"mall": 9, "zombies": 7}, down, "me") == ["zombies", "mall"]
-    assert shown({"mall": 9, "zombies": 7, "zombie": 6}, down, "me") == ["zombies"]
+    assert shown({"mall": 9, "funny": 7, "comedy": 6}, down, "me") == ["funny", "comedy", "mall"]
 
 
 def test_a_tag_gains_nothing_from_being_thumbed_often_but_from_being_liked_more_than_usual():

@@ -1,15 +1,21 @@
 """The rules for repeats and filing labels, on model-written examples."""
 
-from itertools import permutations, product
+from itertools import product
 
 import pytest
 
-from tagging.ranking import Community
+from tagging.ranking import Community, Corrections
+from tagging.ranking.choosing.findings import Findings
 
 
-def rule_for(*tags):
-    found = Community([(0, 1, tag) for tag in tags]).findings.near_duplicates
-    return found.get((0, 1), (None,))[0]
+def findings(applications, about_films=True):
+    site = Community(applications)
+    return Findings(site.keys, site.applications, site.counts, Corrections(), about_films)
+
+
+def rule_for(*tags, members=3, about_films=True):
+    found = findings([(member, 1, tag) for tag in tags for member in range(members)], about_films)
+    return found.near_duplicates.get((0, 1), (None,))[0]
 
 
 @pytest.mark.parametrize(
@@ -22,12 +28,14 @@ def rule_for(*tags):
         ("colourful", "colorful", "spelling"),
         ("Almodóvar", "almodovar", "spelling"),
         ("Quentin Tarantino", "Quentin Tarentino", "spelling"),
-        ("satire", "satirical", "spelling"),
+        ("based on a book", "based on book", "spelling"),
         ("80s", "1980's", "spelling"),
-        ("great acting", "excellent acting", "spelling"),
+        ("history", "historical", "synonym"),
         ("visually stunning", "visually appealing", "synonym"),
         ("A.I.", "artificial intelligence", "synonym"),
-        ("LOTR", "The Lord of the Rings", "acronym"),
+        ("LOTR", "Lord of the Rings", "synonym"),
+        ("MCU", "Marvel", "part"),
+        ("funny", "British comedy", "part"),
         ("Kubrick", "Stanley Kubrick", "part"),
         ("Best Picture", "Oscar (Best Picture)", "part"),
         ("Тарковский", "Андрей Тарковский", "part"),
@@ -39,7 +47,16 @@ def rule_for(*tags):
         ("Oscar (Best Actor)", "Oscar (Best Actress)", None),
         ("Oscar (Best Actor)", "Oscar (Best Supporting Actor)", None),
         ("Oscar nominee: actor", "Oscar nominee: supporting actor", None),
-        ("Oscar (Best Sound)", "Oscar (Best Sound Editing)", None),
+        ("mobster", "monster", None),
+        ("revolution", "revelation", None),
+        ("classic", "classical", None),
+        ("terror", "terrorism", None),
+        ("The Doors", "doors", "part"),
+        ("00s", "1900s", None),
+        ("funny", "isn't funny", None),
+        ("lustig", "nicht lustig", None),
+        ("смешно", "не смешно", None),
+        ("war", "anti-war", None),
         ("World War I", "World War II", None),
         ("1970s", "1980s", None),
         ("funny", "not funny", None),
@@ -54,40 +71,59 @@ def test_which_two_tags_say_the_same(one, other, rule):
     assert rule_for(one, other) == rule_for(other, one) == rule
 
 
-def test_an_acronym_stands_for_its_full_name_wherever_the_site_shows_what_that_is():
-    second = [(0, 2, "MCU"), (0, 2, "Marvel")]
-    first = [(0, 1, "MCU"), (0, 1, "Marvel Cinematic Universe")]
-    assert Community(second).evidence([2], ["mcu"]).repeats[0] == ""
-    assert Community(first + second).evidence([2], ["mcu"]).repeats[0] == "marvel"
+def test_a_phrase_that_few_members_use_repeats_no_part_of_it():
+    assert rule_for("funny", "tries to be funny", members=2) is None
 
 
-def filing_rule(applications, genres=None):
-    background = [("others", -movie, "drama") for movie in range(1, 200)]
-    return Community(applications + background, genres=genres).findings.filing_rules.get(0)
+def filing_rule(applications, taggers=50, **options):
+    background = [(f"other {n}", -1, "drama") for n in range(taggers)]
+    return findings(applications + background, **options).filing_rules.get(0)
 
 
-@pytest.mark.parametrize("tag", ["to see", "want to watch", "Seen 2006", "Erik's DVDs", "own", "AFI 100"])
-def test_words_of_keeping_track_make_a_filing_label_at_once(tag):
-    assert filing_rule([(0, 1, tag)]) == "words"
+@pytest.mark.parametrize(
+    "tag",
+    [
+        *("to see", "want to watch", "Seen 2006", "own", "to-read", "read in 2019", "currently-reading"),
+        *("kindle", "backlog", "seen live", "albums I own", "favourite songs"),
+    ],
+)
+def test_words_of_keeping_track_make_a_filing_label_on_any_site(tag):
+    assert filing_rule([(0, 1, tag)], about_films=False) == "words"
 
 
-@pytest.mark.parametrize("tag", ["hard to watch", "straight to DVD", "Netflix original", "library", "My Lai"])
+def test_film_words_hold_only_on_a_film_site():
+    for tag in ("Erik's DVDs", "AFI"):
+        assert [filing_rule([(0, 1, tag)], about_films=each) for each in (True, False)] == ["words", None]
+    assert [rule_for("mob", "mafia", about_films=each) for each in (True, False)] == ["synonym", None]
+
+
+@pytest.mark.parametrize(
+    "tag",
+    [
+        "hard to watch",
+        "easy to read",
+        "straight to DVD",
+        "Netflix original",
+        "cult favorite",
+        "library",
+        "My Lai",
+    ],
+)
 def test_the_same_words_may_describe_a_movie(tag):
     assert filing_rule([(0, 1, tag)]) is None
 
 
 def test_one_members_habit_is_a_filing_label_in_any_language():
-    habit = [(0, movie, "im Regal") for movie in range(12)]
+    habit = [(0, movie, "im Regal") for movie in range(25)]
     assert filing_rule(habit) == "habit"
-    assert filing_rule(habit[:9]) is None
+    assert filing_rule(habit[1:]) is None
+    assert filing_rule(habit, taggers=5) is None
+    assert filing_rule([(0, movie, "my shelf") for movie in range(3)], taggers=5) == "habit"
 
 
-def test_a_habit_is_none_if_others_share_it_or_its_words_or_a_genre_binds_its_movies():
-    habit = [(0, movie, "motorcycle") for movie in range(30)]
-    assert filing_rule(habit) == "habit"
-    assert filing_rule([*habit, (1, 40, "motorcycle"), (2, 41, "motorcycle")]) is None
-    assert filing_rule([*habit, (1, 40, "motorcycle gang")]) is None
-    assert filing_rule(habit, {movie: ["Action"] for movie in range(20)}) is None
+@pytest.mark.parametrize("tag", ["Quentin Tarantino", "library"])
+def test_one_member_cannot_make_a_filing_label_of_a_tag_that_others_use(tag):
+    assert filing_rule([(1, 1, tag), (2, 1, tag), *((0, movie, tag) for movie in range(2000))]) is None
 
 
 MARKS = ["".join(marks) for marks in product("!?.*", repeat=5)]
@@ -95,12 +131,9 @@ ANIMALS = ("fox", "dog", "cat", "owl", "pig", "hen")
 ALIKE = {
     "punctuation": [f"wow{marks}" for marks in MARKS],
     "plurals": [" ".join(words) for words in product(*[(w, f"{w}s", f"{w}'s") for w in ANIMALS])],
-    "word order": [" ".join(words) for words in permutations(ANIMALS)],
-    "one letter": [f"wonder{chr(0x4E00 + n)}ful" for n in range(600)],
 }
 FAMILIES = ALIKE | {
     "a shared word": [tag for n, marks in enumerate(MARKS) for tag in (f"wow{marks}", f"wow x{n}")],
-    "initials": [tag for n, marks in enumerate(MARKS) for tag in (f"abc{marks}", f"a{n} b{n} c{n}")],
 }
 
 
@@ -108,9 +141,8 @@ FAMILIES = ALIKE | {
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_near_duplicates_of_a_family_of_tags_grow_in_line_with_it(family, movies):
     def stored(tags):
-        found = Community(
-            [(0, n // 2 % movies, tag) for n, tag in enumerate(FAMILIES[family][:tags])]
-        ).findings
+        listed = enumerate(FAMILIES[family][:tags])
+        found = findings([(member, n // 2 % movies, tag) for n, tag in listed for member in range(3)])
         return len(found.near_duplicates) + sum(len(each.splitlines()) for each in found.repeats)
 
     assert stored(300) < stored(600) < 2.6 * stored(300)

@@ -6,7 +6,7 @@ from django.db.models import F
 from tagging import clock, tasks
 from tagging.common import jobs
 from tagging.datasets.records import ApplicationRecord
-from tagging.models import Genre, JobRun, Member, MovieTag, Repeat, Thumb
+from tagging.models import JobRun, Member, MovieTag, Repeat, Thumb
 from tagging.moderation.renaming import rename_tag
 from tagging.serving import features, refresh
 from tagging.tags.services import apply_tag, record_search, remove_tag, store_thumb
@@ -40,16 +40,6 @@ def test_the_refresh_finishes_an_import_that_was_killed_after_counting(monkeypat
         store_records(applications=[ApplicationRecord("ann", movie.pk, "twist", None)])
     tasks.refresh_features()
     assert MovieTag.objects.get().echo is not None
-
-
-def test_a_change_of_genres_in_the_admin_is_followed(admin_client):
-    movie = make_movie(tags={"funny": 1})
-    tasks.refresh_features()
-    fields = {"listed_title": movie.listed_title, "genres": Genre.objects.create(name="Comedy").pk}
-    fields |= {"synopsis-TOTAL_FORMS": 0, "synopsis-INITIAL_FORMS": 0}
-    assert admin_client.post(f"/admin/tagging/movie/{movie.pk}/change/", fields).status_code == 302
-    tasks.refresh_features()
-    assert MovieTag.objects.get().names_genre
 
 
 def refreshes():

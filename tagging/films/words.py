@@ -1,10 +1,15 @@
-"""English synonyms, shared by the `concise` ranker and the suggester. The list is model-written.
+"""English words that hold only for film tags. The lists are model-written."""
 
-Each line holds tags that would be pointless to show together, and its first tag names the group. Spellings,
-plurals and word endings need no entry. Leave out a word that often means something else, such as "score",
-because the suggester would take it for the tag in any synopsis.
-"""
+# Matches where a copy is kept, or a place on a list. "Straight to DVD" and "Netflix original" are facts.
+FILING_WORDS = r"""
+    (?<!to.)\b(?: dvds? | dvr | pvr | vhs | blu.?ray | betamax | laserdisc | divx | xvid | tivo | hdd
+      | netflix | hulu | redbox | plex | amazon.prime | prime.video )\b(?!.original)
+    | \b(?: imdb | afi | criterion | movielens | rewatch | easily.confused
+      | \d{3,}.(?:movies|films|greatest) | film.registry )\b"""
 
+# Each line holds tags that would be pointless to show side by side, and its first tag names the group.
+# Spellings and plurals need no entry. Leave out a word that often means something else, such as "score",
+# because the suggester would take it for the tag in any synopsis.
 _GROUPS = """
 sci-fi, science fiction, scifi
 romantic comedy, rom com, romcom
@@ -20,7 +25,7 @@ comic book, based on a comic, adapted from:comic
 based on a true story, true story, based on true events, based on real events, real story
 video game adaptation, based on a video game, adapted from:game
 twist ending, plot twist, surprise ending, unexpected ending
-animation, cartoon
+animation, animated, cartoon
 cgi, computer animation, computer animated, 3d animation
 stop motion, claymation
 romance, romantic, love, love story
@@ -59,7 +64,7 @@ clever, smart, intelligent
 heartwarming, feel-good, uplifting
 touching, poignant
 sad, heartbreaking, tearjerker
-inspirational, inspiring
+inspirational, inspiring, motivational
 boring, dull, tedious
 stupid, dumb
 slow, slow paced
@@ -82,6 +87,17 @@ united states, usa
 britain, british, uk, united kingdom
 new york, new york city, nyc
 james bond, 007
+marvel cinematic universe, mcu
+lord of the rings, lotr
+cult film, cult classic, cult movie
+surreal, surrealism
+satire, satirical
+politics, political
+violence, violent
+future, futuristic
+dreams, dreamlike
+social commentary, social criticism
+disturbing, unsettling
 """
 
 SYNONYMS: tuple[tuple[str, ...], ...] = tuple(
