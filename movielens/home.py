@@ -14,7 +14,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 SITE_HOME = Path(".taglens/site")
 DEMO_HOME = Path(".taglens/demo")
-_SITE_FILES = ("secret_key", "db.sqlite3*", "queue", "mail", "up.lock")
+ADDRESS_FILE = "address"
+_SITE_FILES = ("secret_key", "db.sqlite3*", "queue", "mail", "up.lock", ADDRESS_FILE)
 
 
 def default_home(arguments: list[str]) -> Path:
@@ -49,6 +50,12 @@ def secret_key(home: Path) -> str:
             draft.flush()
             os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def last_address(home: Path) -> str:
+    """Where `up` last served this home, so that commands in another terminal print the same links."""
+    path = home / ADDRESS_FILE
+    return path.read_text().strip() if path.exists() else ""
 
 
 def _has_real_site() -> bool:

@@ -9,7 +9,7 @@ from celery.schedules import crontab
 from django.core.exceptions import ImproperlyConfigured
 
 from movielens.environment import addresses, broker_url, database_config, limit, mail_config, whole_number
-from movielens.home import open_home, secret_key
+from movielens.home import last_address, open_home, secret_key
 from movielens.logs import hide_keys
 
 # Lets annotations such as ModelAdmin[Movie] be evaluated.
@@ -21,7 +21,9 @@ TAGLENS_HOME = open_home()
 
 DEBUG = env.bool("TAGLENS_DEBUG", default=False)
 SECRET_KEY = env.str("TAGLENS_SECRET_KEY", default="") or secret_key(TAGLENS_HOME)
-TAGLENS_URL = env.str("TAGLENS_URL", default="http://127.0.0.1:8000").rstrip("/")
+TAGLENS_URL = env.str("TAGLENS_URL", default=last_address(TAGLENS_HOME) or "http://127.0.0.1:8000").rstrip(
+    "/"
+)
 _address = urlsplit(TAGLENS_URL)
 if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
     raise ImproperlyConfigured(f"Write TAGLENS_URL as https://tags.example.org, not {TAGLENS_URL}.")

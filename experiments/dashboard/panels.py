@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from experiments.dashboard.common import frame, get_panel
 from experiments.dashboard.downloadable import render_downloadable
 from experiments.models import Panel
-from experiments.panel.pool import build_pool, too_small
+from experiments.panel.pool import preview_pool, too_small
 from experiments.panel.preregistration import digest, read_preregistration, write_preregistration
 from experiments.panel.selectors import finishers, median_minutes
 from experiments.presentation import participants as tables
@@ -64,6 +64,6 @@ def preregistration(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _as_drafted(panel: Panel) -> str:
-    if not (pool := build_pool(panel)):
+    if not (pool := preview_pool(panel)):
         raise RefusedError(too_small(panel, pool))
     return write_preregistration(panel, pool)

@@ -135,7 +135,7 @@ def _contact(experiment: Experiment) -> tuple[Status, str]:
 def _link(panel: Panel) -> tuple[Status, str]:
     if urlsplit(settings.TAGLENS_URL).hostname in ("127.0.0.1", "localhost", "::1"):
         return Status.WARNING, (
-            f"{panel.public_url} opens only on this machine. Set TAGLENS_URL to the address by which "
-            "participants reach it."
+            f"{panel.public_url} opens only on this machine. Start the site with --host, or set TAGLENS_URL "
+            "to the address by which participants reach it."
         )
     return Status.OK, panel.public_url

@@ -1,16 +1,24 @@
 """The movies that a panel draws from, each with the tags that every arm puts first."""
 
+import json
 from collections.abc import Sequence
+
+from django.core.cache import cache
+from django.db.models import Max
 
 from experiments import stats
 from experiments.models import Panel, PoolMovie
 from tagging.common.batching import batched
+from tagging.common.outages import best_effort
 from tagging.errors import RefusedError
-from tagging.models import Movie
+from tagging.models import Application, Movie
 from tagging.search.selectors import best_known_movies
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TagList, rank_tags
+from tagging.site.selectors import live_models
 
 MOVIES_AT_ONCE = 100
+PREVIEW_SECONDS = 300
+_PREVIEWED = ("movie_id", "density", "lists", "model_ids")
 
 
 def build_pool(panel: Panel) -> list[PoolMovie]:
@@ -33,6 +41,20 @@ def build_pool(panel: Panel) -> list[PoolMovie]:
         bins = stats.density_bins([each.density for each in pool])
         for each in pool:
             each.bin = next(number for number, edges in enumerate(bins) if each.density <= edges.high)
+    return pool
+
+
+def preview_pool(panel: Panel) -> list[PoolMovie]:
+    """The pool for a draft's pages, which is kept for a few minutes. The launch builds it afresh."""
+    models = sorted(model.pk for model in live_models().values())
+    newest = Application.objects.aggregate(pk=Max("pk"))["pk"]
+    key, inputs = f"pool-{panel.pk}", [panel.experiment.draft_version, models, newest]
+    if (kept := json.loads(cache.get(key, "{}"))).get("inputs") == inputs:
+        return [PoolMovie(panel=panel, **fields) for fields in kept["pool"]]
+    pool = build_pool(panel)
+    rows = [{name: getattr(each, name) for name in _PREVIEWED} for each in pool]
+    with best_effort():
+        cache.set(key, json.dumps({"inputs": inputs, "pool": rows}), PREVIEW_SECONDS)
     return pool
 
 

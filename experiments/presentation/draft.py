@@ -8,11 +8,12 @@ from django import forms
 
 from experiments.lifecycle.checklist import launch_checklist
 from experiments.models import Experiment
-from experiments.panel.pool import build_pool
+from experiments.panel.pool import preview_pool
 from experiments.presentation import plans
 from experiments.presentation.table import Column, Table
 from experiments.stats.panel import DISAGREEMENT, USUAL_NOISE
 from experiments.studies.checks import Check, Status, why_arms_are_missing
+from tagging.models import Movie
 
 
 class PanelPlannerForm(forms.Form):
@@ -66,9 +67,10 @@ def review_draft(experiment: Experiment, asked: Mapping[str, Any]) -> DraftRevie
     if not experiment.is_panel:
         sentence, plan = plans.browsing_plan(experiment, wanted)
         return DraftReview(launch_checklist(experiment), planner, sentence, [arms, plan])
-    pool = [] if why_arms_are_missing(experiment) else build_pool(experiment.panel)
+    pool = [] if why_arms_are_missing(experiment) else preview_pool(experiment.panel)
     sentence, plan = plans.panel_plan(experiment, pool, wanted)
-    rows = [[str(each.movie), each.density] for each in pool]
+    titled = Movie.objects.only("title", "year").in_bulk([each.movie_id for each in pool])
+    rows = [[str(titled[each.movie_id]), each.density] for each in pool if each.movie_id in titled]
     movies = Table("pool", "The pool", [Column("Title"), Column("Applications")], rows, empty="It is empty.")
     tables = [arms, plan, movies]
     return DraftReview(launch_checklist(experiment, pool), planner, sentence, tables)

@@ -21,7 +21,7 @@ from experiments.models import Judgement, Panel, Participant, Task
 from experiments.panel import joining, tasks
 from experiments.panel.links import id_in_link
 from experiments.panel.planning import measure_lists, minutes_each
-from experiments.panel.pool import build_pool
+from experiments.panel.pool import preview_pool
 from experiments.panel.preregistration import read_preregistration
 from movielens.common.limits import TooOftenError, address_of, count_against_limit
 from movielens.common.refusals import refusal_as_message
@@ -81,7 +81,7 @@ def walk_through(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         if request.method == "POST":
             return redirect(joining.start_walkthrough(panel=panel))
-        pool = list(panel.pool.all()) or build_pool(panel)
+        pool = list(panel.pool.all()) or preview_pool(panel)
     except RefusedError as error:
         messages.error(request, str(error))
         return redirect(panel.experiment)

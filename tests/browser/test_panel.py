@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import zipfile
 from hashlib import sha256
 
@@ -9,7 +10,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.axe import serious_faults
+from tests.browser.conftest import QUIET
+from tests.experiments.recruiters import Prolific
 from tests.live import LiveSite
+from tests.needs import chromium
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
 WORDS = ["heist", "wit", "sea", "courtroom drama", "coming of age story", "unreliable narrator"]
@@ -103,6 +107,7 @@ def test_a_panel_goes_from_draft_to_export(site, open_page):
     researcher = open_page(site, "admin")
     link = draft_and_launch(researcher)
     assert link == f"{site.url}/join/class/"
+    assert link in site.run("experiment", "list", "--json")  # a command knows the host and port of `up`
 
     ann = open_page(site, **PHONE)
     join(ann, f"{link}?PROLIFIC_PID=ann")
@@ -137,3 +142,29 @@ def test_a_panel_goes_from_draft_to_export(site, open_page):
     ups = [(row["member"], row["arm"]) for row in thumbs if row["up"] == "1"]
     assert [ups.count((key[who], "num-item-apps")) for who in ("ann", "bo")] == [0, 2]
     assert [ups.count((key[who], "tag-length")) for who in ("ann", "bo")] == [6, 6]
+
+
+def test_a_prolific_recruit_with_a_french_keyboard_and_no_cookies_is_accepted(site, browser, tmp_path):
+    prolific = Prolific(host=site.url)
+    design = ["--design=panel", "--movies=1", f"--return-url={prolific.completion_url}"]
+    site.run("experiment", "create", "paid", *design), site.run("experiment", "launch", "paid")
+    pid, link = prolific.send(f"{site.url}/join/paid/?{prolific.PARAMETERS}")
+
+    (profile := tmp_path / "profile/Default").mkdir(parents=True)
+    (profile / "Preferences").write_text('{"profile": {"default_content_setting_values": {"cookies": 2}}}')
+    launch = browser.browser_type.launch_persistent_context
+    with launch(profile.parent, executable_path=chromium(), args=QUIET) as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", errors.append)
+        join(page, link)
+        page.get_by_role("button", name="Yes, show its tags").click()
+        page.locator("form[data-task] .keys").wait_for()
+        keyboard = context.new_cdp_session(page)
+        for line in page.locator(".question [translate=no]").all_inner_texts():
+            key = {"key": "é", "code": "Digit2"} if "“No”" in line else {"key": "&", "code": "Digit1"}
+            keyboard.send("Input.dispatchKeyEvent", {"type": "keyDown", **key})
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Return and complete").click()
+        assert prolific.accepts(pid, page.url) and (context.cookies(), errors) == ([], [])
+    [listed] = json.loads(site.run("experiment", "participants", "paid", "--json"))
+    assert (listed["recruiter_id"], listed["state"]) == (pid, "finished")

@@ -2,6 +2,7 @@ import errno
 import os
 import secrets
 import socket
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -11,6 +12,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
 from movielens.demo import load_demo
+from movielens.home import ADDRESS_FILE
 from movielens.ops.processes import serve
 from movielens.tasks import catch_up
 from tagging.common.exclusive import site_to_itself
@@ -42,6 +44,8 @@ class Command(BaseCommand):
         try:
             with site_to_itself():
                 self._prepare_unless_read_only(data)
+                with suppress(OSError):  # a full disk must not stop the site
+                    (settings.TAGLENS_HOME / ADDRESS_FILE).write_text(url)
                 serve(host=host, port=port, url=url, welcome=_welcome(url))
         except RefusedError as error:
             raise CommandError(str(error)) from error

@@ -5,12 +5,16 @@ import hashlib
 import io
 import json
 import re
+from unittest.mock import Mock
 
 import pytest
 from django.core.management import CommandError, call_command
 
 from experiments.dashboard.forms import PanelForm
+from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment
+from experiments.panel import pool
+from experiments.panel.choices import PanelChoices
 from experiments.studies.selectors import pseudonym
 from tests.experiments.panels import (
     ARMS,
@@ -21,6 +25,7 @@ from tests.experiments.panels import (
     take_part,
     work,
 )
+from tests.factories import make_movie
 
 pytestmark = pytest.mark.django_db
 PAGE = "/dashboard/experiments/panel/"
@@ -77,6 +82,19 @@ def test_a_panel_that_can_not_run_says_why_and_offers_no_launch(admin_client):
     assert "only 6 of the pool" in page and f"{PAGE}launch/" not in page
     draft_panel("same", rankers=("random", "random"))
     assert "must differ" in command("check", "same")["plan"]
+
+
+def test_a_drafts_pages_rank_its_pool_once_and_again_after_an_edit_or_new_tags(admin_client, monkeypatch):
+    draft = draft_panel()
+    monkeypatch.setattr(pool, "build_pool", building := Mock(wraps=pool.build_pool))
+    pages = [admin_client.get(PAGE + page).text for page in ("", "walk-through/", "preregistration/", "")]
+    assert building.call_count == 1 and all("Film 5" in pages[place] for place in (0, 3))
+    make_movie("Newcomer", tags={"new": 1})
+    assert "Newcomer" in admin_client.get(PAGE).text
+    lifecycle.edit_draft(
+        experiment=draft, name="x", rankers=ARMS, planned_raters=2, panel=PanelChoices(movies=3, pool_size=4)
+    )
+    assert "Newcomer" not in admin_client.get(PAGE).text
 
 
 def test_the_preregistration_downloads_as_it_was_hashed(admin_client):
