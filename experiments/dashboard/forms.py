@@ -145,6 +145,7 @@ class PanelForm(DraftForm):
         "{pid} becomes the participant’s id.",
     )
     guests = forms.NullBooleanField(
+        required=False,
         label="Admit people whose link has no id",
         widget=forms.Select(choices=[("", "Unless there is a return link"), (True, "Yes"), (False, "No")]),
         help_text="A class can share one link, and each person then gets an id from us.",
