@@ -74,13 +74,18 @@ def test_sixty_at_once_close_the_panel_exactly_and_every_answer_counts_once(requ
     verbs = Counter(re.match(r"\w+", action)[0] for (action,) in acts)
     assert verbs == {"Drafted": 1, "Launched": 1, "Closed": 1, "Froze": 1}
 
-    thumbs = [answer for answer in gave.values() if answer != "cant-tell"]
-    assert site.sql("SELECT count(*) FROM tagging_thumb") == [(len(thumbs),)]
-    lists = site.sql("SELECT CAST(positions AS text) FROM experiments_judgement WHERE answer <> 'cant-tell'")
-    credits = sum(place is not None for (positions,) in lists for place in json.loads(positions))
-    assert site.sql("SELECT count(*) FROM experiments_frozenthumb") == [(credits,)]
+    answered = site.sql(
+        """SELECT CAST(positions AS text) FROM experiments_judgement
+           JOIN experiments_task AS task ON task.id = task_id
+           JOIN experiments_participant AS person ON person.id = participant_id
+           WHERE answer <> 'cant-tell' AND NOT late"""
+    )
+    assert site.sql("SELECT count(*) FROM tagging_thumb") == [(len(answered),)]
+    credits = sum(place is not None for (positions,) in answered for place in json.loads(positions))
     ((frozen,),) = site.sql("SELECT text FROM experiments_storedreport")
     report = json.loads(frozen)
     assert (report["frozen"], report["raters"], report["thumbs"]) == (True, PLACES, credits)
+    everyone = report["without_exclusions"]["thumbs"]  # with what the others judged before the close
+    assert site.sql("SELECT count(*) FROM experiments_frozenthumb") == [(everyone,)]
     assert report["panel"]["movies_judged"] == PLACES * MOVIES
     site.run("check_counters")
