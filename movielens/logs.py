@@ -3,8 +3,8 @@
 import logging
 import re
 
-# The rest of such a path may hold a participant's id, or the secret key of a task or an emailed link.
-_PRIVATE_PATH = re.compile(r"(/(?:join|accounts)/[\w-]+)[/?][^\s'\"]+")
+# The rest of such a path may hold a person's id, or the secret key of a task or an emailed link.
+_PRIVATE_PATH = re.compile(r"(/(?:join|accounts|api/v1/host)/[\w-]+)[/?][^\s'\"]+")
 
 
 def hide_keys(record: logging.LogRecord) -> bool:

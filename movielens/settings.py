@@ -72,10 +72,12 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "movielens.common.public_pages.close_public_pages",
     "movielens.common.refusals.warn_of_dropped_forms",
     "allauth.account.middleware.AccountMiddleware",
     "movielens.accounts.limits.LimitAccountForms",
 ]
+TAGLENS_PUBLIC_PAGES = env.bool("TAGLENS_PUBLIC_PAGES", default=True)
 ROOT_URLCONF = "movielens.urls"
 WSGI_APPLICATION = "movielens.wsgi.application"
 TEMPLATES = [
@@ -186,6 +188,7 @@ TAGLENS_LIMITS = {
     "API requests": limit(
         "TAGLENS_API_REQUESTS_PER_HOUR", 20_000, "API requests", "an hour", "member or visitor"
     ),
+    "host requests": limit("TAGLENS_HOST_REQUESTS_PER_MINUTE", 12_000, "host requests", "a minute", "key"),
 }
 
 REST_FRAMEWORK = {
@@ -203,7 +206,8 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "TagLens API",
-    "DESCRIPTION": "Send `Authorization: Token KEY`, with a key made on your own page, or use your session.",
+    "DESCRIPTION": "Send `Authorization: Token KEY`, with a key made on your own page, or use your session. "
+    "The routes under `host/` take only `Authorization: Bearer KEY`, with a host site's key.",
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,

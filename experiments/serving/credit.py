@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from experiments.models import CreditedThumb, Experiment, Exposure, FrozenExposures
+from experiments.models import CreditedThumb, DailyPrecision, Experiment, Exposure, FrozenExposures
 from experiments.studies.live import takes_part
 from tagging import clock
 from tagging.common.db import rows_with
@@ -22,6 +22,13 @@ def credit_thumbs(changes: Sequence[ThumbChange]) -> list[CreditedThumb]:
             if in_time and not (study.is_over and FrozenExposures.objects.filter(experiment=study).exists()):
                 credited += _credits(study, in_time)
     return CreditedThumb.objects.bulk_create(credited)
+
+
+def credit_late_thumbs(changes: Sequence[ThumbChange]) -> None:
+    """Also mark the days that were logged without these thumbs, so that the next night logs them again."""
+    if credited := credit_thumbs(changes):
+        first, studies = min(thumb.set_at for thumb in credited), {thumb.experiment_id for thumb in credited}
+        DailyPrecision.objects.filter(experiment__in=studies, through__gt=first).update(through=first)
 
 
 def _credits(study: Experiment, changes: Sequence[ThumbChange]) -> Iterator[CreditedThumb]:

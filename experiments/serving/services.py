@@ -1,6 +1,7 @@
 """Showing tags and taking thumbs. Pages, the API and the simulator all come through here."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.db import transaction
 
@@ -26,17 +27,25 @@ class UnloggedList(TagList):
     unlogged = True
 
 
-def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.Page) -> list[TagList]:
+def show_tags(
+    *, movies: Sequence[Movie], viewer: Member | None, page: Exposure.Page, limit: int | None = None
+) -> list[TagList]:
     """Rank each movie's tags by its arm and log the exposures. Outside a study, use the default ranker."""
     is_movie_page = page in (Exposure.Page.MOVIE, Exposure.Page.API_MOVIE)
-    limit = TAGS_ON_A_MOVIE_PAGE if is_movie_page else TAGS_IN_A_RESULT
+    length = limit or (TAGS_ON_A_MOVIE_PAGE if is_movie_page else TAGS_IN_A_RESULT)
+
+    def ranked(rankers: dict[int, str] | None = None) -> list[TagList]:
+        lists = rank_tags(movies=movies, viewer=viewer, limit=length, rankers=rankers)
+        if page != Exposure.Page.HOST:
+            return lists
+        # A host gets bare names, so it couldn't fold a spoiler.
+        return [replace(shown, tags=[tag for tag in shown.tags if not tag.spoiler]) for shown in lists]
+
     if not viewer or not (study := study_shown_to(viewer)):
-        return rank_tags(movies=movies, viewer=viewer, limit=limit)
+        return ranked()
 
     arms = {movie.pk: study.arm_of(viewer.pk, movie.pk) for movie in movies}
-    lists = rank_tags(
-        movies=movies, viewer=viewer, limit=limit, rankers={pk: arm.ranker for pk, arm in arms.items()}
-    )
+    lists = ranked({pk: arm.ranker for pk, arm in arms.items()})
     with best_effort() as attempt:
         if any(shown.ranker != arms[shown.movie.pk].ranker for shown in lists):
             # An arm's ranker is missing and the fallback was used, so don't log an exposure.
@@ -45,7 +54,7 @@ def show_tags(*, movies: Sequence[Movie], viewer: Member | None, page: Exposure.
             _log_exposures(study, arms, viewer, page, with_tags)
     if not attempt.failed:
         return lists
-    return [UnloggedList(**vars(shown)) for shown in rank_tags(movies=movies, viewer=viewer, limit=limit)]
+    return [UnloggedList(**vars(shown)) for shown in ranked()]
 
 
 @transaction.atomic

@@ -64,7 +64,7 @@ def delete_login(*, user: User, remove_contributions: bool) -> Member | None:
         lock_login(user)
         # There is none if the user never opened a page, or if this form was sent twice.
         if member := Member.objects.filter(user=user).first():
-            _close(member, remove_contributions)
+            close_member(member, remove_contributions=remove_contributions)
         # The admin's change history holds the username.
         changes = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(User))
         changes.filter(object_id=str(user.pk)).update(object_repr="a deleted account")
@@ -80,7 +80,7 @@ def why_not_delete(user: User) -> str:
     return ""
 
 
-def _close(member: Member, remove_contributions: bool) -> None:
+def close_member(member: Member, *, remove_contributions: bool) -> None:
     """The lock makes the member's other requests wait, and they then find the account deleted."""
     lock_member_row(member.pk)
     member.declines.all().delete()

@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from movielens.api import catalogue, errors, member, results, suggestions, survey, tagging
+from movielens.api import catalogue, errors, host, member, results, suggestions, survey, tagging
 
 # Swagger UI sets styles from its script, and loads its icons from data URLs.
 _for_swagger = csp_update({"style-src": ["'self'", "'unsafe-inline'"], "img-src": ["'self'", "data:"]})
@@ -38,6 +38,10 @@ urlpatterns = [
     path("me/delete/", member.Leaving.as_view()),
     path("experiments/", results.Experiments.as_view()),
     path("experiments/<slug:slug>/", results.Result.as_view()),
+    path("host/items/", host.Items.as_view()),
+    path("host/events/", host.Events.as_view()),
+    path("host/rank/", host.Rank.as_view()),
+    path("host/users/<path:user>/", host.HostUser.as_view()),
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("docs/", _for_swagger(TemplateView.as_view(template_name="pages/api_docs.html")), name="api-docs"),
     re_path("", errors.unknown_route),

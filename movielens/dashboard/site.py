@@ -93,7 +93,7 @@ class LinkForm(forms.Form):
 @posts_under_site_lock
 def site(request: HttpRequest) -> HttpResponse:
     if form := _edit(request, SiteForm):
-        return _page(request, "dashboard/site.html", {"form": form})
+        return site_page(request, "dashboard/site.html", {"form": form})
     return redirect("dashboard:site")
 
 
@@ -147,10 +147,10 @@ def _sign_up_page(request: HttpRequest, mode_form: EditForm, link_form: LinkForm
         "links": sign_up_links(),
         "url": settings.TAGLENS_URL,
     }
-    return _page(request, "dashboard/sign_up.html", context)
+    return site_page(request, "dashboard/sign_up.html", context)
 
 
-def _page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+def site_page(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
     return render_downloadable(
         request, template, {"section": "site", **context}, tables=[_audit_trail()], prefix="site"
     )

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from movielens.dashboard import overview, runs, site, suggestions, survey, why
+from movielens.dashboard import host, overview, runs, site, suggestions, survey, why
 from movielens.dashboard.evaluation.views import evaluation
 from movielens.dashboard.rankers.views import ranker, rankers
 
@@ -20,6 +20,8 @@ urlpatterns = [
     path("site/sign-up/", site.sign_up, name="sign-up"),
     path("site/sign-up/links/", site.make_link, name="make-link"),
     path("site/sign-up/links/revoke/", site.revoke_link, name="revoke-link"),
+    path("site/host/", host.host_keys, name="host"),
+    path("site/host/revoke/", host.revoke, name="revoke-key"),
     path("runs/<int:run_id>/progress/", runs.progress, name="progress"),
     path("runs/<int:run_id>/cancel/", runs.cancel, name="cancel"),
     path("", include("experiments.dashboard.urls")),

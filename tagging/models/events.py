@@ -99,7 +99,10 @@ class TagSearch(models.Model):
 
     class Meta:
         verbose_name_plural = "tag searches"
-        indexes = [models.Index(fields=["tag", "member"], name="search_tag")]
+        indexes = [
+            models.Index(fields=["tag", "member"], name="search_tag"),
+            models.Index(fields=["created_at"], name="search_time"),
+        ]
 
     def __str__(self) -> str:
         return f"search {self.pk}"

@@ -9,6 +9,7 @@ from experiments.models import Exposure
 from experiments.serving.services import set_thumb, show_tags
 from movielens import tasks
 from movielens.accounts.services import replace_token
+from movielens.host.keys import create_key
 from movielens.moderation.services import suspend
 from tagging.common import jobs
 from tagging.models import ModerationAct, Synopsis, Thumb
@@ -45,7 +46,8 @@ def busy_site(db):
     ids = {"movie_id": 1, "tag_id": tag.pk, "act_id": act.pk, "run_id": jobs.queue_job("evaluate").pk}
     suspension = suspend(member=make_member(), reason="Spam", actor=None)
     ids |= {"member_id": owner.pk, "suspension_id": suspension.pk}
-    return SimpleNamespace(owner=owner, token=replace_token(user=owner.user), ids=ids)
+    key = create_key(name="host", actor=None)[1]
+    return SimpleNamespace(owner=owner, token=replace_token(user=owner.user), host_key=key, ids=ids)
 
 
 @pytest.fixture

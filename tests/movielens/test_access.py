@@ -16,7 +16,7 @@ METHODS = ("get", "post", "put", "delete")
 
 # The first match decides. Whatever is not listed, every write included, is for members.
 WHO_MAY = {
-    r"\w+ dashboard/site/.*": set(),
+    r"\w+ (dashboard/site|api/v1/host)/.*": set(),
     r"\w+ (dashboard|api/v1/experiments)/.*": {"researcher"},
     r"\w+ moderation/.*": {"moderator"},
     r"\w+ join/.*": EVERYONE,
@@ -39,7 +39,12 @@ def routes(patterns, prefix=""):
 
 def address(route, ids):
     slug = "draft" if route.endswith("/edit/") else "study"
-    values = ids | {"key": "none", "slug": slug, "name": "pause" if "/manage/" in route else "extended"}
+    values = ids | {
+        "key": "none",
+        "user": "bo",
+        "slug": slug,
+        "name": "pause" if "/manage/" in route else "extended",
+    }
     return "/" + re.sub(r"<\w+:(\w+)>", lambda match: str(values[match[1]]), route)
 
 

@@ -52,10 +52,7 @@ def import_data(
 ) -> ImportReport:
     """Import files, folders, zips or named editions of MovieLens. After a RefusedError nothing is stored."""
     refuse_demo()
-    if source is not None and not (
-        0 < len(source := source.strip()) <= MAX_SOURCE_LENGTH and source.isprintable()
-    ):
-        raise RefusedError(f"A source is a name of 1 to {MAX_SOURCE_LENGTH} characters, such as “survey”.")
+    source = None if source is None else checked_source(source)
     instant = None if until is None else _instant(until)
     with Bars(show_progress) as bars:
         writer = Writer(dry_run, bars)
@@ -64,6 +61,12 @@ def import_data(
         if not dry_run:
             update_derived_data(writer)
     return report
+
+
+def checked_source(source: str) -> str:
+    if not (0 < len(source := source.strip()) <= MAX_SOURCE_LENGTH and source.isprintable()):
+        raise RefusedError(f"A source is a name of 1 to {MAX_SOURCE_LENGTH} characters, such as “survey”.")
+    return source
 
 
 def _read_and_write(

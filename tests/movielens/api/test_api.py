@@ -126,11 +126,12 @@ def test_every_route_refuses_an_unknown_parameter_or_field(client, busy_site):
     client.force_login(busy_site.owner.user)
     paths = client.get("/api/v1/schema/").json()["paths"]
     for path, methods in paths.items():
-        address = path.format(**busy_site.ids, slug="study")
+        address = path.format(**busy_site.ids, slug="study", user="bo")
+        headers = {"Authorization": f"Bearer {busy_site.host_key}"} if "/host/" in path else {}
         for method in methods:
-            for query, body in (("?user=7", ""), ("", '{"user": 7}')):
-                answer = client.generic(method.upper(), address + query, body, JSON)
-                assert list(answer.json()["error"]["fields"]) == ["user"], (method, path)
+            for query, body in (("?member=7", ""), ("", '{"member": 7}')):
+                answer = client.generic(method.upper(), address + query, body, JSON, headers=headers)
+                assert list(answer.json()["error"]["fields"]) == ["member"], (method, path)
     assert len(paths) > 25
 
 

@@ -38,7 +38,7 @@ def schema(busy_site, settings):
 
 @pytest.mark.parametrize("mode", GenerationMode)
 def test_no_answer_is_a_server_error_or_strays_from_the_schema(schema, busy_site, mode):
-    known, answered = busy_site.ids | {"slug": "study"}, Counter()
+    known, answered = busy_site.ids | {"slug": "study", "user": "bo"}, Counter()
     for operation in (result.ok() for result in schema.get_all_operations()):
 
         @given(operation.as_strategy(generation_mode=mode))
@@ -48,8 +48,12 @@ def test_no_answer_is_a_server_error_or_strays_from_the_schema(schema, busy_site
             for ids in [generated, {name: known[name] for name in generated}] if generated else [{}]:
                 case.path_parameters = ids
                 with transaction.atomic():
-                    headers = {"Authorization": f"Token {busy_site.token}"}
-                    answered[case.call_and_validate(headers=headers, checks=CHECKS).status_code] += 1
+                    is_host = "/host/" in case.path
+                    key = f"Bearer {busy_site.host_key}" if is_host else f"Token {busy_site.token}"
+                    headers = {"Authorization": key}
+                    answer = case.call_and_validate(headers=headers, checks=CHECKS)
+                    # One kind of invalid request leaves the key out.
+                    answered[answer.status_code] += "Authorization" in answer.request.headers
                     transaction.set_rollback(True)
 
         # Without a query or a body, an invalid request is just another address.
