@@ -42,7 +42,7 @@ def _figure_6(report: Report) -> Figure:
 
 def _differences(report: Report) -> Figure:
     needs = f" Before a study's planned end, arms are compared only from {MIN_RATERS} raters on."
-    also = ", and so does the line for everyone who answered" * needs_both(report)
+    also = ", also when everyone’s answers are included" * needs_both(report)
     any_result = any(tables.difference(contrast) is not None for contrast in report["contrasts"])
     return Figure(
         "differences",

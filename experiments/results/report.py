@@ -178,8 +178,9 @@ def _contrast(contrast: stats.Contrast, arms: Sequence[Arm]) -> Section:
         "b": arms[contrast.b].name,
         "difference": contrast.difference,
         "se": contrast.se,
-        "low": headline.low if headline else None,
-        "high": headline.high if headline else None,
+        # Two or three people give an interval that is wider than any difference of shares can be.
+        "low": max(-1.0, headline.low) if headline else None,
+        "high": min(1.0, headline.high) if headline else None,
         "p_value": headline.p_value if headline else None,
         "significant": headline.significant if headline else None,
         "tied": contrast.tied,

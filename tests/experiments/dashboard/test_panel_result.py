@@ -8,8 +8,9 @@ import pytest
 from django.core.management import call_command
 
 from experiments import results
+from experiments.lifecycle import services as lifecycle
 from tests.experiments.pages import downloads, rows_of, table, verdict
-from tests.experiments.panels import ARMS, finished_panel, launched_panel, tagged_movies, take_part
+from tests.experiments.panels import ARMS, finished_panel, launched_panel, opinions, tagged_movies, take_part
 from tests.factories import make_movie
 
 pytestmark = pytest.mark.django_db
@@ -101,3 +102,42 @@ def test_the_api_and_the_command_say_what_a_panel_measures_and_nothing_of_browsi
     for words in ("tag-length wins", MEASURES, "Can’t tell", "made the difference", "Everyone"):
         assert words in out.getvalue()
     assert not re.search(FOR_BROWSING, out.getvalue())
+
+
+@pytest.mark.slow
+def test_the_page_says_what_each_arm_is_and_folds_its_statistics_away(admin_client):
+    finished_panel()
+    page = admin_client.get(PAGE).text
+    unfolded = re.sub(r"<details(?! open).*?</details>", "", page, flags=re.DOTALL)
+    assert "tag-length</strong> Prefers tags of many letters." in unfolded
+    assert "Figure 6 of Sen, Vig and Riedl (2009)" in unfolded
+    assert all(word in page and word not in unfolded for word in ("jackknife", "95% low", "SHA-256"))
+    assert ">Yes</th>" in page and ">No</th>" in page and ">Thumbs</th>" not in page
+
+
+@pytest.mark.slow
+def test_a_warning_stands_by_the_verdict_only_while_it_can_be_acted_on(admin_client):
+    panel = launched_panel(checks=1, failures_allowed=0)
+    for is_shown in (True, False):
+        take_part(panel, answer=lambda _: "cant-tell")
+        assert ("<strong>Attention checks.</strong>" in admin_client.get(PAGE).text) == is_shown
+
+
+@pytest.mark.slow
+def test_a_tiny_panel_shows_no_difference_that_it_could_not_test(admin_client):
+    panel = launched_panel()
+    take_part(panel), take_part(panel)
+    page = admin_client.get(PAGE)
+    assert "not enough data" in verdict(page) and table(page, "contrasts")[0][1] == "not enough data"
+
+
+@pytest.mark.slow
+def test_two_inconclusive_results_are_not_said_to_differ(admin_client):
+    panel = launched_panel(participants=3)
+    take_part(panel, answer=opinions(0)), take_part(panel, answer=lambda _: "down", movies=1)
+    lifecycle.stop(experiment=panel, reason="Enough")
+    report = results.read_report(panel)
+    everyone = report["without_exclusions"]
+    assert report["verdict"]["sentence"] != everyone["verdict"]["sentence"]
+    assert "(2, against 1 here), the verdict is the same." in admin_client.get(PAGE).text
+    assert (everyone["contrasts"][0]["low"], everyone["contrasts"][0]["high"]) == (-1, 1)
