@@ -17,14 +17,17 @@ RULES = {
 }
 
 _KEEPING_TRACK = r"""
-    \b(?: (?:watch|wish|play|reading).?list | backlog | tbr | dnf | did.not.finish | currently.\w+ing
-      | owned | own.it | i.(?:own|saw|have.(?:seen|read|played)) | downloaded | rented | borrowed | unread
-      | (?:un|re)?watched | seen.(?:live|it) | (?<!cult.)(?<!fan.)fav(?:s|es?|ou?rites?)?
-      | (?:cant|dont).remember | kindle | e.?books? | spotify | itunes | last.?fm )\b
+    # Lists: "wishlist", "my books", "to-read", "top 100".
+    \b(?: (?:watch|wish|play|reading).?list | backlog | tbr | top.?\d{2,}
+      | (?<!cult.)(?<!fan.)fav(?:s|es?|ou?rites?)? | my.(?:books|games|library|collection) )\b
     | (?:^|\b(?:want|need|have|movies?|films?|books?).)to.?(?:see|watch|read|play|listen|buy|rent|download)\b
-    | ^(?:not.|have.|already.)?seen\b
-    | ^(?: own | finished | (?:read|played)(?:(?:.in)?.\d{4})? | (?:watch|see|read).(?:later|again) )$
-    | \btop.?\d{2,}\b"""
+    # Progress: "seen live", "read in 2019", "currently reading". Not "being watched" or "borrowed time".
+    | ^(?:not.|have.|already.|un|re)?(?:seen|watched|read|played|finished|own|owned|rented|borrowed)
+      (?: $ | .(?:it|in|on|at|from|with|more|twice|again|live|books|\d+)\b )
+    | ^(?: currently.\w+ing | (?:watch|see|read).(?:later|again) | dnf | did.not.finish )$
+    | \b(?: i.(?:own|saw|have.(?:seen|read|played)) | (?:cant|dont).remember )\b
+    # Where a copy is kept.
+    | \b(?: kindle | e.?books? | audiobooks? | downloaded | spotify | itunes | last.?fm )\b"""
 # These can also be a subject or part of a name, so they count only in a habit.
 _PERSONAL = re.compile(r"\b(?:my|i love|i like|library|list|collection|shelf|must see)\b")
 

@@ -83,12 +83,11 @@ def _on_the_same_movie(
     """For each movie that has both tags of a pair: the pair, and the tags' two rows in `applied`."""
     listed = list(pairs)
     tags = np.array(listed, dtype=np.int64).reshape(-1, 2)
-    by_tag = np.argsort(applied.right)
-    starts, ends = (np.searchsorted(applied.right, tags, side, by_tag) for side in ("left", "right"))
+    by_tag, movies = np.argsort(applied.right), np.bincount(applied.right, minlength=tags.max(initial=0) + 1)
     # Only the movies of each pair's rarer tag are tried.
-    rarer = np.arange(len(tags)), (ends - starts).argmin(axis=1)
-    sizes = (ends - starts)[rarer]
-    pair, movie = np.repeat(rarer[0], sizes), applied.left[by_tag[ranges(starts[rarer], sizes)]]
+    rarer = np.where(movies[tags[:, 0]] < movies[tags[:, 1]], *tags.T)
+    tried = by_tag[ranges((np.cumsum(movies) - movies)[rarer], movies[rarer])]
+    pair, movie = np.repeat(np.arange(len(tags)), movies[rarer]), applied.left[tried]
     rows = np.column_stack([applied.find(movie, tag) for tag in tags[pair].T])
     has_both = (rows != UNKNOWN).all(axis=1)
     return zip(map(listed.__getitem__, pair[has_both].tolist()), rows[has_both].tolist(), strict=True)

@@ -4,9 +4,9 @@ Each rule gives a tag some forms, such as its words without spaces, and two tags
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from tagging.ranking.choosing.wording import Words, spellings, stem, words_of
+from tagging.ranking.choosing.wording import Words, spellings, standard, stem, words_of
 from tagging.ranking.evidence import Floats
 
 # Each rule, as it is described to moderators. The first that applies is recorded.
@@ -29,51 +29,46 @@ _DENIALS = frozenset(
 )
 
 TwoTags = tuple[int, int]  # their codes, the lower first
+Forms = Iterable[tuple[int, str]]  # a tag's code, and one of its forms
 
 
 def find_near_duplicates(
     words: Sequence[Words], users: Floats, synonyms: Sequence[Sequence[str]]
 ) -> dict[TwoTags, str]:
     """The rule that matches each two tags. `words` and `users` are by the tag's code."""
-    usual = {stem(words_of(name)): words_of(group[0]) for group in synonyms for name in group}
-    usual_stems = {form: stem(name) for form, name in usual.items()}
+    groups = [[standard(words_of(name)) for name in group] for group in synonyms]
+    usual = {stem(name): group[0] for group in groups for name in group}
 
     def meaning(phrase: Words) -> str:
-        return usual_stems.get(form := stem(phrase), form)
+        return stem(usual[form]) if (form := stem(phrase)) in usual else form
 
-    def parts(tag: int) -> set[str]:
-        own = words[tag]
-        if users[tag] < _PHRASE_USERS or len(own) > _PHRASE_WORDS or not _DENIALS.isdisjoint(own):
-            return set()
-        return {meaning(part) for name in (own, usual.get(stem(own), ())) for part in _parts(name)}
-
-    # The order must not depend on that of the events.
-    most_used = sorted(users.nonzero()[0].tolist(), key=lambda tag: (-users[tag], words[tag]))
-    spelt = {tag: spellings(words[tag]) for tag in most_used}
-    meant = {tag: [meaning(words[tag])] for tag in most_used}
-    found: dict[TwoTags, str] = {}
-    for rule, own, sought in (
-        ("spelling", spelt, spelt.values()),
-        ("synonym", meant, meant.values()),
-        ("part", meant, map(parts, most_used)),
-    ):
-        for both in _matches(own.items(), zip(most_used, sought, strict=True)):
-            found.setdefault(both, rule)
-    return found
+    # The most used come first, in an order that does not depend on that of the events.
+    ranked = sorted((-count, words[tag], tag) for tag, count in enumerate(users.tolist()) if count)
+    names = {tag: standard(own) for _, own, tag in ranked}
+    spelt = [(tag, form) for tag, name in names.items() for form in spellings(name)]
+    meant = [(tag, meaning(name)) for tag, name in names.items()]
+    parts = (
+        (tag, meaning(part))
+        for tag, name in names.items()
+        if users[tag] >= _PHRASE_USERS and len(name) <= _PHRASE_WORDS and _DENIALS.isdisjoint(words[tag])
+        for part in (*_parts(name), *_parts(usual.get(stem(name), ())))
+    )
+    return {
+        **dict.fromkeys(_matches(meant, parts), "part"),
+        **dict.fromkeys(_matches(meant, meant), "synonym"),
+        **dict.fromkeys(_matches(spelt, spelt), "spelling"),
+    }
 
 
-def _matches(
-    own: Iterable[tuple[int, Collection[str]]], sought: Iterable[tuple[int, Collection[str]]]
-) -> Iterator[TwoTags]:
+def _matches(own: Forms, sought: Forms) -> Iterator[TwoTags]:
     """Each two tags of which one seeks a form that the other has."""
     having = defaultdict(list)
-    for tag, forms in own:
-        for form in forms:
-            having[form].append(tag)
-    for tag, forms in sought:
-        for form in forms:
-            others = having.get(form, [])[:_MOST_MATCHED]
-            yield from ((min(tag, other), max(tag, other)) for other in others if other != tag)
+    for tag, form in own:
+        having[form].append(tag)
+    for tag, form in sought:
+        for other in having.get(form, [])[:_MOST_MATCHED]:
+            if other != tag:
+                yield min(tag, other), max(tag, other)
 
 
 def _parts(words: Words) -> list[Words]:

@@ -32,24 +32,25 @@ def words_of(key: str) -> Words:
     return tuple(_WORD.findall(_ACCENT_OR_APOSTROPHE.sub("", unicodedata.normalize("NFD", key)))) or (key,)
 
 
-def spellings(words: Words) -> set[str]:
-    """Two spellings of one tag share a form: one ignores spaces, and the other slips in long words."""
-    plain = _plain(words)
-    return {"".join(plain), "".join(map(_without_slips, plain))}
+def standard(words: Words) -> Words:
+    """In the singular and in American spelling, without joining words."""
+    inner = [word for word in words[1:-1] if word not in _JOINING_WORDS]  # "The Doors" is not "doors"
+    return tuple(map(_respelt, [words[0], *inner, words[-1]] if len(words) > 2 else words))
 
 
-def stem(words: Words) -> str:
-    """One form for "history" and "historical", and for their spellings."""
-    return _ENDING.sub("-", "".join(_plain(words)))
+def spellings(standard_words: Words) -> set[str]:
+    """Two spellings of one tag share a form: one ignores spaces, and the other slips in long words too."""
+    return {"".join(standard_words), "".join(map(_without_slips, standard_words))}
 
 
+def stem(standard_words: Words) -> str:
+    """One form for "history" and "historical"."""
+    return _ENDING.sub("-", "".join(standard_words))
+
+
+@lru_cache(maxsize=2**14)  # every page asks this of the same few tags
 def same_but_for_spelling(key: str, other: str) -> bool:
-    return not spellings(words_of(key)).isdisjoint(spellings(words_of(other)))
-
-
-def _plain(words: Words) -> list[str]:
-    ends = (0, len(words) - 1)  # "The Doors" is not "doors"
-    return [_respelt(word) for place, word in enumerate(words) if place in ends or word not in _JOINING_WORDS]
+    return bool(spellings(standard(words_of(key))) & spellings(standard(words_of(other))))
 
 
 @lru_cache(maxsize=2**16)

@@ -105,6 +105,8 @@ def test_film_words_hold_only_on_a_film_site():
         "straight to DVD",
         "Netflix original",
         "cult favorite",
+        "being watched",
+        "borrowed time",
         "library",
         "My Lai",
     ],
