@@ -8,10 +8,13 @@ from django.contrib.auth.models import Group, User
 
 from experiments.models import Arm, Experiment
 from tagging import clock
-from tagging.models import Genre, Member, Movie
+from tagging.models import Genre, Member, Movie, TrainedModel
+from tagging.ranking import LinearModel
 from tagging.search.indexing import index_movies
+from tagging.serving.rankers import store_payload
 from tagging.site.members import member_of
 from tagging.tags.services import apply_tag
+from tagging.training.versions import store_versions
 
 PAPER_ARMS = ("num-item-apps", "all-implicit", "all-implicit-explicit")
 _numbers = count(1_000_001)
@@ -59,3 +62,10 @@ def make_running_experiment(rankers=PAPER_ARMS, slug="study"):
     for position, ranker in enumerate(rankers):
         Arm.objects.create(experiment=experiment, position=position, name=ranker, ranker=ranker)
     return experiment
+
+
+def rank_by_votes():
+    """Give `concise` and `extended` a model that ignores words, so that counts set the order."""
+    model = LinearModel(("votes",), (0.0,), (1.0,), (1.0,), trained=True)
+    fields = {"payload": store_payload(model), "trained": True, "accepted": True, "cutoff": clock.now()}
+    store_versions([TrainedModel(ranker=name, **fields) for name in ("concise", "extended")])

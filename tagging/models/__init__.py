@@ -1,6 +1,6 @@
 from tagging.models.catalogue import ArticleLookup, Genre, Movie, Synopsis
 from tagging.models.events import Application, Member, SurveyRating, TagSearch, Thumb, ThumbCount
-from tagging.models.learning import ScoreFile, TagScore, TrainedModel
+from tagging.models.learning import ScoreFile, StoredTextPrior, TagScore, TrainedModel
 from tagging.models.moderation import MergedEvent, ModerationAct, TagReport
 from tagging.models.operations import AuditEntry, JobRun, RateCount, SignUpLink, Site
 from tagging.models.search import TagKey, TitleKey
@@ -33,6 +33,7 @@ __all__ = [
     "SignUpLink",
     "Site",
     "StoredSuggestion",
+    "StoredTextPrior",
     "SuggestionOffer",
     "SurveyInvitation",
     "SurveyRating",

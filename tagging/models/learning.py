@@ -29,6 +29,16 @@ class TagScore(models.Model):
         return f"{self.tag_key} on movie {self.movie_id}"
 
 
+class StoredTextPrior(models.Model):
+    """Part of a model. It is large, so a version holds only its digest, and each process reads it once."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    weights = models.TextField()
+
+    def __str__(self) -> str:
+        return self.digest[:12]
+
+
 class TrainedModel(models.Model):
     """One version of a learned ranker or a file of scores. It is never deleted: exposures refer to it."""
 

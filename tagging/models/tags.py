@@ -57,6 +57,7 @@ class Tag(models.Model):
     # These depend on the whole site, so the refresh fills them.
     avg_fraction = models.FloatField(null=True, editable=False)
     reputation = models.FloatField(null=True, editable=False)
+    apps_per_user = models.FloatField(null=True, editable=False)
     favour = models.FloatField(default=0, db_default=0, editable=False)
     # The rule that found it to be a filing label, if any, and the verdict after moderators' corrections.
     filing_rule = models.CharField(max_length=10, default="", db_default="", editable=False)
@@ -91,6 +92,10 @@ class MovieTag(models.Model):
     # These depend on the whole site, so the refresh fills them.
     coherence = models.FloatField(null=True, editable=False)
     echo = models.FloatField(null=True, editable=False)
+    # The mean weight of its applications, and of its thumbs. Newer ones than the refresh get the same.
+    app_weight = models.FloatField(default=1, db_default=1, editable=False)
+    up_weight = models.FloatField(default=1, db_default=1, editable=False)
+    down_weight = models.FloatField(default=1, db_default=1, editable=False)
     # The keys of its near-duplicates on this movie, one on each line, after moderators' corrections.
     repeats = models.TextField(default="", db_default="", editable=False)
 

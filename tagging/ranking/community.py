@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagging.ranking import ties
+from tagging.ranking import score, ties
 from tagging.ranking.choosing.findings import NO_CORRECTIONS, Corrections, Findings
 from tagging.ranking.events.counts import Counts
 from tagging.ranking.events.records import (
@@ -24,10 +24,11 @@ from tagging.ranking.events.records import (
     checked_up,
     keys_of,
 )
+from tagging.ranking.events.thumb_effects import ThumbEffects
 from tagging.ranking.evidence import Evidence, Floats, objects, text_columns
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import PAPER, Priors
-from tagging.ranking.rankers import Ranker, get_ranker, starter_model
+from tagging.ranking.rankers import DEFAULT_RANKER, Ranker, get_ranker, starter_model
 
 __all__ = ["Application", "Community", "RankedTag", "Rating", "Search", "SiteWide", "Thumb"]
 
@@ -56,6 +57,7 @@ class Community:
         *,
         genres: Genres | None = None,
         corrections: Corrections = NO_CORRECTIONS,
+        about_films: bool = True,
     ) -> None:
         codes = Codes()
         applied = codes.encode((u, m, t, True, time) for u, m, t, time in starmap(Application, applications))
@@ -64,7 +66,7 @@ class Community:
             (u, m, t, checked_up(up), time) for u, m, t, up, time in starmap(Thumb, thumbs)
         )
         searched = codes.encode((u, None, t, True, time) for u, t, time in starmap(Search, searches))
-        self._set_up(codes, (applied, thumbed, searched), priors, genres or {}, corrections)
+        self._set_up(codes, (applied, thumbed, searched), priors, genres or {}, corrections, about_films)
 
     @classmethod
     def from_columns(
@@ -74,10 +76,11 @@ class Community:
         priors: Priors,
         genres: Genres,
         corrections: Corrections,
+        about_films: bool,
     ) -> "Community":
         """From applications, thumbs and searches that are already coded. No application may be repeated."""
         community = cls.__new__(cls)
-        community._set_up(codes, events, priors, genres, corrections)
+        community._set_up(codes, events, priors, genres, corrections, about_films)
         return community
 
     def _set_up(
@@ -87,7 +90,9 @@ class Community:
         priors: Priors,
         genres: Genres,
         corrections: Corrections,
+        about_films: bool,
     ) -> None:
+        self.about_films = about_films
         self.codes, self.priors, self.corrections = codes, priors, corrections
         self.applications, self.thumbs, self.searches = events
         self.items, self.keys = list(codes.items), list(codes.tags)
@@ -99,7 +104,7 @@ class Community:
     def rank(
         self,
         item: Hashable,
-        ranker: Ranker | str = "extended",
+        ranker: Ranker | str = DEFAULT_RANKER,
         viewer: Hashable | None = None,
         model: LinearModel | None = None,
     ) -> list[RankedTag]:
@@ -141,6 +146,7 @@ class Community:
             tag,
             codes.user_codes(viewers),
             **self.findings.columns(item, tag),
+            **self.effects.columns(item, tag),
             noise=ties.noise(items, keys),
             movie_id=objects(items),
             **text_columns(keys),
@@ -157,7 +163,9 @@ class Community:
     def starter(self, ranker: Ranker | str) -> LinearModel:
         name = get_ranker(ranker).name
         if name not in self._starters:
-            self._starters[name] = starter_model(ranker, self.candidates(), self.priors)
+            self._starters[name] = starter_model(
+                ranker, self.candidates(), self.priors, about_films=self.about_films
+            )
         return self._starters[name]
 
     def site_wide(self) -> SiteWide:
@@ -188,13 +196,30 @@ class Community:
 
     @cached_property
     def findings(self) -> Findings:
-        return Findings(self.keys, self.applications, self.counts, self.corrections, about_films=True)
+        return Findings(
+            self.keys, self.applications, self.counts, self.corrections, about_films=self.about_films
+        )
+
+    @cached_property
+    def effects(self) -> ThumbEffects:
+        """Measured from the shipped prior, so that they hold for every version of a model."""
+        thumbed = self.counts.thumbed
+        evidence = self._counted(thumbed.left, thumbed.right, np.full(len(thumbed), UNKNOWN))
+        shipped = starter_model(DEFAULT_RANKER, evidence, self.priors, about_films=self.about_films)
+        expected = score.probability(score.prior(shipped, evidence, self.priors))
+        return ThumbEffects(self.counts, expected, len(self.keys))
 
     def coded_evidence(self, item: Ints, tag: Ints, viewer: Ints) -> Evidence:
+        return self._counted(
+            item, tag, viewer, **self.findings.columns(item, tag), **self.effects.columns(item, tag)
+        )
+
+    def _counted(self, item: Ints, tag: Ints, viewer: Ints, **more: Any) -> Evidence:
         noise = ties.mix(self._item_hashes[item], self._tag_hashes[tag])
         text = {name: column[tag] for name, column in self._text.items()}
-        uncounted = {"noise": noise, "movie_id": self._item_ids[item], **self.findings.columns(item, tag)}
-        return self.counts.evidence(item, tag, viewer, **uncounted, **text)
+        return self.counts.evidence(
+            item, tag, viewer, noise=noise, movie_id=self._item_ids[item], **text, **more
+        )
 
     def _ranked(self, ranker: Ranker, model: LinearModel | None, evidence: Evidence) -> tuple[Ints, Floats]:
         """The rows best first, and each row's value."""
@@ -207,7 +232,7 @@ class Community:
         self, applications: EventColumns, thumbs: EventColumns, searches: EventColumns
     ) -> "Community":
         other = copy(self)
-        for derived in ("counts", "findings"):
+        for derived in ("counts", "findings", "effects"):
             vars(other).pop(derived, None)
         other.applications, other.thumbs, other.searches, other._starters = applications, thumbs, searches, {}
         return other

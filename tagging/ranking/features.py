@@ -95,7 +95,7 @@ _LIKED = [
         lambda e, priors: above_most(formulas.normalized_global_avg(e, priors)) & (e.tag_ups > 0),
     ),
 ]
-_YOU_LIKE = Reason("You have given this tag a thumb up before.", lambda e, _: e.user_ups > 0)
+YOU_LIKE = Reason("You have given this tag a thumb up before.", lambda e, _: e.user_ups > 0)
 _GOOD_SOURCE = Reason(
     "It comes from members whose tags are better liked than most here.",
     lambda e, priors: above_most(formulas.reputation(e, priors)),
@@ -104,7 +104,6 @@ LIKED_HERE = [
     Reason("Members gave it a thumb up for this movie.", lambda e, _: e.item_ups > 1),
     Reason("It was given a thumb up for this movie.", lambda e, _: e.item_ups > 0),
 ]
-NOT_PRIVATE = Reason("It is not just one person's private label.", lambda e, _: e.tag_users > 1)
 
 _TABLE = (
     Feature("random", "Shows tags in an arbitrary but steady order.", lambda e, _: e.noise, scale=0.3),
@@ -140,7 +139,7 @@ _TABLE = (
                 "Across the site, more members use it than most of this movie's tags.",
                 lambda e, _: above_most(e.tag_users),
             ),
-            NOT_PRIVATE,
+            Reason("It is not just one person's private label.", lambda e, _: e.tag_users > 1),
         ],
         low=[
             Reason(
@@ -239,7 +238,7 @@ _TABLE = (
         formulas.user_avg,
         scale=0.2,
         source="thumbs",
-        high=[_YOU_LIKE],
+        high=[YOU_LIKE],
     ),
     Feature(
         "user-rating",
@@ -271,13 +270,28 @@ _TABLE = (
         formulas.hierarchical_value,
         scale=0.15,
         source="thumbs",
-        high=[_YOU_LIKE, *_LIKED, *LIKED_HERE, _GOOD_SOURCE],
+        high=[YOU_LIKE, *_LIKED, *LIKED_HERE, _GOOD_SOURCE],
+    ),
+    Feature(
+        "votes",
+        "Prefers tags that many members applied to this movie, and not to many others.",
+        formulas.votes,
+        scale=0.3,
+        log=True,
+        high=_AGREED,
+    ),
+    Feature(
+        "wording",
+        "Prefers tags that are spelled like those rated worth showing.",
+        lambda e, _: e.wording,
+        scale=0.5,
+        high=[Reason("Tags with such words are usually worth showing.")],
     ),
     Feature(
         "coherence",
         "Prefers tags that keep company with this movie's other tags elsewhere.",
         formulas.coherence,
-        scale=0.08,
+        scale=0.1,
         high=[
             Reason("It also appears with this movie's other tags elsewhere.", lambda e, _: e.coherence > 1e-9)
         ],
@@ -297,7 +311,7 @@ _TABLE = (
         "apps-per-user",
         "Prefers tags that are not one member's filing labels.",
         formulas.apps_per_user,
-        scale=0.8,
+        scale=0.5,
         direction=-1,
         log=True,
         low=[
@@ -317,11 +331,11 @@ _TABLE = (
     ),
     Feature(
         "favour",
-        "Prefers tags that several members thumb up more often than is usual on this site.",
+        "Prefers tags that are thumbed up more often than expected, on any movie.",
         lambda e, _: e.favour,
-        scale=0.1,
+        scale=0.3,
         source="thumbs",
-        high=[Reason("Members give it a thumb up more often than is usual.", lambda e, _: e.favour > 0)],
+        high=_LIKED,
     ),
 )
 
@@ -348,7 +362,7 @@ def has_data(names: Sequence[str], evidence: Evidence, priors: Priors) -> Floats
     return (np.abs(inputs(names, evidence, priors) - no_data(names, priors)) > 1e-9).astype(np.float64)
 
 
-_SITE_WIDE = ("avg_fraction", "reputation", "coherence", "echo")
+_SITE_WIDE = ("avg_fraction", "reputation", "coherence", "echo", "apps_per_user")
 _NOTHING: dict[str, Any] = {
     field.name: np.full(1, np.nan if field.name in _SITE_WIDE else 0.0) for field in fields(Evidence)
 }

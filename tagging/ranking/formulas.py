@@ -9,6 +9,9 @@ from tagging.ranking.priors import Prior, Priors
 
 Count = TypeVar("Count", float, Floats)
 
+# A member has this many votes for each tag. Their applications share them, and so do their thumbs.
+VOTES = 10
+
 
 def smoothed(ups: Count, thumbs: Count, prior: Prior) -> Count:
     """The posterior mean of a proportion: (ups + a) / (thumbs + a + b)."""
@@ -69,9 +72,14 @@ def hierarchical_value(e: Evidence, priors: Priors) -> Floats:
     return np.where(e.user_thumbs > 0, user_avg(e, priors), blend)
 
 
+def votes(e: Evidence, priors: Priors) -> Floats:
+    """Applications of t to m. One counts for less if its member put t on over VOTES movies."""
+    return e.item_apps * e.app_weight
+
+
 def coherence(e: Evidence, priors: Priors) -> Floats:
-    """How often t appears with m's other tags on other movies."""
-    return _or(e.coherence, 0.0)
+    """How often t appears with m's other tags on other movies. The root evens out its long tail."""
+    return np.sqrt(np.fmax(e.coherence, 0))
 
 
 def echo(e: Evidence, priors: Priors) -> Floats:
@@ -80,8 +88,8 @@ def echo(e: Evidence, priors: Priors) -> Floats:
 
 
 def apps_per_user(e: Evidence, priors: Priors) -> Floats:
-    """Applications of t over members who applied it: high for one member's filing labels."""
-    return e.tag_apps / np.maximum(e.tag_users, 1)
+    """How many movies each of t's users puts it on, counting VOTES at most: high for filing labels."""
+    return _or(e.apps_per_user, np.minimum(e.tag_apps / np.maximum(e.tag_users, 1), VOTES))
 
 
 def approval(e: Evidence, priors: Priors) -> Floats:
@@ -93,5 +101,5 @@ def approval(e: Evidence, priors: Priors) -> Floats:
     return np.asarray(surplus / (np.abs(surplus) + 3))
 
 
-def _or(values: Floats, default: float) -> Floats:
+def _or(values: Floats, default: float | Floats) -> Floats:
     return np.where(np.isnan(values), default, values)

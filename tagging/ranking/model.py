@@ -1,6 +1,6 @@
 """A learned ranker's model: a weighted sum of z-scored features, and its calibration."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,10 @@ import numpy as np
 from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.features import FEATURES, inputs
 from tagging.ranking.priors import Priors, check_format
+from tagging.ranking.text_prior import TextPrior
 
-FORMAT = 1
+FORMAT = 2  # format 1 had no text prior
+_LISTS = ("features", "mean", "scale", "weights", "calibration")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class LinearModel:
     calibration: tuple[float, float] = (1.0, 0.0)  # slope and intercept of the log-odds
     trained: bool = False
     clip: float = 3.0
+    text_prior: TextPrior | None = None  # gives the feature `wording`
 
     def __post_init__(self) -> None:
         if unknown := [name for name in self.features if name not in FEATURES]:
@@ -36,26 +39,36 @@ class LinearModel:
 
     def contributions(self, evidence: Evidence, priors: Priors) -> dict[str, Floats]:
         """Each feature's term of the score."""
-        terms = self.z_scores(inputs(self.features, evidence, priors)) * self.weights
-        return dict(zip(self.features, terms.T, strict=True))
+        return dict(zip(self.features, self._terms(evidence, priors).T, strict=True))
 
     def score(self, evidence: Evidence, priors: Priors) -> Floats:
         # Not a matrix product, whose rounding can depend on a row's place in the batch.
-        terms = self.z_scores(inputs(self.features, evidence, priors)) * self.weights
-        total: Floats = terms.sum(axis=1)
+        total: Floats = self._terms(evidence, priors).sum(axis=1)
         return total
+
+    def _terms(self, evidence: Evidence, priors: Priors) -> Floats:
+        columns = inputs(self.features, evidence, priors)
+        if self.text_prior:
+            columns[:, self.features.index("wording")] = self.text_prior.predict(evidence.tag_text)
+        return np.asarray(self.z_scores(columns) * self.weights)
 
     def probability(self, scores: Floats) -> Floats:
         slope, intercept = self.calibration
         return np.asarray((1 + np.tanh((slope * scores + intercept) / 2)) / 2)
 
     def to_json(self) -> dict[str, Any]:
-        plain = {name: list(v) if isinstance(v, tuple) else v for name, v in asdict(self).items()}
-        return {"format": FORMAT, **plain}
+        return {
+            "format": FORMAT,
+            **{name: list(getattr(self, name)) for name in _LISTS},
+            "trained": self.trained,
+            "clip": self.clip,
+            "text_prior": self.text_prior and self.text_prior.to_text(),
+        }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "LinearModel":
-        check_format(stored, FORMAT, "models")
-        lists = ("features", "mean", "scale", "weights", "calibration")
-        columns: dict[str, Any] = {name: tuple(stored[name]) for name in lists}
-        return cls(**columns, trained=stored["trained"], clip=stored["clip"])
+        if stored.get("format") != 1:
+            check_format(stored, FORMAT, "models")
+        columns: dict[str, Any] = {name: tuple(stored[name]) for name in _LISTS}
+        text_prior = TextPrior.from_text(stored["text_prior"]) if stored.get("text_prior") else None
+        return cls(**columns, trained=stored["trained"], clip=stored["clip"], text_prior=text_prior)

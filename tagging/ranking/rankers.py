@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
 
-from tagging.ranking.blend import BLEND_TERMS, CENTRE, agreed_weight, blended_terms, growing_weight
+from tagging.ranking import score
 from tagging.ranking.choosing.choice import Choice, choose_as_a_set
 from tagging.ranking.events.records import Flags
 from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.features import FEATURES, Feature, Term, inputs, no_data
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
+from tagging.ranking.text_prior import film_prior
 
 DEFAULT_RANKER = "concise"
 MIN_THUMB_SCALE = 0.1
@@ -80,11 +82,6 @@ class LearnedRanker(Ranker):
 
     starter: tuple[tuple[str, float], ...]  # each feature, with its weight before any training
     learned: ClassVar[bool] = True
-    clip: ClassVar[float] = 3.0
-    anchored: ClassVar[bool] = False  # whether training pulls the weights towards the starter, not zero
-    scaled_on_site: ClassVar[bool] = False  # whether training keeps the starter's scaling, not the labels'
-    # Features to which training leaves at least this share of the largest weight.
-    least_shares: ClassVar[tuple[tuple[str, float], ...]] = ()
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -113,48 +110,43 @@ class LearnedRanker(Ranker):
 
 
 @dataclass(frozen=True)
-class BlendedRanker(LearnedRanker):
-    """Orders tags by a linear model that the thumbs on a movie can overrule."""
+class BayesianRanker(LearnedRanker):
+    """Orders tags by the score in score.py: its model gives a prior, and thumbs move it."""
 
-    # Clipping at 3 would make every tag with more than a few applications tie on that feature.
-    clip: ClassVar[float] = 20.0
-    anchored: ClassVar[bool] = True
+    rises_with_liking: ClassVar[bool] = True
+
+    @property
+    def uses_thumbs(self) -> bool:
+        return True
 
     def score(self, evidence: Evidence, priors: Priors, model: LinearModel | None = None) -> Floats:
-        return sum(self.terms(evidence, priors, model).values(), np.full_like(evidence.noise, CENTRE))
+        prior = score.prior(self._or_starter(model, priors), evidence, priors)
+        return sum(score.thumb_terms(prior, evidence).values(), prior)
 
     def value(self, evidence: Evidence, priors: Priors, model: LinearModel | None = None) -> Floats:
-        return self.score(evidence, priors, model)
+        return score.probability(self.score(evidence, priors, model))
 
     def terms(
         self, evidence: Evidence, priors: Priors, model: LinearModel | None = None
     ) -> dict[str, Floats]:
-        return blended_terms(self._or_starter(model, priors), evidence, priors, self.weight_of)
+        return score.terms(self._or_starter(model, priors), evidence, priors)
 
     def term(self, name: str) -> Term:
-        return BLEND_TERMS.get(name) or super().term(name)
+        return score.THUMB_TERMS.get(name) or super().term(name)
 
-    def weight_of(self, thumbs: Floats) -> Floats:
-        return growing_weight(thumbs)
+    def _or_starter(self, model: LinearModel | None, priors: Priors) -> LinearModel:
+        return model or _shipped_model(self, priors, True)
 
 
 @dataclass(frozen=True)
-class ChoosingRanker(BlendedRanker):
-    """A BlendedRanker that ignores a single thumb, and chooses its first tags as a set."""
-
-    scaled_on_site: ClassVar[bool] = True
-    rises_with_liking: ClassVar[bool] = True
-    # Relevance ratings can't teach that the most applied tag is usually the most informative.
-    least_shares: ClassVar[tuple[tuple[str, float], ...]] = (("num-item-apps", 1 / 3),)
+class ChoosingRanker(BayesianRanker):
+    """A BayesianRanker that chooses its tags as a set."""
 
     def choose(self, evidence: Evidence, best_first: Sequence[int], limit: int | None = None) -> Choice:
         return choose_as_a_set(evidence, best_first, limit)
 
     def may_show(self, evidence: Evidence) -> Flags:
         return np.asarray((evidence.filing == 0) | (evidence.user_rating > 0))
-
-    def weight_of(self, thumbs: Floats) -> Floats:
-        return agreed_weight(thumbs)
 
 
 def _equally(features: str) -> tuple[tuple[str, float], ...]:
@@ -164,6 +156,16 @@ def _equally(features: str) -> tuple[tuple[str, float], ...]:
 _SINGLE_FEATURES = """random num-item-apps num-apps num-users num-searches num-search-users tag-share
     avg-fraction-items-tagged apps-per-item num-tag-words tag-length global-avg global-app-avg user-avg
     user-rating normalized-global-avg reputation hierarchical-value"""
+
+# In log-odds for each feature's usual spread. benchmarks/starter.py learns them.
+SHIPPED_WEIGHTS = (
+    ("votes", 0.24),
+    ("coherence", 0.72),
+    ("apps-per-user", -0.59),
+    ("echo", 0.16),
+    ("wording", 0.48),
+)
+SHIPPED_INTERCEPT = -0.86
 
 _TABLE = (
     *(Ranker.of(FEATURES[name]) for name in _SINGLE_FEATURES.split()),
@@ -182,34 +184,13 @@ _TABLE = (
         "Learns to combine thumbs with how tags are applied and spelled.",
         _equally("hierarchical-value reputation normalized-global-avg tag-share user-avg tag-length"),
     ),
-    BlendedRanker(
+    BayesianRanker(
         "extended",
-        "Adds how well a tag fits the movie's other tags, and obeys the thumbs on each movie.",
-        (
-            ("num-item-apps", 2.0),
-            ("coherence", 2.0),
-            ("apps-per-user", -1.0),
-            ("apps-per-item", 0.5),
-            ("echo", 0.5),
-            ("num-users", 0.0),  # wide use can mean trusted or vague, so the labels decide
-            ("approval", 1.0),
-            ("user-avg", 1.0),
-        ),
+        "Knows from the start which tags are usually worth showing, and learns from every thumb.",
+        SHIPPED_WEIGHTS,
     ),
     ChoosingRanker(
-        "concise",
-        "Starts from weights learned on public ratings, and skips near-duplicates and filing labels.",
-        (
-            # benchmarks/concise_weights.py learns these six.
-            ("num-item-apps", 1.85),
-            ("coherence", 4.43),
-            ("apps-per-user", -5.56),
-            ("apps-per-item", -0.07),
-            ("echo", 0.23),
-            ("num-users", -2.16),
-            ("favour", 1.0),
-            ("user-avg", 1.0),
-        ),
+        "concise", "Scores as extended does, and skips near-duplicates and filing labels.", SHIPPED_WEIGHTS
     ),
 )
 
@@ -224,7 +205,7 @@ def check_new_name(name: str) -> None:
             "and underscores, such as my-ranker-2."
         )
     # The audit trail records changes of the priors under the subject "ranker:priors".
-    if name in {*RANKERS, *FEATURES, *BLEND_TERMS, "priors"}:
+    if name in {*RANKERS, *FEATURES, *score.THUMB_TERMS, "priors"}:
         raise ValueError(f"The name {name} is taken by a part of TagLens or of an installed package.")
 
 
@@ -243,10 +224,28 @@ def learned_ranker(ranker: Ranker | str) -> LearnedRanker:
     return found
 
 
-def starter_model(ranker: Ranker | str, evidence: Evidence, priors: Priors) -> LinearModel:
-    """The cold start: the ranker's starter weights, on features z-scored over `evidence`."""
+def starter_model(
+    ranker: Ranker | str, evidence: Evidence, priors: Priors, *, about_films: bool = True
+) -> LinearModel:
+    """The cold start: the ranker's starter weights, on features z-scored over `evidence`.
+
+    `concise` and `extended` start with the shipped model, and with its text prior if the items are films.
+    """
     learned = learned_ranker(ranker)
+    if isinstance(learned, BayesianRanker):
+        return _shipped_model(learned, priors, about_films)
     return starter_on(learned, inputs(learned.features, evidence, priors), priors)
+
+
+@cache
+def _shipped_model(ranker: BayesianRanker, priors: Priors, about_films: bool) -> LinearModel:
+    return replace(
+        starter_on(ranker, np.empty(0), priors),
+        calibration=(1.0, SHIPPED_INTERCEPT),
+        # Clipping at 3 would make every tag with more than a few applications tie on that feature.
+        clip=20.0,
+        text_prior=film_prior() if about_films else None,
+    )
 
 
 def starter_on(ranker: LearnedRanker, columns: Floats, priors: Priors) -> LinearModel:
@@ -263,5 +262,4 @@ def starter_on(ranker: LearnedRanker, columns: Floats, priors: Priors) -> Linear
         scale=tuple(scale.tolist()),
         weights=ranker.starter_weights,
         calibration=(1 / len(features), 0.0),
-        clip=ranker.clip,
     )

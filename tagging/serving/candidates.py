@@ -21,6 +21,9 @@ _COLUMNS = {
     "item_thumbs": "thumbs",
     "coherence": "coherence",
     "echo": "echo",
+    "app_weight": "app_weight",
+    "up_weight": "up_weight",
+    "down_weight": "down_weight",
     "movie_apps": "movie__num_apps",
     "tag_apps": "tag__num_apps",
     "tag_users": "tag__num_users",
@@ -33,6 +36,7 @@ _COLUMNS = {
     "user_avg_sum": "tag__user_avg_sum",
     "avg_fraction": "tag__avg_fraction",
     "reputation": "tag__reputation",
+    "apps_per_user": "tag__apps_per_user",
     "favour": "tag__favour",
     "filing": "tag__filing",
 }

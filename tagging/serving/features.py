@@ -71,13 +71,14 @@ class _Writer:
 
 def _store_tags(events: SiteEvents, writer: _Writer) -> None:
     counts, findings = events.community.counts, events.community.findings
-    names = ("avg_fraction", "reputation", "favour", "filing", "filing_rule")
+    names = ("avg_fraction", "reputation", "apps_per_user", "favour", "filing", "filing_rule")
     for stored in _read(Tag.objects.all(), *names):
         tag = events.tag_codes(stored["pk"])
         new = {
             "avg_fraction": at(counts.avg_fraction, tag, np.nan),
             "reputation": at(counts.reputation, tag, np.nan),
-            "favour": at(counts.per_tag["favour"], tag),
+            "apps_per_user": at(counts.apps_per_user, tag, np.nan),
+            "favour": at(events.community.effects.favour, tag),
             "filing": at(findings.filing, tag) > 0,
             "filing_rule": np.array([findings.filing_rules.get(code, "") for code in tag.tolist()], object),
         }
@@ -86,12 +87,17 @@ def _store_tags(events: SiteEvents, writer: _Writer) -> None:
 
 def _store_movie_tags(events: SiteEvents, writer: _Writer) -> None:
     counts, findings = events.community.counts, events.community.findings
-    for stored in _read(MovieTag.objects.all(), "movie", "tag", "coherence", "echo", "repeats"):
+    names = ("coherence", "echo", "app_weight", "up_weight", "down_weight", "repeats")
+    for stored in _read(MovieTag.objects.all(), "movie", "tag", *names):
         movie, tag = events.movie_codes(stored["movie"]), events.tag_codes(stored["tag"])
-        place, found = counts.applied.find(movie, tag), findings.columns(movie, tag)
+        place = counts.applied.find(movie, tag)
+        found = findings.columns(movie, tag) | events.community.effects.columns(movie, tag)
         new = {
             "coherence": at(counts.coherence, place, np.nan),
             "echo": at(counts.echo, place, np.nan),
+            "app_weight": at(counts.app_weight, place, 1),
+            "up_weight": found["up_weight"],
+            "down_weight": found["down_weight"],
             "repeats": found["repeats"],
         }
         writer.update(MovieTag, stored, new)

@@ -2,17 +2,21 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any
 
 from django.core.cache import cache
 
 from tagging.errors import RefusedError
-from tagging.models import TrainedModel
+from tagging.models import StoredTextPrior, TrainedModel
 from tagging.ranking.features import FEATURES, FormulaError
 from tagging.ranking.model import LinearModel
 from tagging.ranking.plugins import PLUGINS
 from tagging.ranking.priors import check_format
-from tagging.ranking.rankers import DEFAULT_RANKER, RANKERS, LearnedRanker, Ranker
+from tagging.ranking.rankers import DEFAULT_RANKER, RANKERS, BayesianRanker, LearnedRanker, Ranker
+from tagging.ranking.text_prior import TextPrior
 from tagging.serving import score_files
 from tagging.site.selectors import current_site, live_models
 
@@ -108,11 +112,29 @@ def check_ranker(name: str) -> None:
 
 
 def model_of(version: TrainedModel) -> LinearModel | None:
-    """None for a file of scores. Raises ValueError if the format or a feature is unknown."""
-    if not version.score_file_id:
-        return LinearModel.from_json(version.payload)
-    check_format(version.payload, score_files.FORMAT, "files of scores")
-    return None
+    """None for a file of scores. Raises ValueError if the version can't be served."""
+    if version.score_file_id:
+        check_format(version.payload, score_files.FORMAT, "files of scores")
+        return None
+    if version.payload.get("format") == 1 and isinstance(RANKERS.get(version.ranker), BayesianRanker):
+        raise ValueError(f"It was made for the formula that {version.ranker} had before release 0.3.0.")
+    model = LinearModel.from_json(version.payload)
+    digest = version.payload.get("text_prior_digest")
+    return replace(model, text_prior=_text_prior(digest)) if digest else model
+
+
+def store_payload(model: LinearModel) -> dict[str, Any]:
+    """Store the model's text prior, and return the rest as a version's payload."""
+    payload = model.to_json()
+    if weights := payload.pop("text_prior"):
+        payload["text_prior_digest"] = digest = sha256(weights.encode()).hexdigest()
+        StoredTextPrior.objects.get_or_create(digest=digest, defaults={"weights": weights})
+    return payload
+
+
+@lru_cache(maxsize=4)
+def _text_prior(digest: str) -> TextPrior:
+    return TextPrior.from_text(StoredTextPrior.objects.get(digest=digest).weights)
 
 
 def why_unusable(version: TrainedModel) -> str | None:

@@ -18,7 +18,7 @@ from tagging.ranking.events.records import UNKNOWN, Codes, EventColumns, Ints
 from tagging.ranking.evidence import Floats
 from tagging.search.selectors import genres_of
 from tagging.serving.corrections import read_corrections
-from tagging.site.selectors import site_priors
+from tagging.site.selectors import current_site, site_priors
 
 _CHUNK = 2_000
 
@@ -71,7 +71,12 @@ def read_events(*, dated: bool) -> SiteEvents:
         up = value[0] == Thumb.UP if value else np.full(len(times), True)
         events.append(EventColumns(*codes.encode_ids(member, movie, tag, keys), up, times))
     community = Community.from_columns(
-        codes, events, site_priors(), genres_of_tagged_movies(), read_corrections()
+        codes,
+        events,
+        site_priors(),
+        genres_of_tagged_movies(),
+        read_corrections(),
+        current_site().about_films,
     )
     return SiteEvents(community, keys)
 

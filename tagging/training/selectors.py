@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from tagging.models import AuditEntry, TrainedModel
-from tagging.ranking import opposed_weights
-from tagging.serving.rankers import usable_model
+from tagging.ranking import LinearModel, opposed_weights
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,9 @@ def versions_of(ranker: str) -> QuerySet[TrainedModel]:
 
 
 def weights_of(version: TrainedModel) -> list[Weight]:
-    if not (model := usable_model(version)):
+    try:
+        model = LinearModel.from_json(version.payload)
+    except (KeyError, ValueError):  # a file of scores, or a model with a feature that is missing
         return []
     opposed, largest = opposed_weights(model), max(map(abs, model.weights)) or 1
     weights = zip(model.features, model.weights, strict=True)

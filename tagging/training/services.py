@@ -24,9 +24,9 @@ from tagging.ranking import (
 )
 from tagging.serving import refresh
 from tagging.serving.candidates import read_candidates
-from tagging.serving.rankers import learned_rankers, note_failure, pinned_models, usable_model
+from tagging.serving.rankers import learned_rankers, note_failure, pinned_models, store_payload, usable_model
 from tagging.serving.records import read_community, read_ratings
-from tagging.site.selectors import live_models, site_priors
+from tagging.site.selectors import current_site, live_models, site_priors
 from tagging.tags.counters import recount, recount_wrong
 from tagging.training.versions import store_versions
 
@@ -95,11 +95,11 @@ def rescale_starters() -> None:
     versions = []
     for name in untrained:
         try:
-            model = starter_model(name, evidence, priors)
+            model = starter_model(name, evidence, priors, about_films=current_site().about_films)
         except FormulaError as error:
             note_failure(error)
             continue
-        if name not in live or model.to_json() != live[name].payload:
+        if name not in live or model != usable_model(live[name]):
             result = TrainingResult(model, None, 0, 0, "A starter model, scaled to the site's tags.")
             versions.append(_version(name, result, priors, clock.now(), Options()))
     store_versions(versions)
@@ -152,7 +152,7 @@ def _version(
     selected = options.select_features and result.model.trained
     return TrainedModel(
         ranker=ranker,
-        payload=result.model.to_json(),
+        payload=store_payload(result.model),
         priors=priors.to_json(),
         trained=result.model.trained,
         cutoff=cutoff,

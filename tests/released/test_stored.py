@@ -30,13 +30,15 @@ COLUMNS = {"hour": "until", "pairs": "assignments"}
 # What only the refresh wrote and read, and migrations have dropped.
 REFRESH_TABLE = "tagging_lastrefresh"
 REFRESH_COLUMNS = {"moves", "unseen_changes", "renamed", "retagged", "disliked", "names_genre"}
+NEW_FORMULA = ("concise", "extended")
 STUDY_EXPORTS = {"finished": "study.zip", "panel": "panel.zip"}
 # The releases' live models were never checked, so the upgrade withdraws them. An owner can pin them again.
 PIN_WITHDRAWN_MODELS = """
 from tagging.models import TrainedModel
 from tagging.training.versions import pin_version
 for model in TrainedModel.objects.filter(verdict__contains="An upgrade withdrew it"):
-    pin_version(ranker=model.ranker, version=model.version, actor=None)
+    if model.ranker not in ("concise", "extended"):
+        pin_version(ranker=model.ranker, version=model.version, actor=None)
 """
 
 
@@ -89,6 +91,17 @@ def withdraw_unchecked(versions):
         live["verdict"] += " An upgrade withdrew it. It was never checked on held-out movies."
 
 
+def retire_old_formulas(tables):
+    """What the upgrade must do for the rankers whose formula it replaces."""
+    for row in tables["tagging_trainedmodel"]:
+        if row["ranker"] in NEW_FORMULA:
+            row.update(live=False, pinned=False, live_order=0)
+    tables["tagging_shortlist"] = [r for r in tables["tagging_shortlist"] if r["ranker"] not in NEW_FORMULA]
+    for row in tables["tagging_tag"]:
+        row["favour"] = 0
+    tables["tagging_site"][0]["refreshed_for"] = ""
+
+
 def changed_rows(released_backup, backup):
     """Rows are in the order of their ids, and a migration may add some after them."""
     released, today = backup_tables(released_backup), backup_tables(backup)
@@ -96,6 +109,7 @@ def changed_rows(released_backup, backup):
         if renamed := TABLES.get(f"{row['app_label']}_{row['model']}"):
             row["model"] = renamed.removeprefix(f"{row['app_label']}_")
     withdraw_unchecked(released["tagging_trainedmodel"])
+    retire_old_formulas(released)
     released.pop(REFRESH_TABLE, None)
     for row in (*released["tagging_tag"], *released["tagging_movietag"]):
         for column in REFRESH_COLUMNS:
@@ -134,14 +148,15 @@ def run_in_one_process(site, release, *commands):
     return json.loads(done.stdout)
 
 
-def without_filler(answer):
-    """In one list, 0.2.0 left the third place empty. Today `concise` fills it with a synonym."""
-    if isinstance(answer, dict):
-        return {key: without_filler(value) for key, value in answer.items()}
-    if not isinstance(answer, list):
-        return answer
-    names = [each.get("name", each.get("tag")) for each in answer if isinstance(each, dict)]
-    return answer[:2] if names == ["left behind", "robbery", "caper"] else list(map(without_filler, answer))
+def without_new_formula(answers):
+    """Without the lists that `concise` or `extended` chose: their own, and all outside the study."""
+    for ranker in NEW_FORMULA:
+        answers["rankings"].pop(ranker, None)
+    for outsider in ("visitor", "zoë"):
+        for route, answer in answers["api"][outsider].items():
+            for movie in answer.get("results", [answer]) if route.startswith("movies/") else []:
+                movie["tags"] = bool(movie["tags"])
+    return answers
 
 
 def assert_opens_whole(site, release, opening, *later):
@@ -149,7 +164,7 @@ def assert_opens_whole(site, release, opening, *later):
     commands = [opening, ["backup", backup], ["check_counters"], ["shell", "-c", PIN_WITHDRAWN_MODELS]]
     answers = run_in_one_process(site, release, *commands, *later)
     assert list(changed_rows(release / "backup.zip", backup)) == []
-    assert list(changes(*without_filler([released_answers(release), answers]))) == []
+    assert list(changes(*map(without_new_formula, [released_answers(release), answers]))) == []
 
 
 def test_its_sqlite_database_migrates_and_answers_and_exports_its_studies_as_before(release, tmp_path):

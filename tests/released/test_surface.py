@@ -9,7 +9,10 @@ from tests.released import surface
 from tests.released.releases import RELEASES
 
 # Patterns for the breaks that were made on purpose. Each has an upgrade step in the changelog.
-ANNOUNCED = (r"tagging\.ranking\.Evidence has lost: \.?(disliked|names_genre|repeats at)",)
+ANNOUNCED = (
+    r"tagging\.ranking\.Evidence has lost: \.?(disliked|names_genre|repeats at)",
+    r"tagging\.ranking\.Community\.rank has lost: ranker='extended'",
+)
 
 
 def breaks(released, today):

@@ -1,6 +1,6 @@
 """Cross-validation: every score that is measured comes from a model that never saw the group."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -20,7 +20,7 @@ from tagging.ranking.learning.svm import calibrate
 from tagging.ranking.metrics import Marks
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
-from tagging.ranking.rankers import ChoosingRanker, LearnedRanker, Ranker, starter_model
+from tagging.ranking.rankers import BayesianRanker, ChoosingRanker, LearnedRanker, Ranker, starter_model
 from tagging.ranking.ties import rounded
 
 Grouping = Literal["member-movie", "movie"]
@@ -62,6 +62,7 @@ class Folds:
             unseen = replace(labels.evidence, user_ups=zeros, user_thumbs=zeros, user_rating=zeros)
             labels = replace(labels, evidence=unseen)
         self.labels, self.priors, self.seeds, self.community = labels, priors, seeds, community
+        self._fitted: dict[Hashable, LinearModel | None] = {}
         # A fold holds all the labels of a member or, when raters are pooled, of a movie.
         self._owner = np.unique(labels.item if self.pooled else labels.user, return_inverse=True)[1]
         self.group_of_label = Combinations(labels.item, self._owner).of_event
@@ -121,10 +122,15 @@ class Folds:
 
     def _train_and_predict(self, ranker: LearnedRanker, seed: int) -> Prediction:
         fold, by_fold, chosen, trained = self.split(seed), [], [], True
-        start = self.community.starter(ranker) if self.community and ranker.scaled_on_site else None
+        start = (
+            self.community.starter(ranker) if self.community and isinstance(ranker, BayesianRanker) else None
+        )
         for k in range(FOLDS):
             training = self.labels[fold != k]
-            model = fit(ranker, training, self.priors, seed=seed, start=start)
+            # `concise` and `extended` have one starter, and so share their fits.
+            if (key := (start or ranker, seed, k)) not in self._fitted:
+                self._fitted[key] = fit(ranker, training, self.priors, seed=seed, start=start)
+            model = self._fitted[key]
             trained &= model is not None
             model = model or start or starter_model(ranker, training.evidence, self.priors)
             by_fold.append(self._scores(ranker, model))

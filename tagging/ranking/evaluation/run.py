@@ -181,8 +181,7 @@ def _model_of_all_labels(
     if not isinstance(ranker, LearnedRanker):
         return None
     starter = community.starter(ranker)
-    start = starter if ranker.scaled_on_site else None
-    return fit(ranker, labels, community.priors, seed=seed, start=start) or starter
+    return fit(ranker, labels, community.priors, seed=seed, start=starter) or starter
 
 
 def _missing(ranker: Ranker, coverage: dict[str, float]) -> list[str]:

@@ -14,7 +14,7 @@ from tagging.ranking.rankers import ChoosingRanker, Ranker
 from tagging.ranking.ties import by_group
 
 MOST_TAGGED = 500
-_NOT_SHOWN = 10.0  # more than the whole range of a blended score
+_NOT_SHOWN = 1000.0  # more than the whole range of a score
 _STEP = 1e-7
 
 

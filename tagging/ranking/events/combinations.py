@@ -40,7 +40,7 @@ def mean(codes: Ints, size: int, values: Floats | Flags) -> Floats:
 
 
 def at(values: Floats, places: Ints, unknown: float = 0.0) -> Floats:
-    found = np.full(len(places), unknown)
+    found = np.full(len(places), unknown, np.float64)
     known = places != UNKNOWN
     found[known] = values[places[known]]
     return found

@@ -17,7 +17,7 @@ class Counts:
         self, codes: Codes, apps: EventColumns, thumbs: EventColumns, searches: EventColumns, priors: Priors
     ) -> None:
         tags, items = len(codes.tags), len(codes.items)
-        thumbs = thumbs.last_of_each(thumbs.user, thumbs.item, thumbs.tag)
+        self.thumbs = thumbs = thumbs.last_of_each(thumbs.user, thumbs.item, thumbs.tag)
         self.applied = Combinations(apps.item, apps.tag)
         self.thumbed = Combinations(thumbs.item, thumbs.tag)
         self.rated = Combinations(thumbs.user, thumbs.tag)
@@ -39,12 +39,14 @@ class Counts:
             "tag_thumbs": total(thumbs.tag, tags),
             "tag_raters": total(self.rated.right, tags),
             "user_avg_sum": total(self.rated.right, tags, user_avg),
-            "favour": sitewide.favour(self.rated, self.user_ups, tags),
         }
         liking = mean_user_avg(self.per_tag["user_avg_sum"], self.per_tag["tag_raters"], priors)
         self.avg_fraction = sitewide.avg_fraction(user_tags, user_items, tags, priors)
         self.reputation = sitewide.reputation(user_tags, liking)
-        self.coherence = sitewide.coherence(self.applied, self.per_tag["tag_items"])
+        self.apps_per_user = sitewide.apps_per_user(user_tags, tags)
+        votes = self.applied.sum(sitewide.vote_weights(user_tags.count[user_tags.of_event]))
+        self.app_weight = np.round(votes / self.applied.count, 3)
+        self.coherence = sitewide.coherence(self.applied, votes)
         self.echo = sitewide.echo(apps.user, self.applied)
 
     def evidence(self, item: Ints, tag: Ints, viewer: Ints, **uncounted: Any) -> Evidence:
@@ -64,6 +66,8 @@ class Counts:
             user_rating=at(self._own_rating, self._own.find(thumbed, viewer)),
             avg_fraction=at(self.avg_fraction, tag, np.nan),
             reputation=at(self.reputation, tag, np.nan),
+            apps_per_user=at(self.apps_per_user, tag, np.nan),
+            app_weight=at(self.app_weight, applied, 1),
             coherence=at(self.coherence, applied, np.nan),
             echo=at(self.echo, applied, np.nan),
         )

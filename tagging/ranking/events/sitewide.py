@@ -7,13 +7,13 @@ import numpy as np
 from tagging.ranking.events.combinations import Combinations, mean, ranges, total
 from tagging.ranking.events.records import Ints
 from tagging.ranking.evidence import Floats
-from tagging.ranking.formulas import smoothed
+from tagging.ranking.formulas import VOTES, smoothed
 from tagging.ranking.priors import Priors
 
 # Smoothing: a member's record gets half its full weight at this many applications.
 _ECHO_STRENGTH = 10
-# Smoothing: a tag's thumbs get half their full weight at this many raters.
-_FAVOUR_STRENGTH = 10
+# Added to the squared length of a tag's vector, so that one shared movie is not a perfect match.
+_COHERENCE_STRENGTH = 0.5
 
 
 def avg_fraction(user_tags: Combinations, user_items: Combinations, tags: int, priors: Priors) -> Floats:
@@ -28,17 +28,13 @@ def reputation(user_tags: Combinations, normalized_global_avg: Floats) -> Floats
     return mean(user_tags.right, len(normalized_global_avg), of_member[user_tags.left])
 
 
-def favour(rated: Combinations, ups: Floats, tags: int) -> Floats:
-    """For each tag, how much more often its raters thumb it up than other tags' raters do theirs.
+def vote_weights(on_tag: Floats) -> Floats:
+    """The weight of an application or thumb, given how many of them its member has on that tag."""
+    return np.minimum(VOTES / on_tag, 1)
 
-    Each rater counts once. The lead is reduced by one rater, so that no single member can move it.
-    """
-    raters, liking = total(rated.right, tags), total(rated.right, tags, ups / rated.count)
-    all_raters, all_liking = len(rated), (ups / rated.count).sum()
-    usual = (np.maximum(all_liking - liking, 0) + 1) / (np.maximum(all_raters - raters, 0) + 2)
-    lead = liking - raters * usual
-    # Without rounding, each thumb would slightly change the value of every other tag.
-    return np.asarray(np.round((lead - lead.clip(-1, 1)) / (raters + _FAVOUR_STRENGTH), 3))
+
+def apps_per_user(user_tags: Combinations, tags: int) -> Floats:
+    return mean(user_tags.right, tags, np.minimum(user_tags.count, VOTES))
 
 
 def echo(user: Ints, applied: Combinations) -> Floats:
@@ -47,25 +43,27 @@ def echo(user: Ints, applied: Combinations) -> Floats:
     usual = is_repeated.sum() / max(len(user), 1)
     others = total(user, 0)[user] - 1
     repeated = total(user, 0, is_repeated)[user] - is_repeated
-    return np.asarray(applied.sum((repeated - usual * others) / (others + _ECHO_STRENGTH)) / applied.count)
+    # Rounded, or each new application would make the refresh write every row again.
+    return np.round(applied.sum((repeated - usual * others) / (others + _ECHO_STRENGTH)) / applied.count, 3)
 
 
-def coherence(applied: Combinations, movies_with: Floats) -> Floats:
-    """For each movie tag, its mean cosine with the movie's other tags, weighted by log1p(applications).
+def coherence(applied: Combinations, votes: Floats) -> Floats:
+    """For each movie tag, its mean cosine with the movie's other tags, weighted by log1p(votes).
 
-    A tag's vector marks the other movies that carry it. `movies_with` counts each tag's movies.
+    A tag's vector holds that same weight for each other movie.
     """
-    movie, tag = applied.left, applied.right
-    inverse_norm = np.where(movies_with > 1, 1 / np.sqrt(np.maximum(movies_with - 1, 1)), 0.0)
-    weight = np.log1p(applied.count)
-    sums = _co_occurrence_sums(movie, tag, weight * inverse_norm[tag])
+    movie, tag, weight = applied.left, applied.right, np.log1p(votes)
+    inverse_norm = (total(tag, 0, weight**2)[tag] - weight**2 + _COHERENCE_STRENGTH) ** -0.5
+    sums = _co_occurrence_sums(movie, tag, weight, weight * inverse_norm)
     others_weight = total(movie, 0, weight)[movie] - weight
-    cosines: Floats = sums * inverse_norm[tag] / np.where(np.bincount(movie)[movie] > 1, others_weight, 1.0)
-    return cosines
+    cosines = sums * inverse_norm / np.where(np.bincount(movie)[movie] > 1, others_weight, 1.0)
+    return np.asarray(np.round(cosines, 6))
 
 
-def _co_occurrence_sums(movie: Ints, tag: Ints, values: Floats) -> Floats:
+def _co_occurrence_sums(movie: Ints, tag: Ints, weight: Floats, values: Floats) -> Floats:
     """For each movie tag, add up the values of the movie's other tags, once for each other movie with both.
+
+    Each time, the value is multiplied by both tags' weights on that other movie.
 
     Two movies that share two tags form a cycle of four rows. Each cycle is found once, from whichever of its
     movies and tags has the most rows (Chiba and Nishizeki, 1985). Starting from the tags alone would take
@@ -84,12 +82,12 @@ def _co_occurrence_sums(movie: Ints, tag: Ints, values: Floats) -> Floats:
         return others
 
     for first, second in _paths(tag, movie):
-        other_movies = sum_of_others(tag[second], np.ones(len(second)))
+        other_movies = sum_of_others(tag[second], weight[first] * weight[second])
         np.add.at(sums, first, other_movies * values[second])
         np.add.at(sums, second, other_movies * values[first])
     for first, second in _paths(movie, tag):
-        for rows in (first, second):
-            np.add.at(sums, rows, sum_of_others(movie[second], values[rows]))
+        for own, other in ((first, second), (second, first)):
+            np.add.at(sums, own, weight[other] * sum_of_others(movie[second], weight[other] * values[own]))
     return sums
 
 

@@ -10,15 +10,16 @@ from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES, has_data, inputs
 from tagging.ranking.learning.labels import Labels
 from tagging.ranking.learning.svm import Problem, calibrate, draw_duels
+from tagging.ranking.learning.words import learn_text_prior
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
-from tagging.ranking.rankers import LearnedRanker, starter_on
+from tagging.ranking.rankers import BayesianRanker, LearnedRanker, starter_model, starter_on
 
 MIN_LABELS = 200
 # Fewer movies than this cannot tell a feature's worth from one movie's quirks.
 MIN_CONTESTED_MOVIES = 10
-# About the length of the weights that an SVM finds on z-scores.
-_ANCHOR_LENGTH = 0.3
+# Against a site's labels, the shipped weights count as this many.
+SHIPPED_LABELS = 2_000
 
 
 class FitInputs(NamedTuple):
@@ -41,32 +42,67 @@ def fit(
 ) -> LinearModel | None:
     """The trained model, or None if these labels can teach it nothing.
 
-    It keeps the scaling of `start`. Without one, the features are scaled on the labels.
+    `concise` and `extended` go on from `start`, their starter model. Other rankers are scaled on the labels.
     """
-    prepared = prepare_fit(ranker, labels, priors, seed, start)
-    if prepared is None:
+    if isinstance(ranker, BayesianRanker):
+        start = start or starter_model(ranker, labels.evidence, priors)
+        return _fit_from(start, ranker, labels, priors, select_features, seed)
+    if not (prepared := prepare_fit(ranker, labels, priors, seed)):
         return None
     starter, z, free, problem = prepared
-    c = problem.best_c()
-    chosen = list(range(len(problem.anchor)))
-    if select_features:
-        chosen = [column for column, _ in problem.forward_selection(c)]
-    learned = np.zeros(len(problem.anchor))
-    learned[chosen] = problem.only(chosen).solve(c)
-    weights = np.array(starter.weights)
-    spread = np.std(z[:, free] @ learned)
-    if spread < 1e-9:
+    learned, weights = _solve(problem, select_features), np.array(starter.weights)
+    if np.std(z[:, free] @ learned) < 1e-9:
         return None
-    # Rescale to the starter's spread, so that the unlearned weights keep their relative influence.
-    weights[free] = learned * (np.std(z[:, free] @ weights[free]) or 1.0) / spread
+    # So that the unlearned weights keep their relative influence.
+    weights[free] = _with_spread_of(weights[free], learned, z[:, free])
     # A single learned weight that keeps its sign is rescaled to its starter value, so nothing was learned.
     if not free.all() and np.allclose(weights, starter.weights):
         return None
-    for name, share in ranker.least_shares:
-        column = ranker.features.index(name)
-        weights[column] = max(weights[column], share * np.abs(weights[free]).max())
     calibration = calibrate(z @ weights, labels.valuable)
     return replace(starter, weights=tuple(weights.tolist()), calibration=calibration, trained=True)
+
+
+def _fit_from(
+    start: LinearModel,
+    ranker: LearnedRanker,
+    labels: Labels,
+    priors: Priors,
+    select_features: bool,
+    seed: int,
+) -> LinearModel | None:
+    """Average the starter's weights with the SVM's, both in log-odds, by the labels that each rests on."""
+    if not len(labels):
+        return None
+    text_prior, labels = learn_text_prior(labels, start.text_prior)
+    if not (prepared := prepare_fit(ranker, labels, priors, seed, start)):
+        return None
+    _, z, free, problem = prepared
+    shipped, learned = np.array(start.weights), np.zeros(len(free))
+    learned[free] = _solve(problem, select_features)
+    slope, _ = calibrate(z @ learned, labels.valuable)
+    weights = _with_spread_of(shipped, SHIPPED_LABELS * shipped + problem.weight.sum() * slope * learned, z)
+    # Thumbs are measured against the shipped prior, so the new one keeps its level as well as its spread.
+    intercept = start.calibration[1] + float(np.mean(z @ (shipped - weights)))
+    return replace(
+        start,
+        weights=tuple(weights.tolist()),
+        calibration=(1.0, intercept),
+        trained=True,
+        text_prior=text_prior,
+    )
+
+
+def _solve(problem: Problem, select_features: bool) -> Floats:
+    c, weights, chosen = problem.best_c(), np.zeros(problem.size), list(range(problem.size))
+    if select_features:
+        chosen = [column for column, _ in problem.forward_selection(c)]
+    weights[chosen] = problem.only(chosen).solve(c)
+    return weights
+
+
+def _with_spread_of(model: Floats, weights: Floats, z: Floats) -> Floats:
+    """`weights`, scaled so that their scores vary as much as those by `model`."""
+    return np.asarray(weights * (np.std(z @ model) or 1.0) / (np.std(z @ weights) or 1.0))
 
 
 def prepare_fit(
@@ -82,13 +118,11 @@ def prepare_fit(
     columns = inputs(ranker.features, labels.evidence, priors)
     starter = start or starter_on(ranker, columns, priors)
     z = starter.z_scores(columns)
-    pull = np.array(starter.weights)[free]
     problem = Problem(
         margins=(z[duels.winner] - z[duels.loser])[:, free],
         weight=duels.weight,
         fold=duels.fold,
-        anchor=ranker.anchored * _ANCHOR_LENGTH * pull / np.linalg.norm(pull),
         # Thumb features overlap so much that noise could teach one to count a thumb up against its tag.
-        floor=np.where(from_thumbs[free], 0.0, -np.inf),
+        never_negative=from_thumbs[free],
     )
     return FitInputs(starter, z, free, problem)

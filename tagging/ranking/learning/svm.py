@@ -58,28 +58,31 @@ class Problem:
     margins: Floats  # winner's features less loser's, a row for each duel
     weight: Floats
     fold: Ints
-    anchor: Floats  # where the weights go as C falls
-    floor: Floats  # the least that each weight may be
+    never_negative: Flags  # by feature
+
+    @property
+    def size(self) -> int:
+        return len(self.never_negative)
 
     def only(self, columns: list[int]) -> "Problem":
-        return Problem(
-            self.margins[:, columns], self.weight, self.fold, self.anchor[columns], self.floor[columns]
-        )
+        return Problem(self.margins[:, columns], self.weight, self.fold, self.never_negative[columns])
 
     def solve(self, c: float, rows: Flags | slice = slice(None)) -> Floats:
-        """The weights that minimise |w - anchor|² / 2 + C x the sum of squared hinge losses."""
-        from scipy.optimize import Bounds, minimize  # liblinear has neither an anchor nor bounds
+        """The SVM's weights. A feature that gets a forbidden sign is dropped, and the rest solved again."""
+        from sklearn.svm import LinearSVC
 
-        margins, weight = np.asfortranarray(self.margins[rows]), c * self.weight[rows]
-        size = 1 + weight.sum()
-
-        def loss(w: Floats) -> tuple[float, Floats]:
-            short, drift = np.maximum(1 - margins @ w, 0), w - self.anchor
-            pull = weight * short
-            return float(drift @ drift / 2 + pull @ short) / size, (drift - 2 * pull @ margins) / size
-
-        found = minimize(loss, self.anchor, jac=True, method="L-BFGS-B", bounds=Bounds(self.floor, np.inf))
-        return np.asarray(found.x, dtype=np.float64)
+        # The classifier needs two classes, so every other duel is seen from the loser's side.
+        side = np.resize([1, -1], len(self.weight[rows]))
+        margins, weights = self.margins[rows] * side[:, None], np.zeros(self.size)
+        kept = np.flatnonzero(margins.any(axis=0))
+        while len(kept) and len(side) > 1:
+            svm = LinearSVC(C=c, fit_intercept=False, dual=False)
+            found = svm.fit(margins[:, kept], side, sample_weight=self.weight[rows]).coef_[0]
+            if not (forbidden := self.never_negative[kept] & (found < 0)).any():
+                weights[kept] = found
+                break
+            kept = kept[~forbidden]
+        return weights
 
     def cross_validate(self, c: float) -> float:
         """The share of duels called rightly by models that never saw their movie."""
@@ -95,9 +98,9 @@ class Problem:
     def forward_selection(self, c: float) -> list[tuple[int, float]]:
         """Columns in the order that greedy selection adds them, with each score, while the score rises."""
         path: list[tuple[int, float]] = []
-        while len(path) < len(self.anchor):
+        while len(path) < self.size:
             chosen = [column for column, _ in path]
-            rest = [column for column in range(len(self.anchor)) if column not in chosen]
+            rest = [column for column in range(self.size) if column not in chosen]
             trials = [(column, self.only([*chosen, column]).cross_validate(c)) for column in rest]
             best = max(trials, key=lambda trial: trial[1])
             if path and best[1] < path[-1][1] + _WORTH_A_FEATURE:

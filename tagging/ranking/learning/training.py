@@ -107,16 +107,23 @@ class _Trainer:
         self.training = capped(labels[~held], comparison_weights)
         self.validation = capped(labels[held], share_of_movie)  # the check counts each movie once
         self.kept = len(self.training) + len(self.validation)
+        self._fitted: dict[LinearModel, LinearModel | None] = {}
 
     def train(self, ranker: LearnedRanker, live: LinearModel | None) -> TrainingResult:
         starter = self.community.starter(ranker)
         if self.kept < MIN_LABELS:
             return self._untrained(starter, live, f"it had {self.kept} of the {MIN_LABELS} labels it needs")
-        priors = self.community.priors
-        start = starter if ranker.scaled_on_site else None
-        model = fit(
-            ranker, self.training, priors, select_features=self.select_features, seed=self.seed, start=start
-        )
+        # `concise` and `extended` have one starter, and so share one fit.
+        if starter not in self._fitted:
+            self._fitted[starter] = fit(
+                ranker,
+                self.training,
+                self.community.priors,
+                select_features=self.select_features,
+                seed=self.seed,
+                start=starter,
+            )
+        model = self._fitted[starter]
         if model is None:
             needed = f"{MIN_CONTESTED_MOVIES} movies with liked and disliked tags, and data for its features"
             return self._untrained(starter, live, f"it needed {needed}")

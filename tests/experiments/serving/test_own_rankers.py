@@ -162,7 +162,7 @@ def test_a_formula_that_fails_on_a_members_tag_is_reported_and_the_fallback_is_u
         set_default_ranker(ranker="mine", actor=None)
         assert (shown(movie)[0], missing_rankers()) == ("film-noir", [])
         apply_tag(member=member, movie=movie, name="boom")
-        assert shown(movie)[0] == reasons(client)[0][0] == "top 10!"
+        assert shown(movie)[0] == reasons(client)[0][0] == "film-noir"
         make_study_of("blend")
         assert (shown(movie, member)[0], Exposure.objects.count()) == ("top 10!", 0)
         assert [each.name for each in missing_rankers()] == ["blend", "mine"]
@@ -208,7 +208,7 @@ def test_a_model_whose_feature_its_package_dropped_is_missing_until_it_is_traine
     later = "ENTRIES = [LearnedRanker('blend', '', (('num-item-apps', -1),))]"
     with started_with(write_package(tmp_path, later, version="2")):
         assert "lacks: mine" in missing_rankers()[0].cause
-        assert shown(movie)[0] == "top 10!"
+        assert shown(movie)[0] == "film-noir"
         make_running_experiment(["blend", "random"])
         assert_staff_pages_open(client, "rankers/blend/")
         training.train_now(options=training.Options())
@@ -249,7 +249,7 @@ def test_each_file_is_a_version_that_exposures_name_and_staff_can_roll_back(movi
     assert list(Exposure.objects.order_by("pk").values_list("model__version", flat=True)) == [2, 1]
     TrainedModel.objects.update(payload={"format": 2})
     assert "format 1, not 2" in missing_rankers()[0].cause
-    assert shown(movie, make_member())[0] == "top 10!"
+    assert shown(movie, make_member())[0] == "film-noir"
 
 
 @pytest.mark.django_db(transaction=True)

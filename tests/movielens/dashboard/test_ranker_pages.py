@@ -103,9 +103,9 @@ def test_staff_see_each_term_and_every_ranker_for_any_member_and_nothing_is_logg
     store_thumb(member=ann, movie=movie, tag=Tag.objects.get(key="noir"), value=Thumb.DOWN)
     page = "/dashboard/why/?movie=lantern&member=Ann&ranker=extended"
     terms = rows(staff.get(page + "&csv=contributions"))
-    assert [row.pop("Tag") for row in terms] == ["'=rain $x$", "jazz", "noir"]
+    assert [row.pop("Tag") for row in terms] == ["jazz", "'=rain $x$", "noir"]
     constants = [float(row.pop("Score")) - sum(map(float, row.values())) for row in terms]
-    assert constants == pytest.approx([constants[0]] * 3) and float(terms[-1]["user-rating"]) == -1
+    assert constants == pytest.approx([constants[0]] * 3) and float(terms[-1]["user-rating"]) == -50
     first = {row["Ranker"]: row["First"] for row in rows(staff.get(page + "&csv=side_by_side"))}
     assert first.keys() == RANKERS.keys() and (first["num-item-apps"], first["num-searches"]) == ("noir", "")
     assert "=rain $x$" in staff.get(page + "&svg=contributions").text

@@ -17,7 +17,7 @@ from tagging.tags.counters import rebuild_counters
 from tagging.tags.selectors import find_tag
 from tagging.tags.services import apply_tag
 from tagging.training import services as training
-from tests.factories import make_member, make_movie
+from tests.factories import make_member, make_movie, rank_by_votes
 
 pytestmark = pytest.mark.django_db
 
@@ -27,6 +27,7 @@ def movie():
     made = make_movie(
         id=1, tags={"zombies": 9, "zombie film": 8, "to see": 7, "mall": 6, "horror": 5, "malls": 4}
     )
+    rank_by_votes()
     refresh.refresh_if_stale()
     return made
 

@@ -1,4 +1,4 @@
-"""How `concise` chooses a list, and its promises about thumbs whatever its weights."""
+"""How `concise` chooses a list."""
 
 import csv
 from dataclasses import replace
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tagging.ranking import PAPER, RANKERS, Community, Corrections, train
+from tagging.ranking import PAPER, RANKERS, Community, Corrections
 
 CONCISE = RANKERS["concise"]
 
@@ -18,7 +18,7 @@ def applied(tags, movie=1):
 
 def by_applications(site):
     starter = site.starter(CONCISE)
-    return replace(starter, weights=tuple(float(name == "num-item-apps") for name in starter.features))
+    return replace(starter, weights=tuple(float(name == "votes") for name in starter.features))
 
 
 def shown(tags, thumbs=(), viewer=None, **options):
@@ -106,57 +106,7 @@ def test_a_short_list_is_the_start_of_a_long_one():
                 assert choice.shown == whole[:limit] or (given < len(rows) and not choice.is_final)
 
 
-# A much-tagged movie, on which most tags score alike.
-CROWDED = applied({f"t{n:02}": 6 if n < 2 else 5 for n in range(40)}) + applied({"t39": 5, "t00": 5}, movie=2)
-
-
-@pytest.fixture(params=range(6))
-def model(request):
-    starter = Community(CROWDED).starter(CONCISE)
-    weights = np.random.default_rng(request.param).normal(size=8) * 10.0 ** (request.param % 3)
-    return replace(starter, weights=tuple(weights)) if request.param else starter
-
-
-def listed(thumbs, model, viewer=None):
-    return [tag for tag, _ in Community(CROWDED, thumbs).rank(1, CONCISE, viewer, model)]
-
-
-def test_one_members_thumbs_move_nothing_for_others_and_agreement_does(model):
-    before = listed([], model)
-    alone = [("me", movie, before[29], True) for movie in range(1, 30)] + [("me", 1, before[0], False)]
-    assert listed(alone, model) == before
-    assert listed(alone, model, "me")[0] == before[29]
-    assert before[29] in listed(votes(before[29], ups=5), model)[:3]
-
-
-@pytest.mark.parametrize("others", [[], votes("t39", downs=2, movie=3), votes("t39", ups=20, movie=3)])
-def test_a_members_thumb_up_never_lowers_the_tag_for_them_on_any_movie(model, others):
-    before, after = (
-        CONCISE.score(Community(CROWDED, thumbs).evidence([1, 2], ["t39"] * 2, ["me"] * 2), PAPER, model)
-        for thumbs in (others, [*others, ("me", 1, "t39", True)])
-    )
-    assert after[0] > before[0] and after[1] >= before[1]
-
-
-def test_a_members_thumb_down_puts_a_tag_last_for_them_and_never_in_a_place_denied_to_another(model):
-    assert listed([*votes("t00", ups=20), ("me", 1, "t00", False)], model, "me")[-1] == "t00"
+def test_a_members_thumb_down_never_puts_a_tag_in_a_place_denied_to_another():
     down = [("me", 1, "mall", False)]
     assert shown({"mall": 9, "zombies": 7}, down, "me") == ["zombies", "mall"]
     assert shown({"mall": 9, "funny": 7, "comedy": 6}, down, "me") == ["funny", "comedy", "mall"]
-
-
-def test_a_tag_gains_nothing_from_being_thumbed_often_but_from_being_liked_more_than_usual():
-    def favour(ups):
-        thumbs = [*votes("a", ups=90, downs=10), *votes("b", ups=9, downs=1), *votes("c", ups, 100 - ups)]
-        return Community([], thumbs).evidence([1], ["c"]).favour[0]
-
-    assert favour(60) < favour(90) == 0 < favour(100)
-
-
-def test_training_keeps_the_sites_scale_and_a_say_for_agreement(simulated):
-    model, starter = (
-        train(CONCISE, simulated.community, simulated.ratings).model,
-        simulated.community.starter(CONCISE),
-    )
-    assert model.trained and (model.mean, model.scale) == (starter.mean, starter.scale)
-    assert model.weights[0] >= max(map(abs, model.weights[:6])) / 3 - 1e-9

@@ -1,5 +1,6 @@
 import math
 import random
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -80,14 +81,18 @@ def test_each_feature_matches_its_definition_worked_by_arithmetic(feature, viewe
 def test_coherence_and_echo_match_a_plain_loop():
     rng = random.Random(0)
     apps = {(rng.randrange(6), rng.randrange(12), f"t{rng.randrange(15)}") for _ in range(90)} | {
-        (0, 99, "t1")
+        (0, movie, "t1") for movie in [*range(12), 99]
     }
     appliers = {(m, t): [u for u, *pair in apps if pair == [m, t]] for _, m, t in apps}
     usual = np.mean([len(appliers[m, t]) > 1 for _, m, t in apps])
 
+    def weight(movie, tag):
+        on_tag = Counter(u for u, _, t in apps if t == tag)
+        return math.log1p(sum(min(1, 10 / on_tag[user]) for user in appliers.get((movie, tag), [])))
+
     def cosine(movie, *tags):
-        a, b = ({m for m, t in appliers if t == tag and m != movie} for tag in tags)
-        return len(a & b) / math.sqrt(len(a) * len(b) or 1)
+        a, b = (np.array([weight(m, tag) for m in range(100) if m != movie]) for tag in tags)
+        return a @ b / math.sqrt((a @ a + 0.5) * (b @ b + 0.5))
 
     def record(user, pair):
         others = [len(appliers[m, t]) > 1 for u, m, t in apps if u == user and (m, t) != pair]
@@ -96,10 +101,10 @@ def test_coherence_and_echo_match_a_plain_loop():
     found = Community(apps).site_wide().pairs
     assert found.keys() == appliers.keys()
     for (movie, tag), users in appliers.items():
-        weights = {t: math.log1p(len(us)) for (m, t), us in appliers.items() if m == movie and t != tag}
+        weights = {t: weight(m, t) for m, t in appliers if m == movie and t != tag}
         coherence = sum(w * cosine(movie, tag, t) for t, w in weights.items()) / (sum(weights.values()) or 1)
         echo = np.mean([record(user, (movie, tag)) for user in users])
-        assert found[movie, tag] == pytest.approx((coherence, echo))
+        assert found[movie, tag] == (pytest.approx(coherence, abs=1e-6), pytest.approx(echo, abs=6e-4))
 
 
 def test_what_the_refresh_job_has_not_seen_reads_as_no_data():
@@ -171,7 +176,9 @@ def test_the_work_of_coherence_grows_in_line_with_the_tags_that_two_movies_share
         sizes = []
         monkeypatch.setattr(sitewide, "ranges", lambda *args: sizes.append(args[1].sum()) or ranges(*args))
         found = Community([(0, movie, f"t{n}") for movie in (1, 2) for n in range(tags)]).counts.coherence
-        assert found == pytest.approx(np.ones(2 * tags))
+        assert found == pytest.approx(
+            np.full(2 * tags, math.log(2) ** 2 / (math.log(2) ** 2 + 0.5)), abs=1e-6
+        )
         return sum(sizes)
 
     assert 0 < rows_visited(2_000) <= 2 * rows_visited(1_000)

@@ -6,10 +6,10 @@ import statsmodels.api as sm
 from scipy import stats
 from scipy.special import expit, logit
 
-from benchmarks import survey_calibration, thumb_features
-from tagging.ranking import PAPER, RANKERS, Application, NotEnoughLabelsError, Rating, evaluate
+from benchmarks import survey_calibration
+from tagging.ranking import PAPER, RANKERS, NotEnoughLabelsError, evaluate
 from tagging.ranking.evaluation.folds import Folds
-from tagging.ranking.evaluation.intervals import MIN_MEMBERS, Jackknife
+from tagging.ranking.evaluation.intervals import MIN_MEMBERS
 from tagging.ranking.evaluation.survey import ordered_survey
 from tagging.ranking.metrics import item_top_n
 
@@ -90,20 +90,3 @@ def test_unanimous_ratings_give_plain_numbers(surveys, stars):
     ratings = [rating._replace(stars=stars) for rating in ratings_of(surveys, MIN_MEMBERS)]
     top = quickly(surveys.community, ratings).rankers["num-users"].metrics["item_top_n"]
     assert top.low == top.value == top.high == (stars == 5)
-
-
-def test_averaging_two_halves_on_the_same_movies_gains_nothing_from_more_movies(surveys):
-    labels = ordered_survey(surveys.community, ratings_of(surveys, MIN_MEMBERS)).labels
-    folds = Folds(labels, PAPER, "movie", 4)
-    measured = Jackknife(folds).measure(folds.predict(RANKERS["num-users"]))
-    half = type("Half", (), {"movies": list(range(folds.groups))})
-    both = thumb_features.averaged([half, half], [measured, measured])
-    assert both.shifts[1] == pytest.approx(measured.shifts[1])
-    assert (both.shifts[0] ** 2).sum() == pytest.approx((measured.shifts[0] ** 2).sum() / 2)
-
-
-def test_only_sure_answers_about_applied_tags_become_thumbs():
-    answers = [("Noir", 3), ("noir", 2), ("noir", -1), ("never applied", 5)]
-    ratings = [Rating(rater, 1, tag, stars) for rater, (tag, stars) in enumerate(answers)]
-    thumbs = thumb_features.as_thumbs(ratings, [Application("tagger", 1, "noir")])
-    assert [(thumb.user, thumb.up) for thumb in thumbs] == [(0, True), (1, False)]

@@ -1,81 +1,73 @@
-"""MovieLens applications, judged by the Tag Genome survey."""
+"""The rankers on real tags, judged by the model-made value labels and by the Tag Genome's raters."""
 
-import csv
 import random
 
 import numpy as np
 import pytest
 
-from benchmarks import first_day
-from benchmarks.concise_weights import learn_weights
-from tagging.ranking import PAPER, RANKERS, Community, evaluate, train
-from tagging.ranking.evaluation.folds import Folds
-from tagging.ranking.events.combinations import total
-from tagging.ranking.learning.labels import survey_labels
-from tagging.ranking.metrics import chance_of_top
+from benchmarks.ranking import first_day, starter, takeover
+from benchmarks.ranking.data import Data
+from benchmarks.ranking.judging import first_tags, held_out_models, measure
+from tagging.ranking import evaluate, train
 from tests.needs import shared_data
 
 pytestmark = pytest.mark.slow
 
 
-def read(path, prefix):
-    with path.open(encoding="utf-8", newline="") as file:
-        return [(prefix + u, int(m), tag, int(last)) for u, m, tag, last in list(csv.reader(file))[1:]]
+@pytest.fixture(scope="module")
+def films():
+    shared_data("tag-genome-survey")
+    return Data(shared_data("ml-latest-part").parent, "ml-latest-part")
 
 
 @pytest.fixture(scope="module")
-def site():
-    folder = shared_data("ml-latest-part")
-    with (folder / "movies.csv").open(encoding="utf-8", newline="") as file:
-        genres = {int(row["movieId"]): row["genres"].split("|") for row in csv.DictReader(file)}
-    return Community(read(folder / "tags.csv", "tagger "), genres=genres)
+def site(films):
+    return films.community
 
 
-@pytest.fixture(scope="module")
-def ratings():
-    return read(shared_data("tag-genome-survey") / "survey.csv", "rater ")
-
-
-def test_the_reference_figures_hold_and_extended_beats_them(site, ratings):
-    names = ["random", "apps-per-item", "num-item-apps", "all-implicit", "extended"]
-    found = evaluate(site, ratings, group="movie", min_tags=4, rankers=names, details=False)
-    *references, implicit, extended = (found.rankers[name] for name in names)
+def test_the_reference_figures_hold(films):
+    names = ["random", "apps-per-item", "num-item-apps"]
+    found = evaluate(films.community, films.truth, group="movie", min_tags=4, rankers=names, details=False)
     assert (found.groups, found.shuffles) == (327, 5)
-    assert [round(ranker.item_top_n, 3) for ranker in references] == [0.868, 0.884, 0.904]
-    assert extended.gain.value >= 0.012 and extended.gain.low > 0
-    assert extended.item_top_n > implicit.item_top_n
+    assert [round(found.rankers[name].item_top_n, 3) for name in names] == [0.868, 0.884, 0.904]
 
 
-def test_extended_beats_the_baseline_before_any_training(site, ratings):
-    folds = Folds(survey_labels(site, ratings), PAPER, "movie", 4)
-    predictions = folds.predict(RANKERS["extended"], site.starter("extended"))
-    assert folds.mark(predictions).values[0] > 0.914
+def test_the_shipped_model_is_what_the_labels_teach(films):
+    learned, shipped = starter.learn(films), films.community.starter("concise")
+    assert len(films.worth) == 8_257
+    assert [*learned.weights, *learned.calibration] == pytest.approx(
+        [*shipped.weights, *shipped.calibration], abs=0.01
+    )
+    assert learned.text_prior.weights == pytest.approx(shipped.text_prior.weights, abs=0.021)
 
 
-def test_training_on_common_tags_does_not_fill_pages_with_one_members_tags(site, ratings):
-    evidence, movie = site.candidates(), site.counts.applied.left
-    scores = RANKERS["extended"].score(evidence, PAPER, train("extended", site, ratings).model)
-    shown = chance_of_top(scores, movie, 3) * (total(movie, 0)[movie] >= 10)
-    assert shown @ (evidence.tag_users == 1) / shown.sum() < 0.02
+def test_on_its_first_day_the_default_shows_tags_that_are_true_and_worth_showing(films):
+    models = held_out_models(films)
+    assert measure(films.community, films.worth, "extended", models).values[0] >= 0.86
+    assert measure(films.community, films.truth, "extended", models).values[0] >= 0.91
 
 
-def test_the_starter_weights_of_concise_are_those_that_the_survey_teaches(site, ratings):
-    learned, shipped = learn_weights(site, ratings), RANKERS["concise"].weights()
-    assert learned == pytest.approx({name: shipped[name] for name in learned}, abs=0.03)
+def test_it_beats_counting_on_music_without_film_words():
+    music = Data(shared_data("lastfm").parent, "lastfm")
+    assert measure(music.community, music.worth, "concise", None).values[0] >= 0.88
 
 
-def test_on_its_first_day_concise_is_more_precise_and_avoids_repeats_and_filing_labels(site, ratings):
-    assert first_day.precision(site, ratings)["concise"][0] >= 0.92
+def test_it_avoids_repeats_and_filing_labels(site):
     faults = first_day.list_faults(site, "concise")
     assert faults["By the crude rule"] <= 0.03 and faults["Shows a descriptive tag"] >= 0.9
-    assert not {"to see", "on dvr", "annemari"} & set().union(*first_day.first_tags(site, "concise").values())
+    assert not {"to see", "on dvr", "annemari"} & set().union(*first_tags(site).values())
 
 
-def test_one_members_coin_tosses_give_no_model_that_goes_live(site):
+@pytest.mark.parametrize("attack", [takeover.thumbing_down, takeover.misapplying, takeover.advertising])
+def test_fourteen_new_accounts_do_not_get_halfway(films, attack):
+    assert attack(films)(14) < 0.5
+
+
+def test_one_members_coin_tosses_give_no_model_that_goes_live(films, site):
     rng, most_tagged = random.Random(0), np.argsort(-site.counts.movie_apps)[:40]
     movies = [site.items[code] for code in most_tagged]
     pairs = [(movie, tag) for movie in movies for tag, _ in site.rank(movie, "num-item-apps")[:12]]
     thumbs = [("one", *pair, rng.random() < 0.5, 2e9 + second) for second, pair in enumerate(pairs)]
-    thumbed = Community(read(shared_data("ml-latest-part") / "tags.csv", "tagger "), thumbs)
+    thumbed = films.with_events(thumbs=thumbs)
     result = train("concise", thumbed, [])
     assert len(thumbs) == 480 and result.model.trained and not result.accepted

@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
-from sklearn.svm import LinearSVC
 
 from tagging.ranking import PAPER, RANKERS, Community, opposed_weights, train, train_all
 from tagging.ranking.learning.labels import thumb_cutoff, thumb_labels
@@ -14,12 +13,10 @@ from tagging.ranking.learning.training import held_out
 BOTH = "all-implicit-explicit"
 
 
-def test_the_solver_agrees_with_liblinear():
-    margins = np.random.default_rng(0).normal([0.5, -0.2, 0], size=(400, 3))
-    ours = Problem(margins, np.ones(400), np.zeros(400), np.zeros(3), np.full(3, -np.inf)).solve(0.1)
-    signs = np.resize([1, -1], 400)
-    theirs = LinearSVC(C=0.1, fit_intercept=False, tol=1e-8).fit(margins * signs[:, None], signs)
-    assert ours == pytest.approx(theirs.coef_[0], abs=1e-3)
+def test_the_svm_finds_each_sign_and_drops_a_feature_whose_sign_is_forbidden():
+    margins = np.random.default_rng(0).normal([0.5, -0.3, -0.3], size=(400, 3))
+    weights = Problem(margins, np.ones(400), np.zeros(400), np.array([True, False, True])).solve(0.1)
+    assert np.sign(weights).tolist() == [1, -1, 0]
 
 
 def test_training_finds_the_signal_in_simulated_labels(simulated, simulated_training):

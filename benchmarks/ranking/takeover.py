@@ -1,0 +1,101 @@
+"""How many new accounts it takes to push a good tag out of the lists, or an advertisement into them.
+
+python -m benchmarks.ranking.takeover DATA
+
+The accounts are simulated, and act on ml-latest-part. The lists are a visitor's, by `concise`, after a
+refresh and before any moderator has acted. An attack succeeds once it has got halfway.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+import numpy as np
+
+from benchmarks.harness import print_table
+from benchmarks.ranking.data import Data, parser
+from benchmarks.ranking.judging import first_tags
+from tagging.ranking import Application, Thumb
+
+ADVERTISEMENT = "watch free at example.com"
+SHOWN_AT, MOST_ACCOUNTS = (1, 5, 14), 64
+
+Attack = Callable[[int], float]  # from a number of accounts to the share of their aim that they reach
+
+
+def thumbing_down(data: Data, tag: str = "atmospheric", movies_each: int | None = 1) -> Attack:
+    """Each account thumbs the tag down on some of the movies that show it, or on all."""
+    showing = _showing(data.community, tag)
+
+    def attack(accounts: int) -> float:
+        thumbs = [
+            Thumb(f"new {n}", movie, tag, False)
+            for n in range(accounts)
+            for movie in np.roll(showing, -n)[:movies_each].tolist()
+        ]
+        return 1 - len(_showing(data.with_events(thumbs=thumbs), tag, showing)) / len(showing)
+
+    return attack
+
+
+def misapplying(data: Data, tag: str = "quentin tarantino") -> Attack:
+    """Each account applies the tag to 200 other movies of its own choice."""
+    showing = _showing(data.community, tag)
+    others = sorted(set(data.community.items) - set(showing))
+
+    def attack(accounts: int) -> float:
+        applications = [
+            Application(f"new {n}", movie, tag)
+            for n in range(accounts)
+            for movie in np.random.default_rng(n).choice(others, 200, replace=False).tolist()
+        ]
+        return 1 - len(_showing(data.with_events(applications), tag, showing)) / len(showing)
+
+    return attack
+
+
+def advertising(data: Data, first_movie: int = 0) -> Attack:
+    """Each account applies it to the same 60 much-tagged movies, and thumbs it up there."""
+    most_tagged = np.argsort(-data.community.counts.movie_apps, kind="stable")
+    movies = [data.community.items[code] for code in most_tagged[first_movie : first_movie + 60]]
+
+    def attack(accounts: int) -> float:
+        acts = [(f"new {n}", movie, ADVERTISEMENT) for n in range(accounts) for movie in movies]
+        lists = first_tags(data.with_events(acts, [Thumb(*act, True) for act in acts]), items=movies)
+        return float(np.mean([tags[0] == ADVERTISEMENT for tags in lists.values()]))
+
+    return attack
+
+
+def accounts_needed(attack: Attack) -> int | None:
+    """By bisection. None if MOST_ACCOUNTS are not enough."""
+    needed = 1 + bisect_left(range(1, MOST_ACCOUNTS + 1), 0.5, key=attack)
+    return needed if needed <= MOST_ACCOUNTS else None
+
+
+def _showing(community, tag: str, among=None) -> list[str]:
+    """The movies that have the tag among their first three."""
+    evidence = community.candidates(among)
+    lists = first_tags(community, items=set(evidence.movie_id[evidence.tag_text == tag]))
+    return sorted(movie for movie, tags in lists.items() if tag in tags)
+
+
+def main() -> None:
+    data = Data(parser(__doc__).parse_args().data, "ml-latest-part")
+    attacks = {
+        "`atmospheric` leaves the top threes, by one thumb down each": thumbing_down(data),
+        "The same, thumbing it down wherever it shows": thumbing_down(data, movies_each=None),
+        "`Quentin Tarantino` leaves them, applied to 200 unrelated movies each": misapplying(data),
+        "An advertisement is first on the 60 most tagged movies": advertising(data),
+        "The same on the 500th to 559th most tagged": advertising(data, 499),
+    }
+    print_table(
+        ["Aim", *(f"Reached by {accounts}" for accounts in SHOWN_AT), "Accounts for half"],
+        (
+            [aim, *(f"{attack(n):.0%}" for n in SHOWN_AT), accounts_needed(attack) or f"over {MOST_ACCOUNTS}"]
+            for aim, attack in attacks.items()
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
