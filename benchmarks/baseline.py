@@ -13,6 +13,7 @@ from django.db.models.functions import RowNumber
 
 from experiments.models import Exposure
 from experiments.serving.services import TAGS_IN_A_RESULT, TAGS_ON_A_MOVIE_PAGE
+from movielens.api import host
 from movielens.pages import browse, search
 from tagging.models import Application, Tag
 from tagging.serving.tag_lists import ShownTag, TagList
@@ -33,8 +34,8 @@ def counting(way):
     """Gunicorn's entry point: `baseline:counting("sorted")` or `baseline:counting("window")`."""
     query = {"sorted": counted_and_sorted, "window": counted_in_a_window}[way]
 
-    def show_tags(*, movies, viewer, page):
-        limit = TAGS_ON_A_MOVIE_PAGE if page == Exposure.Page.MOVIE else TAGS_IN_A_RESULT
+    def show_tags(*, movies, viewer, page, limit=None):
+        limit = limit or (TAGS_ON_A_MOVIE_PAGE if page == Exposure.Page.MOVIE else TAGS_IN_A_RESULT)
         best = defaultdict(list)
         for movie, tag in query([movie.pk for movie in movies], limit):
             if len(best[movie]) < limit:
@@ -42,5 +43,5 @@ def counting(way):
         names = dict(Tag.objects.filter(pk__in=set().union(*best.values())).values_list("pk", "name"))
         return [TagList(movie, [ShownTag(tag, names[tag]) for tag in best[movie.pk]], []) for movie in movies]
 
-    search.show_tags = browse.show_tags = show_tags
+    search.show_tags = browse.show_tags = host.show_tags = show_tags
     return application

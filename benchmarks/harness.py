@@ -1,6 +1,7 @@
 """What the benchmarks of a whole site share: opening it, serving it, and being one of its members."""
 
 import http.client
+import json
 import os
 import platform
 import socket
@@ -32,6 +33,7 @@ def environment(home):
         "DATABASE_URL": Path(home, MARK).read_text(),
         "DJANGO_SETTINGS_MODULE": "movielens.settings",
         "OMP_NUM_THREADS": "1",
+        "TAGLENS_HOST_REQUESTS_PER_MINUTE": "100000000",
         **unlimited,
     }
 
@@ -115,6 +117,10 @@ class Browser:
             "X-Requested-With": "fetch",
         }
         return self._send("POST", path, urlencode(fields).encode(), as_the_script_does)
+
+    def post_as_host(self, path, key, body):
+        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {key}"}
+        return self._send("POST", path, json.dumps(body).encode(), headers)
 
     def _send(self, method, path, body, headers):
         cookie = {"Cookie": f"sessionid={self.session}; csrftoken={_CSRF}"}
