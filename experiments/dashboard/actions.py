@@ -1,6 +1,7 @@
 """The Manage page, and the actions that staff take on an experiment. Each has a form and a service."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from django.contrib import messages
@@ -15,7 +16,7 @@ from experiments.dashboard.common import actor, file_prefix, frame, get_experime
 from experiments.dashboard.downloadable import render_downloadable
 from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
-from experiments.lifecycle.lookups import name_of
+from experiments.lifecycle.lookups import find_member, name_of
 from experiments.lifecycle.rankers import promote_winner
 from experiments.lifecycle.waves import start_next_wave
 from experiments.models import Experiment
@@ -116,7 +117,12 @@ def _offered(experiment: Experiment) -> list[str]:
 
 def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str, Form]) -> HttpResponse:
     report = results.read_report(experiment)
-    initial = {"starts_at": experiment.starts_at, "member": request.GET.get("member", "")}
+    member = request.GET.get("member", "")
+    if experiment.is_panel:
+        # Show whom the form would erase. The link has only a pseudonym, to keep ids out of servers' logs.
+        with suppress(RefusedError):
+            member = name_of(find_member(member, experiment))
+    initial = {"starts_at": experiment.starts_at, "member": member}
     blank = {name: ACTIONS[name].form(auto_id=f"{name}_%s", initial=initial) for name in _offered(experiment)}
     in_force = experiment.exclusions.filter(lifted_at=None).select_related("member__user")
     context = {

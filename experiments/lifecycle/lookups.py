@@ -15,7 +15,7 @@ from tagging.search.selectors import search_movies
 from tagging.search.titles import TitleSearch
 
 MOVIE_HELP = "A title, or an id such as “id 296”."
-MEMBER_HELP = "A username, an id such as “member 12”, a pseudonym or a recruiter’s id."
+MEMBER_HELP = "A username, a pseudonym or a recruiter’s id."
 OTHER_MATCHES = 8
 
 _NUMBER = "([0-9]{1,18})"

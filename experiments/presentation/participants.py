@@ -23,12 +23,12 @@ def participants_table(panel: Panel) -> Table:
         Column("Pseudonym"),
         Column("Recruiter’s id", missing="erased"),
         Column("State"),
+        Column("Excluded", lambda is_excluded: "yes" * is_excluded),
         Column("Movies judged", count),
-        Column("Movies skipped", count),
+        Column("Skipped", count),
         Column("Failed checks", count),
         Column("Minutes", "{:.1f}".format, ""),
         Column("Started (UTC)"),
-        Column("Excluded", lambda is_excluded: "yes" * is_excluded),
     ]
     people = recruited(panel).annotate(
         judged=Count("tasks", filter=Q(tasks__state=Task.State.JUDGED)),
@@ -49,12 +49,12 @@ def participants_table(panel: Panel) -> Table:
             named(each),
             each.recruiter_id or None,
             Marked(each.state.value, badge=_BADGES.get(each.state, "waiting")),
+            each.member_id in excluded,
             each.judged,
             each.passed,
             each.failed_checks,
             each.minutes,
             minute(each.started_at),
-            each.member_id in excluded,
         ]
         for each in people
     ]

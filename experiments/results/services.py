@@ -57,6 +57,9 @@ def read_report(experiment: Experiment) -> Report | None:
 
     A small study is counted first, so that it is current and needs no worker.
     """
+    # Until a closed panel is final, only a revision changes its result, and that discards the stored one.
+    if experiment.is_over and not experiment.is_final and (stored := stored_report(experiment)):
+        return stored
     if not experiment.finished_at and not is_large(experiment):
         return count_result(experiment, must_store=False).report
     return stored_report(experiment)

@@ -48,8 +48,8 @@ SUBCOMMANDS = {
     "next-wave": "copy a closed panel for new people, and launch the copy",
 }
 PARTICIPANT_KEYS = (
-    *("member", "recruiter_id", "state", "judged", "passed"),
-    *("failed_checks", "minutes", "started_at", "excluded"),
+    *("member", "recruiter_id", "state", "excluded"),
+    *("judged", "passed", "failed_checks", "minutes", "started_at"),
 )
 PLANNING = {
     "gain": "in points (default: 7, or 2 for a panel)",
@@ -108,7 +108,7 @@ class Command(TableCommand):
         answer = self.answer(options)
         results.freeze_ended()  # a site that is run from scripts may have no worker
         if self.subcommand in ("stop", "report", "export") and (note := records.not_final(self.experiment)):
-            self.note(f"{note} To do that, run `taglens experiment finalise {self.experiment.slug}`.")
+            self.note(f"{note} Finalise it with `taglens experiment finalise {self.experiment.slug}`.")
         return answer
 
     def answer(self, options: dict[str, Any]) -> Any:

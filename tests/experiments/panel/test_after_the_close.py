@@ -98,6 +98,16 @@ def test_a_withdrawal_takes_the_thumbs_at_once_and_no_undone_merge_brings_them_b
     assert (report_of(panel)["state"], people(report_of(panel))) == ("finished", (2, 2))
 
 
+def test_a_participant_withdraws_on_their_own_page_until_it_is_final(panel, client):
+    def withdraw(name):
+        return client.post(f"{person(panel, name).get_absolute_url()}withdraw/", follow=True).text
+
+    assert results.read_report(panel)["raters"] == 3 and "You have withdrawn" in withdraw("ann")
+    assert results.read_report(panel)["raters"] == 2
+    lifecycle.finalise(experiment=panel)
+    assert "result is final" in withdraw("bo") and results.read_report(panel)["frozen"]
+
+
 def test_a_number_that_is_no_recruiters_id_erases_nobody(panel):
     with pytest.raises(CommandError, match="There is no participant"):
         command("remove-participant", "panel", person(panel, "ann").member_id)
@@ -178,6 +188,7 @@ def test_the_dashboard_gives_one_name_and_says_when_the_result_is_final(panel, a
     for tab in ("", "manage/", "participants/"):
         page = admin_client.get(PAGE + tab).text
         assert name in page and f"ember {person(panel, 'ann').member_id}<" not in page
+    assert f'value="{name} (ann)"' in admin_client.get(f"{PAGE}manage/?member={name}").text
     post("remove_participant", member="bo")
     assert not person(panel, "bo").withdrawn_at
     assert "(bo) are erased" in post("remove_participant", member="bo", sure="on")
