@@ -14,7 +14,8 @@ THUMBS = {
     "density": "The movie's tag applications when the member was first shown it.",
 }
 THUMB_DETAILS = THUMBS | {
-    "page": "Where the tag was last shown before the thumb: search, movie, tag, api-search or api-movie.",
+    "page": "Where the tag was last shown before the thumb: search, movie, tag, api-search, api-movie "
+    "or host.",
     "position": "Its place in that list; 1 is first.",
     "set_at": "When the thumb was set (UTC).",
     "with_exclusions": "1 if it counts in the headline result.",

@@ -160,8 +160,10 @@ def test_a_panel_is_drafted_by_command_with_a_text_as_windows_saves_it(tmp_path)
 
 @pytest.mark.slow
 def test_stopping_a_small_panel_says_how_many_would_count(admin_client):
-    take_part(launched_panel())
-    assert "1 of the 2 planned participants would count" in admin_client.get(f"{PAGE}manage/").text
+    panel = launched_panel(participants=3)
+    take_part(panel), take_part(panel, "bot")
+    command("exclude", "panel", "--member", "bot", "--reason", "A bot")
+    assert "1 of the 3 planned participants would count" in admin_client.get(f"{PAGE}manage/").text
 
 
 @pytest.mark.slow
