@@ -122,7 +122,7 @@ def test_a_visitor_finds_the_panel_on_the_home_page_and_it_stays_open_after_them
             answer.click()
         page.locator(".go-on button").click()
     expect(page.get_by_text("Your completion code")).to_be_visible()
-    report = demo.json("experiment", "report", "try-it")
+    report = demo.json("experiment", "report", "try-it", "--look")
     assert (report["state"], report["raters"], report["simulated"]) == ("running", 33, True)
     assert all(contrast["low"] < contrast["high"] for contrast in report["contrasts"])
 
