@@ -164,7 +164,7 @@ def test_a_formula_that_fails_on_a_members_tag_is_reported_and_the_fallback_is_u
         apply_tag(member=member, movie=movie, name="boom")
         assert shown(movie)[0] == reasons(client)[0][0] == "film-noir"
         make_study_of("blend")
-        assert (shown(movie, member)[0], Exposure.objects.count()) == ("top 10!", 0)
+        assert (shown(movie, member)[0], Exposure.objects.count()) == ("film-noir", 0)
         assert [each.name for each in missing_rankers()] == ["blend", "mine"]
         assert "failed in mine 1. The feature mine raised ZeroDivisionError" in warnings()
         training.rescale_starters()
