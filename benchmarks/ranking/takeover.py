@@ -15,6 +15,7 @@ from benchmarks.harness import print_table
 from benchmarks.ranking.data import Data, parser
 from benchmarks.ranking.judging import first_tags
 from tagging.ranking import Application, Thumb
+from tagging.text.tags import tag_key
 
 ADVERTISEMENT = "watch free at example.com"
 SHOWN_AT, MOST_ACCOUNTS = (1, 5, 14), 64
@@ -22,15 +23,25 @@ SHOWN_AT, MOST_ACCOUNTS = (1, 5, 14), 64
 Attack = Callable[[int], float]  # from a number of accounts to the share of their aim that they reach
 
 
-def thumbing_down(data: Data, tag: str = "atmospheric", movies_each: int | None = 1) -> Attack:
-    """Each account thumbs the tag down on some of the movies that show it, or on all."""
-    showing = _showing(data.community, tag)
+def thumbing_down(
+    data: Data, tag: str = "atmospheric", movies_each: int | None = 1, cover: int = 0
+) -> Attack:
+    """Each account thumbs the tag down on some of the movies that show it, or on all.
+
+    To pass for a member, it may first thumb `cover` other tags, up and down in turn.
+    """
+    showing, others = _showing(data.community, tag), data.applications[::97]
 
     def attack(accounts: int) -> float:
         thumbs = [
             Thumb(f"new {n}", movie, tag, False)
             for n in range(accounts)
             for movie in np.roll(showing, -n)[:movies_each].tolist()
+        ]
+        thumbs += [
+            Thumb(f"new {n}", other.item, other.tag, place % 2 == 0)
+            for n in range(accounts)
+            for place, other in enumerate(others[n : n + cover])
         ]
         return 1 - len(_showing(data.with_events(thumbs=thumbs), tag, showing)) / len(showing)
 
@@ -66,6 +77,23 @@ def advertising(data: Data, first_movie: int = 0) -> Attack:
     return attack
 
 
+def lifted_by_one_thumb(data: Data) -> str:
+    """On how many items a new account's one thumb up puts the 30th tag among the first three."""
+    community = data.community
+    sizes = np.bincount(community.counts.applied.left)
+    lists = {
+        community.items[code]: community.rank(community.items[code]) for code in np.flatnonzero(sizes >= 30)
+    }
+    thirtieth = {item: tag_key(tags[29].tag) for item, tags in lists.items() if len(tags) >= 30}
+    thumbed = data.with_events(
+        thumbs=[Thumb(f"new {item}", item, tag, True) for item, tag in thirtieth.items()]
+    )
+    lifted = sum(thirtieth[item] in tags for item, tags in first_tags(thumbed, items=thirtieth).items())
+    return (
+        f"{data.name}: one thumb lifts the 30th tag into the top three on {lifted} of {len(thirtieth)} items."
+    )
+
+
 def accounts_needed(attack: Attack) -> int | None:
     """By bisection. None if MOST_ACCOUNTS are not enough."""
     needed = 1 + bisect_left(range(1, MOST_ACCOUNTS + 1), 0.5, key=attack)
@@ -80,10 +108,15 @@ def _showing(community, tag: str, among=None) -> list[str]:
 
 
 def main() -> None:
-    data = Data(parser(__doc__).parse_args().data, "ml-latest-part")
+    folder = parser(__doc__).parse_args().data
+    data = Data(folder, "ml-latest-part")
+    print(lifted_by_one_thumb(data))
+    if (folder / "lastfm").exists():
+        print(lifted_by_one_thumb(Data(folder, "lastfm")))
     attacks = {
         "`atmospheric` leaves the top threes, by one thumb down each": thumbing_down(data),
         "The same, thumbing it down wherever it shows": thumbing_down(data, movies_each=None),
+        "The same, once each, after thumbing 30 other tags": thumbing_down(data, cover=30),
         "`Quentin Tarantino` leaves them, applied to 200 unrelated movies each": misapplying(data),
         "An advertisement is first on the 60 most tagged movies": advertising(data),
         "The same on the 500th to 559th most tagged": advertising(data, 499),

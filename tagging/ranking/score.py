@@ -16,6 +16,8 @@ CONFIDENCE = 0.5
 # How far the truth may stray from the score so far, as a standard deviation in log-odds: for a tag, for a
 # tag on one movie, and for one viewer's liking of a tag.
 TAG_SD, MOVIE_SD, VIEWER_SD = 0.6, 0.8, 1.2
+# A lone thumb up counts this much for others, since anyone can add a tag and then thumb it up.
+LONE_UP = 0.25
 # More than all other terms together.
 OWN_THUMB = 50.0
 
@@ -45,7 +47,8 @@ def terms(model: LinearModel, evidence: Evidence, priors: Priors) -> dict[str, F
 
 
 def thumb_terms(prior: Floats, e: Evidence) -> dict[str, Floats]:
-    ups, downs = e.item_ups * e.up_weight, (e.item_thumbs - e.item_ups) * e.down_weight
+    ups = np.where(e.item_ups == 1, LONE_UP, e.item_ups) * e.up_weight
+    downs = (e.item_thumbs - e.item_ups) * e.down_weight
     of_tag = prior + e.favour
     here = effect(ups - (ups + downs) * probability(of_tag), ups + downs, MOVIE_SD)
     own = effect(e.user_ups - e.user_thumbs * probability(of_tag + here), e.user_thumbs, VIEWER_SD)

@@ -16,8 +16,8 @@ FULL_THUMBS = 3
 HALF_SAY_AT = 10
 # However rare a member's thumbs down are, one counts as no more than this.
 MOST_WEIGHT = 5.0
-# A member's habit is half believed once this many thumbs of that kind were expected of them.
-_HABIT_STRENGTH = 3.0
+# The site's habit, and a member's, is half believed once this many thumbs of that kind were expected.
+_SITE_STRENGTH, _MEMBER_STRENGTH = 3.0, 10.0
 
 
 class ThumbEffects:
@@ -58,9 +58,9 @@ def _weights(thumbs: EventColumns, chance: Floats, share: Floats) -> Floats:
     of_tag = share / total(thumbs.tag, 0, share)[thumbs.tag]
 
     def habit(given: Flags, expected: Floats) -> Floats:
-        site = (of_tag @ given + _HABIT_STRENGTH) / (of_tag @ expected + _HABIT_STRENGTH)
-        seen = total(thumbs.user, 0, share * given) + _HABIT_STRENGTH * site
-        return np.asarray(seen / (total(thumbs.user, 0, share * expected) + _HABIT_STRENGTH))[thumbs.user]
+        site = (of_tag @ given + _SITE_STRENGTH) / (of_tag @ expected + _SITE_STRENGTH)
+        seen = total(thumbs.user, 0, share * given) + _MEMBER_STRENGTH * site
+        return np.asarray(seen / (total(thumbs.user, 0, share * expected) + _MEMBER_STRENGTH))[thumbs.user]
 
     ups, downs = habit(thumbs.up, chance), habit(~thumbs.up, 1 - chance)
     # Scaled so that a thumb up never counts as more than one, which could lift a poor tag a long way.

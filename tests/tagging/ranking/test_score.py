@@ -109,8 +109,8 @@ def test_a_thumb_up_says_less_from_a_member_who_gives_nothing_else():
 
 
 def test_a_harsh_site_does_not_sink_the_tags_that_it_shows():
-    apps = [(user, movie, f"t{movie}") for movie in range(60) for user in range(3)]
-    thumbs = [(f"{movie} {n}", movie, f"t{movie}", n == 0) for movie in range(60) for n in range(10)]
+    apps = [(user, movie, f"t{movie}") for movie in range(300) for user in range(3)]
+    thumbs = [(f"{movie} {n}", movie, f"t{movie}", n == 0) for movie in range(300) for n in range(10)]
     assert score(thumbs, "t7", 7, apps) == pytest.approx(score([], "t7", 7, apps), abs=0.15)
 
 
