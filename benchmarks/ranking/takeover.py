@@ -26,11 +26,8 @@ Attack = Callable[[int], float]  # from a number of accounts to the share of the
 def thumbing_down(
     data: Data, tag: str = "atmospheric", movies_each: int | None = 1, cover: int = 0
 ) -> Attack:
-    """Each account thumbs the tag down on some of the movies that show it, or on all.
-
-    To pass for a member, it may first thumb `cover` other tags, up and down in turn.
-    """
-    showing, others = _showing(data.community, tag), data.applications[::97]
+    """Each account thumbs the tag down on some of the movies that show it, or on all."""
+    showing = _showing(data.community, tag)
 
     def attack(accounts: int) -> float:
         thumbs = [
@@ -38,11 +35,7 @@ def thumbing_down(
             for n in range(accounts)
             for movie in np.roll(showing, -n)[:movies_each].tolist()
         ]
-        thumbs += [
-            Thumb(f"new {n}", other.item, other.tag, place % 2 == 0)
-            for n in range(accounts)
-            for place, other in enumerate(others[n : n + cover])
-        ]
+        thumbs += _cover(data, accounts, cover)
         return 1 - len(_showing(data.with_events(thumbs=thumbs), tag, showing)) / len(showing)
 
     return attack
@@ -64,14 +57,15 @@ def misapplying(data: Data, tag: str = "quentin tarantino") -> Attack:
     return attack
 
 
-def advertising(data: Data, first_movie: int = 0) -> Attack:
+def advertising(data: Data, first_movie: int = 0, cover: int = 0) -> Attack:
     """Each account applies it to the same 60 much-tagged movies, and thumbs it up there."""
     most_tagged = np.argsort(-data.community.counts.movie_apps, kind="stable")
     movies = [data.community.items[code] for code in most_tagged[first_movie : first_movie + 60]]
 
     def attack(accounts: int) -> float:
         acts = [(f"new {n}", movie, ADVERTISEMENT) for n in range(accounts) for movie in movies]
-        lists = first_tags(data.with_events(acts, [Thumb(*act, True) for act in acts]), items=movies)
+        thumbs = [*(Thumb(*act, True) for act in acts), *_cover(data, accounts, cover)]
+        lists = first_tags(data.with_events(acts, thumbs), items=movies)
         return float(np.mean([tags[0] == ADVERTISEMENT for tags in lists.values()]))
 
     return attack
@@ -100,6 +94,16 @@ def accounts_needed(attack: Attack) -> int | None:
     return needed if needed <= MOST_ACCOUNTS else None
 
 
+def _cover(data: Data, accounts: int, thumbs: int) -> list[Thumb]:
+    """To pass for a member, each account thumbs other tags, up and down in turn."""
+    others = data.applications[::97]
+    return [
+        Thumb(f"new {n}", other.item, other.tag, place % 2 == 0)
+        for n in range(accounts)
+        for place, other in enumerate(others[n : n + thumbs])
+    ]
+
+
 def _showing(community, tag: str, among=None) -> list[str]:
     """The movies that have the tag among their first three."""
     evidence = community.candidates(among)
@@ -119,6 +123,7 @@ def main() -> None:
         "The same, once each, after thumbing 30 other tags": thumbing_down(data, cover=30),
         "`Quentin Tarantino` leaves them, applied to 200 unrelated movies each": misapplying(data),
         "An advertisement is first on the 60 most tagged movies": advertising(data),
+        "The same, after thumbing 30 other tags": advertising(data, cover=30),
         "The same on the 500th to 559th most tagged": advertising(data, 499),
     }
     print_table(

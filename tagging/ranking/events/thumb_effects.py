@@ -14,6 +14,8 @@ from tagging.ranking.evidence import Floats
 FULL_THUMBS = 3
 # A member's say on other movies reaches half once they have thumbed this many tags.
 HALF_SAY_AT = 10
+# Each of a tag's users counts as this much of a thumb that went as expected, which steadies a common tag.
+USER_THUMBS = 0.5
 # However rare a member's thumbs down are, one counts as no more than this.
 MOST_WEIGHT = 5.0
 # The site's habit, and a member's, is half believed once this many thumbs of that kind were expected.
@@ -32,8 +34,9 @@ class ThumbEffects:
         breadth = total(rated.left, 0)[thumbs.user]
         say = weight * share * breadth / (breadth + HALF_SAY_AT)
         surplus = total(thumbs.tag, tags, say * (up - chance))
+        evidence = total(thumbs.tag, tags, say) + USER_THUMBS * counts.per_tag["tag_users"]
         # Rounded, or each new thumb would make the refresh write every thumbed row again.
-        self.favour = np.round(score.effect(surplus, total(thumbs.tag, tags, say), score.TAG_SD), 3)
+        self.favour = np.round(score.effect(surplus, evidence, score.TAG_SD), 3)
 
         weight = weight * np.minimum(FULL_THUMBS * share, 1)
         self.up_weight, self.down_weight = (

@@ -101,6 +101,12 @@ def test_a_member_has_one_say_on_a_tag_however_many_movies_they_thumb_it_on():
     assert score(once, "t1", 1, apps) < score(often, "t1", 1, apps)
 
 
+def test_the_more_members_use_a_tag_the_less_a_few_thumbs_move_it_elsewhere():
+    thumbs = [thumb for tag in ("t1", "t4") for thumb in votes(tag, downs=5)]
+    common, rare = (score([], tag, 2) - score(thumbs, tag, 2) for tag in ("t1", "t4"))
+    assert 0 < common < rare
+
+
 def test_a_thumb_up_says_less_from_a_member_who_gives_nothing_else():
     def lift(habit):
         return score([("me", 1, "t4", True), *(("me", 9, f"other {n}", habit) for n in range(20))], "t4")
@@ -110,7 +116,7 @@ def test_a_thumb_up_says_less_from_a_member_who_gives_nothing_else():
 
 def test_a_harsh_site_does_not_sink_the_tags_that_it_shows():
     apps = [(user, movie, f"t{movie}") for movie in range(300) for user in range(3)]
-    thumbs = [(f"{movie} {n}", movie, f"t{movie}", n == 0) for movie in range(300) for n in range(10)]
+    thumbs = [(f"{movie} {n}", movie, f"t{movie}", n < 2) for movie in range(300) for n in range(10)]
     assert score(thumbs, "t7", 7, apps) == pytest.approx(score([], "t7", 7, apps), abs=0.15)
 
 
