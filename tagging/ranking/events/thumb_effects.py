@@ -13,7 +13,7 @@ from tagging.ranking.evidence import Floats
 # A member's thumbs on one tag count in full on this many movies. More than that share the same weight.
 FULL_THUMBS = 3
 # A member's say on other movies reaches half once they have thumbed this many tags.
-HALF_SAY_AT = 10
+HALF_SAY_AT = 3
 # Each of a tag's users counts as this much of a thumb that went as expected, which steadies a common tag.
 USER_THUMBS = 0.5
 # However rare a member's thumbs down are, one counts as no more than this.

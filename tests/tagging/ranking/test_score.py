@@ -56,9 +56,9 @@ def test_thumbs_up_at_even_odds_give_the_worked_values():
 
 @pytest.mark.parametrize("up", [True, False])
 def test_each_thumb_moves_its_tag_on_its_movie_and_less_on_others(up):
-    thumbs = [[(n, 1, "t3", up) for n in range(count)] for count in range(5)]
+    thumbs = [[(n, 1, "t5", up) for n in range(count)] for count in range(5)]
     here, elsewhere = (
-        np.diff([score(each, "t3", movie) for each in thumbs]) * (1 if up else -1) for movie in (1, 2)
+        np.diff([score(each, "t5", movie) for each in thumbs]) * (1 if up else -1) for movie in (1, 2)
     )
     assert (here > elsewhere).all() and (elsewhere > 0).all()
 
