@@ -29,7 +29,6 @@ from tagging.models import Genre, Member, Movie, Synopsis, Tag
 from tagging.models.search import SearchKey
 from tagging.moderation.selectors import suspensions_in_force
 from tagging.search.indexing import index_movies
-from tagging.serving.refresh import mark_features_stale
 from tagging.site.selectors import current_site
 from tagging.suggestions.suggesting import read_again
 from tagging.text.ids import InvalidIdError, checked_url
@@ -178,9 +177,6 @@ class MovieAdmin(EditAdmin):
         described = ["listed_title", *Movie.READ_FROM_A_TITLE, "imdb_id", "tmdb_id", "url"]
         obj.save(update_fields=described if change else None, force_insert=not change)
         index_movies([obj.pk])
-        if "genres" in form.changed_data:
-            # The refresh then looks again for tags that only name a genre.
-            mark_features_stale()
 
 
 @admin.register(Synopsis)

@@ -16,7 +16,6 @@ class Data:
         self.applications = [Application(*row[:3]) for row in _rows(folder / name / "tags.csv")]
         items = _rows(folder / name / ("movies.csv" if self.about_films else "items.csv"))
         self.titles = {row[0]: row[1] for row in items}
-        self.genres = {row[0]: row[2].split("|") for row in items if self.about_films}
         applied = [(each.item, each.tag) for each in self.applications]
         self.worth = value_labels(applied, "movielens" if self.about_films else "lastfm")
         survey = _rows(folder / "tag-genome-survey/survey.csv") if self.about_films else []
@@ -24,9 +23,7 @@ class Data:
         self.community = self.with_events()
 
     def with_events(self, applications=(), thumbs=()) -> Community:
-        return Community(
-            [*self.applications, *applications], thumbs, genres=self.genres, about_films=self.about_films
-        )
+        return Community([*self.applications, *applications], thumbs, about_films=self.about_films)
 
 
 def parser(description: str) -> argparse.ArgumentParser:

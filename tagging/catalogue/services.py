@@ -12,7 +12,6 @@ from tagging.common.site import lock_site, update_site
 from tagging.films.titles import with_year
 from tagging.models import Genre, Movie, Synopsis
 from tagging.search.indexing import index_movies
-from tagging.serving.refresh import mark_features_stale
 from tagging.suggestions.suggesting import read_again
 from tagging.text.ids import movie_id_of, stored_item_id
 from tagging.text.titles import genre_key
@@ -95,8 +94,6 @@ def _save_genres(items: dict[int, Item]) -> set[int]:
         through.objects.bulk_create(
             through(movie_id=pk, genre_id=genre) for pk, genre in wanted if pk in changed
         )
-        # The refresh then looks again for tags that only name a genre.
-        mark_features_stale()
     return changed
 
 

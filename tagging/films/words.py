@@ -55,7 +55,7 @@ parody, spoof
 gore, gory, bloody, splatter
 scary, frightening, terrifying
 creepy, eerie, spooky
-suspense, tense, tension
+suspense, suspenseful, tense, tension
 weird, strange, bizarre
 quirky, offbeat, eccentric
 mindfuck, mind-bending, mind-blowing

@@ -1,6 +1,6 @@
 """A tagging site held in memory. It computes the evidence that rankers score, without a database."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import starmap
@@ -32,8 +32,6 @@ from tagging.ranking.rankers import DEFAULT_RANKER, Ranker, get_ranker, starter_
 
 __all__ = ["Application", "Community", "RankedTag", "Rating", "Search", "SiteWide", "Thumb"]
 
-Genres = Mapping[Any, Sequence[str]]  # by item
-
 
 class SiteWide(NamedTuple):
     tags: dict[str, tuple[float, float]]  # key: (avg_fraction, reputation)
@@ -55,7 +53,6 @@ class Community:
         searches: Records = (),
         priors: Priors = PAPER,
         *,
-        genres: Genres | None = None,
         corrections: Corrections = NO_CORRECTIONS,
         about_films: bool = True,
     ) -> None:
@@ -66,7 +63,7 @@ class Community:
             (u, m, t, checked_up(up), time) for u, m, t, up, time in starmap(Thumb, thumbs)
         )
         searched = codes.encode((u, None, t, True, time) for u, t, time in starmap(Search, searches))
-        self._set_up(codes, (applied, thumbed, searched), priors, genres or {}, corrections, about_films)
+        self._set_up(codes, (applied, thumbed, searched), priors, corrections, about_films)
 
     @classmethod
     def from_columns(
@@ -74,13 +71,12 @@ class Community:
         codes: Codes,
         events: Sequence[EventColumns],
         priors: Priors,
-        genres: Genres,
         corrections: Corrections,
         about_films: bool,
     ) -> "Community":
         """From applications, thumbs and searches that are already coded. No application may be repeated."""
         community = cls.__new__(cls)
-        community._set_up(codes, events, priors, genres, corrections, about_films)
+        community._set_up(codes, events, priors, corrections, about_films)
         return community
 
     def _set_up(
@@ -88,7 +84,6 @@ class Community:
         codes: Codes,
         events: Sequence[EventColumns],
         priors: Priors,
-        genres: Genres,
         corrections: Corrections,
         about_films: bool,
     ) -> None:
@@ -98,7 +93,6 @@ class Community:
         self.items, self.keys = list(codes.items), list(codes.tags)
         self._item_hashes, self._tag_hashes = ties.hashes(self.items), ties.hashes(self.keys)
         self._item_ids, self._text = objects(self.items), text_columns(self.keys)
-        self._genres = [genres.get(item, ()) for item in self.items]
         self._starters: dict[str, LinearModel] = {}
 
     def rank(

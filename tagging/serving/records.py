@@ -12,11 +12,10 @@ from django.db.models import QuerySet, Value
 from django.db.models.functions import Coalesce
 
 from tagging.common.reading_once import read_once
-from tagging.models import Application, Movie, SurveyRating, Tag, TagSearch, Thumb
+from tagging.models import Application, SurveyRating, Tag, TagSearch, Thumb
 from tagging.ranking.community import Community, Rating
 from tagging.ranking.events.records import UNKNOWN, Codes, EventColumns, Ints
 from tagging.ranking.evidence import Floats
-from tagging.search.selectors import genres_of
 from tagging.serving.corrections import read_corrections
 from tagging.site.selectors import current_site, site_priors
 
@@ -52,10 +51,6 @@ def read_ratings() -> list[Rating]:
     return [Rating(*row) for row in ratings.iterator(_CHUNK)]
 
 
-def genres_of_tagged_movies() -> dict[int, list[str]]:
-    return genres_of(Movie.objects.filter(num_apps__gt=0))
-
-
 def read_events(*, dated: bool) -> SiteEvents:
     """Only training needs the events' times, and parsing them takes longer than reading the rest."""
     searches = TagSearch.objects.annotate(searcher=Coalesce("member", UNKNOWN), movie=Value(UNKNOWN))
@@ -71,12 +66,7 @@ def read_events(*, dated: bool) -> SiteEvents:
         up = value[0] == Thumb.UP if value else np.full(len(times), True)
         events.append(EventColumns(*codes.encode_ids(member, movie, tag, keys), up, times))
     community = Community.from_columns(
-        codes,
-        events,
-        site_priors(),
-        genres_of_tagged_movies(),
-        read_corrections(),
-        current_site().about_films,
+        codes, events, site_priors(), read_corrections(), current_site().about_films
     )
     return SiteEvents(community, keys)
 

@@ -41,7 +41,7 @@ def refresh_features() -> None:
 
 
 def mark_features_stale() -> None:
-    """Ask for a refresh after a change that the fingerprint misses, such as new priors or genres."""
+    """Ask for a refresh after a change that the fingerprint misses, such as new priors."""
     update_site(refreshed_for=_STALE)
 
 

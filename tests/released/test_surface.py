@@ -12,6 +12,7 @@ from tests.released.releases import RELEASES
 ANNOUNCED = (
     r"tagging\.ranking\.Evidence has lost: \.?(disliked|names_genre|repeats at)",
     r"tagging\.ranking\.Community\.rank has lost: ranker='extended'",
+    r"tagging\.ranking\.Community has lost: genres=",
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tagging.ranking.choosing.wording import same_but_for_spelling
+from tagging.ranking.choosing.wording import spellings_of
 from tagging.ranking.evidence import Evidence
 
 FIRST_TAGS = 3  # as many as a search result shows
@@ -34,7 +34,7 @@ def choose_as_a_set(evidence: Evidence, best_first: Sequence[int], limit: int | 
     first: list[int] = []
     passed_over, is_final = {}, False
     for row in best_first:
-        if why := tags.why_left_out(row, kept):
+        if why := tags.why_left_out(row):
             passed_over[row] = why
             continue
         kept.append(row)
@@ -60,15 +60,21 @@ class _Tags:
     def __init__(self, evidence: Evidence, rows: Sequence[int]) -> None:
         self.evidence, self.key = evidence, evidence.tag_text
         self.row_of = dict(zip(self.key[rows].tolist(), rows, strict=True))
+        self.spelt: dict[str, int] = {}  # the spellings of the tags kept so far, with their rows
 
-    def why_left_out(self, row: int, kept: list[int]) -> PassedOver | None:
-        if self._is_liked(row):
-            return None
-        if self.evidence.filing[row]:
+    def why_left_out(self, row: int) -> PassedOver | None:
+        """Ask this of each tag in turn, best first."""
+        is_liked = self._is_liked(row)
+        if self.evidence.filing[row] and not is_liked:
             return PassedOver("filing")
-        for other in map(self.row_of.get, self._other_spellings(row)):
-            if other is not None and (other in kept or self._is_wide(other) > self._is_wide(row)):
-                return PassedOver("spelling", other)
+        if keys := self._other_spellings(row):
+            forms = spellings_of(self.key[row])
+            others = [self.row_of[key] for key in keys if key in self.row_of]
+            better = [self.spelt[form] for form in forms if form in self.spelt]
+            better += [other for other in others if self._is_wide(other) > self._is_wide(row)]
+            if better and not is_liked:
+                return PassedOver("spelling", better[0])
+            self.spelt |= dict.fromkeys(forms, row)
         return None
 
     def rivals(self, row: int, first: list[int]) -> list[int]:
@@ -83,10 +89,8 @@ class _Tags:
         return not self._is_wide(row) and bool(self._other_spellings(row))
 
     def _other_spellings(self, row: int) -> list[str]:
-        key = self.key[row]
-        return [
-            other for other in self.evidence.repeats[row].splitlines() if same_but_for_spelling(key, other)
-        ]
+        repeated = self.evidence.repeats[row].splitlines()
+        return [key for key in repeated if spellings_of(key) & spellings_of(self.key[row])]
 
     def _is_liked(self, row: int) -> bool:
         return bool(self.evidence.user_rating[row] > 0)

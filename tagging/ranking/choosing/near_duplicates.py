@@ -18,8 +18,8 @@ RULES = {
 
 # A tag is matched with only this many of those that have a form, or matches would grow with the tags' square.
 _MOST_MATCHED = 10
-# Only a set phrase repeats its parts: a short one that several members use, and that denies nothing.
-_PHRASE_WORDS, _PHRASE_USERS = 5, 3
+# Only a set phrase repeats its parts: a short one that is not one member's alone, and that denies nothing.
+_PHRASE_WORDS, _PHRASE_USERS = 5, 2
 _DENIALS = frozenset(
     words_of(
         """no not non never anti without hardly barely less un isn't wasn't aren't ain't don't doesn't didn't

@@ -49,8 +49,8 @@ def stem(standard_words: Words) -> str:
 
 
 @lru_cache(maxsize=2**14)  # every page asks this of the same few tags
-def same_but_for_spelling(key: str, other: str) -> bool:
-    return bool(spellings(standard(words_of(key))) & spellings(standard(words_of(other))))
+def spellings_of(key: str) -> frozenset[str]:
+    return frozenset(spellings(standard(words_of(key))))
 
 
 @lru_cache(maxsize=2**16)

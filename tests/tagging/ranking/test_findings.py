@@ -71,8 +71,8 @@ def test_which_two_tags_say_the_same(one, other, rule):
     assert rule_for(one, other) == rule_for(other, one) == rule
 
 
-def test_a_phrase_that_few_members_use_repeats_no_part_of_it():
-    assert rule_for("funny", "tries to be funny", members=2) is None
+def test_a_phrase_that_one_member_uses_repeats_no_part_of_it():
+    assert rule_for("funny", "tries to be funny", members=1) is None
 
 
 def filing_rule(applications, taggers=50, **options):
