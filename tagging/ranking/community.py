@@ -24,11 +24,11 @@ from tagging.ranking.events.records import (
     checked_up,
     keys_of,
 )
-from tagging.ranking.events.thumb_effects import ThumbEffects
 from tagging.ranking.evidence import Evidence, Floats, objects, text_columns
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import PAPER, Priors
 from tagging.ranking.rankers import DEFAULT_RANKER, Ranker, get_ranker, starter_model
+from tagging.ranking.thumb_effects import ThumbEffects
 
 __all__ = ["Application", "Community", "RankedTag", "Rating", "Search", "SiteWide", "Thumb"]
 
