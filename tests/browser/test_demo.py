@@ -112,14 +112,14 @@ def test_a_visitor_finds_the_panel_on_the_home_page_and_it_stays_open_after_them
     page = open_page(demo, None)
     page.goto("/")
     page.get_by_role("link", name="panel study").click()
-    expect(page.get_by_text("It takes about 2 minutes")).to_be_visible()
+    expect(page.get_by_text("It takes about 3 minutes")).to_be_visible()
     page.get_by_role("button", name="agree to take part").click()
     for _ in range(3):
         page.get_by_role("button", name="Yes, show its tags").click()
         page.get_by_role("radiogroup").last.wait_for()
         page.wait_for_load_state()
-        for answer in page.locator("label.down").all():
-            answer.click()
+        for line in page.get_by_role("radiogroup").all():
+            line.locator("label.up" if "“Yes”" in line.inner_text() else "label.down").click()
         page.locator(".go-on button").click()
     expect(page.get_by_text("Your completion code")).to_be_visible()
     report = demo.json("experiment", "report", "try-it", "--look")
