@@ -34,11 +34,15 @@ def test_the_environment_file_names_only_variables_that_are_read():
 
 
 @pytest.mark.django_db
-@pytest.mark.parametrize("path", ["/join/class/task/SECRET/", "/accounts/signup/SECRET/"])
-def test_the_log_names_a_refused_page_without_its_key(path, monkeypatch):
+@pytest.mark.parametrize(
+    ("path", "status"), [("/join/a/task/SECRET/", 500), ("/accounts/signup/SECRET/", 403)]
+)
+def test_the_log_names_a_refused_or_failed_page_without_its_key(path, status, monkeypatch):
     [console] = [handler for handler in logging.getLogger().handlers if handler.name == "console"]
     monkeypatch.setattr(console, "stream", log := StringIO())
-    assert Client(enforce_csrf_checks=True).post(path).status_code == 403
+    monkeypatch.setattr("movielens.pages.panel._participant", lambda slug, key: 1 / 0)
+    client = Client(enforce_csrf_checks=True, raise_request_exception=False)
+    assert client.post(path).status_code == status
     assert "/..." in log.getvalue() and "SECRET" not in log.getvalue()
 
 
