@@ -93,6 +93,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "movielens.common.context.site",
             ],
+            "builtins": ["movielens.common.context"],
             "libraries": {"chips": "movielens.pages.chips"},
         },
     }

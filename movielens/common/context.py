@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+from django import template
 from django.contrib.auth.models import User
 from django.db import Error as DatabaseError
 from django.http import HttpRequest
@@ -12,6 +13,7 @@ from tagging.models import Site
 from tagging.site.mail import has_mail_server, is_confirmed
 from tagging.site.selectors import current_site
 
+register = template.Library()
 _last_read = Site()
 
 
@@ -46,3 +48,9 @@ def site(request: HttpRequest) -> dict[str, Any]:
         "can_compare": is_comparison_open,
         "in_panel": request.path.startswith("/join/"),
     }
+
+
+@register.filter(is_safe=True)
+def worded(sentence: object, site: Site) -> str:
+    """For a sentence that Python supplies: `{{ table.note|worded:taglens }}`."""
+    return site.worded(str(sentence))

@@ -25,6 +25,7 @@ from tagging.site import sign_up as links
 from tagging.site.selectors import acts_on_site, current_site, sign_up_links
 from tagging.site.services import checked_name, choices_of, edit_site
 from tagging.text import privacy
+from tagging.text.nouns import MAX_NOUN_LENGTH, checked_noun
 
 MAX_PRIVACY_LENGTH = 20_000
 MAX_USES = 10_000
@@ -38,8 +39,22 @@ class LinesField(forms.CharField):
         return "\n".join((super().to_python(value) or "").splitlines())
 
 
+class NounField(forms.CharField):
+    def __init__(self, label: str, help_text: str) -> None:
+        super().__init__(label=label, help_text=help_text, required=False, max_length=MAX_NOUN_LENGTH)
+
+    def clean(self, value: Any) -> str:
+        with refusal_as_form_error():
+            return checked_noun(noun) if (noun := super().clean(value)) else ""
+
+
 class SiteForm(EditForm):
     name = forms.CharField(max_length=60, help_text="In the header, page titles and mail.")
+    item_singular = NounField(label="Word for one item", help_text="As in “Nobody has tagged this book yet”.")
+    item_plural = NounField(
+        label="Word for several items",
+        help_text="As in “Browse books”. Pages, mail and studies use these two words.",
+    )
     contact = forms.EmailField(
         label="Contact address",
         max_length=254,
@@ -56,6 +71,18 @@ class SiteForm(EditForm):
         "and ethics board ask for. The page adds the contact address itself. Empty the box to get back the "
         "text that came with TagLens.",
     )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        unnamed = Site(about_films=current_site().about_films)
+        self.fields["item_singular"].widget.attrs["placeholder"] = unnamed.item
+        self.fields["item_plural"].widget.attrs["placeholder"] = unnamed.items
+
+    def clean(self) -> dict[str, Any] | None:
+        nouns = [self.cleaned_data.get(name) for name in ("item_singular", "item_plural")]
+        if "" in nouns and any(nouns):
+            self.add_error("item_plural" if nouns[0] else "item_singular", "Give both words, or neither.")
+        return super().clean()
 
     def clean_name(self) -> str:
         with refusal_as_form_error():
@@ -79,7 +106,7 @@ class SignUpModeForm(EditForm):
 
 class LinkForm(forms.Form):
     label = forms.CharField(
-        label="For whom", max_length=100, widget=forms.TextInput({"placeholder": "Film 101, spring"})
+        label="For whom", max_length=100, widget=forms.TextInput({"placeholder": "Spring class"})
     )
     max_uses = forms.IntegerField(label="Uses", min_value=1, max_value=MAX_USES, initial=1)
     last_day = forms.DateField(

@@ -25,6 +25,7 @@ from tagging.serving.corrections import (
     NearDuplicateVerdicts,
     filing_verdicts,
 )
+from tagging.site.selectors import worded
 from tagging.tags.selectors import find_tag
 from tagging.text.tags import MAX_TAG_LENGTH, tidy
 
@@ -129,7 +130,7 @@ def correct(request: HttpRequest, tag_id: int) -> HttpResponse:
         elif kind in NEAR_DUPLICATE_MARKS:
             other = find_tag(request.POST.get("other", ""))
             if not (other and _is_applied(other)):
-                raise RefusedError("No movie has a tag of that name.")
+                raise RefusedError(worded("No movie has a tag of that name."))
             _require_name_as_shown(request, other, "other_shown")
             done = mark_near_duplicates(
                 tag=tag, other=other, same=kind == ModerationAct.Kind.REPEAT, actor=actor
@@ -187,7 +188,7 @@ def _is_applied(tag: Tag) -> bool:
 def _require_as_shown(request: HttpRequest, tag: Tag) -> None:
     # The success message names the tag, so acting on any id would reveal the text of removed tags.
     if not _is_applied(tag):
-        raise RefusedError("Nothing was done: that tag has been removed from every movie.")
+        raise RefusedError(worded("Nothing was done: that tag has been removed from every movie."))
     check_unmerged(tag)
     _require_name_as_shown(request, tag, "shown")
 

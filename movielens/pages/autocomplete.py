@@ -4,8 +4,10 @@ from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
+from django.utils.text import capfirst
 from django.views.decorators.http import require_safe
 
+from movielens.common.context import site_of
 from movielens.pages.search import SearchForm
 from tagging.models import Movie
 from tagging.search.tag_names import complete_tag, completions, unspoiling_tags
@@ -29,7 +31,8 @@ def titles_and_tags(request: HttpRequest) -> HttpResponse:
     typed = _typed(request)
     search = TitleSearch(typed)
     movies, offered = search.completions(TITLES), completions(typed, unspoiling_tags(), TAGS)
-    titles = [{"name": str(movie), "kind": "Movie", "url": movie.get_absolute_url()} for movie in movies]
+    kind = capfirst(site_of(request).item)
+    titles = [{"name": str(movie), "kind": kind, "url": movie.get_absolute_url()} for movie in movies]
     names = [{"name": tag.name, "kind": "Tag", "url": reverse("tag", args=[tag.pk])} for tag in offered]
     # "romance" and "tom hanks" mean the tag, but "alien" means the movie.
     exact = find_tag(typed)

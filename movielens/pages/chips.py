@@ -16,16 +16,16 @@ BYTES_IN_A_RESULT = 20_000  # about 30 ordinary chips
 
 
 @register.simple_tag
-def chips(tags: Iterable[ShownTag], part: Part, movie_id: int) -> SafeString:
-    return mark_safe("".join(_chip(tag, part, movie_id) for tag in tags))
+def chips(tags: Iterable[ShownTag], part: Part, movie_id: int, noun: str) -> SafeString:
+    return mark_safe("".join(_chip(tag, part, movie_id, noun) for tag in tags))
 
 
 @register.simple_tag
-def first_chips(tags: Iterable[ShownTag], part: Part, movie_id: int) -> SafeString:
+def first_chips(tags: Iterable[ShownTag], part: Part, movie_id: int, noun: str) -> SafeString:
     """The chips for a search result, cut short so that a member's many long tags can't bloat the page."""
     html = ""
     for tag in tags:
-        chip = _chip(tag, part, movie_id)
+        chip = _chip(tag, part, movie_id, noun)
         if len((html + chip).encode()) > BYTES_IN_A_RESULT:
             anchor = "your-tags" if part == "own" else "tags-heading"
             html += f'<li class="more"><a href="/movies/{movie_id}/#{anchor}">More on its page</a></li>'
@@ -34,11 +34,11 @@ def first_chips(tags: Iterable[ShownTag], part: Part, movie_id: int) -> SafeStri
     return mark_safe(html)
 
 
-def _chip(tag: ShownTag, part: Part, movie_id: int) -> str:
-    # The name is the only text here that a member wrote.
+def _chip(tag: ShownTag, part: Part, movie_id: int, noun: str) -> str:
+    # The name is the only text here that a member wrote. The noun was checked when it was set.
     name, label = escape(tag.name), escape(tag.name[:LABEL_LENGTH])
-    up = _thumb("up", tag.id, label, tag.thumb > 0, "Worth showing for this movie")
-    down = _thumb("down", tag.id, label, tag.thumb < 0, "Not worth showing for this movie")
+    up = _thumb("up", tag.id, label, tag.thumb > 0, f"Worth showing for this {noun}")
+    down = _thumb("down", tag.id, label, tag.thumb < 0, f"Not worth showing for this {noun}")
     if tag.gone:
         # The tag has left the movie, so the member can only take back their thumb.
         body = f"<bdi>{name}</bdi>\n{up if tag.thumb > 0 else down if tag.thumb < 0 else ''}\n"

@@ -158,6 +158,6 @@ def _save_pending(
     if timezone.now().timestamp() - sent_at > PENDING_SECONDS:
         raise RefusedError("It was sent over an hour ago.")
     if not (movie := Movie.objects.filter(pk=movie_id).first()):
-        raise RefusedError("Its movie has been deleted.")
+        raise RefusedError(f"Its {site_of(request).item} has been deleted.")
     member = member_of(user)
     return describe(perform(fields, member, movie, request.session), member, movie, request.session)

@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from movielens.accounts.views import signed_in_member
+from movielens.common.context import site_of
 from movielens.common.limits import TooOftenError, count_against_limit
 from movielens.common.refusals import refusal_as_message
 from movielens.pages.browse import render_movie
@@ -44,7 +45,7 @@ def change_tags(request: HttpRequest, movie_id: int) -> HttpResponse:
     except RefusedError as error:
         return _refuse(request, movie, error, in_place, place)
     if in_place:
-        return HttpResponse(_added_chips(done, member, movie))
+        return HttpResponse(_added_chips(request, done, member, movie))
 
     messages.success(request, _message(request, done, member, movie))
     if done.verb in ADDING and came_from.partition("?")[0] == movie.get_absolute_url():
@@ -67,11 +68,12 @@ def _refuse(
     return HttpResponseRedirect(place)
 
 
-def _added_chips(done: Done, member: Member, movie: Movie) -> str:
+def _added_chips(request: HttpRequest, done: Done, member: Member, movie: Movie) -> str:
     if done.verb not in ADDING:
         return ""
     added = {tag.pk for tag in done.tags}
-    return chips([tag for tag in own_tags(member, [movie.pk])[movie.pk] if tag.id in added], "own", movie.pk)
+    tags = [tag for tag in own_tags(member, [movie.pk])[movie.pk] if tag.id in added]
+    return chips(tags, "own", movie.pk, site_of(request).item)
 
 
 def _message(request: HttpRequest, done: Done, member: Member, movie: Movie) -> str:

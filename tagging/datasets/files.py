@@ -12,6 +12,8 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from tagging.datasets.errors import DataError
+from tagging.errors import RefusedError
+from tagging.text.nouns import checked_noun
 
 MANIFEST = "manifest.json"
 FORMAT = "taglens-data"
@@ -63,7 +65,7 @@ def parse_manifest(name: str, data: bytes) -> Manifest | None:
             content["version"],
             _catalogue(content.get("catalogue")),
         )
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RefusedError) as error:
         raise DataError(f"{name} is damaged. Export the data again.") from error
     if manifest.rows is None:
         raise DataError(f"{name} belongs to an export that did not finish. Export the data again.")
@@ -73,7 +75,9 @@ def parse_manifest(name: str, data: bytes) -> Manifest | None:
 def _catalogue(fields: Any) -> dict[str, Any] | None:
     if fields is None:
         return None
-    words = {name: str(fields[name]) for name in ("item_singular", "item_plural")}
+    words = {
+        name: checked_noun(fields[name]) if fields[name] else "" for name in ("item_singular", "item_plural")
+    }
     return {"about_films": bool(fields["about_films"]), **words}
 
 

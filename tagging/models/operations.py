@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from tagging import clock
 from tagging.text import privacy
+from tagging.text.nouns import reworded, with_article
 
 DEFAULT_SITE_NAME = "TagLens"
 
@@ -54,12 +55,25 @@ class Site(models.Model):
 
     @property
     def item(self) -> str:
-        """What the site calls one of its items. Never put "a" or "an" before it."""
+        """What the site calls one of its items."""
         return self.item_singular or ("movie" if self.about_films else "item")
 
     @property
     def items(self) -> str:
         return self.item_plural or ("movies" if self.about_films else "items")
+
+    @property
+    def an_item(self) -> str:
+        return with_article(self.item)
+
+    @property
+    def nouns(self) -> str:
+        """For templates: `{{ count|pluralize:taglens.nouns }}`."""
+        return f"{self.item},{self.items}"
+
+    def worded(self, sentence: str) -> str:
+        """One of our own sentences about movies, in the site's words."""
+        return reworded(sentence, self.item, self.items)
 
     @property
     def privacy_text(self) -> str:

@@ -15,6 +15,7 @@ from tagging.moderation.corrections import CORRECTIONS, apply_correction
 from tagging.moderation.merge_preview import check_unmerged
 from tagging.moderation.merging import undo_merge
 from tagging.moderation.renaming import undo_rename
+from tagging.site.selectors import worded
 from tagging.tags.selectors import check_on_movie
 
 Kind = ModerationAct.Kind
@@ -49,7 +50,7 @@ def moderate(
     if kind == Kind.HIDE_EVERYWHERE:
         movie = None
     elif not MovieTag.objects.filter(movie=movie, tag=tag).exists():
-        raise RefusedError("That tag is not on that movie.")
+        raise RefusedError(worded("That tag is not on that movie."))
 
     reports = TagReport.objects.filter(tag=tag, settled_by=None, **({"movie": movie} if movie else {}))
     if kind == Kind.SPOILER:

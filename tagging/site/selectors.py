@@ -12,6 +12,11 @@ def current_site() -> Site:
     return next(iter(Site.objects.all()), None) or Site(pk=1)
 
 
+def worded(sentence: str) -> str:
+    """One of our own sentences about movies, in the site's words. Templates have a filter of this name."""
+    return current_site().worded(sentence)
+
+
 def site_priors(site: Site | None = None) -> Priors:
     stored = (site or current_site()).priors
     return Priors.from_json(stored) if stored else PAPER

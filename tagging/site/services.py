@@ -1,4 +1,4 @@
-"""Editing the site's name, contact address and privacy text, and who may sign up."""
+"""Editing the site's name, words, contact address and privacy text, and who may sign up."""
 
 import unicodedata
 from collections.abc import Mapping
@@ -14,9 +14,17 @@ from tagging.text import privacy
 # These bidirectional controls would reverse the rest of a page's title or an email's subject.
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
+_LABELS = {
+    "name": "name",
+    "contact": "contact address",
+    "item_singular": "word for one item",
+    "item_plural": "word for several items",
+}
+
 
 def choices_of(site: Site) -> dict[str, str]:
-    return {"name": site.name, "contact": site.contact, "privacy": site.privacy_text, "sign_up": site.sign_up}
+    labelled = {field: getattr(site, field) for field in _LABELS}
+    return labelled | {"privacy": site.privacy_text, "sign_up": site.sign_up}
 
 
 def checked_name(name: str) -> str:
@@ -52,4 +60,4 @@ def _describe_change(field: str, value: str) -> str:
         )
     if field == "sign_up":
         return f"sign-up to “{Site.SignUp(value).label}”"
-    return f"the {'name' if field == 'name' else 'contact address'} to {f'“{value}”' if value else 'none'}"
+    return f"the {_LABELS[field]} to {f'“{value}”' if value else 'none'}"

@@ -11,6 +11,7 @@ from tagging.common.locks import AccountClosedError, lock_against_merges, lock_m
 from tagging.common.outages import best_effort
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, Movie, MovieTag, SuggestionOffer, Tag
+from tagging.site.selectors import worded
 from tagging.suggestions.selectors import (
     SuggestedTag,
     latest_suggester,
@@ -49,7 +50,7 @@ def accept_suggestion(*, member: Member, movie: Movie, tag: Tag) -> Tag:
         if member.applications.filter(movie=movie, tag=tag).exists():
             return tag
         if not was_offered or _is_withdrawn(movie, tag):
-            raise RefusedError(NOT_SUGGESTED)
+            raise RefusedError(worded(NOT_SUGGESTED))
         if not member.opted_out:
             member.offers.filter(movie=movie, tag=tag, accepted_at=None).update(accepted_at=clock.now())
         return apply_tag(member=member, movie=movie, name=tag.name, origin=Application.Origin.SUGGESTED)
@@ -62,9 +63,11 @@ def turn_down_suggestion(*, member: Member, movie: Movie, tag: Tag) -> Tag:
         lock_member(member)
         tag = lock_tag(tag.pk)
         if member.applications.filter(movie=movie, tag=tag).exists():
-            raise RefusedError("That is one of your tags on this movie. Remove it from your tags instead.")
+            raise RefusedError(
+                worded("That is one of your tags on this movie. Remove it from your tags instead.")
+            )
         if not was_offered or _is_withdrawn(movie, tag):
-            raise RefusedError(NOT_SUGGESTED)
+            raise RefusedError(worded(NOT_SUGGESTED))
         store_turn_down(member=member, movie=movie, tag=tag)
         return tag
 

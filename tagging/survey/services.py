@@ -11,7 +11,7 @@ from tagging.common.locks import lock_member
 from tagging.common.site import audit, lock_site, update_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, SurveyRating, SurveySheet, Tag
-from tagging.site.selectors import current_site
+from tagging.site.selectors import current_site, worded
 from tagging.survey.selectors import (
     MAX_TAGS,
     Sheet,
@@ -54,7 +54,7 @@ def rate_tags(*, member: Member, movie: Movie, stars: Mapping[int, int | None], 
     sheet = _locked_sheet(member, movie)
     surviving = _current_ids(sheet)
     if not stars.keys() <= surviving.keys():
-        raise RefusedError("You can rate only the tags that the survey showed you for this movie.")
+        raise RefusedError(worded("You can rate only the tags that the survey showed you for this movie."))
     if any(value is not None and value not in STARS for value in stars.values()):
         raise RefusedError("A rating is 1 to 5 stars.")
 
@@ -74,7 +74,7 @@ def rate_tags(*, member: Member, movie: Movie, stars: Mapping[int, int | None], 
             raise RefusedError(
                 "Nothing was saved: the survey no longer asks about the tags that you rated."
                 if too_late
-                else "Rate at least one tag, or skip this movie if you don't know it."
+                else worded("Rate at least one tag, or skip this movie if you don't know it.")
             )
         sheet.state = SurveySheet.State.RATED
         sheet.save(update_fields=["state"])
@@ -86,9 +86,11 @@ def skip_movie(*, member: Member, movie: Movie, seen: Mapping[int, int | None] |
     """Skip a movie that the member doesn't know, and drop their ratings. `seen` is what their page showed."""
     sheet = _locked_sheet(member, movie)
     if sheet.state == SurveySheet.State.RATED:
-        raise RefusedError("You have already rated this movie, and your ratings are kept.")
+        raise RefusedError(worded("You have already rated this movie, and your ratings are kept."))
     if seen is not None and any(tag.stars and tag.stars != seen.get(tag.id) for tag in questions(sheet)):
-        raise RefusedError("You have rated this movie on another page. Skip it again to drop those ratings.")
+        raise RefusedError(
+            worded("You have rated this movie on another page. Skip it again to drop those ratings.")
+        )
     SurveyRating.objects.filter(member=member, movie=movie).delete()
     sheet.state = SurveySheet.State.SKIPPED
     sheet.save(update_fields=["state"])
@@ -126,7 +128,7 @@ def _locked_sheet(member: Member, movie: Movie) -> SurveySheet:
     lock_site()  # so that no merge moves a tag's ratings while these are being changed
     lock_member(member)
     if not (sheet := SurveySheet.objects.filter(member=member, movie=movie).first()):
-        raise RefusedError("The survey has not asked you about this movie.")
+        raise RefusedError(worded("The survey has not asked you about this movie."))
     return sheet
 
 

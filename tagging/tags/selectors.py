@@ -6,6 +6,7 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, MovieTag, Tag
+from tagging.site.selectors import worded
 from tagging.text.tags import tag_key
 
 REMOVED = "Removed tag"  # shown in place of a name that the viewer may not read
@@ -14,7 +15,7 @@ VOTED_DOWN = Q(thumbs__gt=2 * F("ups"))  # for a tag or a movie tag: most of its
 
 def check_on_movie(movie: Movie, tag: Tag) -> None:
     if not MovieTag.objects.visible().filter(movie=movie, tag=tag).exists():
-        raise RefusedError("This movie does not have that tag, or no longer does.")
+        raise RefusedError(worded("This movie does not have that tag, or no longer does."))
 
 
 def readable_tags(member: Member) -> QuerySet[Tag]:

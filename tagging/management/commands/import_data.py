@@ -11,6 +11,9 @@ from django.db import connection
 from tagging.datasets.download import EDITIONS
 from tagging.management.base import TableCommand, require_migrated
 from tagging.models import Movie
+from tagging.site.selectors import worded
+from tagging.site.services import edit_site
+from tagging.text.nouns import checked_noun
 from tagging.transfer.importing import Stored, import_data
 from tagging.transfer.importing.files import GENOME_SOURCE
 from tagging.transfer.importing.storing import DEFAULT_SOURCE
@@ -19,7 +22,7 @@ MAX_LINES_LISTED = 200
 
 
 class Command(TableCommand):
-    help = "Import movies, links, synopses, applications, thumbs, survey ratings and tag searches."
+    help = "Import movies or other items, with their links, synopses, tags, thumbs, ratings and searches."
     needs_site = False
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -36,6 +39,12 @@ class Command(TableCommand):
             help="the group of people that the files' user ids belong to "
             f"(default: {DEFAULT_SOURCE}, and {GENOME_SOURCE} for the Tag Genome's survey)",
         )
+        parser.add_argument(
+            "--call-them",
+            nargs=2,
+            metavar=("SINGULAR", "PLURAL"),
+            help="what the site calls its items, such as: book books",
+        )
         parser.add_argument("--until", metavar="DATE", help="keep events before this instant (UTC)")
         parser.add_argument("--encoding", metavar="E", help="for files not in UTF-8, UTF-16 or Windows-1252")
         parser.add_argument("--dry-run", action="store_true", help="report what would be stored")
@@ -46,7 +55,10 @@ class Command(TableCommand):
             call_command("migrate", verbosity=0)
         require_migrated()
         asked = {name: options[name] for name in ("paths", "source", "until", "encoding", "dry_run")}
+        nouns = [checked_noun(noun) for noun in options["call_them"] or ()]
         report = import_data(**asked, show_progress=options["verbosity"] > 0)
+        if nouns and not report.dry_run:
+            edit_site(values={"item_singular": nouns[0], "item_plural": nouns[1]}, actor=None)
         for note in report.notes:
             self.note(note)
         return report.to_json()
@@ -56,7 +68,10 @@ class Command(TableCommand):
             self.table(["Refused in", "Rows", "Reason, for the first", "Lines"], _by_reason(refused))
         self.table(
             ["Rows", "Would be new" if result["dry_run"] else "New"],
-            [(name, f"{result[name]:,}") for name in [*(kind.name for kind in fields(Stored)), "rejected"]],
+            [
+                (worded(name), f"{result[name]:,}")
+                for name in [*(kind.name for kind in fields(Stored)), "rejected"]
+            ],
         )
         if result["dry_run"]:
             self.stdout.write("This was a dry run: nothing was stored.")

@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -10,8 +11,10 @@ from tagging.management.base import TableCommand
 from tagging.models import Movie
 from tagging.serving.explanations import scored_tags
 from tagging.serving.rankers import check_ranker, default_ranker
-from tagging.site.selectors import current_site
+from tagging.serving.tag_lists import TAGS_IN_A_RESULT
+from tagging.site.selectors import current_site, worded
 from tagging.text.ids import checked_id, movie_id_of
+from tagging.transfer.chosen_tags import write_chosen_tags
 
 TOP_TAGS = 20
 
@@ -22,9 +25,15 @@ class Command(TableCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("--ranker", help="by default, the site's")
-        parser.add_argument("--movie", "--item", metavar="ID", help="its movieId or itemId")
+        which = parser.add_mutually_exclusive_group()
+        which.add_argument("--movie", "--item", metavar="ID", help="its movieId or itemId")
+        which.add_argument("--all", action="store_true", help="write every movie's chosen tags to --out")
+        parser.add_argument("--out", type=Path, metavar="FILE", help="the CSV file for --all")
         parser.add_argument(
-            "--limit", type=int, help=f"by default all of a movie's tags, or {TOP_TAGS} of the site's"
+            "--limit",
+            type=int,
+            help=f"by default all of a movie's tags, {TOP_TAGS} of the site's, or "
+            f"{TAGS_IN_A_RESULT} of each with --all",
         )
         parser.add_argument(
             "--shared", action="store_true", help="count only the first application of a tag to a movie"
@@ -35,6 +44,12 @@ class Command(TableCommand):
         check_ranker(ranker)
         if limit is not None and limit < 1:
             raise RefusedError("--limit is 1 or more.")
+        if options["all"] != bool(options["out"]) or (options["all"] and options["shared"]):
+            raise RefusedError("Give --all and --out FILE together, and without --shared.")
+        if options["all"]:
+            path = options["out"].expanduser()
+            rows = write_chosen_tags(path=path, ranker=ranker, limit=limit or TAGS_IN_A_RESULT)
+            return {"file": str(path), "ranker": ranker, "rows": rows}
         if options["movie"] is None:
             limit = limit or TOP_TAGS
         elif not (movie := Movie.objects.filter(pk=movie_id_of(checked_id(options["movie"]))).first()):
@@ -44,12 +59,15 @@ class Command(TableCommand):
         return [asdict(row) | {"movie": ids[row.movie]} for row in scored]
 
     def show(self, result: Any) -> None:
-        if not result:
+        if isinstance(result, dict):
+            self.stdout.write(
+                f"Wrote {result['rows']:,} tags chosen by {result['ranker']} to {result['file']}."
+            )
+        elif result:
+            rows = [(row["tag"], _printed(row["score"]), row["movie"]) for row in result]
+            self.table(["Tag", "Score", worded("Movie")], rows)
+        else:
             self.stdout.write("There are no tags to rank.")
-            return
-        self.table(
-            ["Tag", "Score", "Movie"], [(row["tag"], _printed(row["score"]), row["movie"]) for row in result]
-        )
 
 
 def _printed(score: float | None) -> str:

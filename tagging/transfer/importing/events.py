@@ -12,6 +12,7 @@ from django.db.models import Count, Q
 from tagging.common.batching import batched
 from tagging.datasets.records import ApplicationRecord, RatingRecord, SearchRecord, ThumbRecord
 from tagging.models import Application, Member, SurveyRating, Tag, TagSearch, Thumb
+from tagging.site.selectors import worded
 from tagging.tags.selectors import merged_tags
 from tagging.text.tags import tag_key
 from tagging.transfer.importing.writer import Writer, db_time
@@ -137,7 +138,7 @@ class EventStore:
             return 0
         new = self._one_each(records, supersedes)
         if duplicates := len(records) - len(new):
-            self._note(model, "that repeat a member, movie and tag, and count once", duplicates)
+            self._note(model, worded("that repeat a member, movie and tag, and count once"), duplicates)
         stored = chain.from_iterable(
             model.objects.filter(member__in=members).values_list("member", "movie", "tag", *columns)
             for members in batched(self.members.values(), _MEMBERS_AT_ONCE)

@@ -16,6 +16,7 @@ from tagging.common.locks import lock_rows
 from tagging.common.site import lock_site
 from tagging.moderation.merging import follow_merges
 from tagging.moderation.selectors import suspensions_in_force
+from tagging.site.selectors import worded
 
 T = TypeVar("T")
 BATCH = 5_000
@@ -69,7 +70,7 @@ class Writer:
         if self.dry_run or not total:
             return
         table = model._meta.db_table
-        label = "Storing " + str(model._meta.verbose_name_plural)
+        label = worded(f"Storing {model._meta.verbose_name_plural}")
         for batch in batched(self.bars.over(rows, label, total) if total > BATCH else rows, BATCH):
             with transaction.atomic():
                 lock_site()

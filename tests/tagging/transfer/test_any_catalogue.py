@@ -1,10 +1,11 @@
 import csv
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
 from tagging.catalogue.fetching import queue_fetch
 from tagging.catalogue.services import Item, save_items
+from tagging.common.site import update_site
 from tagging.datasets.scores import only_file_at
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, SurveyRating, Synopsis, Thumb
@@ -129,6 +130,7 @@ def test_stray_quotes_and_repeated_headers_swallow_no_rows(load):
 @pytest.mark.django_db(transaction=True)
 def test_an_export_gives_the_ids_back_and_loads_whole(load, tmp_path):
     load(**FILES)
+    update_site(item_singular="band", item_plural="bands")
     before = catalogue()
     written = export_data(folder=tmp_path / "out")
     rows = list(csv.DictReader((tmp_path / "out" / "tags.csv").read_text().splitlines()))
@@ -136,6 +138,7 @@ def test_an_export_gives_the_ids_back_and_loads_whole(load, tmp_path):
     call_command("flush", interactive=False, verbosity=0)
     assert import_data(paths=[tmp_path / "out"]).rejected_rows == []
     assert catalogue() == before and not current_site().about_films
+    assert current_site().items == "bands"
     assert export_data(folder=tmp_path / "again") == written
 
 
@@ -158,3 +161,17 @@ def test_saving_items_adds_and_overwrites_and_is_safe_to_repeat(client):
     assert catalogue()["a"] == ("Animals", 1979, "https://example.org/", ["Prog", "Rock"])
     assert not Synopsis.objects.exists()
     assert "1979" in client.get("/movies/?q=animals", follow=True).text
+
+
+def test_rank_all_writes_what_a_visitor_sees_and_no_formula(load, tmp_path):
+    load(**FILES)
+    load(more="userId,itemId,tag\nx,007,=1+1\nx,007,loud\ny,007,loud\nz,007,loud\nx,007,pop\n")
+    call_command("rank", "--all", "--out", tmp_path / "chosen.csv", "--ranker=num-item-apps", "--limit=4")
+    header, *rows = csv.reader((tmp_path / "chosen.csv").read_text().splitlines())
+    assert header == ["itemId", "title", "rank", "tag", "spoiler"]
+    assert rows[:2] == [["007", "Blink-182", "1", "loud", "0"], ["007", "Blink-182", "2", "punk", "0"]]
+    assert {row[3] for row in rows[2:4]} == {"'=1+1", "pop"}
+    assert rows[4:] == [["7", "The The", "1", "eighties", "0"], ["'-é/1", "Wall, The", "1", "long", "1"]]
+    for options in (["--all"], ["--out", tmp_path / "x.csv"], ["--all", "--out", tmp_path]):
+        with pytest.raises(CommandError, match=r"together|Can't write"):
+            call_command("rank", *options)

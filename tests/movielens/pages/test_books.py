@@ -1,0 +1,125 @@
+"""A site of books never speaks of movies."""
+
+import re
+from html import unescape
+from urllib.parse import parse_qs, urljoin
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.template.loader import render_to_string
+
+from tagging.common.site import update_site
+from tagging.errors import RefusedError
+from tagging.models import Member, Movie, Site, Tag, TagReport
+from tagging.moderation.services import report_tag
+from tagging.site.selectors import current_site
+from tagging.text.nouns import checked_noun, reworded, with_article
+
+pytestmark = pytest.mark.django_db
+
+TAGS = ("sea", "whales", "slow", "classic", "funny", "to-read", "whale")
+# The API's reference and Django's admin name the model, which stays Movie.
+NOT_CRAWLED = re.compile(r"/dashboard/(new-exp|evaluation|why)|/admin/|/api/|/static/|[?&](svg|csv)=")
+STRAY = re.compile(r".{0,60}(?<![\w/-])(movies?|films?|imdb|watched)(?![\w/-]).{0,60}", re.IGNORECASE)
+
+
+@pytest.fixture
+def books(tmp_path):
+    items = [f"OL{n}W,Voyage {n},19{n:02},Adventure,https://example.org/{n}" for n in range(12)]
+    tags = [
+        f"u{u},OL{n}W,{tag}" for n in range(11) for i, tag in enumerate(TAGS) for u in range(1 + (i + n) % 4)
+    ]
+    (tmp_path / "items.csv").write_text("\n".join(["itemId,title,year,genres,url", *items]))
+    (tmp_path / "tags.csv").write_text("\n".join(["userId,itemId,tag", *tags]))
+    call_command("import_data", tmp_path, "--call-them", "e-book", "e-books", verbosity=0)
+
+
+def words_of(html):
+    """What a reader or a screen reader gets."""
+    labels = re.findall(r' (?:title|aria-label|placeholder|alt|data-offers)="([^"]*)"', html)
+    return unescape("\n".join([re.sub(r"<[^>]*>", " ", html), *labels]))
+
+
+def crawl(client, *starts):
+    """Map each page to its words. Of the addresses that differ only in their values, one is read."""
+    pages, waiting, seen = {}, list(starts), set(map(shape_of, starts))
+    for address in waiting:
+        html = client.get(address, follow=True).text
+        pages[address] = words_of(html)
+        for href in re.findall(r'<a [^>]*href="([/?][^"#]*)', html):
+            link = urljoin(address, unescape(href))
+            if shape_of(link) not in seen and not NOT_CRAWLED.search(link):
+                seen.add(shape_of(link))
+                waiting.append(link)
+    return pages
+
+
+def shape_of(address):
+    path, _, query = address.partition("?")
+    return re.sub(r"\d+", "", path), frozenset(parse_qs(query))
+
+
+def strays(pages):
+    return "\n".join(
+        f"{address}: {found[0]}" for address in pages for found in STRAY.finditer(pages[address])
+    )
+
+
+def test_no_page_of_the_site_says_movie(books, client):
+    update_site(survey_open=True)
+    book, tag = Movie.objects.get(item_id="OL1W"), Tag.objects.get(key="sea")
+    report_tag(member=Member.objects.first(), movie=book, tag=tag, reason=TagReport.Reason.values[0])
+    bare = Movie.objects.get(item_id="OL11W").get_absolute_url()
+    pages = crawl(client, "/", "/no-such-page/", "/movies/?q=nothing", bare, f"{bare}why/", f"{bare}report/")
+    assert "Browse e-books" in pages["/no-such-page/"] and "An e-book gets more tags" in pages["/"]
+    assert not strays(pages), strays(pages)
+
+    client.force_login(User.objects.create_superuser("owner"))
+    added = client.post(
+        f"{book.get_absolute_url()}tags/", {"tags": "long"}, headers={"X-Requested-With": "fetch"}
+    )
+    assert "Worth showing for this e-book" in added.text
+    merge = f"/moderation/tags/{tag.pk}/merge/?into=slow"
+    pages = crawl(client, "/", "/survey/", merge)
+    assert {"/me/", "/moderation/", "/dashboard/rankers/", "/dashboard/site/"} <= pages.keys()
+    assert not strays(pages), strays(pages)
+
+
+def test_the_invitation_and_the_search_box_use_the_word(books, client):
+    assert "five e-books" in render_to_string("survey/invitation.txt", {"site": current_site()})
+    assert client.get("/movies/complete/?q=voyage").json()["results"][0]["kind"] == "E-book"
+
+
+def test_the_owner_changes_both_words_or_neither(books, client):
+    client.force_login(User.objects.create_superuser("owner"))
+
+    def save(singular, plural):
+        fields = {"name": "Shelf", "item_singular": singular, "item_plural": plural}
+        return client.post("/dashboard/site/", fields).text
+
+    assert "Give both words" in save("album", "") and "letters, digits" in save("<b>", "<b>s")
+    save(" board  game", "board games")
+    assert current_site().nouns == "board game,board games"
+    save("", "")
+    assert current_site().nouns == "item,items"
+
+
+@pytest.mark.parametrize(
+    "phrase", ["a book", "an album", "an LP", "a CD", "a university", "an hour", "a user"]
+)
+def test_the_article_follows_the_sound(phrase):
+    assert with_article(phrase.split()[1]) == phrase
+
+
+def test_rewording_keeps_capitals_quotations_and_names():
+    ours = "A movie's tags. Movies on a movie. “cult movie”, movie-thumbs, movies.csv, movieId."
+    theirs = "An album's tags. Albums on an album. “cult movie”, movie-thumbs, movies.csv, movieId."
+    assert reworded(ours, "album", "albums") == theirs
+    assert Site().worded(ours) == ours
+
+
+@pytest.mark.parametrize("noun", ["", "-", "a,b", 'a"b', "{0}", "x" * 31, "a\u202eb"])
+def test_a_word_has_no_special_character(noun):
+    with pytest.raises(RefusedError):
+        checked_noun(noun)
