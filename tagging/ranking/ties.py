@@ -1,6 +1,7 @@
 """Breaking ties by a hash, so that equal scores always come in the same order."""
 
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 
 import numpy as np
@@ -38,8 +39,12 @@ def rounded(scores: Floats) -> Floats:
 
 
 def hashes(values: Sequence[Hashable]) -> Hashes:
-    digests = {v: blake2b(str(v).encode(errors="replace"), digest_size=8).digest() for v in set(values)}
-    return np.frombuffer(b"".join(map(digests.__getitem__, values)), dtype="<u8")
+    return np.frombuffer(b"".join(map(_digest, values)), dtype="<u8")
+
+
+@lru_cache(2**16, typed=True)
+def _digest(value: Hashable) -> bytes:
+    return blake2b(str(value).encode(errors="replace"), digest_size=8).digest()
 
 
 def mix(movies: Hashes, tags: Hashes) -> Floats:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tagging.models import Application, Member, Movie, MovieTag, Thumb, TrainedModel
+from tagging.common.db import fetch, join_by_id, one_of
+from tagging.models import Member, Movie, MovieTag, Thumb, TrainedModel
 from tagging.ranking.choosing.choice import Choice
 from tagging.ranking.ties import by_group, rounded
 from tagging.serving.candidates import visible_candidates
@@ -136,8 +137,14 @@ def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[
     own: dict[int, list[ShownTag]] = defaultdict(list)
     if not viewer:
         return own
-    applied = Application.objects.filter(member=viewer, movie__in=movie_ids).order_by("pk")
-    if not (rows := applied.values_list("movie", "tag", "tag__name", "tag__hidden")):
+    # Every page runs this, so it is written by hand like the query for candidates.
+    rows = fetch(
+        f"""SELECT movie_id, tag_id, name, hidden FROM tagging_application AS application
+            {join_by_id("tagging_tag", "tag", "tag_id")}
+            WHERE member_id = %s AND movie_id {one_of(movie_ids)} ORDER BY application.id""",
+        viewer.pk,
+    )
+    if not rows:
         return own
     on_movies = {"movie__in": {row[0] for row in rows}}
     thumbed = Thumb.objects.filter(member=viewer, **on_movies).values_list("movie", "tag", "value")
@@ -145,7 +152,9 @@ def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[
     hidden_here = set(MovieTag.objects.filter(hidden=True, **on_movies).values_list("movie", "tag"))
     for movie, tag, name, hidden in rows:
         thumb = thumbs.get((movie, tag), Thumb.NONE)
-        own[movie].append(ShownTag(tag, name, thumb, mine=True, hidden=hidden or (movie, tag) in hidden_here))
+        own[movie].append(
+            ShownTag(tag, name, thumb, mine=True, hidden=bool(hidden) or (movie, tag) in hidden_here)
+        )
     return own
 
 

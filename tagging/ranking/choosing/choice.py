@@ -85,8 +85,8 @@ class _Tags:
         return self._is_wide(row) > self._is_wide(rival) and not self._is_liked(rival)
 
     def may_be_respelt(self, row: int) -> bool:
-        """Whether a widely used spelling, however low it scores, could still take this tag's place."""
-        return not self._is_wide(row) and bool(self._other_spellings(row))
+        """Whether a widely used spelling that is not among the given rows could take this tag's place."""
+        return not self._is_wide(row) and not all(key in self.row_of for key in self._other_spellings(row))
 
     def _other_spellings(self, row: int) -> list[str]:
         repeated = self.evidence.repeats[row].splitlines()
