@@ -13,11 +13,14 @@ from experiments.panel import texts
 from experiments.panel.choices import MAX_TEXT_LENGTH, PANEL_ARMS, PARTICIPANTS, PanelChoices
 from experiments.studies.selectors import PAPER_LENGTH
 from tagging import clock
+from tagging.catalogue.selectors import public_ids
 from tagging.common.edit_forms import EditForm
 from tagging.errors import RefusedError
+from tagging.models import Movie
 from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.serving.rankers import site_rankers
-from tagging.site.selectors import current_site
+from tagging.site.selectors import current_site, worded
+from tagging.text.ids import movie_id_of, stored_item_id
 
 _STORED_AS_IS = ("name", "starts_at", "ends_at", "planned_raters", "opt_in", "information", "contact")
 
@@ -98,12 +101,12 @@ class DraftForm(EditForm):
                 "starts_at": (now := clock.now()),
                 "ends_at": now + PAPER_LENGTH,
                 "planned_raters": PLANNED_RATERS,
-                "information": texts.BROWSING_INFORMATION,
+                "information": worded(texts.BROWSING_INFORMATION),
                 "contact": current_site().contact,
                 **{f"ranker_{position}": ranker for position, ranker in enumerate(PAPER_ARMS)},
             }
         initial = {key: getattr(experiment, key) for key in _STORED_AS_IS}
-        initial["information"] = experiment.information or texts.BROWSING_INFORMATION
+        initial["information"] = experiment.information or worded(texts.BROWSING_INFORMATION)
         for arm in experiment.arms.all():
             initial |= {f"ranker_{arm.position}": arm.ranker, f"weight_{arm.position}": arm.weight}
         return initial
@@ -168,16 +171,19 @@ class PanelForm(DraftForm):
         values = super().starting_values(experiment) | asdict(choices)
         if not experiment:
             values |= {f"ranker_{position}": ranker for position, ranker in enumerate(PANEL_ARMS)}
-            values |= {"planned_raters": PARTICIPANTS, "information": texts.INFORMATION}
+            values |= {"planned_raters": PARTICIPANTS, "information": worded(texts.INFORMATION)}
         guests = "" if choices.guests is None else choices.guests
-        return values | {"pool_ids": ", ".join(map(str, choices.pool_ids)), "guests": guests}
+        ids = public_ids() if choices.pool_ids else {}
+        pool_ids = ", ".join(str(ids.get(pk, pk)) for pk in choices.pool_ids)
+        return values | {"pool_ids": pool_ids, "guests": guests}
 
 
 def movie_ids(typed: str) -> list[int]:
     words = typed.replace(",", " ").replace(";", " ").split()
-    if odd := [word for word in words if not (word.isascii() and word.isdecimal() and len(word) < 19)]:
-        raise ValueError(f"“{odd[0][:30]}” is not a movie’s id.")
-    return list(map(int, words))
+    for word in filter(stored_item_id, words):  # A plain number is checked with the rest of the design.
+        if not Movie.objects.filter(pk=movie_id_of(word)).exists():
+            raise ValueError(worded(f"“{word[:30]}” is not a movie’s id."))
+    return list(map(movie_id_of, words))
 
 
 class MovieField(forms.CharField):

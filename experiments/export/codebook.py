@@ -3,7 +3,7 @@
 from experiments.models import Experiment
 
 _MEMBER = "A pseudonym that holds for this study only. It starts with `sim-` in a simulated study."
-_MOVIE = "The movieId of the site's catalogue."
+_MOVIE = "The movieId or itemId of the site's catalogue."
 
 THUMBS = {
     "member": _MEMBER,
@@ -14,7 +14,7 @@ THUMBS = {
     "density": "The movie's tag applications when the member was first shown it.",
 }
 THUMB_DETAILS = THUMBS | {
-    "page": "Where the tag was last shown before the thumb: search, movie, tag, api-search, api-movie "
+    "page": "Where the tag was last shown before the thumb: search, `movie`, tag, api-search, api-movie "
     "or host.",
     "position": "Its place in that list; 1 is first.",
     "set_at": "When the thumb was set (UTC).",

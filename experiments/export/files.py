@@ -14,6 +14,7 @@ from experiments import results
 from experiments.export import codebook
 from experiments.export.documents import EDITABLE, document_names, documents
 from experiments.models import Experiment
+from tagging.catalogue.selectors import public_ids
 from tagging.datasets.spreadsheet import write_csv
 from tagging.errors import RefusedError
 
@@ -88,9 +89,15 @@ def _write_all(experiment: Experiment, folder: Path) -> dict[str, Any]:
     if experiment.is_panel:
         rows["judgements.csv"] = results.judgement_rows(experiment)
         rows["participants.csv"] = results.participant_rows(experiment)
-    written = {}
+    written, ids = {}, public_ids()
     for name, (_, columns) in codebook.files(experiment).items():
-        cells = ([_cell(row[column]) for column in columns] for row in rows[name])
+        cells = (
+            [
+                ids.get(row[column], row[column]) if column == "movie" else _cell(row[column])
+                for column in columns
+            ]
+            for row in rows[name]
+        )
         with (folder / name).open("w", encoding="utf-8", newline="") as file:
             written[name] = write_csv(file, list(columns), cells)
     for name, text in documents(experiment, report, version=VERSION).items():

@@ -13,6 +13,8 @@ from tagging.errors import RefusedError
 from tagging.models import Member, Movie
 from tagging.search.selectors import search_movies
 from tagging.search.titles import TitleSearch
+from tagging.site.selectors import worded
+from tagging.text.ids import movie_id_of
 
 MOVIE_HELP = "A title, or an id such as “id 296”."
 MEMBER_HELP = "A username, a pseudonym or a recruiter’s id."
@@ -30,14 +32,14 @@ class MovieMatch:
 def find_movie(typed: str) -> MovieMatch:
     """Look up a title or an id. A bare number such as 1917 is tried as a title first."""
     if stated := re.fullmatch(rf"id:? *{_NUMBER}", typed, re.IGNORECASE):
-        if movie := Movie.objects.filter(pk=int(stated[1])).first():
+        if movie := Movie.objects.filter(pk=movie_id_of(stated[1])).first():
             return MovieMatch(movie, [])
-        raise RefusedError(f"No movie has the id {stated[1]}.")
+        raise RefusedError(worded(f"No movie has the id {stated[1]}."))
     by_title = TitleSearch(typed).with_every_word(OTHER_MATCHES + 1)
-    by_id = list(Movie.objects.filter(pk=int(typed))) if re.fullmatch(_NUMBER, typed) else []
+    by_id = list(Movie.objects.filter(pk=movie_id_of(typed.removeprefix("id "))))
     so_titled = [movie for movie in by_title if movie.title == typed] if by_id else []
     if not (found := list(dict.fromkeys([*so_titled, *by_id, *by_title]))):
-        raise RefusedError("No movie has that title or id. Try fewer words of its title.")
+        raise RefusedError(worded("No movie has that title or id. Try fewer words of its title."))
     return MovieMatch(found[0], found[1 : OTHER_MATCHES + 1])
 
 

@@ -34,6 +34,7 @@ from tagging.common.site import audit, lock_site
 from tagging.errors import RefusedError
 from tagging.models import Site
 from tagging.serving.rankers import check_ranker
+from tagging.site.selectors import worded
 
 PAPER_ARMS = ("num-item-apps", "all-implicit", "all-implicit-explicit")
 PLANNED_RATERS = 600
@@ -245,7 +246,7 @@ def _store_design(
     experiment.starts_at, experiment.ends_at = _checked_dates(starts_at or clock.now(), ends_at)
     experiment.opt_in, experiment.contact = opt_in and not panel, contact.strip()
     default_text = texts.INFORMATION if panel else texts.BROWSING_INFORMATION if opt_in else ""
-    experiment.information = "\n".join(information.strip().splitlines()) or default_text
+    experiment.information = "\n".join(information.strip().splitlines()) or worded(default_text)
     experiment.save()
     _store_arms(experiment, rankers, [1] * len(rankers) if weights is None else weights)
     if panel:
@@ -280,7 +281,9 @@ def _describe(experiment: Experiment) -> str:
     arms = experiment.arms.all()
     shares = ":".join(str(arm.weight) for arm in arms)
     if experiment.is_panel:
-        shares = f"a panel of {experiment.planned_raters:,}, {experiment.panel.movies} movies each"
+        shares = (
+            f"a panel of {experiment.planned_raters:,}, {experiment.panel.movies} {worded('movies')} each"
+        )
     elif experiment.opt_in:
         shares += ", opt-in"
     dates = f"{experiment.starts_at:%Y-%m-%d} to {experiment.ends_at:%Y-%m-%d}"

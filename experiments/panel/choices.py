@@ -12,6 +12,7 @@ from experiments.models.panel import code_in
 from experiments.panel import texts
 from tagging.errors import RefusedError
 from tagging.models import Movie
+from tagging.site.selectors import worded
 
 # The paper's third arm needs thumbs, which a new site has only after a first wave.
 PANEL_ARMS = ("num-item-apps", "all-implicit", "concise")
@@ -65,11 +66,13 @@ def _check(experiment: Experiment, choices: PanelChoices) -> None:
         ("minutes until someone has timed out", choices.hold_minutes, 1, 7 * 24 * 60),
     ):
         if not low <= value <= high:
-            raise RefusedError(f"The number of {what} is from {low:,} to {high:,}, not {value:,}.")
+            raise RefusedError(f"The number of {worded(what)} is from {low:,} to {high:,}, not {value:,}.")
     if participants * choices.movies > MAX_TASKS:
-        raise RefusedError(f"Participants times movies is at most {MAX_TASKS:,}. Run a second wave for more.")
+        raise RefusedError(
+            worded(f"Participants times movies is at most {MAX_TASKS:,}. Run a second wave for more.")
+        )
     if unknown := set(choices.pool_ids) - Movie.objects.in_bulk(choices.pool_ids).keys():
-        raise RefusedError(f"The pool names a movie that the site lacks: id {min(unknown)}.")
+        raise RefusedError(worded(f"The pool names a movie that the site lacks: id {min(unknown)}."))
     if not 0 < len(choices.debrief.strip()) <= MAX_TEXT_LENGTH:
         raise RefusedError(f"Write a debrief of up to {MAX_TEXT_LENGTH:,} characters.")
     if len(choices.completion_code) > 100:

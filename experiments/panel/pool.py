@@ -14,7 +14,7 @@ from tagging.errors import RefusedError
 from tagging.models import Application, Movie
 from tagging.search.selectors import best_known_movies
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TagList, rank_tags
-from tagging.site.selectors import live_models
+from tagging.site.selectors import live_models, worded
 
 MOVIES_AT_ONCE = 100
 PREVIEW_SECONDS = 300
@@ -68,7 +68,7 @@ def store_pool(panel: Panel, pool: Sequence[PoolMovie]) -> None:
 
 
 def too_small(panel: Panel, pool: Sequence[PoolMovie]) -> str:
-    return (
+    return worded(
         f"Each participant judges {panel.movies} movies, and only {len(pool)} of the pool have tags. "
         "Ask for fewer movies, or import more tags."
     )

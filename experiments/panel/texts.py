@@ -1,13 +1,13 @@
 """Default texts, which make a draft usable at once. A researcher edits them to suit their ethics board."""
 
 INFORMATION = """\
-We study which tags are worth showing beside a movie. A tag is a word or phrase that a viewer has used to \
+We study which tags are worth showing beside a movie. A tag is a word or phrase that someone has used to \
 describe it.
 
 You will see movies one at a time. For each one that you know, you will say of a few tags whether they are \
 worth showing. We want your own opinion, but a few lines tell you which answer to choose, to check \
 that you are paying attention. \
-Tags were written by members of the public, and some mention violence, sex or a movie’s ending.
+Tags were written by members of the public, and some mention violence, sex or how a story ends.
 
 We record your answers and their times, and the id in your link, if it has one. That id serves to pay or \
 credit you and to match any questionnaire. Until it is erased, the researchers can tie it to your answers. \

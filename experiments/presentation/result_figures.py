@@ -148,7 +148,7 @@ def _draw_bins(report: Report, axes: "Axes", style: Style) -> None:
         axes.plot(x, values, marker=style.marker(series), color=style.colour(series), linewidth=2, label=name)
     axes.set_xticks(range(len(bins)), [part["label"] for part in bins])
     axes.set_xlim(-0.45, len(bins) - 0.55)
-    axes.set_xlabel("Tag applications on the movie")
+    axes.set_xlabel("Tag applications")
     _precision_axis(axes, style, measure(report))
 
 

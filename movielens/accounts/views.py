@@ -22,7 +22,7 @@ from experiments.studies.live import has_consented, opt_in_study
 from movielens.accounts import services
 from movielens.common.paging import page_of
 from movielens.common.refusals import refusal_as_message
-from tagging.catalogue.selectors import id_column
+from tagging.catalogue.selectors import with_public_ids
 from tagging.common.access import form_of
 from tagging.common.downloads import csv_download
 from tagging.common.locks import lock_login
@@ -106,8 +106,7 @@ def change_token(request: HttpRequest) -> HttpResponse:
 @never_cache
 def download(request: HttpRequest) -> HttpResponse:
     response = csv_download("my-taglens-data.csv")
-    header = [id_column() if column == "movieId" else column for column in HISTORY_COLUMNS]
-    write_csv(response, header, services.records(signed_in_member(request)))
+    write_csv(response, *with_public_ids(HISTORY_COLUMNS, services.records(signed_in_member(request))))
     return response
 
 

@@ -1,12 +1,16 @@
 """The movies' ids, and which movies lack a synopsis."""
 
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from tagging import clock
 from tagging.models import ArticleLookup, Movie
 from tagging.site.selectors import current_site
+
+Rows = Iterable[Sequence[Any]]
 
 # Articles get written, so a movie without one is worth another look after a while.
 LOOK_AGAIN_AFTER = timedelta(days=90)
@@ -22,6 +26,15 @@ def public_ids() -> dict[int, int | str]:
     """By primary key, each item's id as a file has it. Only a movieId is a number."""
     plain = int if current_site().about_films else str
     return {pk: item_id or plain(pk) for pk, item_id in Movie.objects.values_list("pk", "item_id")}
+
+
+def with_public_ids(header: Sequence[str], rows: Rows) -> tuple[Sequence[str], Rows]:
+    """A table whose movieId column holds primary keys, with the catalogue's own ids in their place."""
+    if "movieId" not in header or id_column() == "movieId":
+        return header, rows
+    at, ids = header.index("movieId"), public_ids()
+    with_ids = ((*row[:at], ids.get(row[at], row[at]), *row[at + 1 :]) for row in rows)
+    return [*header[:at], "itemId", *header[at + 1 :]], with_ids
 
 
 def movies_to_look_up() -> QuerySet[Movie]:

@@ -11,6 +11,7 @@ from tagging.common.db import rows_with
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, Tag, TagSearch, Thumb
 from tagging.search.indexing import index_tags
+from tagging.site.selectors import worded
 from tagging.tags.counter_steps import Key, count_applications, count_searches, count_thumbs
 from tagging.text.tags import tag_key
 
@@ -112,7 +113,7 @@ def store_searches(searches: Sequence[TagSearch]) -> None:
 
 def too_many_tags(applied: int) -> RefusedError:
     return RefusedError(
-        f"You can give one movie at most {MAX_TAGS_ON_A_MOVIE} tags, and have given this one "
+        f"You can give one {worded('movie')} at most {MAX_TAGS_ON_A_MOVIE} tags, and have given this one "
         f"{applied:,}. Remove some to add others."
     )
 

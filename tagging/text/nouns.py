@@ -10,7 +10,7 @@ MAX_NOUN_LENGTH = 30
 # "an album", "an hour" and "an LP", but "a unit".
 _VOWEL_SOUND = re.compile(r"(?i:(?!uni|us[ae]|uti|eu|one\b)[aeiou]|hour)|[FHLMNRSX][A-Z0-9]")
 # Quoted text is a member's, and a name such as movie-thumbs or movies.csv is not a word.
-_MOVIE = re.compile(r"“[^”]*”|(?<![\w/-])([Aa] )?[Mm]ovie(s)?(?![\w/-]|\.\w)")
+_MOVIE = re.compile(r"“[^”]*”|`[^`]*`|(?<![\w/-])([Aa] )?[Mm]ovie(s)?(?![\w/-]|\.\w)")
 
 
 def checked_noun(noun: str) -> str:
@@ -32,7 +32,7 @@ def reworded(sentence: str, singular: str, plural: str) -> str:
     """Put these words in place of "movie" and "movies", keeping a capital and correcting an article."""
 
     def replacement(match: re.Match[str]) -> str:
-        if match[0].startswith("“"):
+        if match[0].startswith(("“", "`")):
             return match[0]
         word = plural if match[2] else singular
         word = with_article(word) if match[1] else word

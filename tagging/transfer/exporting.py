@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from tagging.catalogue.selectors import id_column, public_ids
+from tagging.catalogue.selectors import with_public_ids
 from tagging.common.db import snapshot
 from tagging.datasets.files import ENCODING, Manifest, write_manifest
 from tagging.datasets.layout import COLUMNS, READ_COLUMNS
@@ -29,7 +29,6 @@ _EVENT = ("member", "movie", "tag__name")
 def export_data(*, folder: Path | str) -> dict[str, int]:
     """Write to a new or empty folder, and return the number of rows in each file."""
     folder, site = Path(folder).expanduser(), current_site()
-    ids, heading = public_ids(), id_column()
     tables = {
         "tags.csv": (COLUMNS["applications"], _applications()),
         "thumbs.csv": (COLUMNS["thumbs"], _thumbs()),
@@ -53,20 +52,12 @@ def export_data(*, folder: Path | str) -> dict[str, int]:
             raise RefusedError(f"{folder} is not empty. Name a new or empty folder.")
         write_manifest(folder, Manifest(site.kind, site.priors, rows=None, catalogue=catalogue))
         for name, (columns, rows) in tables.items():
-            header = [heading if column == "movieId" else column for column in columns]
             with (folder / name).open("w", encoding=ENCODING, newline="") as file:
-                written[name] = write_csv(file, header, _with_ids(columns, rows, ids))
+                written[name] = write_csv(file, *with_public_ids(columns, rows))
         write_manifest(folder, Manifest(site.kind, site.priors, written, catalogue=catalogue))
     except OSError as error:
         raise RefusedError(f"Can't write to the folder {folder}: {error.strerror}.") from error
     return written
-
-
-def _with_ids(columns: tuple[str, ...], rows: Rows, ids: dict[int, int | str]) -> Rows:
-    if "movieId" not in columns:
-        return rows
-    at = columns.index("movieId")
-    return ((*row[:at], ids.get(row[at]), *row[at + 1 :]) for row in rows)
 
 
 def _films() -> Tables:

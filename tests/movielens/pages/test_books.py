@@ -1,5 +1,6 @@
 """A site of books never speaks of movies."""
 
+import csv
 import re
 from html import unescape
 from urllib.parse import parse_qs, urljoin
@@ -8,20 +9,26 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.template.loader import render_to_string
+from django.test import Client
 
+from experiments.dashboard.forms import movie_ids
+from experiments.export.files import export_study
+from experiments.lifecycle.services import launch
 from tagging.common.site import update_site
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, Site, Tag, TagReport
 from tagging.moderation.services import report_tag
 from tagging.site.selectors import current_site
 from tagging.text.nouns import checked_noun, reworded, with_article
+from tests.experiments.panels import draft_panel, finalised, take_part
+from tests.movielens.pages.test_panel_pages import all_down, send
 
 pytestmark = pytest.mark.django_db
 
 TAGS = ("sea", "whales", "slow", "classic", "funny", "to-read", "whale")
 # The API's reference and Django's admin name the model, which stays Movie.
-NOT_CRAWLED = re.compile(r"/dashboard/(new-exp|evaluation|why)|/admin/|/api/|/static/|[?&](svg|csv)=")
-STRAY = re.compile(r".{0,60}(?<![\w/-])(movies?|films?|imdb|watched)(?![\w/-]).{0,60}", re.IGNORECASE)
+NOT_CRAWLED = re.compile(r"/dashboard/(evaluation|why)|/admin/|/api/|/static/|/export|[?&](svg|csv)=")
+STRAY = re.compile(r".{0,60}(?<![\w/`-])(movies?|films?|imdb|watched)(?![\w/-]).{0,60}", re.IGNORECASE)
 
 
 @pytest.fixture
@@ -41,7 +48,7 @@ def words_of(html):
     return unescape("\n".join([re.sub(r"<[^>]*>", " ", html), *labels]))
 
 
-def crawl(client, *starts):
+def crawl(client, *starts, within="/"):
     """Map each page to its words. Of the addresses that differ only in their values, one is read."""
     pages, waiting, seen = {}, list(starts), set(map(shape_of, starts))
     for address in waiting:
@@ -49,7 +56,7 @@ def crawl(client, *starts):
         pages[address] = words_of(html)
         for href in re.findall(r'<a [^>]*href="([/?][^"#]*)', html):
             link = urljoin(address, unescape(href))
-            if shape_of(link) not in seen and not NOT_CRAWLED.search(link):
+            if link.startswith(within) and shape_of(link) not in seen and not NOT_CRAWLED.search(link):
                 seen.add(shape_of(link))
                 waiting.append(link)
     return pages
@@ -81,9 +88,40 @@ def test_no_page_of_the_site_says_movie(books, client):
     )
     assert "Worth showing for this e-book" in added.text
     merge = f"/moderation/tags/{tag.pk}/merge/?into=slow"
-    pages = crawl(client, "/", "/survey/", merge)
+    pages = crawl(client, "/", "/survey/", "/dashboard/why/?movie=none", merge)
+    assert "itemId" in pages["/me/data.csv"] and "OL1W" in pages["/me/data.csv"]
     assert {"/me/", "/moderation/", "/dashboard/rankers/", "/dashboard/site/"} <= pages.keys()
     assert not strays(pages), strays(pages)
+
+
+def test_no_page_or_file_of_a_panel_says_movie(books, client, tmp_path):
+    client.force_login(User.objects.create_superuser("owner"))
+    study = draft_panel(participants=3, checks=1, pool_ids=movie_ids("OL1W, OL2W, OL3W"))
+    home = study.get_absolute_url()
+    pages = crawl(client, home, within=home)
+    assert any('value="OL1W, OL2W, OL3W"' in client.get(address).text for address in pages)
+
+    launch(experiment=study)
+    visitor = Client()
+    pages["consent"] = words_of(visitor.get("/join/panel/?pid=ann").text)
+    page = visitor.post("/join/panel/?pid=ann", follow=True)
+    while "task" in page.context:
+        pages[f"step {len(pages)}"] = words_of(page.text)
+        page = send(visitor, page, **(all_down(page) if "questions" in page.context else {"knows": "yes"}))
+    pages["end"] = words_of(page.text)
+    assert "Do you know this e-book?" in "".join(pages.values())
+    pages |= {f"running {address}": text for address, text in crawl(client, home, within=home).items()}
+
+    take_part(study, "bob")
+    take_part(study, "cy")
+    finalised(study)
+    pages |= {f"closed {address}": text for address, text in crawl(client, home, within=home).items()}
+    export_study(experiment=study, folder=(out := tmp_path / "out"))
+    pages |= {name: (out / name).read_text() for name in ("methods.md", "codebook.md")}
+    pages["report"] = words_of((out / "report.html").read_text().partition("</style>")[2])
+    assert not strays(pages), strays(pages)
+    judged = {row["movie"] for row in csv.DictReader((out / "judgements.csv").read_text().splitlines())}
+    assert judged and judged <= {"OL1W", "OL2W", "OL3W"}
 
 
 def test_the_invitation_and_the_search_box_use_the_word(books, client):
