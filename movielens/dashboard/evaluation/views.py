@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from experiments.dashboard.downloadable import render_downloadable
+from experiments.evaluation.figures import evaluation_figures
+from experiments.evaluation.summary import answer, basis
+from experiments.evaluation.tables import evaluation_tables, summary_table
 from movielens.common.refusals import refusal_as_message
-from movielens.dashboard.evaluation.figures import evaluation_figures
-from movielens.dashboard.evaluation.summary import answer, basis
-from movielens.dashboard.evaluation.tables import evaluation_tables, summary_table
 from movielens.dashboard.runs import run_status
 from tagging.common import jobs
 from tagging.common.access import researchers_only

@@ -7,10 +7,10 @@ from django.core.management.base import CommandParser
 from rich.console import Console
 from rich.progress import Progress
 
+from experiments.evaluation.figures import evaluation_figures
+from experiments.evaluation.summary import about_repeats, answer, basis
+from experiments.evaluation.tables import evaluation_tables
 from experiments.presentation.figure import Style
-from movielens.dashboard.evaluation.figures import evaluation_figures
-from movielens.dashboard.evaluation.summary import about_repeats, answer, basis
-from movielens.dashboard.evaluation.tables import evaluation_tables
 from tagging.datasets.spreadsheet import open_private, write_csv
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand

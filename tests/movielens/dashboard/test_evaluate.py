@@ -14,7 +14,7 @@ from django.core.management import CommandError, call_command
 from django.db.models import Min
 from django.utils import timezone
 
-from movielens.dashboard.evaluation.summary import answer
+from experiments.evaluation.summary import answer
 from tagging.common import jobs
 from tagging.common.access import RESEARCHERS
 from tagging.models import JobRun, Member, SurveyRating

@@ -3,8 +3,8 @@
 from collections.abc import Container
 from typing import Any
 
+from experiments.evaluation.summary import Result, about_repeats, best_first
 from experiments.presentation.table import Column, Table, percent, score, signed
-from movielens.dashboard.evaluation.summary import Result, about_repeats, best_first
 from tagging.ranking.evaluation.run import BASELINE
 
 METRICS = {"item_top_n": "item-top-3", "overall_top": "overall-top-25%", "class_acc": "class-acc"}

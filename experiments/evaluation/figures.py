@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from experiments.evaluation.summary import Result, best_first, named
+from experiments.evaluation.tables import metric_table
 from experiments.presentation.figure import Figure, Style
 from experiments.presentation.table import score, signed
-from movielens.dashboard.evaluation.summary import Result, best_first, named
-from movielens.dashboard.evaluation.tables import metric_table
 from tagging.ranking import RANKERS
 from tagging.ranking.evaluation.run import BASELINE
 

@@ -1,0 +1,1 @@
+"""The figures, tables and summary of an offline evaluation. Needs no Django."""
