@@ -15,6 +15,7 @@ from experiments.studies.selectors import check_dates_are_free, dates_at_launch
 from tagging.errors import RefusedError
 from tagging.models import Movie, TrainedModel
 from tagging.ranking.learning.training import opposed_weights
+from tagging.ranking.rankers import RANKERS, BayesianRanker
 from tagging.search.selectors import best_known_movies
 from tagging.serving.rankers import learned_rankers, site_rankers, usable_model
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, rank_tags
@@ -69,7 +70,8 @@ def _dates(experiment: Experiment) -> tuple[Status, str]:
 def _models(rankers: Sequence[str], models: dict[str, TrainedModel | None]) -> tuple[Status, str]:
     if cause := why_missing(rankers):
         return Status.ALARM, cause
-    if untrained := [name for name, model in models.items() if not (model and model.trained)]:
+    shipped = [name for name, ranker in RANKERS.items() if isinstance(ranker, BayesianRanker)]
+    if untrained := [n for n, model in models.items() if not (n in shipped or (model and model.trained))]:
         return Status.WARNING, f"Untrained: {', '.join(untrained)}. The study would test starter weights."
     return Status.OK, "Every learned ranker is trained." if models else "No arm uses a learned model."
 
