@@ -20,6 +20,7 @@ from movielens.common.refusals import refusal_as_form_error
 from tagging.common.access import researchers_only
 from tagging.models import Member, MovieTag
 from tagging.ranking.choosing.choice import FIRST_TAGS
+from tagging.ranking.score import OWN_THUMB
 from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.serving.explanations import Comparison, ExplainedTag, compare_rankers
 from tagging.serving.rankers import MissingRankerError, site_rankers
@@ -140,19 +141,25 @@ def top_three(found: Comparison) -> Table:
 def _draw_contributions(tags: list[ExplainedTag], axes: "Axes", style: Style) -> None:
     """Stacked bars, from zero outwards. Terms that print as zero for all these tags are left out."""
     terms = {name: np.array([tag.terms[name] for tag in tags]) for name in tags[0].terms}
+    # The viewer's own thumb can dwarf the other terms, so it is then named beside its tag.
+    own = (
+        terms.pop("user-rating") if OWN_THUMB in np.abs(terms.get("user-rating", [])) else np.zeros(len(tags))
+    )
     drawn = {name: term for name, term in terms.items() if term.round(3).any()}
     rows, gained, lost = np.arange(len(tags)), np.zeros(len(tags)), np.zeros(len(tags))
     for name, term in drawn.items():
         series = list(terms).index(name)  # so that a term keeps its colour from movie to movie
         start = np.where(term >= 0, gained, lost)
-        # The palette has eight colours, and `extended` has more terms.
+        # An installed ranker may have more terms than the palette has colours.
         hatch = "////" if series >= len(SERIES) else None
         axes.barh(
             rows, term, 0.66, start, label=name, color=style.colour(series), ec=style.surface, hatch=hatch
         )
         gained, lost = gained + np.maximum(term, 0), lost + np.minimum(term, 0)
     width = 16 if style.narrow else 32
-    axes.set_yticks(rows, [Truncator(tag.name).chars(width) for tag in tags], color=style.ink)
+    marks = [{1: " (thumbed up)", -1: " (thumbed down)"}.get(sign, "") for sign in np.sign(own).tolist()]
+    labels = [Truncator(tag.name).chars(width) + mark for tag, mark in zip(tags, marks, strict=True)]
+    axes.set_yticks(rows, labels, color=style.ink)
     axes.set_ylim(len(tags) - 0.4, -0.6)
     axes.axvline(0, color=style.muted, lw=0.9)
     axes.set_xlabel("Added to the score")

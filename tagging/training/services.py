@@ -100,7 +100,9 @@ def rescale_starters() -> None:
             note_failure(error)
             continue
         if name not in live or model != usable_model(live[name]):
-            result = TrainingResult(model, None, 0, 0, "A starter model, scaled to the site's tags.")
+            result = TrainingResult(
+                model, None, 0, 0, "Its starter weights, which no label of this site has changed."
+            )
             versions.append(_version(name, result, priors, clock.now(), Options()))
     store_versions(versions)
 
