@@ -47,12 +47,16 @@ class Page:
 
 
 class Catalogue:
-    """The tagged movies as they stood at the start. Much-tagged movies and tags draw more visits."""
+    """The tagged movies as they stood at the start. Much-tagged movies and tags draw more visits.
 
-    def __init__(self) -> None:
+    It holds only the tags that members have an opinion of, and so only their movies.
+    """
+
+    def __init__(self, taste: Taste) -> None:
         pairs = MovieTag.objects.visible().order_by("movie", "tag__key")
-        rows = list(pairs.values_list("movie", "tag", "tag__name", "num_apps"))
-        self._pairs = [(movie, tag, name) for movie, tag, name, _ in rows]
+        found = pairs.values_list("movie", "tag__key", "tag", "tag__name", "num_apps")
+        rows = [row for row in found if taste.has_opinion(row[0], row[1])]
+        self._pairs = [(movie, tag, name) for movie, _, tag, name, _ in rows]
         self._weights = list(accumulate(applications for *_, applications in rows))
         self._names: dict[int, list[str]] = {}
         for movie, _, name in self._pairs:
@@ -66,9 +70,8 @@ class Catalogue:
         match rng.choices(list(KINDS), list(KINDS.values()))[0]:
             case "movie":
                 return Page(Exposure.Page.MOVIE, [self._movies[movie_id]])
-            case "tag":
-                tag = Tag(pk=tag_id)
-                return Page(Exposure.Page.SEARCH, self._search(tag=tag)[:PAGE_SIZE], tag)
+            case "tag" if found := self._search(tag=Tag(pk=tag_id)):
+                return Page(Exposure.Page.SEARCH, found[:PAGE_SIZE], Tag(pk=tag_id))
             case "genre" if found := self._search(genre=rng.choice(self._genres)):
                 start = rng.randrange(0, len(found), PAGE_SIZE)
                 return Page(Exposure.Page.SEARCH, found[start : start + PAGE_SIZE])
@@ -94,7 +97,7 @@ class Crowd:
 
     def __init__(self, *, source: str, taste: Taste, rng: Random) -> None:
         self.source, self.taste, self.rng = source, taste, rng
-        self.catalogue = Catalogue()
+        self.catalogue = Catalogue(taste)
         self.actions: Counter[str] = Counter()
         self._members = {int(each.external_id) - 1: each for each in Member.objects.filter(source=source)}
         self._thumbs_left: Counter[int] = Counter()
@@ -136,7 +139,8 @@ class Crowd:
         for tag in shown.tags:
             if not self._thumbs_left[number]:
                 return
-            if tag.mine or self.rng.random() < PASSES_OVER:
+            has_opinion = self.taste.has_opinion(shown.movie.pk, tag_key(tag.name))
+            if tag.mine or not has_opinion or self.rng.random() < PASSES_OVER:
                 continue
             if not tag.thumb:
                 likes = self._likes(number, shown.movie, tag.name)

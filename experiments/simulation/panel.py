@@ -45,9 +45,10 @@ class Recruits:
     def _answer(self, number: int, movie: int, judgement: Judgement) -> str:
         if judgement.is_check:
             return judgement.expected or Answer.DOWN
-        if self.rng.random() < CANT_TELL:
+        key = tag_key(judgement.name)
+        if not self.taste.has_opinion(movie, key) or self.rng.random() < CANT_TELL:
             return Answer.CANT_TELL
-        likes = self.rng.random() < self.taste.liking(number, movie, tag_key(judgement.name))
+        likes = self.rng.random() < self.taste.liking(number, movie, key)
         return Answer.UP if likes else Answer.DOWN
 
     def _after(self, seconds: float) -> datetime:

@@ -1,5 +1,6 @@
 """A whole simulated study on a site that nobody uses."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from random import Random
@@ -12,12 +13,12 @@ from django.db.models import Max
 from experiments import results
 from experiments.lifecycle.services import draft_experiment, finalise
 from experiments.models import Experiment
-from experiments.panel.choices import MAX_TASKS, PanelChoices
+from experiments.panel.choices import MAX_POOL, MAX_TASKS, PanelChoices
 from experiments.simulation import study
 from experiments.simulation.crowd import ACTIONS, Crowd
 from experiments.simulation.panel import Recruits
 from experiments.simulation.scenario import Scenario, study_visits, warm_up_visits
-from experiments.simulation.taste import Taste
+from experiments.simulation.taste import Stars, Taste
 from experiments.studies.selectors import overlapping
 from tagging import clock
 from tagging.common.site import audit, lock_site, update_site
@@ -36,6 +37,7 @@ def simulate(
     scenario: Scenario,
     rankers: Sequence[str],
     report: Callable[[int, int], None],
+    stars: Stars | None = None,
 ) -> tuple[Experiment, dict[str, int]]:
     """Simulate a browsing study in one transaction. `report` is called with the nights done and the total."""
     _claim_site()
@@ -53,7 +55,7 @@ def simulate(
     rng = Random(str(scenario.seed))
     before = warm_up_visits(scenario, start - WARM_UP, WARM_UP.days, rng)
     during = study_visits(scenario, start, rng)
-    crowd = Crowd(source=f"simulated:{slug}", taste=Taste(scenario.seed), rng=rng)
+    crowd = Crowd(source=f"simulated:{slug}", taste=Taste(scenario.seed, stars=stars), rng=rng)
     study.live_through(crowd, before, start=start - WARM_UP, end=start, each_night=each_night)
     thumbs_before_launch = crowd.actions["thumbs"]
     crowd.reset()
@@ -75,12 +77,16 @@ def simulate_panel(
     seed: int,
     rankers: Sequence[str],
     report: Callable[[int, int], None],
+    stars: Stars | None = None,
 ) -> Experiment:
     """Simulate a panel in one transaction. `report` is called with the finishers so far and the total."""
     _claim_site()
+    # Empty without labels, which leaves the panel its usual pool.
+    pool = [movie for movie, _ in Counter(movie for movie, _ in stars or ()).most_common(MAX_POOL)]
     if movies is None:
-        movies = min(PanelChoices.movies, MovieTag.objects.visible().values("movie").distinct().count())
-    choices = PanelChoices(movies=movies, checks=min(PanelChoices.checks, movies))
+        tagged = MovieTag.objects.visible().values("movie").distinct()
+        movies = min(PanelChoices.movies, len(pool) or tagged.count())
+    choices = PanelChoices(movies=movies, pool_ids=pool, checks=min(PanelChoices.checks, movies))
     # Clamp the size so that the date can't overflow. Drafting then refuses a bad size with a clear message.
     steps = min(max(participants * (movies + 1), 0), 2 * MAX_TASKS)
     with clock.at(study.midnight_before(_end_of_history() - steps * LONGEST_STEP)):
@@ -97,7 +103,7 @@ def simulate_panel(
         audit(actor=None, subject=experiment.subject, action=f"Began to simulate it: seed {seed}")
         study.run_nightly_jobs()
     study.launch_study(experiment)
-    recruits = Recruits(panel=experiment.panel, taste=Taste(seed), rng=Random(str(seed)))
+    recruits = Recruits(panel=experiment.panel, taste=Taste(seed, stars=stars), rng=Random(str(seed)))
     for number in range(participants):
         recruits.take_part(number)
         report(number + 1, participants)

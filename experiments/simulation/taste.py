@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -12,6 +12,10 @@ TAG = 1.0
 MOVIE_TAG = 0.8
 MEMBER_TAG = 0.8
 MEMBER = 0.6
+# With labels, a tag's stars stand in for the first three. Even odds lie between two stars and three.
+PER_STAR, EVEN_STARS = 1.0, 2.5
+
+Stars = Mapping[tuple[int, str], float]  # by a movie's id and a tag's key
 
 _NORMAL = NormalDist()
 
@@ -20,18 +24,32 @@ _NORMAL = NormalDist()
 class Taste:
     seed: int
     lean: Callable[[int, str], float] | None = None  # log-odds to add for a movie and a tag's key
+    stars: Stars | None = None
+
+    def has_opinion(self, movie: int, tag: str) -> bool:
+        return self.stars is None or (movie, tag) in self.stars
 
     def liking(self, member: int, movie: int, tag: str) -> float:
         """The chance that this member, by their number in the crowd, likes the tag on the movie."""
+        if not self.has_opinion(movie, tag):
+            return 0
         log_odds = (
-            BASELINE
-            + (self.lean(movie, tag) if self.lean else 0)
-            + TAG * self._effect("tag", tag)
-            + MOVIE_TAG * self._effect("movie-tag", movie, tag)
+            self._shared(movie, tag)
             + MEMBER_TAG * self._effect("member-tag", member, tag)
             + MEMBER * self._effect("member", member)
         )
         return 1 / (1 + math.exp(-log_odds))
+
+    def _shared(self, movie: int, tag: str) -> float:
+        """The log-odds that all members have in common."""
+        if self.stars is not None:
+            return PER_STAR * (self.stars[movie, tag] - EVEN_STARS)
+        return (
+            BASELINE
+            + (self.lean(movie, tag) if self.lean else 0)
+            + TAG * self._effect("tag", tag)
+            + MOVIE_TAG * self._effect("movie-tag", movie, tag)
+        )
 
     def _effect(self, *names: int | str) -> float:
         """A standard normal value. It comes from a hash, so it doesn't depend on what was shown before."""

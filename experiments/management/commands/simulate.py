@@ -10,6 +10,7 @@ from experiments.management.drafting import names, refuse_misplaced
 from experiments.models import Experiment
 from experiments.panel.choices import PANEL_ARMS, PARTICIPANTS, PanelChoices
 from experiments.simulation.crowd import ACTIONS
+from experiments.simulation.labels import SHIPPED, read_stars
 from experiments.simulation.rehearsal import simulate, simulate_panel
 from experiments.simulation.scenario import PAPER_DAYS, PAPER_MEMBERS, Scenario
 from tagging.common.exclusive import site_to_itself
@@ -42,6 +43,11 @@ class Command(TableCommand):
             metavar="A,B",
             help=f"the arms (default: {','.join(PAPER_ARMS)}; for a panel {','.join(PANEL_ARMS)})",
         )
+        add(
+            "--labels",
+            metavar="FILE",
+            help=f"take members' tastes from a ratings file, or from TagLens's own labels with `{SHIPPED}`",
+        )
         add = parser.add_argument_group("a browsing study").add_argument
         add("--days", help=f"default: {PAPER_DAYS}", **number)
         add("--raters", help="members who thumb (default: 592 in 5,695)", **number)
@@ -54,6 +60,8 @@ class Command(TableCommand):
         given.setdefault("slug", given["design"])
         refuse_misplaced(given, browsing=["days", "raters", "page_views"], panel=["movies"])
         rehearse = _panel if given["design"] == Design.PANEL else _browsing_study
+        if "labels" in given:
+            given["stars"] = read_stars(given["labels"], self.note)
         try:
             with site_to_itself(), Bars(options["verbosity"] > 0) as bars, bars.step("Simulating") as report:
                 experiment, counts = rehearse(given, report)
@@ -87,7 +95,9 @@ def _browsing_study(
 ) -> tuple[Experiment, dict[str, int]]:
     scenario = Scenario.like_the_paper(**{name: given[name] for name in SIZES if name in given})
     rankers = given.get("rankers", PAPER_ARMS)
-    experiment, counts = simulate(slug=given["slug"], scenario=scenario, rankers=rankers, report=report)
+    experiment, counts = simulate(
+        slug=given["slug"], scenario=scenario, rankers=rankers, report=report, stars=given.get("stars")
+    )
     return experiment, {name: getattr(scenario, name) for name in SIZES} | counts
 
 
@@ -99,6 +109,7 @@ def _panel(given: dict[str, Any], report: Callable[[int, int], None]) -> tuple[E
         seed=given["seed"],
         rankers=given.get("rankers", PANEL_ARMS),
         report=report,
+        stars=given.get("stars"),
     )
     counted: Any = results.count_result(experiment).report["panel"]
     return experiment, {

@@ -10,6 +10,7 @@ import time_machine
 from django.core.management import CommandError, call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
+from django.db.models import Avg
 
 from experiments.models import CreditedThumb, DailyPrecision, Experiment, Exposure, FrozenThumb, Judgement
 from experiments.panel.choices import PANEL_ARMS
@@ -17,7 +18,7 @@ from experiments.simulation import study
 from experiments.studies.live import live_study
 from tagging.common.site import update_site
 from tagging.datasets.records import ApplicationRecord, MovieRecord
-from tagging.models import Application, JobRun, Member, Site, TagSearch, Thumb
+from tagging.models import Application, JobRun, Member, Site, SurveyRating, TagSearch, Thumb
 from tagging.site.selectors import current_site
 from tagging.tags.counters import find_differences
 from tagging.transfer.importing import store_records
@@ -233,3 +234,27 @@ def test_simulated_participants_pass_their_attention_checks():
 def test_a_panel_that_can_not_be_simulated_is_refused_with_its_cause(option, cause):
     tagged_movies(2)
     assert_refused_untouched(cause, option, sizes=["--design=panel"])
+
+
+@pytest.mark.parametrize(
+    "sizes", [("--members=8", "--raters=8", "--days=1"), ("--design=panel", "--members=12")]
+)
+def test_members_thumb_only_labelled_tags_by_their_stars_and_the_labels_are_not_stored(tmp_path, sizes):
+    first, second, _ = tagged_movies(3)
+    stars = {(first.pk, "p0"): 5, (first.pk, "shared by both arms 0"): 1, (second.pk, "p1"): 5}
+    rows = "".join(f"ann,{movie},{tag.upper()},{rating}\n" for (movie, tag), rating in stars.items())
+    (tmp_path / "labels.csv").write_text("userId,movieId,tag,rating\n" + rows)
+    simulate(f"--labels={tmp_path / 'labels.csv'}", *sizes)
+    thumbs = Thumb.objects.values_list("movie", "tag__key").annotate(mean=Avg("value"))
+    assert {(movie, tag): mean > 0 for movie, tag, mean in thumbs} == {
+        pair: rating == 5 for pair, rating in stars.items()
+    }
+    assert not SurveyRating.objects.exists()
+
+
+def test_labels_that_match_nothing_are_refused(tmp_path):
+    movie = make_movie(id=900_000, tags={"noir": 1})
+    (tmp_path / "labels.csv").write_text(f"userId,movieId,tag,rating\nann,{movie.pk},western,5\n")
+    assert_refused_untouched("No label matches", "--labels=shipped")
+    assert_refused_untouched("No label matches", f"--labels={tmp_path / 'labels.csv'}")
+    assert_refused_untouched("missing.csv", f"--labels={tmp_path / 'missing.csv'}")
