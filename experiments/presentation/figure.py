@@ -46,6 +46,11 @@ class Style:
         return "#1d2127" if self.dark else "#ffffff"
 
     @property
+    def accent(self) -> str:
+        """For a figure of the whole site, since the other colours stand for arms."""
+        return "#ff9d66" if self.dark else "#b23c0b"
+
+    @property
     def legend_columns(self) -> int:
         return 1 if self.narrow else 4
 

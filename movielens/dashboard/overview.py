@@ -1,4 +1,4 @@
-"""The Overview page: problems, a new site's first steps, growth and jobs."""
+"""The Overview page: problems, a new site's first steps, precision, growth and jobs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from experiments.presentation.figure import Figure, Style, date_axis, percent_ti
 from experiments.presentation.table import Column, Marked, Table, count, minute, percent
 from experiments.studies.checks import why_missing
 from movielens.dashboard.growth import read_growth
+from movielens.dashboard.precision import precision_figure
 from movielens.ops.backup.nightly import last_backup, missing_file
 from movielens.ops.jobs import JobStatus, job_statuses
 from movielens.ops.monitoring.problems import find_problems
@@ -40,6 +41,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     jobs.reap_killed_runs()
     statuses, steps = job_statuses(), first_steps(now, for_owner=is_owner(request.user))
     site = current_site()
+    over_time = growth_figures(growth["rows"])
     context = {
         "section": "overview",
         "problems": is_page and find_problems(),
@@ -53,11 +55,13 @@ def overview(request: HttpRequest) -> HttpResponse:
         "share_rated": percent(now.share_rated or 0),
         "studies": with_reports(open_ones_first()[:STUDIES_SHOWN]) if is_page else [],
         "counted_at": datetime.fromisoformat(growth["counted_at"]),
+        "over_time": over_time,
+        "trend": growth["trend"],
         "backup": last_backup(),
         "backup_is_missing": missing_file(),
         "makes_backups": settings.TAGLENS_BACKUPS_KEPT,
     }
-    figures = growth_figures(growth["rows"])
+    figures = [precision_figure(growth["weeks"]), *over_time]
     tables = [jobs_table(statuses)]
     return render_downloadable(request, "dashboard/overview.html", context, tables=tables, figures=figures)
 
@@ -147,8 +151,7 @@ def growth_figures(rows: Sequence[dict[str, Any]]) -> list[Figure]:
 def _draw_growth(series: Sequence[tuple[str, float]], is_share: bool, axes: "Axes", style: Style) -> None:
     days: Any = [date.fromisoformat(day) for day, _ in series]
     values = [value for _, value in series]
-    # The site's accent, since the other colours stand for arms.
-    colour = "#ff9d66" if style.dark else "#b23c0b"
+    colour = style.accent
     axes.fill_between(days, values, step="post", color=colour, alpha=0.1, linewidth=0)
     axes.step(days, values, where="post", color=colour, marker="o", markersize=4, markevery=[len(days) - 1])
     axes.set_ylim(0, max(values) * 1.1)

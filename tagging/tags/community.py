@@ -46,8 +46,8 @@ def totals() -> Totals:
 
 def count_growth() -> list[dict[str, Any]]:
     """Running totals by day, or by month if the days are many. This reads every event."""
-    applications = Application.objects.annotate(day=_day("created_at"))
-    thumbs = Thumb.objects.annotate(day=_day("set_at"))
+    applications = Application.objects.annotate(day=day_of("created_at"))
+    thumbs = Thumb.objects.annotate(day=day_of("set_at"))
     applied, rated = _first_days(applications, "tag"), _first_days(thumbs, "tag")
     added = {
         "members": Counter(_arrivals(applications, thumbs)),
@@ -65,7 +65,7 @@ def count_growth() -> list[dict[str, Any]]:
     return list(rows.values())
 
 
-def _day(field: str) -> Coalesce:
+def day_of(field: str) -> Coalesce:
     # TruncDate would call back into Python for each of SQLite's rows.
     return Coalesce(Substr(Cast(field, TextField()), 1, 10), Value(UNDATED), output_field=TextField())
 
@@ -81,6 +81,6 @@ def _first_days(events: QuerySet[Any], key: str) -> Mapping[int, str]:
 def _arrivals(applications: QuerySet[Any], thumbs: QuerySet[Any]) -> Iterable[str]:
     """The day on which each member joined. For an imported member, it is the day of their first event."""
     tagged, rated = _first_days(applications, "member"), _first_days(thumbs, "member")
-    for pk, joined in Member.objects.values_list("pk", _day("joined_at")):
+    for pk, joined in Member.objects.values_list("pk", day_of("joined_at")):
         days = (joined or None, tagged.get(pk), rated.get(pk))
         yield min((day for day in days if day is not None), default=UNDATED)
