@@ -10,6 +10,7 @@ from django.utils.functional import SimpleLazyObject
 
 from experiments.serving.selectors import is_comparison_open
 from tagging.models import Site
+from tagging.moderation.selectors import count_waiting
 from tagging.site.mail import has_mail_server, is_confirmed
 from tagging.site.selectors import current_site
 
@@ -46,6 +47,7 @@ def site(request: HttpRequest) -> dict[str, Any]:
         "has_mail_server": has_mail_server,
         "has_confirmed_address": lambda: is_confirmed(cast(User, request.user)),
         "can_compare": is_comparison_open,
+        "reports_waiting": count_waiting,
         "in_panel": request.path.startswith("/join/"),
     }
 

@@ -16,7 +16,13 @@ from tagging.errors import RefusedError
 from tagging.models import ModerationAct, Movie, Tag
 from tagging.moderation.corrections import mark_filing_label, mark_near_duplicates
 from tagging.moderation.merge_preview import check_unmerged, find_merge_target, preview_merge
-from tagging.moderation.selectors import first_authors, likely_duplicates, moderation_log, open_reports
+from tagging.moderation.selectors import (
+    first_authors,
+    likely_duplicates,
+    moderation_log,
+    open_reports,
+    open_surges,
+)
 from tagging.moderation.services import moderate
 from tagging.search.tag_names import near_tags, tags_containing
 from tagging.serving.corrections import (
@@ -45,7 +51,8 @@ def queue(request: HttpRequest) -> HttpResponse:
     page = page_of(request, open_reports(), ROWS)
     authors = first_authors([(row["movie"], row["tag"]) for row in page.rows])
     rows = [(row, authors.get((row["movie"], row["tag"]))) for row in page.rows]
-    return render(request, "moderation/queue.html", {"page": page, "rows": rows})
+    surges = [] if page.previous_url else open_surges(ROWS)
+    return render(request, "moderation/queue.html", {"page": page, "rows": rows, "surges": surges})
 
 
 @moderators_only

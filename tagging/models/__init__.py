@@ -1,7 +1,7 @@
 from tagging.models.catalogue import ArticleLookup, Genre, Movie, Synopsis
 from tagging.models.events import Application, Member, SurveyRating, TagSearch, Thumb, ThumbCount
 from tagging.models.learning import ScoreFile, StoredTextPrior, TagScore, TrainedModel
-from tagging.models.moderation import MergedEvent, ModerationAct, TagReport
+from tagging.models.moderation import MergedEvent, ModerationAct, Push, TagReport
 from tagging.models.operations import AuditEntry, JobRun, RateCount, SignUpLink, Site
 from tagging.models.search import TagKey, TitleKey
 from tagging.models.suggestions import (
@@ -26,6 +26,7 @@ __all__ = [
     "ModerationAct",
     "Movie",
     "MovieTag",
+    "Push",
     "RateCount",
     "Repeat",
     "ScoreFile",

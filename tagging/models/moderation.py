@@ -13,7 +13,7 @@ class ModerationAct(models.Model):
         SPOILER = "spoiler", "Marked as a spoiler"
         HIDE_ON_MOVIE = "hide-on-movie", "Hidden"
         HIDE_EVERYWHERE = "hide-everywhere", "Hidden everywhere"
-        DISMISS = "dismiss", "Reports dismissed"
+        DISMISS = "dismiss", "Dismissed"
         RENAME = "rename", "Renamed"
         MERGE = "merge", "Merged"
         FILING = "filing", "Marked as a filing label"
@@ -87,3 +87,18 @@ class TagReport(models.Model):
 
     def __str__(self) -> str:
         return f"report {self.pk}"
+
+
+class Push(models.Model):
+    """One member's part in a tag's surge. The refresh reports these, as `tagging.tags.surges` describes."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+")
+    tag = models.ForeignKey(Tag, models.CASCADE, related_name="+")
+    created_at = models.DateTimeField()
+    settled_by = models.ForeignKey(ModerationAct, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        verbose_name_plural = "pushes"
+
+    def __str__(self) -> str:
+        return f"push {self.pk}"

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet
@@ -24,6 +25,7 @@ from tagging.models import (
     TurnDown,
     WithdrawnEvent,
 )
+from tagging.tags.surges import all_pushes
 
 _JOINING_MARKS = str.maketrans("", "", " -_'")
 _COUNTED: dict[str, Any] = {
@@ -41,6 +43,57 @@ class EventCount:
     title: str
     on_the_site: int
     withdrawn: int
+
+
+@dataclass(frozen=True)
+class Surge:
+    tag: Tag
+    since: datetime
+    last_report: int
+    members: list[Any]  # each with its `applied`, `ups` and `downs` on this tag
+
+    @property
+    def shares(self) -> list[tuple[int, int, str]]:
+        """How many of the tag's events of each kind are these members', and how many it has."""
+        kinds = [
+            (sum(each.applied for each in self.members), self.tag.num_apps, "applications"),
+            (sum(each.ups for each in self.members), self.tag.ups, "thumbs up"),
+            (sum(each.downs for each in self.members), self.tag.thumbs - self.tag.ups, "thumbs down"),
+        ]
+        return [kind for kind in kinds if kind[0]]
+
+
+def count_waiting() -> int:
+    """The entries in the queue."""
+    return open_reports().count() + _open_pushes().values("current_tag").distinct().count()
+
+
+def open_surges(limit: int) -> list[Surge]:
+    """The tags that a few members have pushed, with the longest waiting first."""
+    by_tag = _open_pushes().values_list("current_tag").annotate(since=Min("created_at"), last=Max("pk"))
+    rows = list(by_tag.order_by("since", "current_tag")[:limit])
+    tags = Tag.objects.in_bulk([tag_id for tag_id, _, _ in rows])
+    return [Surge(tags[tag_id], since, last, _pushers(tag_id)) for tag_id, since, last in rows]
+
+
+def _open_pushes() -> QuerySet[Any]:
+    shown = Tag.objects.applied().filter(pk=OuterRef("current_tag"), hidden=False)
+    pushes = all_pushes().filter(Exists(shown), settled_by=None, has_events=True)
+    return pushes.exclude(member__in=suspensions_in_force().values("member"))
+
+
+def _pushers(tag_id: int) -> list[Member]:
+    def count(events: QuerySet[Any]) -> Coalesce:
+        theirs = events.filter(member=OuterRef("pk"), tag=tag_id).values("member")
+        return Coalesce(theirs.annotate(count=Count("pk")).values("count"), 0)
+
+    members = Member.objects.filter(pk__in=_open_pushes().filter(current_tag=tag_id).values("member"))
+    counted = members.annotate(
+        applied=count(Application.objects.all()),
+        ups=count(Thumb.objects.filter(value=Thumb.UP)),
+        downs=count(Thumb.objects.filter(value=Thumb.DOWN)),
+    )
+    return list(counted.select_related("user").order_by("pk"))
 
 
 def open_reports() -> QuerySet[Any, Any]:

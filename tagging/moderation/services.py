@@ -1,6 +1,7 @@
 """Reports, and what moderators do about them. Every action is logged and can be undone."""
 
 from contextlib import suppress
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -10,13 +11,14 @@ from tagging import clock
 from tagging.common.locks import lock_member, lock_tag
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
-from tagging.models import Member, ModerationAct, Movie, MovieTag, Tag, TagReport
+from tagging.models import Member, ModerationAct, Movie, MovieTag, Push, Tag, TagReport
 from tagging.moderation.corrections import CORRECTIONS, apply_correction
 from tagging.moderation.merge_preview import check_unmerged
 from tagging.moderation.merging import undo_merge
 from tagging.moderation.renaming import undo_rename
 from tagging.site.selectors import worded
 from tagging.tags.selectors import check_on_movie
+from tagging.tags.surges import all_pushes
 
 Kind = ModerationAct.Kind
 _FLAG_OF = {Kind.SPOILER: "spoiler", Kind.HIDE_ON_MOVIE: "hidden", Kind.HIDE_EVERYWHERE: "hidden"}
@@ -41,18 +43,23 @@ def moderate(
 ) -> ModerationAct:
     """Mark a spoiler, hide a tag, or dismiss its reports. The reports that this answers leave the queue.
 
-    A dismissal leaves the reports after `last_report`, which the moderator has not seen.
+    A dismissal without a movie answers the tag's surge, whose reports are pushes. Any dismissal leaves the
+    reports after `last_report`, which the moderator has not seen.
     """
     lock_tag(tag.pk)
     check_unmerged(tag := Tag.objects.get(pk=tag.pk))
     if kind not in (*_FLAG_OF, Kind.DISMISS):
         raise RefusedError("Choose what to do with the tag.")
+    reports: QuerySet[Any] = TagReport.objects.filter(tag=tag, settled_by=None)
     if kind == Kind.HIDE_EVERYWHERE:
         movie = None
-    elif not MovieTag.objects.filter(movie=movie, tag=tag).exists():
+    elif kind == Kind.DISMISS and not movie:
+        reports = all_pushes().filter(current_tag=tag.pk, settled_by=None)
+    elif MovieTag.objects.filter(movie=movie, tag=tag).exists():
+        reports = reports.filter(movie=movie)
+    else:
         raise RefusedError(worded("That tag is not on that movie."))
 
-    reports = TagReport.objects.filter(tag=tag, settled_by=None, **({"movie": movie} if movie else {}))
     if kind == Kind.SPOILER:
         reports = reports.filter(reason=TagReport.Reason.SPOILER)
     elif kind == Kind.DISMISS and last_report is not None:
@@ -83,7 +90,8 @@ def undo(*, act: ModerationAct, actor: User | None) -> None:
     elif _set_flag(act, False):
         # After a merge, several actions may have set the same flag.
         acts = ModerationAct.objects.filter(kind=act.kind, tag=act.tag, movie=act.movie, undone_at=None)
-    TagReport.objects.filter(settled_by__in=acts).update(settled_by=None)
+    for model in (TagReport, Push):
+        model.objects.filter(settled_by__in=acts).update(settled_by=None)
     acts.update(undone_at=clock.now(), undone_by=actor)
     if act.kind in CORRECTIONS:
         apply_correction(act)

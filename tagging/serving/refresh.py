@@ -17,6 +17,7 @@ from tagging.serving.records import read_events
 from tagging.serving.shortlists import build_shortlists
 from tagging.site.selectors import current_site, live_models
 from tagging.tags.fit import refresh_fits
+from tagging.tags.surges import queue_surges
 
 JOB = "refresh"
 # The record of the nightly refresh, which runs whether or not a change was noticed.
@@ -52,6 +53,7 @@ def _refresh(run: JobRun) -> dict[str, float]:
     # Taken first, so that a change made during this refresh causes another.
     fingerprint = _fingerprint()
     update_index()
+    queue_surges()
     last_ids, moderators_actions = _last_ids(Application, Thumb), count_moderators_actions()
     events = read_events(dated=False)
     store_features(events, moderators_actions)
