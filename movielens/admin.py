@@ -62,6 +62,12 @@ class MovieForm(EditModelForm):
     class Meta:
         help_texts = {"id": "The movieId of its file. A movie added here is given one when it is saved."}
 
+    def clean_year(self) -> int | None:
+        year: int | None = self.cleaned_data["year"]
+        if year and abs(year) > 9999:
+            raise forms.ValidationError("A year has at most four digits.")
+        return year
+
     def clean_url(self) -> str:
         try:
             return checked_url(self.cleaned_data["url"])

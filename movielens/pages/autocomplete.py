@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 
 from movielens.common.context import site_of
 from movielens.pages.search import SearchForm
+from tagging.common.reading_once import cached_reads
 from tagging.models import Movie
 from tagging.search.tag_names import complete_tag, completions, unspoiling_tags
 from tagging.search.titles import TitleSearch
@@ -27,6 +28,7 @@ def tags(request: HttpRequest, movie_id: int | None = None) -> HttpResponse:
 
 
 @require_safe
+@cached_reads()
 def titles_and_tags(request: HttpRequest) -> HttpResponse:
     typed = _typed(request)
     search = TitleSearch(typed)

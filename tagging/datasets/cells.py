@@ -65,11 +65,12 @@ def optional_id(cell: str, column: str) -> int | None:
     return numeric_id(cell.strip().removeprefix("tt"), column)
 
 
-def year(cell: str) -> int | None:
+def year(cell: str, *, is_film: bool) -> int | None:
     if is_missing(cell):
         return None
-    if (number := whole_number(cell)) is None or not 1000 <= number <= 9999:
-        raise RowError(f"A year has four digits, unlike {excerpt(cell)}.")
+    # A book may be from the year 800, or -700.
+    if (number := whole_number(cell)) is None or not (1000 if is_film else -9999) <= number <= 9999:
+        raise RowError(f"A year has {'' if is_film else 'at most '}four digits, unlike {excerpt(cell)}.")
     return number
 
 

@@ -73,9 +73,9 @@ class RowParser:
         if len(record.title) > MAX_TITLE_LENGTH:
             raise RowError(f"A title has at most {MAX_TITLE_LENGTH:,} characters.")
         if year and not self._about_films:
-            record = record._replace(year=cells.year(year))
+            record = record._replace(year=cells.year(year, is_film=False))
         elif year and parse_title(title).year is None:
-            record = record._replace(title=with_year(title, cells.year(year)))
+            record = record._replace(title=with_year(title, cells.year(year, is_film=True)))
         earlier = self._titles.get(record.movie_id)
         if earlier not in (None, record.title):
             raise RowError(f"An earlier row gives {self._named(item_id)} as {excerpt(earlier or '')}.")

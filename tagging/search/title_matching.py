@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 
 from tagging.films.titles import parse_title
 from tagging.text.spelling import Word, title_words
-from tagging.text.titles import forms_in
+from tagging.text.titles import Title, forms_in
 
 # The minimum similarity, out of 100, for a misspelt word, a whole name, and the start of a name.
 MISSPELT, NEAR_NAME, NEAR_START = 75, 68, 80
@@ -42,8 +42,8 @@ class Reading(NamedTuple):
 
 
 class TypedTitle:
-    def __init__(self, typed: str) -> None:
-        title = parse_title(typed)
+    def __init__(self, typed: str, *, is_film: bool = True) -> None:
+        title = parse_title(typed) if is_film else Title(typed, None, ())
         every_word = title_words(f"{title.name} {title.year or ''}")
         self.words = [word for word in every_word if not word.is_small]
         self.written = [word.written for word in every_word]

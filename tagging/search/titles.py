@@ -14,6 +14,7 @@ from tagging.models import Movie, TitleKey
 from tagging.search.keys import Span, starting_with, whole_name, whole_number
 from tagging.search.lookup import Sql, any_of, has_key, joined, owners, starts_near
 from tagging.search.title_matching import MatchLevel, TypedTitle
+from tagging.site.selectors import current_site
 from tagging.text.spelling import Word
 
 RANKED = 40  # how many movies are read from each span of keys and ranked
@@ -46,7 +47,7 @@ class TitleSearch:
     """
 
     def __init__(self, typed: str, among: QuerySet[Movie] | None = None) -> None:
-        self._typed = TypedTitle(typed)
+        self._typed = TypedTitle(typed, is_film=current_site().about_films)
         self._among = (Movie.objects.all() if among is None else among).defer("search_text")
         # The longest words come first, because they are usually the rarest.
         self._words = nlargest(

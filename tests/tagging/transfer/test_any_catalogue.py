@@ -10,6 +10,7 @@ from tagging.datasets.scores import only_file_at
 from tagging.errors import RefusedError
 from tagging.models import Member, Movie, SurveyRating, Synopsis, Thumb
 from tagging.search.indexing import reread_titles
+from tagging.search.titles import TitleSearch
 from tagging.site.selectors import current_site
 from tagging.text.ids import movie_id_of
 from tagging.training.score_files import add_ranker
@@ -71,6 +72,11 @@ def test_ids_and_titles_stay_as_they_are(load):
     site = current_site()
     assert (site.about_films, site.item, site.items) == (False, "item", "items")
     assert load(**FILES).applications == 0
+
+
+def test_a_title_with_brackets_finds_itself_and_a_year_may_be_ancient(load):
+    load(items="itemId,title,year\na,Odyssey,\nb,Odyssey (Homer),-720.0\n", tags="userId,itemId,tag\n1,a,x\n")
+    assert [(found.public_id, found.year) for found in TitleSearch("Odyssey (Homer)")[:1]] == [("b", -720)]
 
 
 def test_an_upgrade_does_not_read_the_titles_as_films(load):
