@@ -24,6 +24,7 @@ from tagging import clock
 from tagging.common.site import audit, lock_site, update_site
 from tagging.errors import RefusedError
 from tagging.models import Application, MovieTag, Site, Thumb
+from tagging.site.selectors import worded
 
 WARM_UP = timedelta(days=3)
 # Longer than a simulated participant takes over the consent or a movie, however many arms there are.
@@ -126,7 +127,9 @@ def _claim_site() -> None:
         )
     if not MovieTag.objects.visible().exists():
         raise RefusedError(
-            "This site has no tagged movies for members to look at. Load some with `taglens import_data`."
+            worded(
+                "This site has no tagged movies for members to look at. Load some with `taglens import_data`."
+            )
         )
     if kind == Site.Kind.REAL:
         update_site(kind=Site.Kind.SIMULATED, loaded=True)

@@ -24,7 +24,7 @@ from tagging.ranking.score import OWN_THUMB
 from tagging.search.selectors import MAX_QUERY_LENGTH
 from tagging.serving.explanations import Comparison, ExplainedTag, compare_rankers
 from tagging.serving.rankers import MissingRankerError, site_rankers
-from tagging.site.selectors import live_models
+from tagging.site.selectors import live_models, worded
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -114,7 +114,7 @@ def passed_over(found: Comparison, ranker: str) -> Table:
         name="passed_over",
         title=f"What {ranker} passed over",
         columns=[Column("Tag"), Column("Why")],
-        rows=[[tag.name, tag.passed_over] for tag in found.tags if tag.passed_over],
+        rows=[[tag.name, worded(tag.passed_over)] for tag in found.tags if tag.passed_over],
         note="Moderators can correct what it takes for near-duplicates and filing labels.",
     )
 

@@ -13,6 +13,7 @@ from tagging.ranking.ties import by_group, rounded
 from tagging.serving.candidates import visible_candidates
 from tagging.serving.scoring import LiveRankers, live_rankers
 from tagging.serving.shortlists import LENGTH, MANY_TAGS, Shortlisted, read_shortlists
+from tagging.site.selectors import current_site
 from tagging.tags.selectors import REMOVED
 
 TAGS_IN_A_RESULT = 3
@@ -129,7 +130,9 @@ def gone_tag(tag_id: int, name: str, thumb: int, spoiler: bool) -> ShownTag:
     """A tag that has left a movie, under its `readable_name`. A spoiler stays folded."""
     if name == REMOVED:
         return ShownTag(tag_id, name, thumb, gone=True)
-    return ShownTag(tag_id, f"{name} (no longer on this movie)", thumb, spoiler=spoiler, gone=True)
+    return ShownTag(
+        tag_id, f"{name} (no longer on this {current_site().item})", thumb, spoiler=spoiler, gone=True
+    )
 
 
 def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[ShownTag]]:

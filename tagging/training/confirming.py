@@ -13,6 +13,7 @@ from tagging.serving.candidates import visible_candidates
 from tagging.serving.rankers import site_rankers
 from tagging.serving.scoring import live_rankers
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT
+from tagging.site.selectors import worded
 
 MOVIES = 100
 MOST_BY_CHANCE = 0.5
@@ -22,7 +23,7 @@ class MostlyChanceError(RefusedError):
     def __init__(self, share: float) -> None:
         super().__init__(
             f"After this change, chance would pick {share:.0%} of the first three tags on the site's "
-            "best-known movies. Nothing was saved."
+            f"best-known {worded('movies')}. Nothing was saved."
         )
 
 

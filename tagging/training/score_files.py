@@ -8,6 +8,7 @@ import numpy as np
 from django.contrib.auth.models import User
 
 from tagging import clock
+from tagging.catalogue.selectors import id_column
 from tagging.common.batching import batched
 from tagging.common.db import insert_many, large_cache
 from tagging.common.site import audit, lock_site
@@ -19,6 +20,7 @@ from tagging.models import MovieTag, ScoreFile, TrainedModel
 from tagging.ranking.rankers import check_new_name
 from tagging.serving.rankers import site_rankers
 from tagging.serving.score_files import FORMAT, FileRanker, earlier_keys
+from tagging.site.selectors import worded
 from tagging.training.confirming import refusing_chance
 from tagging.training.selectors import versions_of
 from tagging.training.versions import store_versions
@@ -45,8 +47,8 @@ class AddedRanker:
             lines.append("Tags without a score come last.")
         if self.unused:
             lines.append(
-                f"{self.unused:,} of the {self.scores:,} scores are for a tag that its movie does not show "
-                "now. They are kept, and count once it does."
+                f"{self.unused:,} of the {self.scores:,} scores are for a tag that its {worded('movie')} "
+                "does not show now. They are kept, and count once it does."
             )
         return lines
 
@@ -70,9 +72,10 @@ def add_ranker(
     site_tags, covered, used = _coverage(scores)
     if not covered:
         movie, key = next(iter(scores))
+        where = f" on movie {movie}" if (column := id_column()) == "movieId" else ""
         raise RefusedError(
-            f"{file.name} scores none of the site's {site_tags:,} tags on movies. Its first score is for "
-            f"{excerpt(key)} on movie {movie}. Check that its movieIds are the site's."
+            f"{file.name} scores none of the site's {site_tags:,} tags on {worded('movies')}. Its first "
+            f"score is for {excerpt(key)}{where}. Check that its {column}s are the site's."
         )
     stored, share = _store(scores), f"{covered / site_tags:.1%}"
     version = TrainedModel(

@@ -19,6 +19,7 @@ from tagging.common.jobs import runs_of
 from tagging.models import JobRun, SurveyRating
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.priors import check_format
+from tagging.site.selectors import worded
 from tagging.tasks import evaluate_rankers
 from tagging.training.evaluation import JOB, MAX_SHUFFLES, Options, request_evaluation
 
@@ -28,7 +29,10 @@ EARLIER_RUNS = 10
 class EvaluationForm(forms.Form):
     group = forms.ChoiceField(
         label="Groups",
-        choices=[("member-movie", "Each member and movie"), ("movie", "Each movie, raters pooled")],
+        choices=lambda: [
+            ("member-movie", worded("Each member and movie")),
+            ("movie", worded("Each movie, raters pooled")),
+        ],
     )
     min_tags = forms.IntegerField(label="Rated tags a group needs", min_value=1, max_value=1_000)
     seed = forms.IntegerField(min_value=0, max_value=2**32)

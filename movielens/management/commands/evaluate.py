@@ -11,6 +11,7 @@ from experiments.evaluation.figures import evaluation_figures
 from experiments.evaluation.summary import about_repeats, answer, basis
 from experiments.evaluation.tables import evaluation_tables
 from experiments.presentation.figure import Style
+from tagging.catalogue.selectors import with_public_ids
 from tagging.datasets.spreadsheet import open_private, write_csv
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
@@ -90,4 +91,4 @@ def _write_files(result: dict[str, Any], scores: HeldOutScores, folder: Path) ->
             table.write(file, simulated=simulated)
     with open_private(folder / "held_out_scores.csv") as file:
         rows = ([*row, *["simulated"] * simulated] for row in scores.rows())
-        write_csv(file, scores.header + ["Data"] * simulated, rows)
+        write_csv(file, *with_public_ids(scores.header + ["Data"] * simulated, rows))

@@ -27,7 +27,7 @@ pytestmark = pytest.mark.django_db
 
 TAGS = ("sea", "whales", "slow", "classic", "funny", "to-read", "whale")
 # The API's reference and Django's admin name the model, which stays Movie.
-NOT_CRAWLED = re.compile(r"/dashboard/(evaluation|why)|/admin/|/api/|/static/|/export|[?&](svg|csv)=")
+NOT_CRAWLED = re.compile(r"/admin/|/api/|/static/|/export|[?&](svg|csv)=")
 STRAY = re.compile(r".{0,60}(?<![\w/`-])(movies?|films?|imdb|watched)(?![\w/-]).{0,60}", re.IGNORECASE)
 
 
@@ -88,7 +88,8 @@ def test_no_page_of_the_site_says_movie(books, client):
     )
     assert "Worth showing for this e-book" in added.text
     merge = f"/moderation/tags/{tag.pk}/merge/?into=slow"
-    pages = crawl(client, "/", "/survey/", "/dashboard/why/?movie=none", merge)
+    pages = crawl(client, "/", "/survey/", "/dashboard/why/?movie=OL1W", "/dashboard/why/?movie=none", merge)
+    assert "For  Voyage 1 (1901)" in pages["/dashboard/why/?movie=OL1W"]
     assert "itemId" in pages["/me/data.csv"] and "OL1W" in pages["/me/data.csv"]
     assert {"/me/", "/moderation/", "/dashboard/rankers/", "/dashboard/site/"} <= pages.keys()
     assert not strays(pages), strays(pages)
