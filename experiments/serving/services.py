@@ -1,15 +1,17 @@
 """Showing tags and taking thumbs. Pages, the API and the simulator all come through here."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from experiments.lifecycle.services import pause_if_an_arm_is_missing
 from experiments.models import Arm, Exposure
 from experiments.serving.credit import credit_thumbs
 from experiments.studies.live import LiveStudy, study_shown_to
 from tagging import clock
+from tagging.common.db import insert_many
 from tagging.common.locks import share_study_lock
 from tagging.common.outages import best_effort
 from tagging.models import Member, Movie, Tag
@@ -74,17 +76,18 @@ def _log_exposures(
     with clock.at(now := clock.now()):
         if study_shown_to(viewer) != study:
             return
-    Exposure.objects.bulk_create(
-        Exposure(
-            experiment_id=study.experiment.pk,
-            arm_id=arms[shown.movie.pk].pk,
-            member_id=viewer.pk,
-            movie_id=shown.movie.pk,
-            page=page,
-            tag_ids=[tag.id for tag in shown.tags],
-            model_id=shown.model.pk if shown.model else None,
-            density=shown.movie.num_apps,
-            shown_at=now,
-        )
+    rows = [
+        {
+            "experiment_id": study.experiment.pk,
+            "arm_id": arms[shown.movie.pk].pk,
+            "member_id": viewer.pk,
+            "movie_id": shown.movie.pk,
+            "page": page.value,
+            "tag_ids": json.dumps([tag.id for tag in shown.tags]),
+            "model_id": shown.model.pk if shown.model else None,
+            "density": shown.movie.num_apps,
+            "shown_at": connection.ops.adapt_datetimefield_value(now),
+        }
         for shown in lists
-    )
+    ]
+    insert_many(Exposure._meta.db_table, list(rows[0]), [list(row.values()) for row in rows])

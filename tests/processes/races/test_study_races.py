@@ -126,7 +126,7 @@ def test_thumbs_and_views_wait_neither_for_each_other_nor_for_staff(race, study,
     assert [other.finish() for other in others] == ["done", "done"]
 
 
-@pytest.mark.parametrize("step", ["tagging_movietag", 'INSERT INTO "experiments_exposure"'])
+@pytest.mark.parametrize("step", ["tagging_movietag", "INSERT INTO experiments_exposure"])
 def test_a_page_view_that_meets_its_viewers_withdrawal_leaves_nothing(race, study, movie, step):
     Experiment.objects.update(opt_in=True)
     answer = {"member": Member.objects.create(), "study_id": study.pk}
