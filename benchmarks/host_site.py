@@ -3,7 +3,8 @@
     python benchmarks/host_site.py HOME
 
 HOME is a site that build_site.py made. Ranking is compared with the same route filled by a plain count of
-applications, and a batch of events with as many others sent one by one. Users and events are simulated.
+applications, and a batch of events with others sent one by one, scaled to as many.
+Users and events are simulated.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from pages import WARM_UP, Server, add_baseline_index, compare
 USERS = 300
 PAGE = 20
 BATCH = 1_000
+SINGLES = 100
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,11 @@ class Host:
     def page(self, number):
         return self.items[number * PAGE : (number + 1) * PAGE]
 
-    def events(self, browser):
+    def events(self, browser, number=BATCH):
         """A batch of what users do with tags that they were just shown: mostly thumbs."""
         events = []
-        while len(events) < BATCH:
-            call = self.rank(random.choices(self.items, self.weights, k=4))
+        while len(events) < number:
+            call = self.rank(random.choices(self.items, self.weights, k=10))
             for shown in json.loads(call.send(browser)[1])["results"]:
                 if shown["tags"]:
                     [kind] = random.choices(["thumb", "apply", "remove", "search"], [60, 25, 5, 10])
@@ -67,7 +69,7 @@ class Host:
                     event["item"] = None if kind == "search" else shown["item"]
                     event["value"] = random.choice(["up", "down"]) if kind == "thumb" else None
                     events.append(event | {"time": time.time()})
-        return events[:BATCH]
+        return events[:number]
 
 
 def compare_batch(host, server):
@@ -80,7 +82,9 @@ def compare_batch(host, server):
             cpu, clock = cpu + float(server.browser.last_headers["X-CPU-Milliseconds"]), clock + spent
         return cpu, clock
 
-    singly = cost([event] for event in host.events(server.browser))
+    singles = [[event] for event in host.events(server.browser, WARM_UP + SINGLES)]
+    cost(singles[:WARM_UP])
+    singly = [spent * BATCH / SINGLES for spent in cost(singles[WARM_UP:])]
     together = sorted(cost([host.events(server.browser)]) for _ in range(3))[1]
     row = [f"{BATCH:,} events"]
     for one, many in zip(together, singly, strict=True):
@@ -113,7 +117,7 @@ def main():
         calls = {kind: [draw() for _ in range(options.requests + WARM_UP)] for kind, draw in kinds.items()}
         header = ["Ranking", "Our CPU", "Their CPU", "Change", "Our clock", "Their clock", "Change"]
         harness.print_table(header, (compare(kind, each, ours, rivals) for kind, each in calls.items()))
-        print("The batch is the median of three.\n")
+        print(f"The batch is the median of three. “Singly” is scaled up from {SINGLES} events.\n")
         header = ["Sending", "Batch CPU", "Singly", "Ratio", "Batch clock", "Singly", "Ratio"]
         harness.print_table(header, [compare_batch(host, ours)])
 

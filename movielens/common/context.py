@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from django import template
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import Error as DatabaseError
 from django.http import HttpRequest
@@ -40,6 +41,10 @@ def _site_for_page(request: HttpRequest) -> Site:
         return _last_read
 
 
+def is_closed_to(request: HttpRequest) -> bool:
+    return not settings.TAGLENS_PUBLIC_PAGES and not request.user.is_staff
+
+
 def site(request: HttpRequest) -> dict[str, Any]:
     # The admin and allauth already use the name "site".
     return {
@@ -48,6 +53,7 @@ def site(request: HttpRequest) -> dict[str, Any]:
         "has_confirmed_address": lambda: is_confirmed(cast(User, request.user)),
         "can_compare": is_comparison_open,
         "reports_waiting": count_waiting,
+        "is_closed": lambda: is_closed_to(request),
         "in_panel": request.path.startswith("/join/"),
     }
 

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
+from movielens.common.context import is_closed_to
 from movielens.common.error_pages import api_error
 
 # Each of these has a guard of its own, or shows nothing of the catalogue. `me/` is for earlier members.
 _STILL_OPEN = re.compile(
-    r"/(api/v1/(host|experiments|schema|docs)|join|dashboard|moderation|admin|privacy|me|accounts(?!/signup))(/|$)"
-    r"|/(healthz|robots\.txt|favicon\.ico)$"
+    r"/(api/v1/(host|experiments|schema|docs)|join|dashboard|moderation|admin|me|accounts(?!/signup)"
+    r"|about|privacy|healthz|robots\.txt|favicon\.ico)(/|$)"
 )
 
 
@@ -20,7 +20,7 @@ def close_public_pages(
     respond: Callable[[HttpRequest], HttpResponse],
 ) -> Callable[[HttpRequest], HttpResponse]:
     def middleware(request: HttpRequest) -> HttpResponse:
-        if settings.TAGLENS_PUBLIC_PAGES or _STILL_OPEN.match(request.path) or request.user.is_staff:
+        if _STILL_OPEN.match(request.path) or not is_closed_to(request):
             return respond(request)
         if request.path.startswith("/api/"):
             return JsonResponse(api_error("not_found", "The members’ API is turned off."), status=404)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -10,6 +11,7 @@ from movielens.models import HostKey
 from tagging.datasets.records import ApplicationRecord
 from tagging.models import AuditEntry
 from tagging.transfer.importing.storing import store_records
+from tests.experiments.panels import launched_panel, tagged_movies
 from tests.factories import make_member, make_movie
 
 pytestmark = pytest.mark.django_db
@@ -107,7 +109,10 @@ def test_with_the_public_pages_off_staff_and_the_host_still_have_theirs(host, ow
         "/accounts/signup/",
     ]
     assert {client.get(address).status_code for address in closed} == {404}
-    assert client.get("/", follow=True).request["PATH_INFO"] == "/accounts/login/"
+    sign_in = client.get("/", follow=True)
+    assert sign_in.request["PATH_INFO"] == "/accounts/login/"
+    links = set(re.findall(r'(?:<a [^>]*href|action)="(/[^"]*)"', sign_in.text))
+    assert {client.get(link, follow=True).status_code for link in links} == {200}
     assert client.get("/dashboard/").url.startswith("/accounts/login/")
     assert {client.get(address).status_code for address in ("/privacy/", "/api/v1/docs/")} == {200}
     assert {owner.get(address).status_code for address in [*closed[:-1], "/", "/dashboard/"]} == {200}
@@ -115,3 +120,10 @@ def test_with_the_public_pages_off_staff_and_the_host_still_have_theirs(host, ow
     client.force_login(make_member().user)
     assert client.get("/movies/").status_code == 404
     assert client.get("/", follow=True).request["PATH_INFO"] == "/me/settings/"
+
+
+def test_a_panel_works_with_the_public_pages_off(client, settings):
+    settings.TAGLENS_PUBLIC_PAGES = False
+    tagged_movies()
+    page = client.get(f"/join/{launched_panel().slug}/")
+    assert page.status_code == 200 and "lab@example.org" in page.text
