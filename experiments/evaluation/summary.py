@@ -8,6 +8,7 @@ from tagging.ranking.evaluation.run import BASELINE
 
 Result = dict[str, Any]
 
+KIND_NAMES = {"survey": "survey ratings", "panel": "panel answers", "thumbs": "thumbs"}
 _INTERVALS = {
     "members": "The intervals allow for differences between members, of whom there are {members:,}.",
     "movies and members": "The intervals allow for differences between movies, "
@@ -35,7 +36,7 @@ def named(result: Result, ranker: str) -> str:
 def answer(result: Result) -> str:
     best = best_first(result)[0]
     score, gain = (result["rankers"][best][key] for key in ("item_top_n", "gain"))
-    valuable = f"{percent(score)} of its top three tags were rated 3 stars or more"
+    valuable = f"{percent(score)} of its top three tags were judged valuable"
     if best == BASELINE:
         return f"No ranker tested beats {BASELINE}: {valuable}."
     interval = f"95% interval {points(gain['low'])} to {points(gain['high'])}"
@@ -53,9 +54,13 @@ def answer(result: Result) -> str:
 def basis(result: Result) -> str:
     groups = "movies, raters pooled," if result["group"] == "movie" else "(member, movie) groups"
     untested = sum(ranker["status"] == "no data" for ranker in result["rankers"].values())
+    labels = result.get("labels", {"survey": result["ratings"]})
     sentences = [
         f"Cross-validated on {result['groups']:,} {groups} with {result['min_tags']} or more rated tags.",
-        f"Of {result['ratings']:,} ratings, {percent(result['valuable_share'])} are 3 stars or more.",
+        f"The labels are {' and '.join(f'{n:,} {KIND_NAMES[kind]}' for kind, n in labels.items() if n)}.",
+        f"Of these, {percent(result['valuable_share'])} are valuable: 3 stars or more, a Yes or a thumb up.",
+        "Panels and thumbs cover only tags that some ranker showed, so they understate how much worse a "
+        "ranker such as random would do." * (labels["survey"] < result["ratings"]),
         _INTERVALS[result.get("intervals", "groups")].format(members=result.get("members")),
         f"Shuffles of the folds: {result['shuffles']}, from seed {result['seed']}.",
         "Only the first application of a tag to a movie counted." * result["shared"],

@@ -16,6 +16,7 @@ from tagging.ranking.events.records import (
     Application,
     Codes,
     EventColumns,
+    Flags,
     Ints,
     Rating,
     Records,
@@ -196,12 +197,18 @@ class Community:
 
     @cached_property
     def effects(self) -> ThumbEffects:
-        """Measured from the shipped prior, so that they hold for every version of a model."""
+        return ThumbEffects(self.counts, self._expected, len(self.keys))
+
+    @cached_property
+    def _expected(self) -> Floats:
+        """Each thumbed tag's chance of an up. By the shipped prior, so that effects hold for every model."""
         thumbed = self.counts.thumbed
         evidence = self._counted(thumbed.left, thumbed.right, np.full(len(thumbed), UNKNOWN))
         shipped = starter_model(DEFAULT_RANKER, evidence, self.priors, about_films=self.about_films)
-        expected = score.probability(score.prior(shipped, evidence, self.priors))
-        return ThumbEffects(self.counts, expected, len(self.keys))
+        return score.probability(score.prior(shipped, evidence, self.priors))
+
+    def noise(self, item: Ints, tag: Ints) -> Floats:
+        return ties.mix(self._item_hashes[item], self._tag_hashes[tag])
 
     def coded_evidence(self, item: Ints, tag: Ints, viewer: Ints) -> Evidence:
         return self._counted(
@@ -209,10 +216,9 @@ class Community:
         )
 
     def _counted(self, item: Ints, tag: Ints, viewer: Ints, **more: Any) -> Evidence:
-        noise = ties.mix(self._item_hashes[item], self._tag_hashes[tag])
         text = {name: column[tag] for name, column in self._text.items()}
         return self.counts.evidence(
-            item, tag, viewer, noise=noise, movie_id=self._item_ids[item], **text, **more
+            item, tag, viewer, noise=self.noise(item, tag), movie_id=self._item_ids[item], **text, **more
         )
 
     def _ranked(self, ranker: Ranker, model: LinearModel | None, evidence: Evidence) -> tuple[Ints, Floats]:
@@ -222,11 +228,19 @@ class Community:
         best_first = ties.order(ranker.score(evidence, self.priors, model), evidence.noise)
         return best_first, ranker.value(evidence, self.priors, model)
 
+    def with_only_thumbs(self, rows: Flags) -> "Community":
+        """With these rows of `counts.thumbs`. What depends on applications alone is not computed again."""
+        counts = self.counts.with_only_thumbs(rows)
+        other = self.with_events(self.applications, counts.thumbs, self.searches)
+        expected = self._expected[self.counts.thumbed.find(counts.thumbed.left, counts.thumbed.right)]
+        vars(other).update(counts=counts, findings=self.findings, _expected=expected)
+        return other
+
     def with_events(
         self, applications: EventColumns, thumbs: EventColumns, searches: EventColumns
     ) -> "Community":
         other = copy(self)
-        for derived in ("counts", "findings", "effects"):
+        for derived in ("counts", "findings", "effects", "_expected"):
             vars(other).pop(derived, None)
         other.applications, other.thumbs, other.searches, other._starters = applications, thumbs, searches, {}
         return other

@@ -74,6 +74,14 @@ class Evidence:
     def only(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Evidence":
         return Evidence(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    __getitem__ = only
+
+
+def joined(parts: Sequence[Evidence]) -> Evidence:
+    return Evidence(
+        *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(Evidence))
+    )
+
 
 def text_columns(keys: Sequence[str]) -> dict[str, Any]:
     """The fields of Evidence that follow from the tags' text."""

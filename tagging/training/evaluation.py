@@ -1,17 +1,18 @@
-"""The offline evaluation, on the site's own events and survey ratings."""
+"""The offline evaluation, on the site's own events and labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from tagging.common import jobs
 from tagging.errors import RefusedError
-from tagging.models import JobRun
-from tagging.ranking import FormulaError, NotEnoughLabelsError, evaluate
+from tagging.models import JobRun, Member
+from tagging.ranking import FormulaError, NotEnoughLabelsError, Rating, evaluate
 from tagging.ranking.evaluation.folds import Grouping
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.evaluation.survey import HeldOutScores
 from tagging.ranking.features import FEATURES
+from tagging.ranking.learning.labels import KINDS
 from tagging.ranking.plugins import without_feature
 from tagging.serving.rankers import MissingRankerError, check_ranker, note_failure, site_rankers
 from tagging.serving.records import read_community, read_ratings
@@ -20,20 +21,25 @@ from tagging.site.selectors import live_models
 
 JOB = "evaluate"
 MAX_SHUFFLES = 100
+PANEL_SOURCE = "panel"  # of the members that a panel creates for its participants
 
 
 @dataclass(frozen=True)
 class Options:
-    group: Grouping = "member-movie"
+    group: Grouping | Literal["auto"] = "member-movie"
     min_tags: int = 4
     rankers: list[str] | None = None
     shared: bool = False
     seed: int = 0
     shuffles: int | None = None
+    kinds: Sequence[str] = KINDS
+    select_from: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         for name in self.rankers or []:
             check_ranker(name)
+        if not set(self.kinds) <= set(KINDS):
+            raise RefusedError(f"The kinds of label are {', '.join(KINDS)}.")
         if self.min_tags < 1:
             raise RefusedError("--min-tags is 1 or more.")
         if self.seed < 0:
@@ -47,8 +53,13 @@ def evaluate_rankers(
     options: Options,
     progress: Callable[[float, str], None],
     on_scores: Callable[[HeldOutScores], None] | None = None,
+    ratings: list[Rating] | None = None,
+    details: bool = True,
 ) -> dict[str, Any]:
-    """Return the library's JSON, plus `shared` and the `versions` of the files of scores."""
+    """Return the library's JSON, plus `shared` and the `versions` of the files of scores.
+
+    `ratings` stand in for the stored ones.
+    """
     progress(0, "Reading the site's events")
     community = read_community()
     live = live_models()
@@ -58,14 +69,18 @@ def evaluate_rankers(
     try:
         found = evaluate(
             community.shared() if options.shared else community,
-            read_ratings(),
+            read_ratings() if ratings is None else ratings,
             group=options.group,
             min_tags=options.min_tags,
             rankers=rankers,
             seed=options.seed,
             shuffles=options.shuffles,
             progress=progress,
+            details=details,
             on_scores=on_scores,
+            kinds=options.kinds,
+            panel=list(Member.objects.filter(source=PANEL_SOURCE).values_list("pk", flat=True)),
+            select_from=options.select_from,
         )
     except FormulaError as error:
         note_failure(error)
@@ -73,7 +88,9 @@ def evaluate_rankers(
         if options.rankers and (failed := [each for each in rankers if error.feature in each.features]):
             raise MissingRankerError(failed[0].name, str(error)) from error
         with without_feature(error.feature):
-            return evaluate_rankers(options=options, progress=progress, on_scores=on_scores)
+            return evaluate_rankers(
+                options=options, progress=progress, on_scores=on_scores, ratings=ratings, details=details
+            )
     if options.shared:
         # The applications are already shared, so the loss is undefined rather than zero.
         found = replace(found, rankers={n: replace(r, shared_loss=None) for n, r in found.rankers.items()})

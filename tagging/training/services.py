@@ -1,7 +1,7 @@
 """Training the learned rankers, each night or on request, and changing their priors."""
 
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal
 
 from django.contrib.auth.models import User
@@ -25,7 +25,7 @@ from tagging.ranking import (
 from tagging.serving import refresh
 from tagging.serving.candidates import read_candidates
 from tagging.serving.rankers import learned_rankers, note_failure, pinned_models, store_payload, usable_model
-from tagging.serving.records import read_community, read_ratings
+from tagging.serving.records import read_events, read_ratings
 from tagging.site.selectors import current_site, live_models, site_priors
 from tagging.tags.counters import recount, recount_wrong
 from tagging.training.versions import store_versions
@@ -70,7 +70,7 @@ def train_rankers(run: JobRun) -> list[int]:
     jobs.report_progress(run, 0.4, "Reading events and ratings")
     cutoff = clock.now()
     live = {name: usable_model(version) for name, version in live_models().items()}
-    community, ratings = read_community(), read_ratings()
+    community, ratings = read_events(dated=False).community, read_ratings()
     jobs.report_progress(run, 0.6, "Training, and checking on the held-out movies")
     results = train_all(
         community,
@@ -101,7 +101,7 @@ def rescale_starters() -> None:
             continue
         if name not in live or model != usable_model(live[name]):
             result = TrainingResult(
-                model, None, 0, 0, "Its starter weights, which no label of this site has changed."
+                model, 0, 0, "Its starter weights, which no label of this site has changed."
             )
             versions.append(_version(name, result, priors, clock.now(), Options()))
     store_versions(versions)
@@ -142,7 +142,7 @@ def _check_options(options: Options) -> None:
 
 
 def _change_priors(wanted: str) -> None:
-    priors = fit_priors(read_community()) if wanted == "refit" else PAPER
+    priors = fit_priors(read_events(dated=False).community) if wanted == "refit" else PAPER
     if wanted == "refit" and priors == PAPER:
         raise RefusedError("There are too few tags and thumbs to refit any prior, so nothing was changed.")
     set_priors(priors=priors)
@@ -158,7 +158,6 @@ def _version(
         priors=priors.to_json(),
         trained=result.model.trained,
         cutoff=cutoff,
-        thumb_cutoff=None if result.cutoff is None else datetime.fromtimestamp(result.cutoff, UTC),
         survey_labels=result.survey_labels,
         thumb_labels=result.thumb_labels,
         validation=result.validation,

@@ -9,14 +9,14 @@ from django.shortcuts import get_object_or_404, redirect
 
 from experiments.dashboard.downloadable import render_downloadable
 from experiments.evaluation.figures import evaluation_figures
-from experiments.evaluation.summary import answer, basis
+from experiments.evaluation.summary import KIND_NAMES, answer, basis
 from experiments.evaluation.tables import evaluation_tables, summary_table
 from movielens.common.refusals import refusal_as_message
 from movielens.dashboard.runs import run_status
 from tagging.common import jobs
 from tagging.common.access import researchers_only
 from tagging.common.jobs import runs_of
-from tagging.models import JobRun, SurveyRating
+from tagging.models import JobRun, SurveyRating, Thumb
 from tagging.ranking.evaluation.results import FORMAT
 from tagging.ranking.priors import check_format
 from tagging.site.selectors import worded
@@ -34,6 +34,11 @@ class EvaluationForm(forms.Form):
             ("movie", worded("Each movie, raters pooled")),
         ],
     )
+    kinds = forms.MultipleChoiceField(
+        label="Labels",
+        choices=[(kind, name.capitalize()) for kind, name in KIND_NAMES.items()],
+        widget=forms.CheckboxSelectMultiple,
+    )
     min_tags = forms.IntegerField(label="Rated tags a group needs", min_value=1, max_value=1_000)
     seed = forms.IntegerField(min_value=0, max_value=2**32)
     shuffles = forms.IntegerField(
@@ -48,7 +53,7 @@ class EvaluationForm(forms.Form):
 @researchers_only
 def evaluation(request: HttpRequest, run_id: int | None = None) -> HttpResponse:
     last = runs_of(JOB).first()
-    form = EvaluationForm(request.POST or None, initial=last.options if last else vars(Options()))
+    form = EvaluationForm(request.POST or None, initial=vars(Options()) | (last.options if last else {}))
     if form.is_valid():
         with refusal_as_message(request):
             request_evaluation(options=Options(**form.cleaned_data))
@@ -60,7 +65,7 @@ def evaluation(request: HttpRequest, run_id: int | None = None) -> HttpResponse:
     context: dict[str, Any] = {
         "section": "evaluation",
         "form": form,
-        "has_ratings": SurveyRating.objects.exists(),
+        "has_labels": SurveyRating.objects.exists() or Thumb.objects.exists(),
         "runs": done[:EARLIER_RUNS],
         **run_status(JOB),
     }

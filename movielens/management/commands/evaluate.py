@@ -18,33 +18,40 @@ from tagging.management.base import TableCommand
 from tagging.models import Site
 from tagging.ranking import NotEnoughLabelsError
 from tagging.ranking.evaluation.survey import HeldOutScores
+from tagging.ranking.learning.labels import KINDS
 from tagging.site.selectors import current_site
 from tagging.training.evaluation import Options, evaluate_rankers
 
 
 class Command(TableCommand):
-    help = "Compare the rankers on survey ratings, by cross-validation."
+    help = "Compare the rankers on survey ratings, panels' answers and thumbs, by cross-validation."
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         add = parser.add_argument
-        add("--group", choices=["member-movie", "movie"], default=Options.group, help="movie pools raters")
+        add(
+            "--group",
+            choices=["member-movie", "movie", "auto"],
+            default=Options.group,
+            help="movie pools raters, and auto does so only if it must",
+        )
+        add("--labels", nargs="+", choices=KINDS, default=KINDS, help="the kinds to use; by default, all")
         add("--min-tags", type=int, default=Options.min_tags, help="the rated tags that a group needs (4)")
         add("--rankers", help="names with commas between; by default, all")
         add("--shared", action="store_true", help="count only the first application of a tag to a movie")
         add("--seed", type=int, default=Options.seed, help="for the folds and the training (0)")
-        add("--shuffles", type=int, help="of the folds; by default 5, or 1 above 20,000 ratings")
+        add("--shuffles", type=int, help="of the folds; by default 5, or 1 above 20,000 labels")
         add(
             "--out",
             type=Path,
             metavar="DIR",
-            help="write the figures, the tables and each rating's scores there",
+            help="write the figures, the tables and each label's scores there",
         )
 
     def run(self, **options: Any) -> Any:
         names = [name.strip() for name in (options["rankers"] or "").split(",") if name.strip()]
         settings = {name: options[name] for name in ("group", "min_tags", "shared", "seed", "shuffles")}
-        asked = Options(rankers=names or None, **settings)
+        asked = Options(rankers=names or None, kinds=options["labels"], **settings)
         if folder := options["out"]:
             with _writing_to(folder):  # first, so that a wrong path fails at once
                 folder.mkdir(parents=True, exist_ok=True)

@@ -44,6 +44,7 @@ class Folds:
     """The labels in groups. All labels train; those in groups of `min_tags` or more are also scored.
 
     A candidate is one tag in one group. It has one label, or one from each rater when raters are pooled.
+    Only raters with the same evidence are pooled: see `Answers.contest`.
     Each seed is one shuffle of the folds.
     """
 
@@ -59,13 +60,13 @@ class Folds:
         self.pooled = group == "movie"
         if self.pooled:  # a pooled candidate has no one viewer
             zeros = np.zeros(len(labels))
-            unseen = replace(labels.evidence, user_ups=zeros, user_thumbs=zeros, user_rating=zeros)
+            unseen = replace(labels.evidence, user_ups=zeros, user_thumbs=zeros)
             labels = replace(labels, evidence=unseen)
         self.labels, self.priors, self.seeds, self.community = labels, priors, seeds, community
         self._fitted: dict[Hashable, LinearModel | None] = {}
         # A fold holds all the labels of a member or, when raters are pooled, of a movie.
         self._owner = np.unique(labels.item if self.pooled else labels.user, return_inverse=True)[1]
-        self.group_of_label = Combinations(labels.item, self._owner).of_event
+        self.group_of_label = Combinations(labels.contest, self._owner).of_event
         candidates = Combinations(self.group_of_label, labels.tag)
         scored = total(candidates.left, 0)[candidates.left] >= min_tags
         self.is_scored = scored[candidates.of_event]
@@ -148,7 +149,7 @@ class Folds:
     def _whole_lists(self) -> WholeLists:
         if self.community is None:
             raise ValueError("A ranker that chooses its tags as a set is scored only with its community.")
-        return WholeLists(self.community, self.labels.evidence, self.is_scored)
+        return WholeLists(self.community, self.labels, self.is_scored)
 
     def _training_shifts(self, by_fold: Sequence[Floats], fold: Ints) -> Floats:
         """How far each fold's model is from their mean, when all are measured on the same groups."""

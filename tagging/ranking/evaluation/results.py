@@ -66,7 +66,7 @@ class Evaluation:
     seed: int
     shuffles: int
     groups: int  # those that were scored
-    ratings: int
+    ratings: int  # labels of every kind
     valuable_share: float
     rankers: dict[str, RankerResult]
     agreement: list[Agreement]
@@ -75,6 +75,7 @@ class Evaluation:
     members: int  # who rated the scored groups
     intervals: IntervalKind
     repeats_movies: int  # how many movies each ranker's `repeats` is a share of
+    labels: dict[str, int]  # how many came from a "survey" (or an import), a "panel" and "thumbs" on pages
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}

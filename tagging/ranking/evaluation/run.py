@@ -1,8 +1,9 @@
-"""The offline comparison of rankers on survey ratings."""
+"""The offline comparison of rankers on survey ratings, panels' answers and thumbs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from tagging.ranking.events.records import Records
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES, has_data
 from tagging.ranking.learning.fitting import MIN_LABELS, fit, prepare_fit
-from tagging.ranking.learning.labels import Labels
+from tagging.ranking.learning.labels import KINDS, Labels
 from tagging.ranking.metrics import METRICS
 from tagging.ranking.model import LinearModel
 from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, get_ranker
@@ -33,6 +34,7 @@ BASELINE = "num-item-apps"
 _SHUFFLES, _FEW_RATINGS = 5, 20_000
 _PERSONAL = ("user-avg", "user-rating")
 MIN_GROUPS = 30
+PAPER_FEATURES = tuple(name for name, ranker in RANKERS.items() if not ranker.learned and name != "random")
 
 
 class NotEnoughLabelsError(ValueError):
@@ -48,7 +50,7 @@ def evaluate(
     community: Community,
     ratings: Records,
     *,
-    group: Grouping = "member-movie",
+    group: Grouping | Literal["auto"] = "member-movie",
     min_tags: int = 4,
     rankers: Iterable[Ranker | str] | None = None,
     seed: int = 0,
@@ -56,17 +58,25 @@ def evaluate(
     progress: Callable[[float, str], None] | None = None,
     details: bool = True,
     on_scores: Callable[[HeldOutScores], None] | None = None,
+    kinds: Collection[str] = KINDS,
+    panel: Collection[Hashable] = (),
+    select_from: Collection[str] | None = None,
 ) -> Evaluation:
     """Cross-validate the rankers (all, by default) and the baseline.
 
+    The labels are the ratings and the community's thumbs, or only some `kinds`: "survey", "panel", "thumbs".
+    `panel` names the people whose thumbs are a panel's answers. `group="auto"` pools raters only if it must.
+    Forward selection chooses among `select_from`, such as PAPER_FEATURES, or else among all features.
     `rankers` holds names or your own objects. One that is not learned needs only a `name`, `features` (which
     may be empty) and `score`. `progress` is called with the fraction done and a message.
     `details=False` skips the extras: starter weights, shared applications, forward selection and top tags.
     `on_scores` is called with a table of each rating's features and scores, which has `header` and `rows()`.
     Raises NotEnoughLabelsError if there are too few ratings.
     """
-    if group not in ("member-movie", "movie"):
-        raise ValueError(f"Group by 'member-movie' or 'movie', not {group!r}.")
+    if group not in ("member-movie", "movie", "auto"):
+        raise ValueError(f"Group by 'member-movie', 'movie' or 'auto', not {group!r}.")
+    if not set(kinds) <= set(KINDS):
+        raise ValueError(f"The kinds of label are {', '.join(KINDS)}, not {kinds!r}.")
     if min_tags < 1:
         raise ValueError(f"A group needs at least one tag, so --min-tags cannot be {min_tags}.")
     if shuffles is not None and shuffles < 1:
@@ -75,14 +85,19 @@ def evaluate(
     report = progress or (lambda fraction, message: None)
     report(0.0, "Computing features")
     ratings = list(ratings)
-    survey = ordered_survey(community, ratings)
+    survey = ordered_survey(community, ratings, kinds, panel)
     labels = survey.labels
     seeds = range(seed, seed + (shuffles or (_SHUFFLES if len(labels) <= _FEW_RATINGS else 1)))
+    if group == "auto":
+        too_few = _too_few(Folds(labels, community.priors, "member-movie", min_tags), min_tags)
+        group = "movie" if too_few else "member-movie"
     folds = Folds(labels, community.priors, group, min_tags, seeds, community)
     check_enough(folds, min_tags)
     jackknife = Jackknife(folds)
-    shares = has_data(list(FEATURES), folds.labels[folds.rows].evidence, community.priors).mean(axis=0)
-    coverage = dict(zip(FEATURES, shares.tolist(), strict=True))
+    # Each model fills in `wording` for itself, so the evidence has none.
+    names = [name for name in FEATURES if name != "wording"]
+    shares = has_data(names, folds.labels[folds.rows].evidence, community.priors).mean(axis=0)
+    coverage = dict(zip(names, shares.tolist(), strict=True))
     # A ranker can't be tested if all that it reads is thumbs or searches that the site lacks.
     testable = [r for r in chosen.values() if not r.features or _missing(r, coverage) != list(r.features)]
 
@@ -93,7 +108,7 @@ def evaluate(
 
     predicted = dict(predict(folds, 0.05, ""))
     if on_scores:
-        values = {name: each.formula(folds.labels.evidence, folds.priors) for name, each in FEATURES.items()}
+        values = {name: FEATURES[name].formula(folds.labels.evidence, folds.priors) for name in names}
         on_scores(HeldOutScores(survey, folds, values, predicted))
     measured = {name: jackknife.measure(predictions) for name, predictions in predicted.items()}
     results = {
@@ -109,14 +124,15 @@ def evaluate(
             results[ranker.name] = replace(results[ranker.name], starter_gain=gain.intervals()["item_top_n"])
         # The same labels in the same order, with the evidence that first applications alone give.
         shared = community.shared()
-        shared_folds = Folds(
-            ordered_survey(shared, ratings).labels, shared.priors, group, min_tags, seeds, shared
-        )
+        shared_labels = ordered_survey(community, ratings, kinds, panel, evidence_from=shared).labels
+        shared_folds = Folds(shared_labels, shared.priors, group, min_tags, seeds, shared)
         for name, predictions in predict(shared_folds, 0.4, " on shared applications"):
             loss = measured[name] - jackknife.measure(predictions)
             results[name] = replace(results[name], shared_loss=loss.intervals()["item_top_n"])
         report(0.75, "Selecting features")
-        path = _forward_selection(folds, coverage)
+        path = forward_selection(
+            folds, [name for name in select_from or names if coverage[name] and name != "random"]
+        )
     report(0.95, "Counting repeats")
     most_tagged = MostTagged(community)
     for ranker in testable:
@@ -142,6 +158,7 @@ def evaluate(
         members=folds.members,
         intervals=jackknife.kind,
         repeats_movies=len(most_tagged.movies),
+        labels={kind: int(np.sum(labels.kind == code)) for code, kind in enumerate(KINDS)},
     )
 
 
@@ -149,7 +166,7 @@ def check_enough(folds: Folds, min_tags: int) -> None:
     """Raise NotEnoughLabelsError if there are too few ratings, groups or members."""
     if not (problem := _too_few(folds, min_tags)):
         return
-    advice = "Please collect more ratings with the survey, or import some."
+    advice = "Please collect more ratings with the survey or a panel, or import some."
     pooled = Folds(folds.labels, folds.priors, "movie", min_tags)
     if pooling_helps := not _too_few(pooled, min_tags):
         advice += f" Or pool raters with --group movie, which gives {pooled.groups} groups."
@@ -159,7 +176,7 @@ def check_enough(folds: Folds, min_tags: int) -> None:
 def _too_few(folds: Folds, min_tags: int) -> str | None:
     if len(folds.labels) < MIN_LABELS:
         return (
-            f"An evaluation needs {MIN_LABELS} survey ratings of tags that someone applied to the movie, "
+            f"An evaluation needs {MIN_LABELS} ratings or thumbs on tags that someone applied to the movie, "
             f"and there were {len(folds.labels)}."
         )
     if folds.groups < MIN_GROUPS:
@@ -195,7 +212,9 @@ def _source(feature: str) -> str | None:
 
 def _no_data(ranker: Ranker, group: Grouping) -> RankerResult:
     note = f"No {_source(ranker.features[0])} bear on the rated tags."
-    if group == "movie" and all(name in _PERSONAL for name in ranker.features):
+    if ranker.features == ("user-rating",):
+        note = "A person's own thumb on the tag is the very answer to be predicted."
+    elif group == "movie" and all(name in _PERSONAL for name in ranker.features):
         note = "It needs the rater's own thumbs, and raters are pooled."
     return RankerResult("no data", note, uses_thumbs=ranker.uses_thumbs)
 
@@ -226,8 +245,7 @@ def _scored(
     )
 
 
-def _forward_selection(folds: Folds, coverage: dict[str, float]) -> list[SelectionStep]:
-    names: Sequence[str] = [name for name in FEATURES if coverage[name] and name != "random"]
+def forward_selection(folds: Folds, names: list[str]) -> list[SelectionStep]:
     everything = LearnedRanker("", "", tuple((name, float(FEATURES[name].direction)) for name in names))
     prepared = prepare_fit(everything, folds.labels, folds.priors, folds.seeds[0])
     if prepared is None:

@@ -1,16 +1,20 @@
-"""The survey as an evaluation reads it, and the table of held-out scores that it can write."""
+"""The labels as an evaluation reads them, and the table of held-out scores that it can write."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from tagging.ranking import ties
 from tagging.ranking.community import Community
 from tagging.ranking.evaluation.folds import Folds, Prediction
 from tagging.ranking.events.records import Ints, Records
 from tagging.ranking.evidence import Floats
-from tagging.ranking.learning.labels import Labels, survey_labels
+from tagging.ranking.learning.labels import KINDS, THUMBS, Labels, gather_answers, with_evidence
+
+# With more thumbs than this, those of a random sample of the movies are the labels.
+MOST_THUMBS = 50_000
 
 
 @dataclass(frozen=True)
@@ -20,18 +24,29 @@ class Survey:
     tags: list[str]  # the key of each of their tag codes
 
 
-def ordered_survey(community: Community, ratings: Records) -> Survey:
-    """The survey's labels, with movies numbered by id, tags by text, and members by what they answered.
+def ordered_survey(
+    community: Community,
+    ratings: Records,
+    kinds: Collection[str] = ("survey",),
+    panel: Iterable[Hashable] = (),
+    evidence_from: Community | None = None,
+) -> Survey:
+    """The labels of these kinds, with movies numbered by id, tags by text, and members by what they answered.
 
     Folds and training draw their random numbers by these codes. A community's own codes follow the order
     of import, and members' ids differ between copies of a data set.
     """
-    labels = survey_labels(community, ratings)
+    given = gather_answers(community, ratings, panel)
+    given = given[np.isin(given.kind, [KINDS.index(kind) for kind in kinds])]
+    on_pages, draw = given.kind == THUMBS, ties.noise(community.items, ["\0sample"] * len(community.items))
+    given = given[~on_pages | (draw[given.item] * on_pages.sum() <= MOST_THUMBS)]
+    labels = with_evidence(evidence_from or community, given)
+    verdict = np.where(labels.is_thumb, labels.valuable - 1, labels.stars)
     items, item = _renumbered(labels.item, [str(movie) for movie in community.items])
     tags, tag = _renumbered(labels.tag, community.keys)
     answers: list[list[tuple[int, int, float]]] = [[] for _ in range(labels.user.max(initial=-1) + 1)]
     for row in np.lexsort((tag, item)).tolist():
-        answers[labels.user[row]].append((item[row], tag[row], labels.stars[row]))
+        answers[labels.user[row]].append((item[row], tag[row], verdict[row]))
     _, user = _renumbered(labels.user, answers)
     return Survey(
         replace(labels, user=user, item=item, tag=tag)[np.lexsort((user, tag, item))],
@@ -50,7 +65,7 @@ def _renumbered(codes: Ints, sort_keys: Sequence[Any]) -> tuple[list[int], Ints]
 
 @dataclass(frozen=True)
 class HeldOutScores:
-    """Each rating's features, and the score that each ranker gave it without having trained on it."""
+    """Each label's features, and the score that each ranker gave it without having trained on it."""
 
     survey: Survey
     folds: Folds
@@ -62,7 +77,7 @@ class HeldOutScores:
         return list(self._columns(0))
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
-        """A row for each rating in each shuffle of the folds."""
+        """A row for each label in each shuffle of the folds."""
         for shuffle in range(len(self.folds.seeds)):
             yield from zip(*self._columns(shuffle).values(), strict=True)
 
@@ -77,9 +92,14 @@ class HeldOutScores:
             "member": (labels.user + 1).tolist(),
             "movieId": [self.survey.movies[code] for code in labels.item],
             "tag": [self.survey.tags[code] for code in labels.tag],
-            "rating": [int(stars) if stars.is_integer() else stars for stars in labels.stars.tolist()],
+            "rating": [_cell(stars) for stars in labels.stars.tolist()],
             "valuable": labels.valuable.astype(int).tolist(),
+            "kind": [KINDS[kind] for kind in labels.kind],
             **{f"feature:{name}": values.tolist() for name, values in self.features.items()},
             **{f"score:{name}": each.scores.tolist() for name, each in predicted.items()},
             **{f"verdict:{name}": each.verdicts.astype(int).tolist() for name, each in predicted.items()},
         }
+
+
+def _cell(stars: float) -> float | None:
+    return None if np.isnan(stars) else int(stars) if stars.is_integer() else stars

@@ -1,14 +1,13 @@
 """Movies' whole tag lists, as a visitor sees them. Choosing and near-duplicates involve unrated tags too."""
 
-from collections.abc import Hashable, Iterable
-
 import numpy as np
 
 from tagging.ranking.choosing.choice import FIRST_TAGS
 from tagging.ranking.community import Community
 from tagging.ranking.events.combinations import at
-from tagging.ranking.events.records import UNKNOWN, Flags
-from tagging.ranking.evidence import Evidence, Floats
+from tagging.ranking.events.records import UNKNOWN, Flags, Ints
+from tagging.ranking.evidence import Evidence, Floats, joined
+from tagging.ranking.learning.labels import RATER_FOLDS, Labels, RaterFolds
 from tagging.ranking.model import LinearModel
 from tagging.ranking.rankers import ChoosingRanker, Ranker
 from tagging.ranking.ties import by_group
@@ -19,9 +18,9 @@ _STEP = 1e-7
 
 
 class _Movies:
-    def __init__(self, community: Community, movies: Iterable[Hashable]) -> None:
-        self.priors, self.evidence = community.priors, community.candidates(movies)
-        self.movie = community.codes.item_codes(self.evidence.movie_id)
+    def __init__(self, community: Community, evidence: Evidence, fold: Ints | int = 0) -> None:
+        self.priors, self.evidence = community.priors, evidence
+        self.movie = community.codes.item_codes(evidence.movie_id) * (RATER_FOLDS + 1) + fold
 
     def ranked(self, ranker: Ranker, model: LinearModel | None) -> tuple[Floats, list[list[int]]]:
         """Each tag's score, and each movie's rows, best first."""
@@ -31,13 +30,18 @@ class _Movies:
 
 
 class WholeLists(_Movies):
-    """All tags of the movies that have scored labels."""
+    """All tags of the movies that have scored labels, once for each fold of raters, without its thumbs."""
 
-    def __init__(self, community: Community, labels: Evidence, is_scored: Flags) -> None:
-        super().__init__(community, set(labels.movie_id[is_scored]))
-        pairs = zip(self.evidence.movie_id, self.evidence.tag_text, strict=True)
+    def __init__(self, community: Community, labels: Labels, is_scored: Flags) -> None:
+        movie, raters, folds = labels.evidence.movie_id, RaterFolds(community), np.unique(labels.rater_fold)
+        parts = [
+            raters.without(k).candidates(set(movie[is_scored & (labels.rater_fold == k)])) for k in folds
+        ]
+        fold = np.repeat(folds, [len(part.noise) for part in parts])
+        super().__init__(community, joined(parts), fold)
+        pairs = zip(self.evidence.movie_id, self.evidence.tag_text, fold.tolist(), strict=True)
         row_of = {pair: row for row, pair in enumerate(pairs)}
-        rated = zip(labels.movie_id, labels.tag_text, strict=True)
+        rated = zip(movie, labels.evidence.tag_text, labels.rater_fold.tolist(), strict=True)
         self._row_of_label = np.array([row_of.get(pair, UNKNOWN) for pair in rated], dtype=np.int64)
 
     def drops(self, ranker: ChoosingRanker, model: LinearModel | None) -> Floats:
@@ -62,7 +66,7 @@ class MostTagged(_Movies):
         apps = community.counts.movie_apps
         most = sorted(np.flatnonzero(apps), key=lambda item: (-apps[item], str(community.items[item])))
         self.movies = [community.items[item] for item in most[:MOST_TAGGED]]
-        super().__init__(community, self.movies)
+        super().__init__(community, community.candidates(self.movies))
 
     def repeating(self, ranker: Ranker, model: LinearModel | None) -> float:
         """The share of the movies with near-duplicates among the ranker's first tags."""

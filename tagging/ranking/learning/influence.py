@@ -9,16 +9,16 @@ from tagging.ranking.community import Community
 from tagging.ranking.events.combinations import Combinations, total
 from tagging.ranking.events.records import Ints
 from tagging.ranking.evidence import Floats
-from tagging.ranking.learning.labels import Labels
+from tagging.ranking.learning.labels import Answers
 
 MIN_PEOPLE = 20
 MAX_SHARE = 0.02
 
 
-def capped(labels: Labels, weigh: Callable[[Labels], Floats]) -> Labels:
-    """Drop labels until nobody has a large share of them, first by count and then by weight."""
-    labels = labels[_within_cap(labels.user, labels.item, lambda rows: np.ones(len(rows)))]
-    return labels[_within_cap(labels.user, labels.item, lambda rows: weigh(labels[rows]))]
+def capped(labels: Answers, rows: Ints, weigh: Callable[[Answers], Floats]) -> Ints:
+    """Drop some of these rows until nobody has a large share of them, first by count and then by weight."""
+    rows = rows[_within_cap(labels.user[rows], labels.item[rows], lambda kept: np.ones(len(kept)))]
+    return rows[_within_cap(labels.user[rows], labels.item[rows], lambda kept: weigh(labels[rows[kept]]))]
 
 
 def with_capped_thumbs(community: Community) -> Community:
@@ -27,12 +27,12 @@ def with_capped_thumbs(community: Community) -> Community:
     return community.with_events(community.applications, thumbs[kept], community.searches)
 
 
-def count_people(labels: Labels) -> int:
+def count_people(labels: Answers) -> int:
     """How many people have a label that takes part in a comparison."""
     return len(np.unique(labels.user[comparison_weights(labels) > 0]))
 
 
-def comparison_weights(labels: Labels) -> Floats:
+def comparison_weights(labels: Answers) -> Floats:
     """Each label's part in the comparisons of a liked tag with a disliked one of the same movie.
 
     It averages about 1. A movie's only thumb down is in all of its comparisons, and so weighs more.
@@ -47,7 +47,7 @@ def comparison_weights(labels: Labels) -> Floats:
     return (against - opponents(same_tag)) * size / np.maximum(2 * against * (size - against), 1)
 
 
-def share_of_movie(labels: Labels) -> Floats:
+def share_of_movie(labels: Answers) -> Floats:
     """The same weights, scaled so that each movie's add up to 1."""
     weights = comparison_weights(labels)
     return weights / np.where(weights > 0, total(labels.item, 0, weights)[labels.item], 1)

@@ -1,88 +1,172 @@
-"""Judgements of tags, each with the evidence that a ranker may use to predict it."""
+"""Labels: people's ratings and thumbs, each with the evidence that a ranker may use to predict it.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+Thumbs are features as well as labels. So the people who thumbed are dealt into folds, and the labels of
+each fold are predicted from the thumbs of the others.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, fields, replace
 from itertools import starmap
+from typing import Self
 
 import numpy as np
 
+from tagging.ranking import ties
 from tagging.ranking.community import Community
-from tagging.ranking.events.combinations import Combinations
+from tagging.ranking.events.combinations import Combinations, at, total
 from tagging.ranking.events.records import UNKNOWN, Codes, EventColumns, Flags, Ints, Rating, Records
-from tagging.ranking.evidence import Evidence, Floats
+from tagging.ranking.evidence import Evidence, Floats, joined
 
 VALUABLE_STARS = 3
 NOT_SURE = -1
+KINDS = ("survey", "panel", "thumbs")
+SURVEY, PANEL, THUMBS = range(len(KINDS))
+RATER_FOLDS = 5
+# Fewer answers than this could equal another person's by chance.
+_MIN_COPIED = 5
 
 
 @dataclass(frozen=True)
-class Labels:
-    evidence: Evidence
+class Answers:
     valuable: Flags
     user: Ints
     item: Ints
     tag: Ints
-    is_thumb: Flags
+    kind: Ints  # an index of KINDS
     stars: Floats  # NaN for a thumb
+    rater_fold: Ints  # from 1 to RATER_FOLDS, or 0 for a person with no thumbs
 
     def __len__(self) -> int:
         return len(self.valuable)
 
-    def __getitem__(self, rows: Ints | Flags) -> "Labels":
-        return Labels(
-            self.evidence.only(rows), *(getattr(self, field.name)[rows] for field in fields(self)[1:])
-        )
+    def __getitem__(self, rows: Ints | Flags) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def __add__(self, other: "Labels") -> "Labels":
-        def joined(left: object, right: object, names: Sequence[str]) -> list[np.ndarray]:
-            return [np.concatenate([getattr(left, name), getattr(right, name)]) for name in names]
-
-        evidence = Evidence(*joined(self.evidence, other.evidence, [f.name for f in fields(Evidence)]))
-        return Labels(evidence, *joined(self, other, [field.name for field in fields(self)[1:]]))
+    @property
+    def is_thumb(self) -> Flags:
+        return np.asarray(self.kind != SURVEY)
 
     @property
     def contest(self) -> Ints:
-        """Labels with the same number may be compared. Thumbs are harsher than stars, so they stay apart."""
-        return 2 * self.item + self.is_thumb
+        """Only labels with the same number are compared: those of one movie and one fold of raters.
+
+        Across folds, each of two labels would be in the other's features. Thumbs are harsher than stars, so
+        they stay apart too.
+        """
+        return (2 * self.item + self.is_thumb) * (RATER_FOLDS + 1) + self.rater_fold
 
 
-def survey_labels(community: Community, ratings: Records) -> Labels:
-    """Each rater's last answer about each tag that someone applied to the movie."""
+@dataclass(frozen=True)
+class Labels(Answers):
+    evidence: Evidence
+
+
+def gather_answers(community: Community, ratings: Records, panel: Iterable[Hashable] = ()) -> Answers:
+    """Each person's last rating, or else their thumb, for each tag that someone applied to the movie.
+
+    A thumb on the member's own application is left out. `panel` names those whose thumbs a panel asked for.
+    """
+    rated, stars = _ratings(community, ratings)
+    thumbs = community.counts.thumbs
+    thumbs = thumbs[~_among(thumbs, community.applications) & ~_among(thumbs, rated)]
+    thumbs = thumbs[community.counts.applied.find(thumbs.item, thumbs.tag) != UNKNOWN]
+    in_panel = np.isin(thumbs.user, community.codes.user_codes(panel))
+    user = np.r_[rated.user, thumbs.user]
+    return Answers(
+        valuable=np.r_[rated.up, thumbs.up],
+        user=user,
+        item=np.r_[rated.item, thumbs.item],
+        tag=np.r_[rated.tag, thumbs.tag],
+        kind=np.r_[np.full(len(rated), SURVEY), np.where(in_panel, PANEL, THUMBS)],
+        stars=np.r_[stars, np.full(len(thumbs), np.nan)],
+        rater_fold=RaterFolds(community).of(user),
+    )
+
+
+def with_evidence(community: Community, answers: Answers) -> Labels:
+    """The answers, sorted by fold of raters, with the evidence for each."""
+    answers, folds, parts = answers[np.argsort(answers.rater_fold, kind="stable")], RaterFolds(community), []
+    for fold in np.unique(answers.rater_fold).tolist() or [0]:
+        own = answers[answers.rater_fold == fold]
+        parts.append(folds.without(fold).coded_evidence(own.item, own.tag, own.user))
+    # A person's thumbs on the tag for other movies are fair evidence. The one for this movie is the answer.
+    counts = community.counts
+    rated, here = (
+        counts.rated.find(answers.user, answers.tag),
+        counts.user_rating(answers.item, answers.tag, answers.user),
+    )
+    evidence = replace(
+        joined(parts),
+        user_ups=at(counts.user_ups, rated) - (here > 0),
+        user_thumbs=at(counts.rated.count, rated) - (here != 0),
+    )
+    return Labels(**vars(answers), evidence=evidence)
+
+
+class RaterFolds:
+    """Deals the people who thumbed into folds, by what they thumbed, so that their ids make no difference."""
+
+    def __init__(self, community: Community) -> None:
+        self._community, thumbs = community, community.counts.thumbs
+        noise = community.noise(thumbs.item, thumbs.tag) * (1 + thumbs.up)
+        given, fingerprint = total(thumbs.user, 0), ties.rounded(total(thumbs.user, 0, noise) % 1)
+        # The busiest are dealt first, so that the folds have about as many thumbs each.
+        dealt = np.argsort(np.lexsort((fingerprint, -given)))
+        self._fold = np.append(np.where(given > 0, dealt % RATER_FOLDS + 1, 0), 0)
+
+    def of(self, user: Ints) -> Ints:
+        return self._fold[np.minimum(user, len(self._fold) - 1)]
+
+    def without(self, fold: int) -> Community:
+        """The community without the thumbs of that fold."""
+        site = self._community
+        return site.with_only_thumbs(self.of(site.counts.thumbs.user) != fold) if fold else site
+
+
+def _ratings(community: Community, ratings: Records) -> tuple[EventColumns, Floats]:
+    """The ratings of applied tags in the community's codes, and their stars."""
     own, codes = Codes(), community.codes
     given = [rating for rating in starmap(Rating, ratings) if rating.stars != NOT_SURE]
     # A rating has no time, so its position in the input serves as one.
-    answers = own.encode(
+    rated = own.encode(
         (user, item, tag, _is_valuable(stars), place) for place, (user, item, tag, stars) in enumerate(given)
     )
-    answers = answers.last_of_each(answers.user, answers.item, answers.tag)
-    item, tag = codes.item_codes(own.items)[answers.item], codes.tag_codes(own.tags)[answers.tag]
-    applied = community.counts.applied.find(item, tag) >= 0
-    answers, item, tag = answers[applied], item[applied], tag[applied]
-    viewer = codes.user_codes(own.users)[answers.user]
     # One code for a person's ratings and thumbs. Those who only rated get codes after the community's.
-    user = np.where(viewer == UNKNOWN, len(codes.users) + answers.user, viewer)
-    evidence = community.coded_evidence(item, tag, viewer)
-    stars = np.array([given[int(place)].stars for place in answers.time], dtype=np.float64)
-    return Labels(evidence, answers.up, user, item, tag, np.zeros(len(item), dtype=bool), stars)
+    known = codes.user_codes(own.users)
+    rated = replace(
+        rated,
+        user=np.where(known == UNKNOWN, len(codes.users) + np.arange(len(known)), known)[rated.user],
+        item=codes.item_codes(own.items)[rated.item],
+        tag=codes.tag_codes(own.tags)[rated.tag],
+    )
+    rated = rated[community.counts.applied.find(rated.item, rated.tag) != UNKNOWN]
+    rated = rated.last_of_each(rated.user, rated.item, rated.tag)
+    rated = replace(rated, user=_true_authors(rated, community))
+    rated = rated.last_of_each(rated.user, rated.item, rated.tag)
+    return rated, np.array([given[int(place)].stars for place in rated.time], dtype=np.float64)
 
 
-def thumb_cutoff(community: Community) -> float | None:
-    """The time that splits thumbs into an earlier half for features and a later half for labels."""
-    times = np.sort(community.thumbs.time[np.isfinite(community.thumbs.time)])
-    untimed = len(community.thumbs) - len(times)
-    return float(times[max(len(times) - untimed, 0) // 2]) if len(times) else None
+def _true_authors(rated: EventColumns, community: Community) -> Ints:
+    """Each rating's person. Exported thumbs that are imported as ratings come back under other ids.
 
+    So a rater with no thumbs is taken to be the member whose thumbs repeat most of their ratings, and
+    contradict none.
+    """
+    from scipy.sparse import coo_array
 
-def thumb_labels(community: Community, cutoff: float) -> Labels:
-    """Thumbs from the cut-off on, with the evidence as it stood before it."""
-    thumbs = community.thumbs[community.thumbs.time >= cutoff]
-    thumbs = thumbs.last_of_each(thumbs.user, thumbs.item, thumbs.tag)
-    thumbs = thumbs[~_among(thumbs, community.applications)]
-    evidence = community.before(cutoff).coded_evidence(thumbs.item, thumbs.tag, thumbs.user)
-    is_thumb, no_stars = np.ones(len(thumbs), dtype=bool), np.full(len(thumbs), np.nan)
-    labels = Labels(evidence, thumbs.up, thumbs.user, thumbs.item, thumbs.tag, is_thumb, no_stars)
-    # A thumb that was also set before the cut-off would leak into its own features.
-    return labels[(evidence.item_apps > 0) & (evidence.user_rating == 0)]
+    thumbs, thumbed = community.counts.thumbs, community.counts.thumbed
+    place, size = thumbed.find(rated.item, rated.tag), total(rated.user, 0)
+    rows = (place != UNKNOWN) & ~np.isin(rated.user, thumbs.user)
+    if not rows.any():
+        return rated.user
+    shape = (len(size), len(thumbed))
+    answers = coo_array((np.where(rated.up, 1, -1)[rows], (rated.user[rows], place[rows])), shape).tocsr()
+    others = coo_array((np.where(thumbs.up, 1, -1), (thumbed.of_event, thumbs.user))).tocsr()
+    shared = abs(answers) @ abs(others)
+    # The number of answers in common, less a penalty for each contradiction that no match makes up for.
+    matches = shared - (shared - answers @ others) * len(rated)
+    is_copy = matches.max(axis=1).toarray().ravel() >= np.maximum(size / 2, _MIN_COPIED)
+    return np.where(is_copy, matches.argmax(axis=1), np.arange(len(size)))[rated.user]
 
 
 def _among(events: EventColumns, others: EventColumns) -> Flags:

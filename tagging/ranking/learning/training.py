@@ -1,4 +1,4 @@
-"""Train on survey ratings and later thumbs, then check whether the model may go live."""
+"""Train on survey ratings and thumbs, then check whether the model may go live."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -17,9 +17,8 @@ from tagging.ranking.learning.influence import (
     comparison_weights,
     count_people,
     share_of_movie,
-    with_capped_thumbs,
 )
-from tagging.ranking.learning.labels import survey_labels, thumb_cutoff, thumb_labels
+from tagging.ranking.learning.labels import gather_answers, with_evidence
 from tagging.ranking.metrics import roc_areas
 from tagging.ranking.model import LinearModel
 from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, learned_ranker
@@ -31,9 +30,8 @@ MIN_PEOPLE_TO_CHECK = 10
 @dataclass(frozen=True)
 class TrainingResult:
     model: LinearModel
-    cutoff: float | None  # thumbs from this time on were labels, and earlier ones were features
     survey_labels: int
-    thumb_labels: int
+    thumb_labels: int  # a panel's answers are among them
     reason: str
     accepted: bool = True
     validation: float | None = None  # mean ROC area within the held-out movies: 0.5 is chance
@@ -96,17 +94,15 @@ def held_out(community: Community) -> Flags:
 class _Trainer:
     def __init__(self, community: Community, ratings: Records, select_features: bool, seed: int) -> None:
         self.community, self.select_features, self.seed = community, select_features, seed
-        # Without the cap, one member's burst of thumbs would put everyone else's before the cut-off.
-        self.cutoff = thumb_cutoff(with_capped_thumbs(community))
-        labels = survey_labels(community, ratings)
-        self.survey_labels = len(labels)
-        if self.cutoff is not None:
-            labels += thumb_labels(community, self.cutoff)
-        self.labels = len(labels)
-        held = held_out(community)[labels.item]
-        self.training = capped(labels[~held], comparison_weights)
-        self.validation = capped(labels[held], share_of_movie)  # the check counts each movie once
-        self.kept = len(self.training) + len(self.validation)
+        answers = gather_answers(community, ratings)
+        self.labels, self.survey_labels = len(answers), int(np.sum(~answers.is_thumb))
+        held = held_out(community)
+        training = capped(answers, np.flatnonzero(~held[answers.item]), comparison_weights)
+        # The check counts each movie once.
+        validation = capped(answers, np.flatnonzero(held[answers.item]), share_of_movie)
+        labels = with_evidence(community, answers[np.r_[training, validation]])
+        self.training, self.validation = labels[~held[labels.item]], labels[held[labels.item]]
+        self.kept = len(labels)
         self._fitted: dict[LinearModel, LinearModel | None] = {}
 
     def train(self, ranker: LearnedRanker, live: LinearModel | None) -> TrainingResult:
@@ -177,6 +173,4 @@ class _Trainer:
             reason += (
                 f" To limit each person's influence, {left_out:,} of {self.labels:,} labels were dropped."
             )
-        return TrainingResult(
-            model, self.cutoff, self.survey_labels, self.labels - self.survey_labels, reason
-        )
+        return TrainingResult(model, self.survey_labels, self.labels - self.survey_labels, reason)

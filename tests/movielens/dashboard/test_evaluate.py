@@ -14,18 +14,21 @@ from django.core.management import CommandError, call_command
 from django.db.models import Min
 from django.utils import timezone
 
-from experiments.evaluation.summary import answer
+from experiments.evaluation.summary import answer, basis
+from experiments.models import Participant
 from tagging.common import jobs
 from tagging.common.access import RESEARCHERS
-from tagging.models import JobRun, Member, SurveyRating
+from tagging.models import JobRun, Member, SurveyRating, Thumb
+from tagging.ranking.learning.labels import KINDS
 from tagging.tasks import evaluate_rankers
+from tests.experiments.panels import launched_panel, report_of, take_part
 from tests.factories import make_member
 from tests.labelled import make_labelled_site
 from tests.needs import ROOT
 
 pytestmark = pytest.mark.django_db
 PAGE = "/dashboard/evaluation/"
-FORM = {"group": "member-movie", "min_tags": 4, "seed": 0, "shuffles": 1}
+FORM = {"group": "member-movie", "min_tags": 4, "seed": 0, "shuffles": 1, "kinds": KINDS}
 
 
 def evaluate(*words):
@@ -65,7 +68,7 @@ def test_the_command_gives_the_same_figures_as_json_text_and_files(tmp_path):
 @pytest.mark.parametrize(
     ("option", "cause"),
     [
-        ("--json", "needs 200 survey ratings .* there were 0. Please collect"),
+        ("--json", "needs 200 ratings or thumbs .* there were 0. Please collect"),
         ("--rankers=best", "Choose from"),
         ("--min-tags=0", "1 or more"),
         ("--seed=-1", "0 or more"),
@@ -94,19 +97,20 @@ def test_the_page_queues_a_job_shows_its_progress_and_then_its_result(staff, mon
     evaluate_rankers()
     assert 0 < seen[0]["progress"] < seen[1]["progress"] < 1 and not seen[1]["ended"]
     page = staff.get(PAGE).text
-    assert "rated 3 stars or more" in page and "Not tested for lack of data: 10 of" in page
+    assert "judged valuable" in page and "Not tested for lack of data: 10 of" in page
     assert set(re.findall(r'href="\?svg=(\w+)"', page)) == {"gains", "figure4", "figure5"}
     tables = re.findall(r'<table id="(\w+)"', page)
     assert len(tables) == 10 and set(re.findall(r'href="\?csv=(\w+)"', page)) == set(tables)
     run.refresh_from_db()
-    beside_its_button = f"<b>{run.result['rankers']['extended']['item_top_n']:.3f}</b>"
-    assert beside_its_button in staff.get("/dashboard/rankers/").text
+    rankers = run.result["rankers"]
+    untrained = rankers["num-item-apps"]["item_top_n"] + rankers["extended"]["starter_gain"]["value"]
+    assert f"<b>{untrained:.3f}</b>" in staff.get("/dashboard/rankers/").text
     assert "The intervals allow for differences between members" in page
     assert "Pearson" in staff.get(f"{PAGE}{run.pk}/?csv=agreement").text
 
 
 def test_thin_data_gets_advice_in_the_pages_own_words(staff):
-    assert "no survey ratings yet" in staff.get(PAGE).text
+    assert "no ratings or thumbs yet" in staff.get(PAGE).text
     make_labelled_site()
 
     def advice(**options):
@@ -123,6 +127,23 @@ def test_thin_data_gets_advice_in_the_pages_own_words(staff):
     SurveyRating.objects.update(member=make_member())
     one_rater = advice()
     assert "groups from 20 members" in one_rater and "Pool raters and run again" in one_rater
+
+
+@pytest.mark.slow
+def test_a_finished_panels_answers_are_labels_apart_from_thumbs_on_pages():
+    make_labelled_site(thumbs=300)
+    panel = launched_panel(participants=2, movies=2)
+    take_part(panel)
+    take_part(panel)
+    report_of(panel)
+    answers = Thumb.objects.filter(member__in=Participant.objects.values("member")).count()
+    found = json.loads(evaluate("--rankers=global-avg", "--labels", "survey", "panel", "--json"))
+    assert answers and found["labels"] == {
+        "survey": SurveyRating.objects.count(),
+        "panel": answers,
+        "thumbs": 0,
+    }
+    assert f"{answers} panel answers. " in basis(found) and "some ranker showed" in basis(found)
 
 
 def test_the_answer_names_a_tie():

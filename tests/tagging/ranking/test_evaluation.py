@@ -9,7 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 from tagging.ranking import PAPER, Community, NotEnoughLabelsError, Ranker, evaluate
 from tagging.ranking.evaluation.folds import Folds
-from tagging.ranking.learning.labels import survey_labels
+from tagging.ranking.evaluation.run import PAPER_FEATURES
+from tagging.ranking.evaluation.survey import ordered_survey
 from tagging.ranking.metrics import Marks, item_top_n, roc_areas, successes, weights
 
 
@@ -35,7 +36,7 @@ def test_roc_areas_agree_with_scikit_learn():
 
 @pytest.mark.parametrize(("group", "unit"), [("member-movie", "user"), ("movie", "item")])
 def test_no_member_or_pooled_movie_spans_two_folds(simulated, group, unit):
-    labels = survey_labels(simulated.community, simulated.ratings)
+    labels = ordered_survey(simulated.community, simulated.ratings).labels
     fold, units = Folds(labels, PAPER, group, 4).split(0), getattr(labels, unit)
     assert len(set(zip(units, fold, strict=True))) == len(set(units))
     assert set(fold) == set(range(5))
@@ -59,7 +60,8 @@ def test_a_full_evaluation_reports_everything_as_plain_json(simulated):
     assert rankers["random"]["gain"]["high"] < 0 < rankers["global-avg"]["gain"]["low"]
     assert rankers["global-avg"]["shared_loss"]["value"] == 0 < rankers["num-item-apps"]["shared_loss"]["low"]
     assert all(row["pearson"] > 0.5 for row in report["agreement"])
-    assert 0 < report["features"]["user-rating"]["coverage"] < report["features"]["user-avg"]["coverage"] < 1
+    assert "wording" not in report["features"]
+    assert 0 == report["features"]["user-rating"]["coverage"] < report["features"]["user-avg"]["coverage"] < 1
     assert len(report["features"]["num-users"]["top_tags"]) == 5
     assert report["forward_selection"][0]["item_top_n"] > rankers["num-item-apps"]["item_top_n"]
     assert steps == sorted(steps) and steps[-1][0] == 1
@@ -72,7 +74,9 @@ def test_shuffled_labels_fall_to_chance(simulated):
     shuffled = [(*rating[:3], star) for rating, star in zip(simulated.ratings, stars, strict=True)]
     names = ["random", "all-implicit-explicit", "extended"]
     real, fake = (
-        evaluate(simulated.community, ratings, rankers=names, shuffles=1, details=False).rankers
+        evaluate(
+            simulated.community, ratings, rankers=names, shuffles=1, details=False, kinds=["survey"]
+        ).rankers
         for ratings in (simulated.ratings, shuffled)
     )
     for name in names[1:]:
@@ -89,13 +93,24 @@ def test_a_ranker_without_data_is_reported_and_not_scored(simulated):
 
 
 def test_too_few_labels_or_groups_get_advice(simulated):
+    site = Community(simulated.applications)
     with pytest.raises(NotEnoughLabelsError, match=r"there were 0\. Please collect"):
-        evaluate(simulated.community, [])
+        evaluate(site, [])
     lone = [(n, *rating[1:]) for n, rating in enumerate(simulated.ratings)]
     with pytest.raises(NotEnoughLabelsError, match=r"--group movie, which gives \d+ groups"):
-        evaluate(simulated.community, lone)
+        evaluate(site, lone)
     with pytest.raises(NotEnoughLabelsError, match="these came from 1"):
-        evaluate(simulated.community, [("me", *rating[1:]) for rating in simulated.ratings])
+        evaluate(site, [("me", *rating[1:]) for rating in simulated.ratings])
+
+
+@pytest.mark.slow
+def test_auto_pools_raters_only_if_it_must_and_selection_keeps_to_the_features_given(simulated):
+    site, asked = Community(simulated.applications), {"group": "auto", "rankers": [], "shuffles": 1}
+    assert evaluate(site, simulated.ratings, details=False, **asked).group == "member-movie"
+    alone = [("me", *rating[1:]) for rating in simulated.ratings]
+    found = evaluate(site, alone, select_from=PAPER_FEATURES, **asked)
+    assert found.group == "movie" and len(PAPER_FEATURES) == 17
+    assert found.forward_selection and {step.feature for step in found.forward_selection} < {*PAPER_FEATURES}
 
 
 @pytest.mark.parametrize("group", ["member-movie", "movie"])

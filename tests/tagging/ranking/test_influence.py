@@ -3,12 +3,13 @@
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tagging.ranking import PAPER, Community, fit_priors, train
 from tagging.ranking.events.combinations import total
 from tagging.ranking.learning.influence import capped, comparison_weights, count_people, share_of_movie
-from tagging.ranking.learning.labels import survey_labels, thumb_labels
+from tagging.ranking.learning.labels import gather_answers
 from tagging.ranking.learning.training import held_out
 
 RANKER = "all-implicit"
@@ -65,29 +66,13 @@ def test_a_heavy_member_among_many_moves_neither_the_model_nor_its_check(simulat
     assert "labels were dropped" in joined.reason
 
 
-def test_a_burst_of_thumbs_does_not_take_away_other_members_labels(simulated, pairs):
-    thumbs = simulated.thumbs[:1_500]
-    alone, joined = (
-        train(RANKER, Community(simulated.applications, thumbs + more), [])
-        for more in ([], coin_tosses(pairs))
-    )
-    assert sum(alone.cutoff <= thumb[-1] < joined.cutoff for thumb in thumbs) < 50
-
-
 @pytest.mark.parametrize("weigh", [comparison_weights, share_of_movie])
 def test_the_only_member_who_dislikes_tags_does_not_decide_every_comparison(simulated, site, weigh):
     liked = [(user, movie, tag, 5) for user, movie, tag, _ in simulated.ratings]
     one_a_movie = {movie: ("heavy", movie, tag, 1) for _, movie, tag, _ in simulated.ratings}
-    labels = survey_labels(site, liked + list(one_a_movie.values()))
+    labels = gather_answers(site, liked + list(one_a_movie.values()))
     assert total(labels.user, 0, weigh(labels)).max() == pytest.approx(weigh(labels).sum() / 2)
-    assert count_people(capped(labels, weigh)) < 10
-
-
-def test_a_persons_ratings_and_thumbs_count_together():
-    site = Community([("author", 1, "a")], [("ann", 1, "a", True, 1)])
-    labels = survey_labels(site, [("bob", 1, "a", 5), ("ann", 1, "a", 5)]) + thumb_labels(site, 0)
-    bob, ann_rating, ann_thumb = labels.user
-    assert bob != ann_rating == ann_thumb
+    assert count_people(labels[capped(labels, np.arange(len(labels)), weigh)]) < 10
 
 
 def test_one_members_thumbs_do_not_refit_the_priors(simulated, pairs):
