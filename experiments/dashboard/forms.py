@@ -150,7 +150,9 @@ class PanelForm(DraftForm):
     guests = forms.NullBooleanField(
         required=False,
         label="Admit people whose link has no id",
-        widget=forms.Select(choices=[("", "Unless there is a return link"), (True, "Yes"), (False, "No")]),
+        widget=forms.Select(
+            choices=[("", "Unless you set a code or a return link"), (True, "Yes"), (False, "No")]
+        ),
         help_text="A class can share one link, and each person then gets an id from us.",
     )
 

@@ -41,8 +41,8 @@ def launch_checklist(experiment: Experiment, pool: Sequence[PoolMovie] = ()) -> 
     if experiment.is_panel:
         panel = experiment.panel
         checks += [Check("Pool", *_pool(panel, pool)), Check("Link", *_link(panel))]
-        if panel.previous_wave and panel.previous_wave.return_url and not panel.return_url:
-            advice = "The last wave had one, and this has none. Enter that of the recruiter’s new study."
+        if panel.previous_wave and panel.previous_wave.has_recruiter and not panel.has_recruiter:
+            advice = "The last wave had a recruiter. Enter the link or code of the recruiter’s new study."
             checks.append(Check("Return link", Status.WARNING, advice))
     if experiment.opt_in:
         checks.append(Check("Opt-in", Status.OK, "The plan assumes that every invited member consents."))

@@ -30,17 +30,17 @@ def start_next_wave(
     """
     if not experiment.is_panel or not experiment.is_over:
         raise RefusedError("Only a panel that has closed can have a next wave.")
-    if launch and experiment.panel.return_url and not return_url:
+    if launch and experiment.panel.has_recruiter and not (return_url or completion_code):
         raise RefusedError(
-            "The next wave needs the return link of the recruiter’s new study. Give it with --return-url, "
-            "or draft the wave and enter it there."
+            "The next wave needs the code or return link of the recruiter’s new study. Give it with "
+            "--completion-code or --return-url, or draft the wave and enter it there."
         )
     choices = replace(
         PanelChoices.of(experiment.panel),
         completion_code=completion_code,
         return_url=return_url,
         debrief=experiment.panel.debrief.replace(_OLD_CHECKS, ""),
-        guests=experiment.panel.admits_guests if experiment.panel.return_url else experiment.panel.guests,
+        guests=experiment.panel.admits_guests if experiment.panel.has_recruiter else experiment.panel.guests,
     )
     results.count_result(experiment)  # counting turns its answers into thumbs
     refresh_features()  # so that reputation has seen them

@@ -75,7 +75,7 @@ def add_design(command: ArgumentParser) -> None:
     add(
         "--guests",
         action=BooleanOptionalAction,
-        help="admit a link with no id (default: unless --return-url)",
+        help="admit a link with no id (default: unless --completion-code or --return-url)",
     )
 
 

@@ -39,7 +39,7 @@ class Migration(migrations.Migration):
             model_name="panel",
             name="guests",
             field=models.BooleanField(
-                blank=True, help_text="Whether it needs no id. None: unless it has a return link.", null=True
+                blank=True, help_text="Whether it needs no id. None: unless a code or link is set.", null=True
             ),
         ),
         migrations.AlterField(

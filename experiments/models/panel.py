@@ -36,7 +36,7 @@ class Panel(models.Model):
     guests = models.BooleanField(
         null=True,
         blank=True,
-        help_text="Whether it needs no id. None: unless it has a return link.",
+        help_text="Whether it needs no id. None: unless a code or link is set.",
     )
     previous_wave = models.ForeignKey(
         "self", models.PROTECT, null=True, blank=True, related_name="next_waves"
@@ -59,7 +59,12 @@ class Panel(models.Model):
 
     @property
     def admits_guests(self) -> bool:
-        return not self.return_url if self.guests is None else self.guests
+        return not (self.return_url or self.completion_code) if self.guests is None else self.guests
+
+    @property
+    def has_recruiter(self) -> bool:
+        """Whether a recruiter expects its own link or code back, and would reject one of ours."""
+        return bool(self.return_url or (self.completion_code and not self.admits_guests))
 
     @property
     def code(self) -> str:

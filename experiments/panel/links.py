@@ -10,8 +10,8 @@ MAX_ID_LENGTH = 100
 # Names are compared by their letters and digits, in lower case.
 ID_PARAMETERS = {"pid", "id", "prolificpid", "prolificid", "sonaid", "surveycode"}
 ID_PARAMETERS |= {"participant", "participantid", "workerid"}
-# Our own `new`, and what mail and social sites add to any link.
-HARMLESS = re.compile(r"new|utm\w+|\w*clid|mc[ce]id")
+# Our own `new`, and what mail, social sites and Google's apps add to links.
+HARMLESS = re.compile(r"new|authuser|utm\w+|\w*clid|mc[ce]id")
 # What a tool leaves when it fails to fill in an id. Accepting one would make everyone one person.
 TEMPLATE_MARKS = re.compile(r"[{}\[\]<>«»%$*|#?&\ufffd]")
 STAND_INS = re.compile(

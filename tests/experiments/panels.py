@@ -30,6 +30,7 @@ def tagged_movies(count=6):
 
 def draft_panel(slug="panel", participants=2, rankers=ARMS, **choices):
     choices = {"movies": 2, "checks": 0, "completion_code": "DONE42"} | choices
+    choices.setdefault("guests", None if "return_url" in choices else True)
     design = {"name": slug, "rankers": rankers, "planned_raters": participants, "salt": slug}
     return lifecycle.draft_experiment(
         slug=slug, contact="lab@example.org", panel=PanelChoices(**choices), **design

@@ -48,7 +48,7 @@ def test_sixty_at_once_close_the_panel_exactly_and_every_answer_counts_once(requ
     server = {"postgres": request.getfixturevalue("postgres").url} if database == "postgres" else {}
     site = request.getfixturevalue("make_site")(**server)
     design = f"--design=panel --participants={PLACES} --movies={MOVIES} --checks=0 --completion-code={CODE}"
-    site.run("experiment", "create", "class", "--rankers=num-item-apps,random", *design.split())
+    site.run("experiment", "create", "class", "--rankers=num-item-apps,random", "--guests", *design.split())
     site.run("experiment", "launch", "class")
     site.web()
 

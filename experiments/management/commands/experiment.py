@@ -15,7 +15,7 @@ from experiments.lifecycle.rankers import promote_winner
 from experiments.lifecycle.waves import start_next_wave
 from experiments.management import drafting
 from experiments.management.drafting import instant
-from experiments.models import Experiment
+from experiments.models import Experiment, Panel
 from experiments.panel.preregistration import digest, read_preregistration
 from experiments.panel.selectors import panel_of
 from experiments.presentation import participants, records, result_tables, result_words
@@ -94,7 +94,7 @@ class Command(TableCommand):
         sub["participants"].add_argument("--key", type=Path, metavar="FILE", help="write each id's pseudonym")
         sub["next-wave"].add_argument("--draft", action="store_true", help="leave it as a draft, to edit")
         sub["next-wave"].add_argument("--return-url", default="", help="of the recruiter's new study")
-        sub["next-wave"].add_argument("--completion-code", default="", help="default: a new one")
+        sub["next-wave"].add_argument("--completion-code", default="", help="of the recruiter's new study")
         sub["exclude"].add_argument(
             "--member", help="a username, a member's id, a pseudonym or a recruiter's id"
         )
@@ -184,6 +184,8 @@ class Command(TableCommand):
                 self.table(["Slug", "State", "Starts (UTC)", "Ends (UTC)", "Arms"], map(_row, listed))
                 if self.subcommand != "list" and result["link"]:
                     self.stdout.write(f"Participants' link: {result['link']}")
+                    if not Panel.objects.get(experiment__slug=result["slug"]).admits_guests:
+                        self.note("It needs each person's id, as in ?pid=[THEIR-ID].")
 
     def show_report(self, report: Report) -> None:
         not_final = "" if report["frozen"] else ", not final"

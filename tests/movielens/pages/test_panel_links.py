@@ -4,7 +4,7 @@ import re
 from html import unescape
 
 import pytest
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 from django.test import Client
 
 from experiments import results
@@ -61,6 +61,7 @@ def test_a_link_whose_id_is_not_filled_in_is_called_incomplete():
         ("pid=kim+two@example.org", "kim+two@example.org"),
         ("pid=Zo%C3%AB+Quux", "Zoë Quux"),
         ("fbclid=IwAR0&utm_medium=social", "guest-"),
+        ("authuser=0", "guest-"),
     ],
 )
 def test_the_id_is_read_from_a_link_as_tools_leave_it(client, query, listed):
@@ -135,8 +136,10 @@ def test_a_browser_that_blocks_cookies_can_take_part_and_withdraw():
 @pytest.mark.parametrize(
     ("choices", "admitted"),
     [
-        ({}, True),
-        ({"guests": False}, False),
+        ({"completion_code": "", "guests": None}, True),
+        ({"completion_code": "", "guests": False}, False),
+        ({"completion_code": "C1ABCDEF", "guests": None}, False),
+        ({"completion_code": "C1ABCDEF", "guests": True}, True),
         ({"return_url": "https://example.org/done"}, False),
         ({"return_url": "https://example.org/done", "guests": True}, True),
     ],
@@ -187,6 +190,17 @@ def test_a_drafted_wave_drops_the_old_return_link_and_says_so():
     wave = start_next_wave(experiment=panel, launch=False)
     assert wave.panel.code != panel.panel.code and not (wave.panel.return_url or wave.panel.admits_guests)
     assert "Return link" in [check.name for check in launch_checklist(wave)]
+
+
+def test_the_wave_after_a_recruiters_code_needs_a_new_code_and_an_id(capsys):
+    panel = launched_panel(completion_code="C1ABCDEF", guests=None)
+    take_part(panel, "ann"), take_part(panel, "bo")
+    with pytest.raises(CommandError, match="code or return link of the recruiter’s new study"):
+        command("next-wave", panel.slug)
+    call_command("experiment", "next-wave", panel.slug, "--completion-code", "C2ABCDEF")
+    wave = Panel.objects.get(previous_wave=panel.panel)
+    assert (wave.code, wave.admits_guests) == ("C2ABCDEF", False)
+    assert "needs each person's id" in capsys.readouterr().err
 
 
 def test_an_id_is_quoted_in_the_return_link():
