@@ -1,5 +1,6 @@
 """The context of templates/experiments/result.html, for the page and for the exported report."""
 
+import re
 from datetime import datetime, timedelta
 from math import ceil
 from typing import Any
@@ -31,8 +32,11 @@ def result_context(report: Report) -> dict[str, Any]:
         "dates": result_words.dates(report),
         "finding": result_words.key_finding(report),
         "with_everyone": result_words.with_everyone(report),
+        # For the methods. A message's first sentence is the finding, and the rest is advice.
         "problems": [
-            check for check in report["health"] if check["status"] in (Status.ALARM, Status.WARNING)
+            {**check, "message": re.split(r"(?<=\.) ", check["message"])[0]}
+            for check in report["health"]
+            if check["status"] in (Status.ALARM, Status.WARNING)
         ],
         "tag_effects": tag_effects,
         "split_raters": split_raters,

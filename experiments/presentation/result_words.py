@@ -113,10 +113,13 @@ def dates(report: Report) -> str:
 
 
 def key_contrast(report: Report) -> Section:
-    """The first arm against the best of the others, preferring a contrast that has an interval."""
+    """The first arm against the best of the others. If the verdict claims any contrasts, it is of those."""
     first = next(iter(report["arms"]))
-    contrasts: list[Section] = [contrast for contrast in report["contrasts"] if contrast["a"] == first]
-    return max(contrasts, key=lambda contrast: (contrast["low"] is not None, contrast["difference"] or 0))
+    contrasts: list[Section] = report["contrasts"]
+    return max(
+        [each for each in contrasts if each.get("claimed")] or contrasts,
+        key=lambda each: (each["a"] == first, each["low"] is not None, each["difference"] or 0),
+    )
 
 
 def key_finding(report: Report) -> str:

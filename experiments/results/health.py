@@ -89,10 +89,10 @@ def check_splits(
     without = stats.verdict(stats.analyse(others, analysis.design), rankers)
     found = f"The thumbs of {len(splits):,} rater{'s' * (len(splits) > 1)} follow the arm far beyond chance"
     if set(stats.verdict(analysis, rankers).beats) <= set(without.beats):
-        status, found = Status.WARNING, f"{found}. No difference in the verdict rests on them."
+        status, found = Status.WARNING, f"{found}, but no difference in the verdict rests on them"
     else:
-        status, found = Status.ALARM, f"{found}, and the verdict rests on them."
-    return named, Check(SPLITS, status, f"{found} Without them it would read: “{without.sentence}”")
+        status, found = Status.ALARM, f"{found}, and the verdict rests on them"
+    return named, Check(SPLITS, status, f"{found}; without them it would read: “{without.sentence}”")
 
 
 def _sample_ratio(arms: Sequence[Arm], counts: Sequence[ExposureCount]) -> tuple[Status, str]:

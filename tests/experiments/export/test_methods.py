@@ -64,7 +64,8 @@ def test_a_messy_panel(tmp_path):
         written = methods(panel, tmp_path)
     for sentence in (
         "**Not final.** The panel has closed",
-        "Of 6 who consented, 4 finished (median 0.0 minutes), 0 did not and 2 withdrew or had their answers",
+        "Of 6 who consented, 2 withdrew or had their answers erased. Of the rest, 4 finished before the",
+        "gave this warning: “2 of 6 who began have not finished, or have withdrawn.”",
         r"paused from 2024-03-02 00:00 to 2024-03-03 00:00 UTC (“An \<b>outage\</b>. Sorry”)",
         "we extended its end from 2024-06-01 00:00 to 2024-06-02 00:00 UTC (“Slow”).",
         "We looked at the differences on 2024-03-03 00:00 UTC",

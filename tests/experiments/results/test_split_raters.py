@@ -31,7 +31,7 @@ def accounts(study):
 def test_a_winner_that_rests_on_them_is_void(study, accounts, admin_client):
     with on_day(11):
         assert health(study, "Split raters")[0] == "alarm"
-        with pytest.raises(RefusedError, match=r"11 raters .* rests on them\. .*Inconclusive"):
+        with pytest.raises(RefusedError, match=r"11 raters .* rests on them; .*Inconclusive"):
             promote_winner(experiment=study)
         page = admin_client.get(study.get_absolute_url())
     assert verdict(page).startswith("tag-length wins") and "But this rests on raters" in verdict(page)
