@@ -55,8 +55,5 @@ def _ngram_matrix(keys: Any) -> Any:
     """A sparse row of unit length for each tag."""
     from scipy.sparse import csr_array
 
-    rows = [ngram_buckets(key) for key in keys]
-    sizes = np.array([len(row) for row in rows])
-    buckets = np.fromiter((bucket for row in rows for bucket in row), np.int32)
-    starts = np.r_[0, np.cumsum(sizes)].astype(np.int32)
-    return csr_array((np.repeat(sizes, sizes) ** -0.5, buckets, starts), shape=(len(rows), BUCKETS))
+    tag, bucket = (column.astype(np.int32) for column in ngram_buckets(keys))
+    return csr_array((np.bincount(tag)[tag] ** -0.5, (tag, bucket)), shape=(len(keys), BUCKETS))

@@ -1,5 +1,6 @@
 """The score of `concise` and `extended`: its prior, and its promises about thumbs whatever its weights."""
 
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from tagging.ranking import PAPER, RANKERS, Community, LinearModel, train
 from tagging.ranking.score import MOVIE_SD, effect
+from tagging.ranking.text_prior import ngram_buckets
 
 EXTENDED = RANKERS["extended"]
 USERS = {"t1": 30, "t2": 16, "t3": 12, "t4": 2, "t5": 1}
@@ -46,6 +48,18 @@ def test_a_film_site_starts_with_words_and_another_site_without():
     )
     assert [tag for tag, _ in films] == tags and films[0].value > films[1].value + 0.1
     assert other[0].value == other[1].value
+
+
+@pytest.mark.parametrize("keys", [[], [""], ["a"], ["film noir", "", "été 時間", "aaaaaaa", "?"]])
+def test_the_buckets_of_stored_text_priors_are_the_checksums_of_the_ngrams(keys):
+    texts = [f" {key} ".encode() for key in keys]
+    expected = {
+        (place, zlib.crc32(text[start : start + n]) % 2**15)
+        for place, text in enumerate(texts)
+        for n in (3, 4, 5)
+        for start in range(len(text) - n + 1)
+    }
+    assert list(zip(*ngram_buckets(keys), strict=True)) == sorted(expected)
 
 
 def test_thumbs_up_at_even_odds_give_the_worked_values():
