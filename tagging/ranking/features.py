@@ -285,7 +285,7 @@ _TABLE = (
         "Prefers tags that are spelled like those rated worth showing.",
         lambda e, _: e.wording,
         scale=0.5,
-        high=[Reason("Tags with such words are usually worth showing.")],
+        high=[Reason("Judged by its words, it is more useful than some of this movie's other tags.")],
     ),
     Feature(
         "coherence",
