@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.harness import print_table
 from benchmarks.ranking.data import Data, parser
-from benchmarks.ranking.judging import first_tags, held_out_models, measure
+from benchmarks.ranking.judging import first_tags, held_out_models, measure, starter_of
 from tagging.ranking import RANKERS, Community
 from tagging.ranking.evaluation.run import BASELINE
 from tagging.ranking.evaluation.whole_lists import MostTagged
@@ -54,7 +54,7 @@ def list_faults(community: Community, name: str) -> dict[str, float]:
         if tag not in filing | crude
     }
     return {
-        "A repeat": most_tagged.repeating(RANKERS[name], _starter(community, name)),
+        "A repeat": most_tagged.repeating(RANKERS[name], starter_of(community, name)),
         "By the crude rule": np.mean(
             [
                 any(crudely_the_same(*two) for two in combinations(first[movie], 2))
@@ -65,10 +65,6 @@ def list_faults(community: Community, name: str) -> dict[str, float]:
         "One member's habit": np.mean([not crude.isdisjoint(tags) for tags in first.values()]),
         "Shows a descriptive tag": np.mean([bool(set(first[movie]) - filing - crude) for movie in described]),
     }
-
-
-def _starter(community: Community, name: str):
-    return community.starter(name) if RANKERS[name].learned else None
 
 
 def main() -> None:

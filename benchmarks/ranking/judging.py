@@ -26,14 +26,16 @@ def held_out_models(films: Data) -> list[LinearModel]:
     return [learn(films, without=set(movies[fold == k].tolist())) for k in range(FOLDS)]
 
 
+def starter_of(community: Community, name: str) -> LinearModel | None:
+    return community.starter(name) if RANKERS[name].learned else None
+
+
 def measure(community: Community, ratings, name: str, models: list[LinearModel] | None) -> Measurement:
     """item-top-3, with raters pooled. Without `models`, a learned ranker has its starter model."""
     ranker, labels = RANKERS[name], ordered_survey(community, ratings).labels
     folds = Folds(labels, community.priors, "movie", MIN_TAGS, range(1), community)
     if not (ranker.learned and models):
-        return Jackknife(folds).measure(
-            folds.predict(ranker, community.starter(name) if ranker.learned else None)
-        )
+        return Jackknife(folds).measure(folds.predict(ranker, starter_of(community, name)))
     each = [folds.predict(ranker, model)[0] for model in models]
     scores = np.choose(fold_of(labels.evidence.movie_id), [prediction.scores for prediction in each])
     return Jackknife(folds).measure([replace(each[0], scores=scores)])
@@ -42,7 +44,7 @@ def measure(community: Community, ratings, name: str, models: list[LinearModel] 
 def first_tags(community: Community, name: str = "concise", items=None) -> dict[str, list[str]]:
     """The keys of each item's first three tags, by the starter model."""
     ranker, evidence = RANKERS[name], community.candidates(items)
-    scores = ranker.score(evidence, community.priors, community.starter(name) if ranker.learned else None)
+    scores = ranker.score(evidence, community.priors, starter_of(community, name))
     ranked = ties.by_group(community.codes.item_codes(evidence.movie_id), scores, evidence.noise)
     return {
         community.items[item]: evidence.tag_text[ranker.choose(evidence, rows, FIRST_TAGS).shown].tolist()

@@ -95,7 +95,7 @@ def measure(data: Data, seed: int) -> None:
         shares, went_live = defaultdict(list), defaultdict(int)
         for fold, model in enumerate(models):
             with (
-                mock.patch("tagging.ranking.rankers._shipped_model", return_value=model),
+                mock.patch("tagging.ranking.rankers.shipped_model", return_value=model),
                 transaction.atomic(),
             ):
                 scored = set(labelled[folds == fold].tolist())

@@ -9,7 +9,7 @@ from tagging.ranking.priors import Prior, Priors
 
 Count = TypeVar("Count", float, Floats)
 
-# A member has this many votes for each tag. Their applications share them, and so do their thumbs.
+# A member has this many votes for each tag, which their applications of it share.
 VOTES = 10
 
 

@@ -52,9 +52,9 @@ class LinearModel:
             columns[:, self.features.index("wording")] = self.text_prior.predict(evidence.tag_text)
         return np.asarray(self.z_scores(columns) * self.weights)
 
-    def probability(self, scores: Floats) -> Floats:
+    def log_odds(self, evidence: Evidence, priors: Priors) -> Floats:
         slope, intercept = self.calibration
-        return np.asarray((1 + np.tanh((slope * scores + intercept) / 2)) / 2)
+        return slope * self.score(evidence, priors) + intercept
 
     def to_json(self) -> dict[str, Any]:
         return {

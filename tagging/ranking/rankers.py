@@ -95,7 +95,7 @@ class LearnedRanker(Ranker):
         return self._or_starter(model, priors).score(evidence, priors)
 
     def value(self, evidence: Evidence, priors: Priors, model: LinearModel | None = None) -> Floats:
-        return self._or_starter(model, priors).probability(self.score(evidence, priors, model))
+        return score.probability(self._or_starter(model, priors).log_odds(evidence, priors))
 
     def terms(
         self, evidence: Evidence, priors: Priors, model: LinearModel | None = None
@@ -135,7 +135,7 @@ class BayesianRanker(LearnedRanker):
         return score.THUMB_TERMS.get(name) or super().term(name)
 
     def _or_starter(self, model: LinearModel | None, priors: Priors) -> LinearModel:
-        return model or _shipped_model(self, priors, True)
+        return model or shipped_model(self, priors, about_films=True)
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ _SINGLE_FEATURES = """random num-item-apps num-apps num-users num-searches num-s
     avg-fraction-items-tagged apps-per-item num-tag-words tag-length global-avg global-app-avg user-avg
     user-rating normalized-global-avg reputation hierarchical-value"""
 
-# In log-odds for each feature's usual spread. benchmarks/starter.py learns them.
+# In log-odds for each feature's usual spread. benchmarks/ranking/starter.py learns them.
 SHIPPED_WEIGHTS = (
     ("votes", 0.24),
     ("coherence", 0.72),
@@ -233,12 +233,12 @@ def starter_model(
     """
     learned = learned_ranker(ranker)
     if isinstance(learned, BayesianRanker):
-        return _shipped_model(learned, priors, about_films)
+        return shipped_model(learned, priors, about_films=about_films)
     return starter_on(learned, inputs(learned.features, evidence, priors), priors)
 
 
 @cache
-def _shipped_model(ranker: BayesianRanker, priors: Priors, about_films: bool) -> LinearModel:
+def shipped_model(ranker: BayesianRanker, priors: Priors, *, about_films: bool) -> LinearModel:
     return replace(
         starter_on(ranker, np.empty(0), priors),
         calibration=(1.0, SHIPPED_INTERCEPT),

@@ -16,9 +16,9 @@ CONFIDENCE = 0.5
 # How far the truth may stray from the score so far, as a standard deviation in log-odds: for a tag, for a
 # tag on one movie, and for one viewer's liking of a tag.
 TAG_SD, MOVIE_SD, VIEWER_SD = 0.6, 0.8, 1.2
-# A lone thumb up counts this much for others, since anyone can add a tag and then thumb it up.
+# A movie tag's only thumb up counts this much, since anyone can add a tag and then thumb it up.
 LONE_UP = 0.25
-# More than all other terms together.
+# The viewer's own thumb on this movie outweighs all other terms together.
 OWN_THUMB = 50.0
 
 _LIKED_ELSEWHERE = Reason(YOU_LIKE.sentence, lambda e, _: e.user_ups > (e.user_rating > 0))
@@ -36,8 +36,7 @@ THUMB_TERMS = {
 
 def prior(model: LinearModel, evidence: Evidence, priors: Priors) -> Floats:
     """The log-odds before any thumb."""
-    slope, intercept = model.calibration
-    return CONFIDENCE * (slope * model.score(evidence, priors) + intercept)
+    return CONFIDENCE * model.log_odds(evidence, priors)
 
 
 def terms(model: LinearModel, evidence: Evidence, priors: Priors) -> dict[str, Floats]:
@@ -52,13 +51,15 @@ def terms(model: LinearModel, evidence: Evidence, priors: Priors) -> dict[str, F
 def thumb_terms(prior: Floats, e: Evidence) -> dict[str, Floats]:
     ups = np.where(e.item_ups == 1, LONE_UP, e.item_ups) * e.up_weight
     downs = (e.item_thumbs - e.item_ups) * e.down_weight
-    of_tag = prior + e.favour
-    here = effect(ups - (ups + downs) * probability(of_tag), ups + downs, MOVIE_SD)
-    own = effect(e.user_ups - e.user_thumbs * probability(of_tag + here), e.user_thumbs, VIEWER_SD)
+    log_odds = prior + e.favour
+    on_movie = effect(ups - (ups + downs) * probability(log_odds), ups + downs, MOVIE_SD)
+    by_viewer = effect(
+        e.user_ups - e.user_thumbs * probability(log_odds + on_movie), e.user_thumbs, VIEWER_SD
+    )
     return {
         "favour": e.favour,
-        "movie-thumbs": here,
-        "viewer-thumbs": own,
+        "movie-thumbs": on_movie,
+        "viewer-thumbs": by_viewer,
         "user-rating": OWN_THUMB * e.user_rating,
     }
 

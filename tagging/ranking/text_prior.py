@@ -81,5 +81,5 @@ def ngram_buckets(keys: Iterable[str]) -> tuple[Ints, Ints]:
 
 @cache
 def film_prior() -> TextPrior:
-    """What the shipped labels teach about English film tags. benchmarks/starter.py learns it."""
+    """What the shipped labels teach about English film tags. benchmarks/ranking/starter.py learns it."""
     return TextPrior.from_text(FILM_PRIOR.read_text())

@@ -12,13 +12,13 @@ from tagging.ranking.evidence import Floats
 
 # A member's thumbs on one tag count in full on this many movies. More than that share the same weight.
 FULL_THUMBS = 3
-# A member's say on other movies reaches half once they have thumbed this many tags.
-HALF_SAY_AT = 3
+# A member's thumbs carry to other movies at half weight once they have thumbed this many tags.
+HALF_WEIGHT_AT = 3
 # Each of a tag's users counts as this much of a thumb that went as expected, which steadies a common tag.
 USER_THUMBS = 0.5
 # However rare a member's thumbs down are, one counts as no more than this.
 MOST_WEIGHT = 5.0
-# The site's habit, and a member's, is half believed once this many thumbs of that kind were expected.
+# Smoothing, in thumbs. The site's rate of ups or downs is pulled to 1, and a member's to the site's.
 _SITE_STRENGTH, _MEMBER_STRENGTH = 3.0, 10.0
 
 
@@ -31,12 +31,12 @@ class ThumbEffects:
         chance, share = expected[place], 1 / rated.count[rated.of_event]
         weight = _weights(thumbs, chance, share)
 
-        breadth = total(rated.left, 0)[thumbs.user]
-        say = weight * share * breadth / (breadth + HALF_SAY_AT)
-        surplus = total(thumbs.tag, tags, say * (up - chance))
-        evidence = total(thumbs.tag, tags, say) + USER_THUMBS * counts.per_tag["tag_users"]
+        tags_thumbed = total(rated.left, 0)[thumbs.user]
+        carried = weight * share * tags_thumbed / (tags_thumbed + HALF_WEIGHT_AT)
+        surplus = total(thumbs.tag, tags, carried * (up - chance))
+        counted = total(thumbs.tag, tags, carried) + USER_THUMBS * counts.per_tag["tag_users"]
         # Rounded, or each new thumb would make the refresh write every thumbed row again.
-        self.favour = np.round(score.effect(surplus, evidence, score.TAG_SD), 3)
+        self.favour = np.round(score.effect(surplus, counted, score.TAG_SD), 3)
 
         weight = weight * np.minimum(FULL_THUMBS * share, 1)
         self.up_weight, self.down_weight = (
@@ -58,13 +58,14 @@ def _weights(thumbs: EventColumns, chance: Floats, share: Floats) -> Floats:
 
     `share` makes a member's thumbs on one tag count once in all.
     """
-    of_tag = share / total(thumbs.tag, 0, share)[thumbs.tag]
+    of_tag = share / total(thumbs.tag, 0, share)[thumbs.tag]  # each tag counts once for the site
 
-    def habit(given: Flags, expected: Floats) -> Floats:
+    def rate(given: Flags, expected: Floats) -> Floats:
+        """For each thumb, how many of this kind its member gave for each one expected."""
         site = (of_tag @ given + _SITE_STRENGTH) / (of_tag @ expected + _SITE_STRENGTH)
         seen = total(thumbs.user, 0, share * given) + _MEMBER_STRENGTH * site
         return np.asarray(seen / (total(thumbs.user, 0, share * expected) + _MEMBER_STRENGTH))[thumbs.user]
 
-    ups, downs = habit(thumbs.up, chance), habit(~thumbs.up, 1 - chance)
+    ups, downs = rate(thumbs.up, chance), rate(~thumbs.up, 1 - chance)
     # Scaled so that a thumb up never counts as more than one, which could lift a poor tag a long way.
     return np.minimum(np.where(thumbs.up, 1, ups / downs) / np.maximum(ups, 1), MOST_WEIGHT)

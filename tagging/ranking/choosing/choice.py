@@ -39,14 +39,14 @@ def choose_as_a_set(evidence: Evidence, best_first: Sequence[int], limit: int | 
             continue
         kept.append(row)
         if len(first) < FIRST_TAGS and evidence.user_rating[row] >= 0:
-            rivals = tags.rivals(row, first)
+            rivals = tags.near_duplicates(row, first)
             if stronger := [rival for rival in rivals if not tags.displaces(row, rival)]:
                 passed_over[row] = PassedOver("repeat", stronger[0])
             else:
                 passed_over |= dict.fromkeys(rivals, PassedOver("repeat", row))
                 first = [*(each for each in first if each not in rivals), row]
         if len(first) == FIRST_TAGS and limit is not None and len(kept) >= limit:
-            is_final = not any(map(tags.may_be_respelt, kept))
+            is_final = not any(map(tags.may_lose_to_unseen_spelling, kept))
             break
     shown = first + [row for row in kept if row not in first]
     for row in shown[:FIRST_TAGS]:  # a near-duplicate still fills a place that would stay empty
@@ -60,7 +60,7 @@ class _Tags:
     def __init__(self, evidence: Evidence, rows: Sequence[int]) -> None:
         self.evidence, self.key = evidence, evidence.tag_text
         self.row_of = dict(zip(self.key[rows].tolist(), rows, strict=True))
-        self.spelt: dict[str, int] = {}  # the spellings of the tags kept so far, with their rows
+        self.kept: dict[str, int] = {}  # the row of each spelling among the tags kept so far
 
     def why_left_out(self, row: int) -> PassedOver | None:
         """Ask this of each tag in turn, best first."""
@@ -70,21 +70,21 @@ class _Tags:
         if keys := self._other_spellings(row):
             forms = spellings_of(self.key[row])
             others = [self.row_of[key] for key in keys if key in self.row_of]
-            better = [self.spelt[form] for form in forms if form in self.spelt]
+            better = [self.kept[form] for form in forms if form in self.kept]
             better += [other for other in others if self._is_wide(other) > self._is_wide(row)]
             if better and not is_liked:
                 return PassedOver("spelling", better[0])
-            self.spelt |= dict.fromkeys(forms, row)
+            self.kept |= dict.fromkeys(forms, row)
         return None
 
-    def rivals(self, row: int, first: list[int]) -> list[int]:
+    def near_duplicates(self, row: int, first: list[int]) -> list[int]:
         repeated = [] if self._is_liked(row) else self.evidence.repeats[row].splitlines()
         return [other for other in first if self.key[other] in repeated]
 
     def displaces(self, row: int, rival: int) -> bool:
         return self._is_wide(row) > self._is_wide(rival) and not self._is_liked(rival)
 
-    def may_be_respelt(self, row: int) -> bool:
+    def may_lose_to_unseen_spelling(self, row: int) -> bool:
         """Whether a widely used spelling that is not among the given rows could take this tag's place."""
         return not self._is_wide(row) and not all(key in self.row_of for key in self._other_spellings(row))
 

@@ -11,7 +11,7 @@ from tagging.ranking.learning.labels import Labels
 from tagging.ranking.text_prior import BUCKETS, TextPrior, ngram_buckets
 
 _FOLDS = 3
-_STARS_OF_THUMB = {True: 4.0, False: 2.0}
+_STARS_OF_UP, _STARS_OF_DOWN = 4.0, 2.0
 # Members choose what to thumb, but not what to rate. So that a few can't rewrite the prior, all of a member's
 # thumbs on a tag weigh this much of a rating.
 _THUMBS_WEIGHT = 0.1
@@ -25,13 +25,11 @@ def learn_text_prior(labels: Labels, start: TextPrior | None) -> tuple[TextPrior
     from sklearn.linear_model import Ridge
 
     _, first, tag = np.unique(labels.tag, return_index=True, return_inverse=True)
-    ngrams, known = (
-        _ngram_matrix(labels.evidence.tag_text[first]),
-        start.weights if start else np.zeros(BUCKETS),
-    )
-    stars = np.where(labels.is_thumb, np.where(labels.valuable, *_STARS_OF_THUMB.values()), labels.stars)
+    ngrams = _ngram_matrix(labels.evidence.tag_text[first])
+    known = start.weights if start else np.zeros(BUCKETS)
+    stars = np.where(labels.is_thumb, np.where(labels.valuable, _STARS_OF_UP, _STARS_OF_DOWN), labels.stars)
     error, kind = stars - (ngrams @ known)[tag], labels.is_thumb.astype(np.int64)
-    error -= mean(kind, 2, error)[kind]
+    error -= mean(kind, 2, error)[kind]  # ratings and thumbs each have their own average
     rated = Combinations(labels.user, labels.tag)
     weight = np.where(labels.is_thumb, _THUMBS_WEIGHT / rated.count[rated.of_event], 1)
     used = np.unique(ngrams.indices)
