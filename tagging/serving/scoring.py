@@ -12,7 +12,7 @@ from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.features import FormulaError
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
-from tagging.ranking.rankers import DEFAULT_RANKER, Ranker
+from tagging.ranking.rankers import DEFAULT_RANKER, BayesianRanker, Ranker, shipped_model
 from tagging.serving.rankers import (
     MissingRankerError,
     is_version_of,
@@ -37,6 +37,7 @@ class LiveRankers:
     default: str  # the ranker that staff chose, which may be missing
     priors: Priors
     versions: dict[str, TrainedModel]
+    about_films: bool
 
     def version(self, name: str) -> int:
         return self.versions[name].version if name in self.versions else 0
@@ -93,8 +94,12 @@ class LiveRankers:
             model = model_of(self.versions[name]) if name in self.versions else None
         except ValueError as error:
             raise MissingRankerError(name, str(error)) from error
+        ranker = self.rankers[name]
+        # A site counts as one about films until it has a catalogue, so its starter may know film words.
+        if isinstance(ranker, BayesianRanker) and not self.about_films and not (model and model.trained):
+            model = shipped_model(ranker, self.priors, about_films=False)
         try:
-            return question(self.rankers[name], model)
+            return question(ranker, model)
         except FormulaError as error:
             note_failure(error)
             raise MissingRankerError(name, str(error)) from error
@@ -108,4 +113,4 @@ def live_rankers(site: Site | None = None) -> LiveRankers:
         for name, version in live.items()
         if name in rankers and is_version_of(version, rankers[name])
     }
-    return LiveRankers(rankers, site.default_ranker, site_priors(site), versions)
+    return LiveRankers(rankers, site.default_ranker, site_priors(site), versions, site.about_films)

@@ -11,9 +11,12 @@ from tagging.errors import RefusedError
 from tagging.models import Member, Movie, SurveyRating, Synopsis, Thumb
 from tagging.search.indexing import reread_titles
 from tagging.search.titles import TitleSearch
+from tagging.serving.explanations import scored_tags
 from tagging.site.selectors import current_site
+from tagging.tags.services import apply_tag
 from tagging.text.ids import movie_id_of
 from tagging.training.score_files import add_ranker
+from tagging.training.services import Options, train_now
 from tagging.transfer.exporting import export_data
 from tagging.transfer.importing import import_data
 
@@ -156,6 +159,18 @@ def test_a_file_of_scores_and_the_rank_command_take_item_ids(load, tmp_path, cap
     call_command("rank", "--ranker=mine", "--item=007")
     printed = capsys.readouterr().out
     assert "41" in printed and "13" not in printed
+
+
+@pytest.mark.parametrize("had_a_night", [False, True])
+def test_saved_items_are_ranked_without_the_wording_of_films(had_a_night):
+    if had_a_night:
+        train_now(options=Options())
+    save_items([Item("a", "Low")])
+    member, album = Member.objects.create(), Movie.objects.get()
+    for name in ("time travel", "bad ending"):
+        apply_tag(member=member, movie=album, name=name)
+    first, second = scored_tags(ranker="concise", movie=album, limit=None)
+    assert first.score == second.score
 
 
 def test_saving_items_adds_and_overwrites_and_is_safe_to_repeat(client):
