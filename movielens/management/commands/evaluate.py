@@ -40,7 +40,7 @@ class Command(TableCommand):
         add("--rankers", help="names with commas between; by default, all")
         add("--shared", action="store_true", help="count only the first application of a tag to a movie")
         add("--seed", type=int, default=Options.seed, help="for the folds and the training (0)")
-        add("--shuffles", type=int, help="of the folds; by default 5, or 1 above 20,000 labels")
+        add("--shuffles", type=int, help="of the folds; by default 5, and fewer above 4,000 labels")
         add(
             "--out",
             type=Path,

@@ -30,8 +30,9 @@ from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, get_ranker
 from tagging.ranking.ties import rounded
 
 BASELINE = "num-item-apps"
-# With few ratings the luck of one split into folds matters, and more splits are cheap.
-_SHUFFLES, _FEW_RATINGS = 5, 20_000
+# With few labels the luck of one split into folds matters, and more splits are cheap. So they are shuffled
+# as often as they fit into this number.
+_LABELS_TO_SCORE, _MOST_SHUFFLES = 20_000, 5
 _PERSONAL = ("user-avg", "user-rating")
 MIN_GROUPS = 30
 PAPER_FEATURES = tuple(name for name, ranker in RANKERS.items() if not ranker.learned and name != "random")
@@ -87,7 +88,8 @@ def evaluate(
     ratings = list(ratings)
     survey = ordered_survey(community, ratings, kinds, panel)
     labels = survey.labels
-    seeds = range(seed, seed + (shuffles or (_SHUFFLES if len(labels) <= _FEW_RATINGS else 1)))
+    shuffles = shuffles or min(_LABELS_TO_SCORE // max(len(labels), 1), _MOST_SHUFFLES) or 1
+    seeds = range(seed, seed + shuffles)
     if group == "auto":
         too_few = _too_few(Folds(labels, community.priors, "member-movie", min_tags), min_tags)
         group = "movie" if too_few else "member-movie"

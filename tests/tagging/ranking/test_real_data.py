@@ -28,7 +28,7 @@ def site(films):
 def test_the_reference_figures_hold(films):
     names = ["random", "apps-per-item", "num-item-apps"]
     found = evaluate(films.community, films.truth, group="movie", min_tags=4, rankers=names, details=False)
-    assert (found.groups, found.shuffles) == (327, 5)
+    assert (found.groups, found.shuffles) == (327, 2)
     assert [round(found.rankers[name].item_top_n, 3) for name in names] == [0.868, 0.884, 0.904]
 
 
