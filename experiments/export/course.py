@@ -137,7 +137,7 @@ def _rankers(experiment: Experiment, report: Report) -> Iterator[str]:
             yield f"The ranker of {name} changed: members saw {len(trained)} versions of its model."
         if arm["ranker"] in learned and not all(trained):
             when = "for part of the time" if any(trained) else "throughout"
-            yield f"The ranker of {name} was untrained {when}, and had its starter weights."
+            yield f"The ranker of {name} was untrained on this site {when}, and had its starter weights."
     subjects = {f"ranker:{name}" for name in ("*", "priors", *(a["ranker"] for a in report["arms"].values()))}
     for entry in report["audit"]:
         # The site's default is no arm's ranker.

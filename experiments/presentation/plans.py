@@ -15,6 +15,7 @@ from experiments.presentation.table import Column, Marked, Table, count, percent
 from experiments.stats.panel import DISAGREEMENT, STRONG_DISAGREEMENT
 from experiments.studies.selectors import dates_at_launch
 from tagging.models import TrainedModel
+from tagging.ranking.rankers import BayesianRanker
 from tagging.serving.rankers import site_rankers
 from tagging.site.selectors import live_models
 
@@ -158,6 +159,8 @@ def model_cells(ranker: str, model: TrainedModel | None) -> list[Any]:
     if not found.learned:
         return ["a single feature", "", ""]
     if not model or not model.trained:
+        if isinstance(found, BayesianRanker):
+            return ["the shipped model", "other sites’ labels", "none"]
         return [Marked("untrained", badge="warning"), "nothing: it has its starter weights", ""]
     labels = f"{model.survey_labels:,} survey ratings and {model.thumb_labels:,} thumbs"
     labels += f", to {model.cutoff:%Y-%m-%d}"

@@ -14,7 +14,7 @@ from tagging.models import AuditEntry, Member
 def audit_entries_table(name: str, title: str, entries: Iterable[AuditEntry]) -> Table:
     columns = [
         *map(Column, ("When (UTC)", "Action", "Reason")),
-        Column("Who", missing="a command, job or former login"),
+        Column("Who", missing="a participant, command, job or former login"),
     ]
     rows = [
         [minute(entry.created_at), entry.action, entry.reason, entry.actor and entry.actor.get_username()]

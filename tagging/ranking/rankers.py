@@ -186,11 +186,13 @@ _TABLE = (
     ),
     BayesianRanker(
         "extended",
-        "Knows from the start which tags are usually worth showing, and learns from every thumb.",
+        "Predicts which tags are worth showing, from their use and wording, and learns from thumbs.",
         SHIPPED_WEIGHTS,
     ),
     ChoosingRanker(
-        "concise", "Scores as extended does, and skips near-duplicates and filing labels.", SHIPPED_WEIGHTS
+        "concise",
+        "Predicts which tags are worth showing, learns from thumbs, and skips repeats and private notes.",
+        SHIPPED_WEIGHTS,
     ),
 )
 

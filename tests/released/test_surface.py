@@ -13,6 +13,7 @@ ANNOUNCED = (
     r"tagging\.ranking\.Evidence has lost: \.?(disliked|names_genre|repeats at)",
     r"tagging\.ranking\.Community\.rank has lost: ranker='extended'",
     r"tagging\.ranking\.Community has lost: genres=",
+    r"tagging\.ranking\.TrainingResult has lost: \.cutoff$",
 )
 
 

@@ -142,7 +142,7 @@ def test_a_messy_browsing_study(tmp_path):
         "we extended its end from 2024-03-11 00:00 to 2024-03-13 00:00 UTC (“Too few raters”).",
         "moderators made 1 merge of tags (“heist” into “noir”) and undid 1 act of moderation.",
         "The ranker of all-implicit changed: members saw 2 versions of its model.",
-        "The ranker of all-implicit was untrained for part of the time",
+        "The ranker of all-implicit was untrained on this site for part of the time",
         "For 2024-03-02, the rankers’ log records “Pinned all-implicit v9”.",
         "Without the exclusions, 13 thumbs count",
         "moderators suspended 1 member of the site, we excluded 1 member",

@@ -169,7 +169,7 @@ def test_a_newcomer_is_told_why_they_can_not_join(client):
 @pytest.mark.slow
 def test_a_participant_withdraws_and_keeps_a_code_that_they_earned(client, panel):
     address = finish(client, client.post(LINK, follow=True)).request["PATH_INFO"]
-    assert "You keep your completion code" in client.get(f"{address}withdraw/").text
+    assert "You still count as having completed the study" in client.get(f"{address}withdraw/").text
     page = client.post(f"{address}withdraw/", follow=True)
     assert "have been removed" in page.text and "DONE42" in page.text
     assert not panel.credited_thumbs.exists()
