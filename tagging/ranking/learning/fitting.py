@@ -18,8 +18,8 @@ from tagging.ranking.rankers import BayesianRanker, LearnedRanker, starter_model
 MIN_LABELS = 200
 # Fewer movies than this cannot tell a feature's worth from one movie's quirks.
 MIN_CONTESTED_MOVIES = 10
-# Against a site's labels, the shipped weights count as this many.
-SHIPPED_LABELS = 2_000
+# About as many as the shipped weights were learned from.
+SHIPPED_LABELS = 10_000
 
 
 class FitInputs(NamedTuple):
@@ -51,10 +51,10 @@ def fit(
         return None
     starter, z, free, problem = prepared
     learned, weights = _solve(problem, select_features), np.array(starter.weights)
-    if np.std(z[:, free] @ learned) < 1e-9:
+    if (spread := np.std(z[:, free] @ learned)) < 1e-9:
         return None
-    # So that the unlearned weights keep their relative influence.
-    weights[free] = _with_spread_of(weights[free], learned, z[:, free])
+    # Rescaled to the starter's spread, so that the unlearned weights keep their relative influence.
+    weights[free] = learned * (np.std(z[:, free] @ weights[free]) or 1.0) / spread
     # A single learned weight that keeps its sign is rescaled to its starter value, so nothing was learned.
     if not free.all() and np.allclose(weights, starter.weights):
         return None
@@ -80,8 +80,9 @@ def _fit_from(
     shipped, learned = np.array(start.weights), np.zeros(len(free))
     learned[free] = _solve(problem, select_features)
     slope, _ = calibrate(z @ learned, labels.valuable)
-    weights = _with_spread_of(shipped, SHIPPED_LABELS * shipped + problem.weight.sum() * slope * learned, z)
-    # Thumbs are measured against the shipped prior, so the new one keeps its level as well as its spread.
+    weights = SHIPPED_LABELS * shipped + problem.weight.sum() * slope * learned
+    # Thumbs are measured against the shipped prior, so the new one keeps its strength and its level.
+    weights *= np.linalg.norm(shipped) / np.linalg.norm(weights)
     intercept = start.calibration[1] + float(np.mean(z @ (shipped - weights)))
     return replace(
         start,
@@ -98,11 +99,6 @@ def _solve(problem: Problem, select_features: bool) -> Floats:
         chosen = [column for column, _ in problem.forward_selection(c)]
     weights[chosen] = problem.only(chosen).solve(c)
     return weights
-
-
-def _with_spread_of(model: Floats, weights: Floats, z: Floats) -> Floats:
-    """`weights`, scaled so that their scores vary as much as those by `model`."""
-    return np.asarray(weights * (np.std(z @ model) or 1.0) / (np.std(z @ weights) or 1.0))
 
 
 def prepare_fit(
