@@ -65,6 +65,8 @@ def parse_manifest(name: str, data: bytes) -> Manifest | None:
             content["version"],
             _catalogue(content.get("catalogue")),
         )
+    except DataError:
+        raise
     except (ValueError, KeyError, TypeError, AttributeError, RefusedError) as error:
         raise DataError(f"{name} is damaged. Export the data again.") from error
     if manifest.rows is None:
