@@ -37,6 +37,7 @@ class Result(NamedTuple):
 def count_result(experiment: Experiment, *, must_store: bool = True) -> Result:
     """Count the study and store its report, however long that takes. A final result is frozen."""
     experiment.refresh_from_db()
+    was_over = experiment.is_over
     freeze_if_over(experiment)
     if experiment.finished_at:
         frozen = _updated(loads(StoredReport.objects.get(experiment=experiment).text), experiment)
@@ -47,8 +48,10 @@ def count_result(experiment: Experiment, *, must_store: bool = True) -> Result:
     log = read_thumb_log(experiment)
     report = without_ids(build_report(experiment, log), experiment)
     raters = log.last_states().busiest_raters(BUSIEST_LISTED)
-    with nullcontext() if must_store else best_effort():
-        _store(experiment, report, raters)
+    # If the end date passed meanwhile, this count of a running study would be taken for its result.
+    if experiment.is_over == was_over:
+        with nullcontext() if must_store else best_effort():
+            _store(experiment, report, raters)
     return Result(report, partial(logged_thumbs, experiment, log), exposure_rows(experiment))
 
 

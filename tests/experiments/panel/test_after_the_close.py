@@ -2,6 +2,7 @@
 
 import io
 import json
+from contextlib import ExitStack
 from datetime import timedelta
 from unittest.mock import Mock
 
@@ -14,6 +15,7 @@ from experiments.lifecycle import services as lifecycle
 from experiments.models import Judgement, StoredReport
 from experiments.panel import joining, tasks
 from experiments.results import freezing, panel_thumbs
+from experiments.results.panel import panel_result
 from experiments.studies.selectors import pseudonym
 from movielens.moderation.services import merge, undo
 from tagging import clock
@@ -138,6 +140,22 @@ def test_a_running_panel_can_not_be_finalised():
     tagged_movies(2)
     with pytest.raises(RefusedError, match="is running, so it can't be finalised"):
         lifecycle.finalise(experiment=launched_panel())
+
+
+def test_a_count_that_the_deadline_overtakes_is_not_kept_as_the_result(monkeypatch):
+    tagged_movies(2)
+    panel = launched_panel()
+    take_part(panel)
+    count = panel_result
+    with ExitStack() as later:
+
+        def slow_count(*arguments):
+            later.enter_context(clock.at(panel.ends_at))
+            return count(*arguments)
+
+        monkeypatch.setattr("experiments.results.report.panel_result", slow_count)
+        assert results.read_report(panel)["hidden"]
+        assert not results.read_report(panel)["hidden"] and Thumb.objects.count() == 10
 
 
 def test_a_large_panel_is_counted_by_the_worker_at_the_close_and_after_each_change(large):
