@@ -12,7 +12,7 @@ from experiments.models import Experiment
 from experiments.presentation.table import minute
 from experiments.results import LOOKED
 from experiments.results.report import Report, Section
-from experiments.studies.revisions import ERASED, WITHDREW
+from experiments.studies.erasing import ERASED, WITHDREW
 from experiments.studies.selectors import PAUSED
 from tagging.models import ModerationAct
 from tagging.serving.rankers import site_rankers

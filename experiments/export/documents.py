@@ -18,7 +18,7 @@ from experiments.presentation.figure import Style
 from experiments.presentation.records import not_final
 from experiments.presentation.result import result_context
 from experiments.results.report import Report
-from experiments.studies.revisions import ERASED
+from experiments.studies.erasing import ERASED
 from tagging.site.selectors import current_site
 
 # Researchers edit these, so a later export refuses to overwrite one that has changed.

@@ -10,8 +10,9 @@ from experiments.lifecycle.lookups import find_member, name_of
 from experiments.lifecycle.services import OPEN, OVER, require_reason, require_state
 from experiments.models import Exclusion, Experiment
 from experiments.panel.selectors import panel_of
+from experiments.studies.erasing import ERASED, erase_answers
 from experiments.studies.live import has_consented, takes_part
-from experiments.studies.revisions import ERASED, erase_answers, revise
+from experiments.studies.revisions import revise
 from experiments.studies.selectors import pseudonym
 from tagging import clock
 from tagging.common.site import audit

@@ -1,4 +1,4 @@
-"""Joining a panel and withdrawing from it. The site lock serialises these writes."""
+"""Joining a panel. The site lock serialises these writes."""
 
 import secrets
 from collections.abc import Collection
@@ -11,7 +11,6 @@ from experiments.models import Experiment, Panel, Participant
 from experiments.panel.pool import build_pool, store_pool
 from experiments.panel.selectors import find_participant, was_erased
 from experiments.panel.tasks import offer_movie
-from experiments.studies.revisions import erase_answers
 from tagging import clock
 from tagging.common.site import lock_site
 from tagging.errors import RefusedError
@@ -112,10 +111,6 @@ def start_walkthrough(*, panel: Panel) -> Participant:
         if pool is not None and not panel.pool.exists():
             store_pool(panel, pool)
         return _start(panel, member=None, recruiter_id="", key=new_secret())
-
-
-def withdraw(*, participant: Participant) -> None:
-    erase_answers(participant=participant)
 
 
 def _start(panel: Panel, member: Member | None, recruiter_id: str, key: str) -> Participant:

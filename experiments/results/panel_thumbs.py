@@ -9,7 +9,7 @@ from experiments.models import Experiment, Judgement
 from experiments.panel.selectors import recruited
 from experiments.panel.tasks import THUMBS
 from experiments.results.panel import headline_tasks
-from experiments.studies.revisions import remove_thumbs
+from experiments.studies.erasing import remove_thumbs
 from tagging.common.batching import batched
 from tagging.common.site import audit, lock_site
 from tagging.models import Thumb

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from django.db import transaction
 
 from experiments.models import Consent, Decline, Experiment
+from experiments.studies.erasing import WITHDREW, remove_from_logs
 from experiments.studies.live import has_consented, live_study, opt_in_study, takes_part
-from experiments.studies.revisions import remove_participant
+from experiments.studies.revisions import revise
 from tagging import clock
 from tagging.common.locks import lock_member, take_study_lock
 from tagging.errors import RefusedError
@@ -46,7 +47,8 @@ def withdraw(*, member: Member, study_id: int) -> None:
             "The study has ended, so your thumbs can no longer be taken out of its result. "
             "They are stored without your name."
         )
-    remove_participant(experiment=experiment, member=member)
+    remove_from_logs(experiment, member)
+    revise(experiment, action=WITHDREW)
     Decline.objects.get_or_create(experiment=experiment, member=member)
 
 

@@ -23,6 +23,7 @@ from experiments.panel.links import id_in_link
 from experiments.panel.planning import measure_lists, minutes_each
 from experiments.panel.pool import preview_pool
 from experiments.panel.preregistration import read_preregistration
+from experiments.studies.erasing import erase_answers
 from movielens.common.limits import TooOftenError, address_of, count_against_limit
 from movielens.common.refusals import refusal_as_message
 from tagging.common.access import RESEARCHERS, may_act_as, researchers_only
@@ -124,7 +125,7 @@ def withdraw(request: HttpRequest, slug: str, key: str) -> HttpResponse:
     if request.method != "POST" or key != participant.key:
         return _render(request, "withdraw", participant.panel, _about(participant, key))
     with refusal_as_message(request):
-        joining.withdraw(participant=participant)
+        erase_answers(participant=participant)
     return redirect(participant)
 
 

@@ -10,7 +10,7 @@ from experiments.export.files import export_study
 from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
 from experiments.models import StoredReport
-from experiments.panel import joining
+from experiments.studies.erasing import erase_answers
 from movielens.moderation.services import merge, suspend, undo
 from tagging import clock
 from tagging.common.site import audit
@@ -57,7 +57,7 @@ def test_a_messy_panel(tmp_path):
     with on_day(2.5):
         lifecycle.stop(experiment=panel, reason="No money")
         exclusions.exclude_named(experiment=panel, member="cyd", reason="A bot")
-        joining.withdraw(participant=people["dee"])
+        erase_answers(participant=people["dee"])
         exclusions.erase_named(experiment=panel, member="eve", reason="They asked")
     with on_day(3):
         hide("p1")

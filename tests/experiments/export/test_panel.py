@@ -15,6 +15,7 @@ from experiments.export.files import export_study
 from experiments.lifecycle import services as lifecycle
 from experiments.panel import joining
 from experiments.presentation.plans import panel_plan
+from experiments.studies.erasing import erase_answers
 from tests.experiments.exports import assert_the_scripts_give_the_report, rows
 from tests.experiments.panels import ARMS, finished_panel, launched_panel, tagged_movies, take_part, work
 
@@ -76,7 +77,7 @@ def test_it_holds_the_answers_the_people_and_the_design_and_no_recruiters_id(tmp
 @pytest.mark.slow
 def test_it_leaves_out_who_withdrew_a_walk_through_and_work_after_the_close(tmp_path):
     panel = launched_panel(participants=3, checks=2)
-    joining.withdraw(participant=take_part(panel, "gone"))
+    erase_answers(participant=take_part(panel, "gone"))
     work(joining.start_walkthrough(panel=panel.panel))
     take_part(panel, "ann")
     slow = take_part(panel, "slow", movies=1)

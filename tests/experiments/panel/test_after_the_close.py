@@ -16,6 +16,7 @@ from experiments.models import Judgement, StoredReport
 from experiments.panel import joining, tasks
 from experiments.results import freezing, panel_thumbs
 from experiments.results.panel import panel_result
+from experiments.studies.erasing import erase_answers
 from experiments.studies.selectors import pseudonym
 from movielens.moderation.services import merge, undo
 from tagging import clock
@@ -93,7 +94,7 @@ def test_an_erased_person_is_in_no_log_report_thumb_or_file(panel, tmp_path):
 def test_a_withdrawal_takes_the_thumbs_at_once_and_no_undone_merge_brings_them_back(panel):
     report_of(panel)
     act = merge(source=Tag.objects.get(key="q0"), target=Tag.objects.get(key="p0"), actor=None)
-    joining.withdraw(participant=(ann := person(panel, "ann")))
+    erase_answers(participant=(ann := person(panel, "ann")))
     assert not ann.member.thumbs.exists() and not list(find_differences())
     undo(act=act, actor=None)
     assert Thumb.objects.count() == 20 and not list(find_differences())
@@ -126,7 +127,7 @@ def test_nothing_changes_once_it_is_finalised_or_two_weeks_have_passed(panel, by
             lifecycle.finalise(experiment=panel)
     with clock.at(panel.closes_at + timedelta(days=1 if by_hand else 14)):
         for change in (
-            lambda: joining.withdraw(participant=person(panel, "ann")),
+            lambda: erase_answers(participant=person(panel, "ann")),
             lambda: exclusions.erase_named(experiment=panel, member="ann"),
             lambda: exclusions.exclude_named(experiment=panel, member="ann", reason="Late"),
         ):
@@ -169,12 +170,12 @@ def test_a_large_panel_is_counted_by_the_worker_at_the_close_and_after_each_chan
         assert results.read_report(panel) is None
         results.update_reports()
         assert results.read_report(panel)["raters"] == raters and not results.due_studies()
-        joining.withdraw(participant=ann)
+        erase_answers(participant=ann)
 
 
 def test_someone_who_withdraws_as_answers_become_thumbs_gives_none(panel, monkeypatch):
     batched = panel_thumbs.batched
-    withdraw = lambda: joining.withdraw(participant=person(panel, "ann"))  # noqa: E731
+    withdraw = lambda: erase_answers(participant=person(panel, "ann"))  # noqa: E731
     monkeypatch.setattr(panel_thumbs, "batched", lambda *members: withdraw() or batched(*members))
     results.freeze_ended()
     assert Thumb.objects.count() == 20
@@ -191,7 +192,7 @@ def test_a_count_and_a_freeze_that_were_killed_midway_go_on(panel, monkeypatch):
         killed.setattr(freezing, "_store_result", Mock(side_effect=MemoryError))
         finalised(panel)
     with pytest.raises(RefusedError, match="is final"):
-        joining.withdraw(participant=person(panel, "ann"))
+        erase_answers(participant=person(panel, "ann"))
     assert report_of(panel)["frozen"] and Thumb.objects.count() == 30 and not list(find_differences())
 
 
