@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from django.contrib import messages
 from django.contrib.auth.models import User
-from django.forms import BooleanField, CharField, Form
+from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 
 from experiments import results
 from experiments.dashboard import forms
@@ -34,16 +34,6 @@ class Action(NamedTuple):
     form: type[Form] = Form
 
 
-class EraseForm(Form):
-    member = CharField(label="Participant", max_length=200, help_text="A pseudonym or a recruiter’s id.")
-    reason = CharField(label="Reason (optional)", max_length=1_000, required=False)
-    sure = BooleanField(label="I know that it can’t be undone")
-
-
-class FinaliseForm(Form):
-    sure = BooleanField(label="I know that nobody can be excluded, erased or withdrawn afterwards")
-
-
 def _erase_ids(*, experiment: Experiment, actor: User) -> None:
     results.erase_ids(panel=panel_of(experiment), actor=actor)
 
@@ -55,8 +45,8 @@ ACTIONS = {
     "extend": Action(lifecycle.extend, "Extended.", forms.ExtendForm),
     "exclude_period": Action(exclusions.exclude_period, "The period is excluded.", forms.PeriodForm),
     "exclude_member": Action(exclusions.exclude_named, "{}", forms.MemberForm),
-    "remove_participant": Action(exclusions.erase_named, "{}", EraseForm),
-    "finalise": Action(lifecycle.finalise, "The result is final.", FinaliseForm),
+    "remove_participant": Action(exclusions.erase_named, "{}", forms.EraseForm),
+    "finalise": Action(lifecycle.finalise, "The result is final.", forms.FinaliseForm),
     "lift": Action(exclusions.lift_exclusion, "The exclusion is lifted.", forms.LiftForm),
     "launch": Action(lifecycle.launch, "Launched. Its design is now locked.", forms.LaunchForm),
     "delete": Action(lifecycle.delete_draft, "The draft is deleted."),
@@ -116,7 +106,6 @@ def _offered(experiment: Experiment) -> list[str]:
 
 
 def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str, Form]) -> HttpResponse:
-    report = results.read_report(experiment)
     member = request.GET.get("member", "")
     if experiment.is_panel:
         # Show whom the form would erase. The link has only a pseudonym, to keep ids out of servers' logs.
@@ -133,12 +122,15 @@ def _manage_page(request: HttpRequest, experiment: Experiment, refused: dict[str
         # A refused form is shown at the action's address, which serves no files.
         "standalone": bool(refused),
     }
+    if experiment.is_panel:
+        return render(request, "experiments/manage.html", context)
+    report = results.read_report(experiment)
     raters = results.busiest_raters(experiment) if report else None
     return render_downloadable(
         request,
         "experiments/manage.html",
         context,
-        tables=[] if experiment.is_panel else [records.raters_table(experiment, raters)],
+        tables=[records.raters_table(experiment, raters)],
         prefix=file_prefix(experiment, report),
         simulated=experiment.simulated,
     )

@@ -245,5 +245,17 @@ class MemberForm(ReasonForm):
     field_order = ["member"]
 
 
+class EraseForm(forms.Form):
+    member = forms.CharField(
+        label="Participant", max_length=200, help_text="A pseudonym or a recruiter’s id."
+    )
+    reason = forms.CharField(label="Reason (optional)", max_length=1_000, required=False)
+    sure = forms.BooleanField(label="I know that it can’t be undone")
+
+
+class FinaliseForm(forms.Form):
+    sure = forms.BooleanField(label="I know that nobody can be excluded, erased or withdrawn afterwards")
+
+
 class LiftForm(ReasonForm):
     exclusion_id = forms.IntegerField(min_value=0, max_value=2**63 - 1)
