@@ -5,10 +5,11 @@ from django.db import migrations, models
 from django.db.models.functions import Replace
 
 
-def keep_launched_panels_as_they_are(apps: Any, schema_editor: Any) -> None:
-    """A launched panel goes on admitting guests. A draft gets the new checks, so its debrief changes."""
+def update_panels(apps: Any, schema_editor: Any) -> None:
+    """A draft gets the new checks, so its debrief changes."""
     panels = apps.get_model("experiments", "Panel").objects
-    panels.exclude(preregistration="").update(guests=True)
+    # A class's draft goes on admitting guests too. Its code may be one that we made up, not a recruiter's.
+    panels.filter(~models.Q(preregistration="") | models.Q(return_url="")).update(guests=True)
     old_checks = models.Value(" A few came from unrelated movies, as attention checks.")
     panels.filter(preregistration="").update(
         debrief=Replace("debrief", old_checks, output_field=models.TextField())
@@ -66,5 +67,5 @@ class Migration(migrations.Migration):
                 null=True,
             ),
         ),
-        migrations.RunPython(keep_launched_panels_as_they_are, migrations.RunPython.noop),
+        migrations.RunPython(update_panels, migrations.RunPython.noop),
     ]

@@ -2,8 +2,10 @@
 
 import re
 from html import unescape
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.test import Client
 
@@ -13,7 +15,7 @@ from experiments.lifecycle.waves import start_next_wave
 from experiments.models import Judgement, Panel, Participant
 from experiments.panel.selectors import id_digest
 from tests.experiments.panel.test_researcher import command
-from tests.experiments.panels import launched_panel, tagged_movies, take_part
+from tests.experiments.panels import draft_panel, launched_panel, tagged_movies, take_part
 from tests.experiments.recruiters import Prolific, Sona
 from tests.movielens.pages.test_panel_pages import LINK, consent_form, finish, new_start
 
@@ -93,6 +95,15 @@ def test_ids_that_a_release_stored_in_two_cases_or_erased_still_work(client):
     assert opened == [upper, lower]
     Panel.objects.update(erased_ids=[id_digest(panel.panel, "Ann")])
     assert "already taken part" in client.get(f"{LINK}?pid=ann").text
+
+
+def test_the_upgrade_keeps_a_class_open_to_guests_though_a_release_gave_every_panel_a_code():
+    sent_back = {"return_url": "https://example.org/done", "guests": None}
+    launched_panel("running", **sent_back), draft_panel("recruited", **sent_back)
+    draft_panel("class", guests=None, completion_code="MADEUP")
+    import_module("experiments.migrations.0010_instructed_checks").update_panels(apps, None)
+    admits = {panel.experiment.slug: panel.admits_guests for panel in Panel.objects.all()}
+    assert admits == {"running": True, "recruited": False, "class": True}
 
 
 def test_the_plain_link_says_whose_task_the_browser_holds_and_offers_a_new_start(client):
