@@ -9,6 +9,7 @@ from django.template.defaultfilters import pluralize
 from django.utils.text import get_text_list
 
 from experiments.models import Experiment
+from experiments.presentation.result_words import needs_both
 from experiments.presentation.table import minute
 from experiments.results import LOOKED
 from experiments.results.report import Report, Section
@@ -69,6 +70,8 @@ def _schedule(experiment: Experiment, report: Report) -> Iterator[str]:
         yield f"We looked at the differences on {minute(entry['at'])} UTC, while it ran."
     if _always_on_view(report):
         yield "Its result was on view to us while it ran."
+        if needs_both(report):
+            yield "TagLens was upgraded meanwhile, so the analysis is stricter than was preregistered."
     closed = f"{minute(experiment.closes_at)} UTC"
     if experiment.stopped_at:
         yield f"We stopped it early, on {closed}{_reasons(_entries(report, 'Stopped'))}."
@@ -165,7 +168,7 @@ def _changes(experiment: Experiment, report: Report) -> Iterator[str]:
 
 
 def _in_periods(experiment: Experiment, report: Report) -> Iterator[tuple[str, Section]]:
-    """Each entry of the audit trail, after words for what could be seen when it was made."""
+    """Pair each entry of the audit trail with a phrase that says whether the result could be seen."""
     is_seen, is_closed = False, False
     for entry in report["audit"]:
         is_seen |= entry["action"] == LOOKED or (

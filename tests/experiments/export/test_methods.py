@@ -9,7 +9,7 @@ from experiments import results
 from experiments.export.files import export_study
 from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
-from experiments.models import StoredReport
+from experiments.models import Experiment, StoredReport
 from experiments.studies.erasing import erase_answers
 from movielens.moderation.services import merge, suspend, undo
 from tagging import clock
@@ -100,10 +100,18 @@ def test_a_panel_that_a_release_froze_is_not_said_to_have_been_unseen(tmp_path):
     exclusions.exclude_named(experiment=panel, member="ann", reason="A bot")
     with clock.at(panel.ends_at):
         released = {key: value for key, value in finalised(panel).items() if key != "looked_at"}
+    del released["contrasts"][0]["claimed"]
     StoredReport.objects.update(text=json.dumps(released))
     written = methods(panel, tmp_path)
     assert "Its result was on view to us while it ran. It ran to its end date, and did not fill." in written
     assert "While it ran, with the result on view, we excluded 1 participant" in written
+
+
+def test_a_panel_that_ran_through_the_upgrade_says_that_it_departs_from_its_preregistration(tmp_path):
+    tagged_movies(2)
+    panel = launched_panel()
+    Experiment.objects.update(looked_at=panel.starts_at)
+    assert "the analysis is stricter than was preregistered" in methods(panel, tmp_path)
 
 
 def test_a_messy_browsing_study(tmp_path):
