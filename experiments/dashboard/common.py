@@ -3,7 +3,7 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
 from experiments.models import Experiment, Panel
-from experiments.presentation.records import not_final
+from experiments.presentation.result_words import not_final
 from experiments.results.report import Report
 
 

@@ -15,7 +15,6 @@ from experiments.models import Experiment
 from experiments.panel.preregistration import read_preregistration
 from experiments.presentation import result_tables, result_words
 from experiments.presentation.figure import Style
-from experiments.presentation.records import not_final
 from experiments.presentation.result import result_context
 from experiments.results.report import Report
 from experiments.studies.erasing import ERASED
@@ -40,7 +39,7 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
         **page,
         "experiment": experiment,
         "taglens": (site := current_site()),
-        "not_final": not_final(experiment),
+        "not_final": result_words.not_final(experiment),
         "course": course(experiment, report, item=site.item),
         "has_erasures": any(entry["action"] == ERASED for entry in report["audit"]),
         "met": None if experiment.is_panel else members_and_arms(experiment),

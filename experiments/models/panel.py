@@ -87,10 +87,6 @@ class Panel(models.Model):
             waves += wave.next_waves.all()
         return waves
 
-    @property
-    def hold(self) -> timedelta:
-        return timedelta(minutes=self.hold_minutes)
-
 
 class PoolMovie(models.Model):
     """A movie that may be drawn, with each arm's tags as they stood at the launch."""
@@ -183,9 +179,8 @@ class Participant(models.Model):
         if self.withdrawn_at:
             return self.State.WITHDRAWN
         if not self.finished_at:
-            return (
-                self.State.TIMED_OUT if self.seen_at < clock.now() - self.panel.hold else self.State.WORKING
-            )
+            is_silent = clock.now() - self.seen_at > timedelta(minutes=self.panel.hold_minutes)
+            return self.State.TIMED_OUT if is_silent else self.State.WORKING
         if not self.has_judged:
             return self.State.JUDGED_NOTHING
         if self.late:

@@ -54,8 +54,8 @@ def finishers(panel: Panel) -> QuerySet[Participant]:
     )
 
 
-def in_headline(panel: Panel) -> QuerySet[Participant]:
-    """The finishers who pass the exclusion rule that was fixed at launch."""
+def attentive_finishers(panel: Panel) -> QuerySet[Participant]:
+    """The finishers who passed the attention checks. The headline counts those who are not excluded."""
     return finishers(panel).filter(failed_checks__lte=panel.failures_allowed)
 
 

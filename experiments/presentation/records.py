@@ -27,16 +27,6 @@ def audit_table(experiment: Experiment) -> Table:
     return audit_entries_table("audit", "Audit trail", audit_trail(experiment).reverse())
 
 
-def not_final(experiment: Experiment) -> str:
-    """What a closed panel's pages, commands and export say until its result is final."""
-    if not experiment.is_over or experiment.is_final:
-        return ""
-    return (
-        "The panel has closed, but its result is not final. Participants can withdraw, or be excluded or "
-        f"erased, until {minute(experiment.final_at)} UTC, unless it is finalised sooner."
-    )
-
-
 def raters_table(experiment: Experiment, raters: Sequence[Sequence[int]] | None) -> Table:
     """`raters` is None while the study is being counted."""
     columns = [Column("Member"), Column("Thumbs", count), Column("Up", percent), Column("Action")]

@@ -2,7 +2,7 @@
 
 from experiments import results
 from experiments.models import Experiment
-from experiments.presentation.table import percent, points, stated_p
+from experiments.presentation.table import minute, percent, points, stated_p
 from experiments.results.report import Report, Section, alarms
 from experiments.stats import MIN_RATERS
 from experiments.studies.checks import Status
@@ -141,6 +141,16 @@ def differences(report: Report) -> str:
     """Every contrast that has an interval, as a paper would state it."""
     stated = [_stated(contrast) for contrast in report["contrasts"] if contrast["low"] is not None]
     return f"In percentage points: {'; '.join(stated)}." if stated else ""
+
+
+def not_final(experiment: Experiment) -> str:
+    """What a closed panel's pages, commands and export say until its result is final."""
+    if not experiment.is_over or experiment.is_final:
+        return ""
+    return (
+        "The panel has closed, but its result is not final. Participants can withdraw, or be excluded or "
+        f"erased, until {minute(experiment.final_at)} UTC, unless it is finalised sooner."
+    )
 
 
 def cost_of_stopping(experiment: Experiment) -> str:

@@ -31,7 +31,7 @@ def update_thumbs(experiment: Experiment) -> None:
 
 @transaction.atomic
 def _replace(experiment: Experiment, members: Sequence[int]) -> bool:
-    """Return False if another process has done it meanwhile."""
+    """Rewrite these members' thumbs. Return False if another process has done it meanwhile."""
     lock_site()
     if outdated := _outdated(experiment, members):
         remove_thumbs(outdated)
@@ -43,7 +43,7 @@ def _replace(experiment: Experiment, members: Sequence[int]) -> bool:
 
 
 def _outdated(experiment: Experiment, members: Sequence[int]) -> list[int]:
-    """Those whose thumbs and answers are on different movies. Their tags may differ after a merge."""
+    """The members whose thumbs don't match their answers. It compares movies, as a merge changes tags."""
     stored = set(Thumb.objects.filter(member__in=members).values_list("member", "movie"))
     wanted = {(member, movie) for member, movie, *_ in _answers(experiment, members)}
     return sorted({member for member, _ in stored ^ wanted})

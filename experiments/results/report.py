@@ -108,10 +108,11 @@ def _design(experiment: Experiment, arms: Sequence[Arm]) -> stats.Design:
     """The ordinary test is valid only if the result can't have influenced when the study ended."""
     if not experiment.is_over:
         phase = stats.Phase.RUNNING
-    elif experiment.looked_at if experiment.is_panel else experiment.stopped_at or experiment.extended_at:
-        phase = stats.Phase.STOPPED
+    elif experiment.is_panel:
+        phase = stats.Phase.STOPPED if experiment.looked_at else stats.Phase.FINISHED
     else:
-        phase = stats.Phase.FINISHED
+        end_was_moved = experiment.stopped_at or experiment.extended_at
+        phase = stats.Phase.STOPPED if end_was_moved else stats.Phase.FINISHED
     return stats.Design(
         arms=len(arms), planned_raters=experiment.planned_raters, phase=phase, panel=experiment.is_panel
     )

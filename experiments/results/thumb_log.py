@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from experiments import stats
 from experiments.models import Experiment
-from experiments.panel.selectors import in_headline
+from experiments.panel.selectors import attentive_finishers
 from tagging.models import Sweep
 from tagging.tags.selectors import merged_tags
 
@@ -145,6 +145,7 @@ def is_excluded(experiment: Experiment, time_field: str, member_field: str = "me
         for exclusion in experiment.exclusions.filter(lifted_at=None)
     ]
     if experiment.is_panel:
-        rules.append(~Q((f"{member_field}__in", in_headline(experiment.panel).values("member"))))
+        attentive = attentive_finishers(experiment.panel).values("member")
+        rules.append(~Q((f"{member_field}__in", attentive)))
     cases = (When(rule, then=Value(True)) for rule in rules)
     return Case(*cases, default=Value(False), output_field=BooleanField())

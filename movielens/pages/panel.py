@@ -191,7 +191,7 @@ def _participant(slug: str, key: str) -> Participant:
 
 
 def _about(participant: Participant, key: str) -> dict[str, Any]:
-    """Pages must link by `key`, so that a resumed task never reveals the participant's own."""
+    """`key` is the one in the address. Pages link by it, so a resume key never reveals `participant.key`."""
     return {"participant": participant, "key": key, "is_walkthrough": not participant.member_id}
 
 

@@ -18,7 +18,7 @@ from experiments.management.drafting import instant
 from experiments.models import Experiment, Panel
 from experiments.panel.preregistration import digest, read_preregistration
 from experiments.panel.selectors import panel_of
-from experiments.presentation import participants, records, result_tables, result_words
+from experiments.presentation import participants, result_tables, result_words
 from experiments.presentation.draft import review_draft
 from experiments.presentation.table import minute
 from experiments.results.report import Report
@@ -107,7 +107,8 @@ class Command(TableCommand):
         self.subcommand = options["subcommand"]
         answer = self.answer(options)
         results.freeze_ended()  # a site that is run from scripts may have no worker
-        if self.subcommand in ("stop", "report", "export") and (note := records.not_final(self.experiment)):
+        shows_result = self.subcommand in ("stop", "report", "export")
+        if shows_result and (note := result_words.not_final(self.experiment)):
             self.note(f"{note} Finalise it with `taglens experiment finalise {self.experiment.slug}`.")
         return answer
 
