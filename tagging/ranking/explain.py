@@ -32,12 +32,13 @@ def reasons(
     rows = np.flatnonzero([other == movie for other in evidence.movie_id])
     tags, tag = evidence.only(rows), int(np.searchsorted(rows, index % len(evidence.noise)))
     terms = ranker.terms(tags, priors, model)
-    if tags.user_rating[tag] < 0 and "user-rating" in terms and terms["user-rating"][tag] < 0:
-        return ["You gave it a thumb down for this movie."]
+    # Any other sentence about thumbs would only repeat this one.
+    if "user-rating" in terms and terms["user-rating"][tag] * tags.user_rating[tag] > 0:
+        return [f"You gave it a thumb {'up' if tags.user_rating[tag] > 0 else 'down'} for this movie."]
 
     scores = rounded(np.sum(list(terms.values()), axis=0))
     leads, weights = _leads(ranker, terms, scores, tag), ranker.weights(model)
-    # The viewer's own thumb is far larger than the other terms, so it is left out of their threshold.
+    # The viewer's thumb down on a rival is far larger than the other terms, so it doesn't set the threshold.
     threshold = _NOTEWORTHY * max((lead for name, lead in leads.items() if name != "user-rating"), default=0)
     said = []
     for name in sorted(leads, key=leads.__getitem__, reverse=True):

@@ -7,7 +7,7 @@ particular: everyone's on the tag, everyone's on this movie, and the viewer's ow
 import numpy as np
 
 from tagging.ranking.evidence import Evidence, Floats
-from tagging.ranking.features import LIKED_HERE, YOU_LIKE, Reason, Term
+from tagging.ranking.features import LIKED_HERE, YOU_LIKE, Term
 from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import Priors
 
@@ -21,15 +21,12 @@ LONE_UP = 0.25
 # The viewer's own thumb on this movie outweighs all other terms together.
 OWN_THUMB = 50.0
 
-_LIKED_ELSEWHERE = Reason(YOU_LIKE.sentence, lambda e, _: e.user_ups > (e.user_rating > 0))
 # The terms that are not features.
 THUMB_TERMS = {
     term.name: term
     for term in (
         Term("movie-thumbs", "Follows everyone's thumbs on this movie.", high=LIKED_HERE),
-        Term(
-            "viewer-thumbs", "Follows the viewer's thumbs on this tag, on any movie.", high=[_LIKED_ELSEWHERE]
-        ),
+        Term("viewer-thumbs", "Follows the viewer's thumbs on this tag, on any movie.", high=[YOU_LIKE]),
     )
 }
 

@@ -100,6 +100,7 @@ def test_reasons_say_only_what_is_so():
         "You gave it a thumb down for this movie.",
     ]
     assert not any("thumb" in sentence for sentence in said[0])
+    assert len(said[2]) == 1  # the viewer's thumb is not told again as someone else's
 
 
 @pytest.mark.parametrize("name", ["global-avg", "normalized-global-avg", "extended"])
