@@ -38,6 +38,7 @@ class Prediction:
     trained: bool = True  # False if a fold had too little to learn from, and used the starter weights
     # How far each metric (a row) moves when each fold is left out of training. Zero if nothing is learned.
     training_shifts: Floats = field(default_factory=lambda: np.zeros((len(metrics.METRICS), FOLDS)))
+    uses_thumbs: bool = False
 
 
 class Folds:
@@ -92,7 +93,8 @@ class Folds:
         scores = self._scores(ranker, model)
         ranks = rankdata(scores)  # calibrated in place of the scores, which may have any scale
         chosen = self._as_chosen(ranker, model, scores)
-        return [Prediction(chosen, self._verdicts([ranks] * FOLDS, self.split(seed))) for seed in self.seeds]
+        verdicts = (self._verdicts([ranks] * FOLDS, self.split(seed)) for seed in self.seeds)
+        return [Prediction(chosen, each, uses_thumbs=ranker.uses_thumbs) for each in verdicts]
 
     def mark(self, predictions: Sequence[Prediction]) -> Marks:
         """What each scored label adds to each metric, averaged over the shuffles."""
@@ -137,7 +139,7 @@ class Folds:
             by_fold.append(self._scores(ranker, model))
             chosen.append(self._as_chosen(ranker, model, by_fold[-1]))
         verdicts, shifts = self._verdicts(by_fold, fold), self._training_shifts(chosen, fold)
-        return Prediction(np.choose(fold, chosen), verdicts, trained, shifts)
+        return Prediction(np.choose(fold, chosen), verdicts, trained, shifts, ranker.uses_thumbs)
 
     def _as_chosen(self, ranker: Ranker, model: LinearModel | None, scores: Floats) -> Floats:
         """The scores, lowered where the ranker passes a tag over when it chooses among all of its movie's."""

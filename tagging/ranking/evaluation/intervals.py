@@ -29,6 +29,9 @@ class Measurement:
     training_shifts: Floats  # by shuffle, metric and the fold left out of training
     replays: Floats  # see replay_class_acc
     is_difference: bool = False
+    # A thumb moves the result twice: as a label, and as a feature of others' labels. The jackknife sees only
+    # the first, so the variance is up to twice what it finds.
+    variance_factor: float = 1.0
 
     def __sub__(self, other: "Measurement") -> "Measurement":
         """The paired difference, in which any variation that both sides share cancels."""
@@ -39,6 +42,7 @@ class Measurement:
             self.training_shifts - other.training_shifts,
             self.replays - other.replays,
             is_difference=True,
+            variance_factor=max(self.variance_factor, other.variance_factor),
         )
 
     def intervals(self) -> dict[str, Interval]:
@@ -63,6 +67,7 @@ class Measurement:
             # The first two both hold the noise of one member on one movie, so the third subtracts it once.
             members, movies, overlap = variances
             variance = np.max([movies + members - overlap, movies, members], axis=0)
+        variance *= self.variance_factor
         # Add the variance of training, since other members would have taught another model.
         variance += (1 - 1 / FOLDS) * (self.training_shifts**2).sum(axis=2).mean(axis=0)
         refitted, fixed = self.replays.var(axis=1)
@@ -102,6 +107,7 @@ class Jackknife:
                 folds.split(folds.seeds[0])[folds.is_scored],
                 self._weights,
             ),
+            variance_factor=1 + predictions[0].uses_thumbs * float(np.mean(self._scored.rater_fold > 0)),
         )
 
 

@@ -9,6 +9,7 @@ import pytest
 from tagging.ranking import RANKERS, Community, evaluate, train
 from tagging.ranking.evaluation import survey
 from tagging.ranking.evaluation.folds import Folds
+from tagging.ranking.evaluation.intervals import Jackknife
 from tagging.ranking.events import sitewide
 from tagging.ranking.learning.labels import KINDS, RaterFolds, gather_answers, with_evidence
 
@@ -62,6 +63,16 @@ def test_one_panel_shows_that_thumbs_help_and_all_of_it_trains(simulated):
     found = evaluate(site, [], rankers=names, panel=PEOPLE, shuffles=1, details=False).rankers
     assert all(found[name].gain.low > 0 for name in names)
     assert train("all-explicit", site, []).thumb_labels == len(answers)
+
+
+def test_the_variance_doubles_only_where_the_labels_are_also_features(simulated):
+    site = Community(simulated.applications, panel(simulated, lambda tag: 0.5))
+    folds = Folds(labels_of(site), site.priors, "member-movie", 4)
+    thumbed, plain = (Jackknife(folds).measure(folds.predict(RANKERS[n])) for n in ("global-avg", "num-apps"))
+    gains = (thumbed - plain, replace(thumbed, variance_factor=1) - plain)
+    wide, narrow = (gain.intervals()["item_top_n"] for gain in gains)
+    assert plain.variance_factor == 1
+    assert wide.high - wide.low == pytest.approx(2**0.5 * (narrow.high - narrow.low))
 
 
 def test_no_score_depends_on_the_thumbs_of_its_own_fold_of_raters(simulated, monkeypatch):
