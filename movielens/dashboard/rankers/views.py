@@ -25,7 +25,7 @@ from tagging.errors import OddFormError
 from tagging.models import TrainedModel
 from tagging.ranking import PAPER
 from tagging.ranking.rankers import DEFAULT_RANKER
-from tagging.serving.rankers import pinned_models, site_rankers
+from tagging.serving.rankers import pinned_models, site_rankers, why_unusable
 from tagging.serving.score_files import FileRanker
 from tagging.serving.scoring import live_rankers
 from tagging.site.selectors import current_site
@@ -109,7 +109,7 @@ def ranker(request: HttpRequest, name: str) -> HttpResponse:
         "other_priors": live and live.priors not in (None, site.priors.to_json()),
         "previous": live and rollback_target(live),
         "page": page,
-        "versions": [(version, weights_of(version)) for version in page],
+        "versions": [(version, weights_of(version), why_unusable(version)) for version in page],
     }
     shown = [tables.versions(name), tables.history(name)]
     return render_downloadable(request, "dashboard/ranker.html", context, tables=shown, prefix=name)

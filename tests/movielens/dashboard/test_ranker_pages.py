@@ -9,7 +9,7 @@ from django.utils import timezone
 from experiments.models import Exposure
 from tagging.common import jobs
 from tagging.common.access import MODERATORS, RESEARCHERS
-from tagging.models import AuditEntry, JobRun, Tag, TagSearch, Thumb
+from tagging.models import AuditEntry, JobRun, Tag, TagSearch, Thumb, TrainedModel
 from tagging.ranking import RANKERS
 from tagging.site.selectors import current_site, live_models
 from tagging.tags.services import store_thumb
@@ -75,6 +75,14 @@ def test_staff_train_roll_back_and_choose_the_default_on_the_record(staff):
 def test_a_wrong_act_is_explained_and_changes_nothing(staff, act, cause):
     assert cause in staff.post(RANKERS_PAGE, act, follow=True).text
     assert not AuditEntry.objects.exists()
+
+
+def test_a_version_of_the_earlier_formula_says_so_and_offers_no_pin(staff):
+    store(1)
+    old = TrainedModel.objects.get()
+    TrainedModel.objects.update(ranker="concise", live=False, payload=old.payload | {"format": 1})
+    page = staff.get("/dashboard/rankers/concise/").text
+    assert "It can’t go live. It was made for the formula" in page and "Make version 1 live" not in page
 
 
 def test_a_killed_run_shows_until_the_next_one_succeeds(staff):
