@@ -67,6 +67,9 @@ def train_rankers(run: JobRun) -> list[int]:
     if options.priors:
         jobs.report_progress(run, 0.1, "Changing the priors, and recounting what depends on them")
         _change_priors(options.priors)
+    if TrainedModel.objects.filter(ranker__in=learned_rankers().keys() - live_models().keys()).exists():
+        # An upgrade withdrew a ranker's versions. Store its starter, so that staff can roll back to it.
+        rescale_starters()
     jobs.report_progress(run, 0.4, "Reading events and ratings")
     cutoff = clock.now()
     live = {name: usable_model(version) for name, version in live_models().items()}

@@ -17,7 +17,7 @@ from tagging.errors import RefusedError
 from tagging.models import AuditEntry, JobRun, Movie, MovieTag, SurveyRating, TrainedModel
 from tagging.ranking import PAPER, LinearModel
 from tagging.ranking.learning.training import held_out
-from tagging.serving.rankers import learned_rankers
+from tagging.serving.rankers import learned_rankers, usable_model
 from tagging.serving.records import read_community
 from tagging.serving.tag_lists import rank_tags
 from tagging.site.selectors import live_models, site_priors
@@ -120,6 +120,16 @@ def test_an_upgrade_withdraws_a_model_that_few_people_made_or_that_was_never_che
     import_module("tagging.migrations.0023_withdraw_narrow_models").withdraw_narrow_models(apps, None)
     assert live() == starter + 2 * stays
     assert AuditEntry.objects.filter(action__startswith="Withdrew").exists() != stays
+
+
+def test_the_first_training_after_an_upgrade_can_be_rolled_back_to_the_shipped_model():
+    make_labelled_site(ratings=1_500)
+    import_module("tagging.migrations.0032_one_score").retire_the_old_formulas(apps, None)
+    train_models()
+    trained = live_models()["concise"]
+    assert trained.trained
+    shipped = roll_back(ranker="concise", from_version=trained.version, actor=None)
+    assert usable_model(shipped) == read_community().starter("concise")
 
 
 def test_without_labels_training_says_what_is_missing():
