@@ -15,7 +15,13 @@ from tagging.common.db import insert_many
 from tagging.common.locks import share_study_lock
 from tagging.common.outages import best_effort
 from tagging.models import Member, Movie, Tag
-from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TAGS_ON_A_MOVIE_PAGE, TagList, rank_tags
+from tagging.serving.tag_lists import (
+    TAGS_IN_A_RESULT,
+    TAGS_ON_A_MOVIE_PAGE,
+    TagList,
+    rank_tags,
+    with_own_tags,
+)
 from tagging.tags.events import ThumbChange
 from tagging.tags.services import store_thumb
 
@@ -39,7 +45,7 @@ def show_tags(
     def ranked(rankers: dict[int, str] | None = None) -> list[TagList]:
         lists = rank_tags(movies=movies, viewer=viewer, limit=length, rankers=rankers)
         if page != Exposure.Page.HOST:
-            return lists
+            return with_own_tags(lists, viewer)
         # A host gets bare names, so it couldn't fold a spoiler.
         return [replace(shown, tags=[tag for tag in shown.tags if not tag.spoiler]) for shown in lists]
 
@@ -76,6 +82,7 @@ def _log_exposures(
     with clock.at(now := clock.now()):
         if study_shown_to(viewer) != study:
             return
+    shown_at = connection.ops.adapt_datetimefield_value(now)
     rows = [
         {
             "experiment_id": study.experiment.pk,
@@ -86,7 +93,7 @@ def _log_exposures(
             "tag_ids": json.dumps([tag.id for tag in shown.tags]),
             "model_id": shown.model.pk if shown.model else None,
             "density": shown.movie.num_apps,
-            "shown_at": connection.ops.adapt_datetimefield_value(now),
+            "shown_at": shown_at,
         }
         for shown in lists
     ]

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Exists, OuterRef
-
-from experiments.models import Arm, Experiment, Pause
+from experiments.models import Arm, Experiment
 from experiments.stats.assignment import assign
 from tagging import clock
 from tagging.common.reading_once import read_once
 from tagging.models import Member
 
-# Every page runs this query, so it is built only once.
-_LAUNCHED = (
-    Experiment.objects.filter(design=Experiment.Design.BROWSING, stopped_at=None, finished_at=None)
-    .filter(launched_at__isnull=False)
-    .annotate(paused=Exists(Pause.objects.filter(experiment=OuterRef("pk"), ended_at=None)))
-)
+# Every page runs these, and the ORM takes several times longer to build them than the database to run them.
+_LAUNCHED = """
+    SELECT *, EXISTS (
+        SELECT 1 FROM experiments_pause WHERE experiment_id = study.id AND ended_at IS NULL
+    ) AS paused
+    FROM experiments_experiment AS study
+    WHERE design = %s AND launched_at IS NOT NULL AND stopped_at IS NULL AND finished_at IS NULL"""
+_ARMS = "SELECT * FROM experiments_arm WHERE experiment_id = %s ORDER BY position"
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class LiveStudy:
 
     @cached_property
     def arms(self) -> list[Arm]:
-        return list(self.experiment.arms.all())
+        return list(Arm.objects.raw(_ARMS, [self.experiment.pk]))
 
     def arm_of(self, member_id: int, movie_id: int) -> Arm:
         index = assign(
@@ -42,9 +42,11 @@ class LiveStudy:
 @read_once
 def live_study() -> LiveStudy | None:
     """The browsing study that is under way, paused or not."""
-    now = clock.now()
-    live = [study for study in _LAUNCHED.all() if study.starts_at <= now < study.ends_at]
-    return LiveStudy(live[0], live[0].paused) if live else None
+    now, launched = clock.now(), Experiment.objects.raw(_LAUNCHED, [Experiment.Design.BROWSING])
+    for study in launched:
+        if study.starts_at <= now < study.ends_at:
+            return LiveStudy(study, bool(study.paused))  # type: ignore[attr-defined]
+    return None
 
 
 def study_shown_to(viewer: Member) -> LiveStudy | None:

@@ -1,4 +1,4 @@
-"""Helpers for the few places that need SQL: bulk writes, reading candidates, search keys and backups.
+"""Helpers for the few places that need SQL: bulk writes, what every page reads, search keys and backups.
 
 Everything else uses the ORM.
 """

@@ -52,7 +52,8 @@ def rank_tags(
 ) -> list[TagList]:
     """Each movie's best tags, by the ranker given for its id or else the site's default. It logs nothing.
 
-    Unless `exact` is set, only the shortlisted tags of a much-tagged movie are scored.
+    `own` is left empty: see `with_own_tags`. Unless `exact` is set, only the shortlisted tags of a
+    much-tagged movie are scored.
     """
     live = live_rankers()
     wanted = {movie.pk: (rankers or {}).get(movie.pk, live.default) for movie in movies}
@@ -78,15 +79,11 @@ def _tag_lists(
     best = _best_tags(ranker_of, shortlisted, live, viewer, limit)
     if unsure := {pk: ranker for pk, ranker in ranker_of.items() if pk not in best}:
         best |= _best_tags(unsure, Shortlisted(), live, viewer, limit)
-    own = own_tags(viewer, list(ranker_of))
-
-    def tag_list(movie: Movie) -> TagList:
-        mine = {tag.id for tag in own[movie.pk]}
-        tags = [replace(tag, mine=True) if tag.id in mine else tag for tag in best[movie.pk]]
-        ranker = ranker_of[movie.pk]
-        return TagList(movie, tags, own[movie.pk], live.versions.get(ranker), ranker)
-
-    return [tag_list(movie) for movie in movies]
+    rankers = [ranker_of[movie.pk] for movie in movies]
+    return [
+        TagList(movie, best[movie.pk], [], live.versions.get(ranker), ranker)
+        for movie, ranker in zip(movies, rankers, strict=True)
+    ]
 
 
 def _best_tags(
@@ -135,29 +132,35 @@ def gone_tag(tag_id: int, name: str, thumb: int, spoiler: bool) -> ShownTag:
     )
 
 
+def with_own_tags(lists: Sequence[TagList], viewer: Member | None) -> list[TagList]:
+    """Add the viewer's own tags to each list, and mark those that were ranked too."""
+    own = own_tags(viewer, [shown.movie.pk for shown in lists])
+
+    def marked(shown: TagList) -> TagList:
+        mine = {tag.id for tag in own[shown.movie.pk]}
+        tags = [replace(tag, mine=True) if tag.id in mine else tag for tag in shown.tags]
+        return replace(shown, tags=tags, own=own[shown.movie.pk])
+
+    return [marked(shown) if own[shown.movie.pk] else shown for shown in lists]
+
+
 def own_tags(viewer: Member | None, movie_ids: Sequence[int]) -> dict[int, list[ShownTag]]:
     """The viewer's own tags by movie id, in the order in which they added them."""
     own: dict[int, list[ShownTag]] = defaultdict(list)
     if not viewer:
         return own
     # Every page runs this, so it is written by hand like the query for candidates.
+    same_pair = "movie_id = applied.movie_id AND tag_id = applied.tag_id"
     rows = fetch(
-        f"""SELECT movie_id, tag_id, name, hidden FROM tagging_application AS application
-            {join_by_id("tagging_tag", "tag", "tag_id")}
-            WHERE member_id = %s AND movie_id {one_of(movie_ids)} ORDER BY application.id""",
+        f"""SELECT movie_id, tag_id, name,
+                (SELECT value FROM tagging_thumb WHERE member_id = applied.member_id AND {same_pair}),
+                tag.hidden OR (SELECT hidden FROM tagging_movietag WHERE {same_pair})
+            FROM tagging_application AS applied {join_by_id("tagging_tag", "tag", "tag_id")}
+            WHERE member_id = %s AND movie_id {one_of(movie_ids)} ORDER BY applied.id""",
         viewer.pk,
     )
-    if not rows:
-        return own
-    on_movies = {"movie__in": {row[0] for row in rows}}
-    thumbed = Thumb.objects.filter(member=viewer, **on_movies).values_list("movie", "tag", "value")
-    thumbs = {(movie, tag): value for movie, tag, value in thumbed}
-    hidden_here = set(MovieTag.objects.filter(hidden=True, **on_movies).values_list("movie", "tag"))
-    for movie, tag, name, hidden in rows:
-        thumb = thumbs.get((movie, tag), Thumb.NONE)
-        own[movie].append(
-            ShownTag(tag, name, thumb, mine=True, hidden=bool(hidden) or (movie, tag) in hidden_here)
-        )
+    for movie, tag, name, thumb, hidden in rows:
+        own[movie].append(ShownTag(tag, name, thumb or Thumb.NONE, mine=True, hidden=bool(hidden)))
     return own
 
 

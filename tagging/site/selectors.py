@@ -24,7 +24,9 @@ def site_priors(site: Site | None = None) -> Priors:
 
 @read_once
 def live_models() -> dict[str, TrainedModel]:
-    return {model.ranker: model for model in TrainedModel.objects.filter(live=True)}
+    # Every page runs this, and the ORM is slow to build it.
+    live = TrainedModel.objects.raw("SELECT * FROM tagging_trainedmodel WHERE live")
+    return {model.ranker: model for model in live}
 
 
 def sign_up_links() -> list[SignUpLink]:

@@ -173,7 +173,7 @@ def test_a_page_reads_the_site_once_and_the_study_again_only_to_log(client, stud
     with CaptureQueriesContext(connection) as queries:
         client.get(path.format(visit.movie.pk))
     assert sum('FROM "tagging_site"' in query["sql"] for query in queries) == 1
-    assert sum('AS "paused"' in query["sql"] for query in queries) == 2
+    assert sum("AS paused" in query["sql"] for query in queries) == 2
     assert Exposure.objects.count() == 1
 
 

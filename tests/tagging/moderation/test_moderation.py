@@ -13,7 +13,7 @@ from tagging.moderation.services import moderate, report_tag, undo
 from tagging.ranking.rankers import RANKERS
 from tagging.search.selectors import search_movies
 from tagging.search.tag_names import complete_tag
-from tagging.serving.tag_lists import rank_tags
+from tagging.serving.tag_lists import own_tags, rank_tags
 from tagging.tags.counters import find_differences
 from tagging.tags.selectors import find_tag
 from tagging.tags.services import apply_tag, store_thumb
@@ -56,7 +56,7 @@ def test_a_tag_hidden_everywhere_shows_only_to_those_who_apply_it():
     apply_tag(member=member, movie=later, name="SPAM")
     assert names(movie) == names(later) == set()
     assert complete_tag("sp") == list(search_movies(tags=[find_tag("spam")])) == []
-    assert [tag.name for tag in rank_tags(movies=[later], viewer=member, limit=3)[0].own] == ["spam"]
+    assert [(tag.name, tag.hidden) for tag in own_tags(member, [later.pk])[later.pk]] == [("spam", True)]
 
 
 def test_marking_a_spoiler_settles_only_spoiler_reports_and_undoing_reopens_them():
