@@ -26,9 +26,11 @@ def recent_traffic(days: int) -> stats.Traffic | None:
 
 
 def possible_raters() -> int:
-    """Count the members who could take part. On a real site, that requires a login."""
-    members = _browsing_members()
-    return (members.exclude(user=None) if current_site().kind == Site.Kind.REAL else members).count()
+    """Count the members who could take part. On a real site without a host, that requires a login."""
+    site, members = current_site(), _browsing_members()
+    return (
+        members.exclude(user=None) if site.kind == Site.Kind.REAL and not site.has_host else members
+    ).count()
 
 
 def _browsing_members() -> QuerySet[Member]:

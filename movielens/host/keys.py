@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from movielens.models import HostKey
 from tagging import clock
-from tagging.common.site import audit, lock_site
+from tagging.common.site import audit, lock_site, update_site
 from tagging.errors import RefusedError
 from tagging.models import Application, Member, Site
 from tagging.transfer.importing.files import checked_source
@@ -48,6 +48,7 @@ def create_key(*, name: str, source: str | None = None, actor: User | None) -> t
         source=checked_source(source),
         created_at=clock.now(),
     )
+    update_site(has_host=True)
     audit(actor=actor, subject=Site.SUBJECT, action=f"Made the host key “{name}”")
     return key, secret
 

@@ -32,6 +32,7 @@ class Site(models.Model):
     sign_up = models.CharField(max_length=10, choices=SignUp, default="open", db_default="open")
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.REAL)
     about_films = models.BooleanField(default=True, db_default=True, help_text="Set by its first catalogue.")
+    has_host = models.BooleanField(default=False, db_default=False, help_text="Set by its first host key.")
     # Read these through `item` and `items`, which supply the defaults.
     item_singular = models.CharField(max_length=30, blank=True, default="", db_default="")
     item_plural = models.CharField(max_length=30, blank=True, default="", db_default="")

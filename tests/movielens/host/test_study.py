@@ -4,6 +4,7 @@ import pytest
 from django.db import OperationalError
 
 from experiments import results
+from experiments.lifecycle.planning import possible_raters
 from experiments.lifecycle.services import pause, resume, stop
 from experiments.models import CreditedThumb, Exposure
 from experiments.results.daily import log_precision
@@ -38,6 +39,10 @@ def test_a_page_is_ranked_in_the_order_asked_and_nobody_is_stored_outside_a_stud
         ("7", 0),
     ]
     assert answer["unknown"] == ["gone"] and Member.objects.count() == 1
+
+
+def test_the_planner_counts_a_hosts_users_though_they_have_no_login(host):
+    assert possible_raters() == 1
 
 
 def test_a_study_logs_what_a_user_got_and_the_answer_names_no_arm(host, study):
