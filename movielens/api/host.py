@@ -78,7 +78,7 @@ class ItemSerializer(Serializer):
 
     item = Checked(checked_id, source="id")
     title = Checked(_name, max_length=MAX_TITLE_LENGTH)
-    year = serializers.IntegerField(min_value=1_000, max_value=9_999, **OPTIONAL)
+    year = serializers.IntegerField(min_value=-9_999, max_value=9_999, **OPTIONAL)
     genres = serializers.ListField(
         child=Checked(_name, max_length=MAX_GENRE_LENGTH), max_length=MAX_GENRES, **OPTIONAL
     )

@@ -1,7 +1,7 @@
 """Takes a host's batch of events, which may repeat earlier batches and may arrive out of order."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -47,7 +47,7 @@ class Outcome:
     stored: int = 0
     refused: dict[int, str] = field(default_factory=dict)  # each cause, by the event's index
 
-    def without(self, batch: Iterable[Sent], is_bad: Callable[[Sent], object], cause: str) -> list[Sent]:
+    def without(self, batch: list[Sent], is_bad: Callable[[Sent], bool], cause: str) -> list[Sent]:
         """Refuse the bad events, and return the rest. `cause` is a template for the event's fields."""
         self.refused |= {sent.index: cause.format_map(vars(sent)) for sent in batch if is_bad(sent)}
         return [sent for sent in batch if sent.index not in self.refused]
@@ -95,8 +95,8 @@ def take_events(*, source: str, batch: list[Sent]) -> Outcome:
             searches.append(TagSearch(member=member, tag=tag, created_at=sent.time))
 
     new = _without_repeats_and_late(list(events))
-    for event in _thumbs_on_absent_tags(new):
-        outcome.without([events[event]], bool, "tag: The item “{item}” has never had the tag “{tag}”.")
+    for sent in (events[event] for event in _thumbs_on_absent_tags(new)):
+        outcome.refused[sent.index] = f"tag: The item “{sent.item}” has never had the tag “{sent.tag}”."
     new = [event for event in new if events[event].index not in outcome.refused]
     changes, refused = store_events(new)
     credit_late_thumbs(changes)
@@ -119,7 +119,7 @@ def take_events(*, source: str, batch: list[Sent]) -> Outcome:
 
 
 def _without_repeats_and_late(events: list[Event]) -> list[Event]:
-    """Drop events that were stored before, or that are older than the last word on their tag or thumb."""
+    """Drop events that were stored before, or that are older than a stored one on the same tag or thumb."""
 
     def earlier(model: Any, tag: Any, *columns: Any) -> list[tuple[Any, ...]]:
         rows = rows_with(model, ("member", "movie"), {event.key[:2] for event in events})
@@ -131,6 +131,7 @@ def _without_repeats_and_late(events: list[Event]) -> list[Event]:
         *earlier(Application, "tag", Value(Kind.APPLY.value), Value(Thumb.NONE), "created_at"),
         *earlier(Thumb, "tag", Value(Kind.THUMB.value), "value", "set_at"),
     }
+    # A user's thumb on a tag and their application of it don't overrule each other.
     latest: dict[tuple[Any, ...], datetime] = {}
     for *key, kind, _, at in seen:
         if at:

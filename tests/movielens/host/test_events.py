@@ -172,6 +172,8 @@ def test_items_are_added_and_updated_and_a_bad_one_is_refused(host):
         dune["url"],
         2,
     )
+    host.call("post", "items", {"items": [{"item": "odyssey", "title": "The Odyssey", "year": -700}]})
+    assert Movie.objects.get(item_id="odyssey").year == -700
 
 
 @pytest.mark.parametrize(("column", "source"), [("itemId", None), ("itemId", "shelf"), ("movieId", None)])
