@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import Error as DatabaseError
 from django.http import HttpRequest
+from django.template.defaultfilters import stringfilter
 from django.utils.functional import SimpleLazyObject
 
 from experiments.serving.selectors import is_comparison_open
@@ -59,6 +60,7 @@ def site(request: HttpRequest) -> dict[str, Any]:
 
 
 @register.filter(is_safe=True)
-def worded(sentence: object, site: Site) -> str:
+@stringfilter
+def worded(sentence: str, site: Site) -> str:
     """For a sentence that Python supplies: `{{ table.note|worded:taglens }}`."""
-    return site.worded(str(sentence))
+    return site.worded(sentence)

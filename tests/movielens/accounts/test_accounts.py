@@ -132,6 +132,10 @@ def test_a_member_can_opt_out_and_in(client, member):
         assert member.opted_out == (choice == "out")
 
 
+def test_the_sign_in_page_links_to_the_password_reset(client):
+    assert '<a href="/accounts/password/reset/">Forgot' in client.get("/accounts/login/").text
+
+
 def test_a_forgotten_password_is_reset_by_email(client, mailoutbox):
     old = {"password1": "a long passphrase", "password2": "a long passphrase"}
     confirmed_user("ada", "ada@example.org", old["password1"])
