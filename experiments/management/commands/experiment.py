@@ -26,6 +26,7 @@ from experiments.studies.selectors import find_experiment
 from tagging.datasets.spreadsheet import open_private
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
+from tagging.site.selectors import worded
 
 SUBCOMMANDS = {
     "create": "draft an experiment",
@@ -161,10 +162,9 @@ class Command(TableCommand):
     def show(self, result: Any) -> None:
         match self.subcommand:
             case "check":
-                self.table(
-                    ["Check", "Status", "Finding"], (list(check.values()) for check in result["checks"])
-                )
-                self.stdout.write(result["plan"])
+                rows = ([each["name"], each["status"], worded(each["message"])] for each in result["checks"])
+                self.table(["Check", "Status", "Finding"], rows)
+                self.stdout.write(worded(result["plan"]))
             case "report":
                 self.show_report(result)
             case "export":
@@ -179,7 +179,7 @@ class Command(TableCommand):
                 self.note(f"SHA-256: {result['sha256']}")
             case "participants":
                 table = participants.participants_table(self.experiment.panel)
-                self.table(table.headings, table.texts)
+                self.table(list(map(worded, table.headings)), table.texts)
             case _:
                 listed = result if self.subcommand == "list" else [result]
                 self.table(["Slug", "State", "Starts (UTC)", "Ends (UTC)", "Arms"], map(_row, listed))
@@ -191,10 +191,10 @@ class Command(TableCommand):
     def show_report(self, report: Report) -> None:
         not_final = "" if report["frozen"] else ", not final"
         title = f"{report['name']}: {_state(report)}{not_final}. {result_words.dates(report)}."
-        self.stdout.write("\n\n".join([title, *result_words.in_a_terminal(report)]) + "\n\n")
+        self.stdout.write("\n\n".join([title, *map(worded, result_words.in_a_terminal(report))]) + "\n\n")
         for table in result_tables.in_a_terminal(report):
             if table.rows:
-                self.table(table.headings, table.texts, table.title)
+                self.table(list(map(worded, table.headings)), table.texts, worded(table.title))
         if panel := report.get("panel"):
             self.stdout.write(f"SHA-256 of the preregistration: {panel['preregistration_sha256']}")
         else:

@@ -16,7 +16,7 @@ from experiments.export.files import export_study
 from experiments.lifecycle.services import launch
 from tagging.common.site import update_site
 from tagging.errors import RefusedError
-from tagging.models import Member, Movie, Site, Tag, TagReport
+from tagging.models import Genre, Member, Movie, Site, Tag, TagReport
 from tagging.moderation.services import report_tag
 from tagging.site.selectors import current_site
 from tagging.text.nouns import checked_noun, reworded, with_article
@@ -128,6 +128,20 @@ def test_no_page_or_file_of_a_panel_says_movie(books, client, tmp_path):
 def test_the_invitation_and_the_search_box_use_the_word(books, client):
     assert "five e-books" in render_to_string("survey/invitation.txt", {"site": current_site()})
     assert client.get("/movies/complete/?q=voyage").json()["results"][0]["kind"] == "E-book"
+
+
+def test_a_catalogue_without_genres_has_no_box_for_them(books, client):
+    assert 'id="genre"' in client.get("/movies/").text
+    Genre.objects.all().delete()
+    assert 'id="genre"' not in client.get("/movies/").text
+
+
+def test_the_commands_of_a_study_do_not_say_movie(books, capsys):
+    call_command("experiment", "create", "spring", "--rankers", "num-item-apps,concise")
+    for subcommand in ("check", "launch", "report"):
+        call_command("experiment", subcommand, "spring")
+    printed = {"terminal": capsys.readouterr().out}
+    assert "e-books that most members" in printed["terminal"] and not strays(printed), strays(printed)
 
 
 def test_the_owner_changes_both_words_or_neither(books, client):
