@@ -74,6 +74,7 @@ class Suggester:
         limit: int = 5,
         floor: float = FLOOR,
         guess: bool = True,
+        about_films: bool = True,
     ) -> list[Suggestion]:
         """Return up to `limit` tags that score at least `floor`, best first.
 
@@ -81,24 +82,26 @@ class Suggester:
         returned. Genres that were not in the training data are ignored.
         """
         check_text(text)
-        barred = set(map(rules.idea_of, exclude)) | rules.own_titles(text, title)
+        barred = {rules.idea_of(tag, about_films) for tag in exclude} | rules.own_titles(text, title)
         chosen: dict[str, Suggestion] = {}
-        for key, suggestion in self._allowed(rules.without_boilerplate(text), genres, floor, guess):
+        for key, suggestion in self._allowed(
+            rules.without_boilerplate(text), genres, floor, guess, about_films
+        ):
             if len(chosen) >= limit:
                 break
-            if barred.isdisjoint((key, rules.idea(key))) and not any(
-                rules.is_near_duplicate(key, k) for k in chosen
+            if barred.isdisjoint((key, rules.idea(key, about_films))) and not any(
+                rules.is_near_duplicate(key, k, about_films) for k in chosen
             ):
                 chosen[key] = suggestion
         return list(chosen.values())
 
     def _allowed(
-        self, text: str, genres: Collection[str], floor: float, guess: bool
+        self, text: str, genres: Collection[str], floor: float, guess: bool, about_films: bool
     ) -> Iterator[tuple[str, Suggestion]]:
         phrases, wording = find_phrases(text), plain_wording(text)
         # Words that occur inside a name and never in lower case, such as "Camp" in a text about Joe Camp.
         named = set(compress(phrases.keys, (phrases.inside_name > 0) & (phrases.capitalised == 1)))
-        present, ideas = set(phrases.keys), set(map(rules.idea, phrases.keys))
+        present, ideas = set(phrases.keys), {rules.idea(key, about_films) for key in phrases.keys}
         for key, probability in self._model.rank(phrases, genre_keys(genres)):
             if probability < floor:
                 return
@@ -111,7 +114,7 @@ class Suggester:
             if is_part and not (is_name and rules.has_word(text, tag)):
                 continue
             # "Walt Disney" means Disney, but "Paris Hilton" does not mean Paris.
-            is_guess = is_part if quoted else (key in present or rules.idea(key) not in ideas)
+            is_guess = is_part if quoted else (key in present or rules.idea(key, about_films) not in ideas)
             if is_guess and not guess:
                 continue
             needed = GUESS_FACTOR * floor if is_guess else floor

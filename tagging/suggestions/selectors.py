@@ -21,6 +21,7 @@ from tagging.models import (
     TrainedSuggester,
     TurnDown,
 )
+from tagging.site.selectors import current_site
 from tagging.suggest import READABLE_FORMATS, Suggester, check_text, idea_of
 from tagging.tags.selectors import VOTED_DOWN
 from tagging.text.tags import tag_key
@@ -61,10 +62,11 @@ def movie_suggestions(*, movie: Movie, viewer: Member) -> list[SuggestedTag]:
         return []
     names = dict(suggestible_tags().filter(pk__in=ids).values_list("pk", "name"))
     offered = set(viewer.offers.filter(movie=movie).values_list("tag", flat=True))
-    taken = set(map(idea_of, _ruled_out_names(movie, viewer)))
+    about_films = current_site().about_films
+    taken = {idea_of(name, about_films) for name in _ruled_out_names(movie, viewer)}
     suggestions = []
     for pk in ids:
-        if pk in names and (idea := idea_of(names[pk])) not in taken:
+        if pk in names and (idea := idea_of(names[pk], about_films)) not in taken:
             taken.add(idea)
             suggestions.append(SuggestedTag(pk, names[pk], pk in offered))
     return suggestions[:OFFERED]
@@ -111,7 +113,9 @@ def suggest_for_text(text: str, *, title: str = "", limit: int = OFFERED) -> lis
     check_text(text)
     if not (trained := latest_suggester()):
         raise RefusedError(f"{UNTRAINED} It learns from tagged synopses each night, or on `taglens train`.")
-    found = load_suggester(trained).suggest(text, title=title, limit=limit + STORED - OFFERED)
+    found = load_suggester(trained).suggest(
+        text, title=title, limit=limit + STORED - OFFERED, about_films=current_site().about_films
+    )
     tags = tags_named([name for name, _ in found])
     scores: dict[Tag, float] = {}
     for name, score in found:

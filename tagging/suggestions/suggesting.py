@@ -21,6 +21,7 @@ from tagging.models import (
     TrainedSuggester,
 )
 from tagging.search.selectors import genres_of
+from tagging.site.selectors import current_site
 from tagging.suggest import FORMAT_VERSION, Document, Suggester, SuggestionError
 from tagging.suggestions import selectors
 from tagging.tags.selectors import VOTED_DOWN
@@ -119,6 +120,7 @@ def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) ->
     for movie, name in movie_tags.values_list("movie", "tag__name"):
         applied[movie].append(name)
     readings, names, genres = [], {}, genres_of(movie_ids)
+    about_films = current_site().about_films
     synopses = Synopsis.objects.filter(pk__in=movie_ids).values_list(
         "pk", "text", MD5("text"), "movie__title"
     )
@@ -134,6 +136,7 @@ def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) ->
                 exclude=applied[movie],
                 limit=selectors.STORED,
                 guess=guess,
+                about_films=about_films,
             )
             names[movie] = [name for name, _ in found]
         except SuggestionError as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tagging.films.words import SYNONYMS
+from tagging.films.words import FILM_SYNONYMS
 from tagging.ranking.choosing.filing import find_filing_labels
 from tagging.ranking.choosing.near_duplicates import TwoTags, find_near_duplicates
 from tagging.ranking.choosing.wording import words_of
@@ -15,6 +15,7 @@ from tagging.ranking.events.combinations import Combinations, at, ranges
 from tagging.ranking.events.counts import Counts
 from tagging.ranking.events.records import UNKNOWN, EventColumns, Ints
 from tagging.ranking.evidence import objects
+from tagging.text.synonyms import SYNONYMS
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Findings:
         labels = [corrections.filing.get(key, tag in self.filing_rules) for tag, key in enumerate(keys)]
         self.filing = np.array(labels, dtype=np.float64)
 
-        rules = find_near_duplicates(words, counts.per_tag["tag_users"], SYNONYMS if about_films else ())
+        synonyms = FILM_SYNONYMS if about_films else SYNONYMS
+        rules = find_near_duplicates(words, counts.per_tag["tag_users"], synonyms)
         marks = _by_codes(corrections.repeats, keys)
         movies, lines = Counter[TwoTags](), defaultdict(list)
         for both, rows in _on_the_same_movie(rules.keys() | marks.keys(), applied):

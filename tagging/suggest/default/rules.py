@@ -5,8 +5,9 @@ from functools import lru_cache
 from itertools import filterfalse
 from os.path import commonprefix
 
-from tagging.films.words import SYNONYMS
+from tagging.films.words import FILM_SYNONYMS
 from tagging.suggest.language.words import STOP_WORDS, folded_words, phrase_key, tokens, word_set
+from tagging.text.synonyms import SYNONYMS
 
 SHARED_ROOT = 5
 
@@ -52,17 +53,20 @@ _ASIDE = re.compile(
     | (?:mixed|positive|negative).(?:reviews|critical) )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SYNONYMS = {phrase_key(name): phrase_key(group[0]) for group in SYNONYMS for name in group}
+_FILM_IDEAS, _IDEAS = (
+    {phrase_key(name): phrase_key(group[0]) for group in groups for name in group}
+    for groups in (FILM_SYNONYMS, SYNONYMS)
+)
 
 
-def idea(key: str) -> str:
+def idea(key: str, about_films: bool = True) -> str:
     """Map a phrase key to one key for all of its synonyms."""
-    return _SYNONYMS.get(key, key)
+    return (_FILM_IDEAS if about_films else _IDEAS).get(key, key)
 
 
-def idea_of(tag: str) -> str:
+def idea_of(tag: str, about_films: bool) -> str:
     """A key shared by all forms of a tag: "Zombie" and "zombies", or "sci-fi" and "science fiction"."""
-    return idea(phrase_key(tag))
+    return idea(phrase_key(tag), about_films)
 
 
 @lru_cache(maxsize=2**14)
@@ -81,9 +85,9 @@ def is_informative(tag: str, *, in_text: bool, is_name: bool = False) -> bool:
 
 
 @lru_cache(maxsize=2**14)
-def is_near_duplicate(key: str, other: str) -> bool:
+def is_near_duplicate(key: str, other: str, about_films: bool = True) -> bool:
     """Whether one tag adds little to the other: "comedy" to "dark comedy", or "history" to "historical"."""
-    if idea(key) == idea(other) or key.replace(" ", "") == other.replace(" ", ""):
+    if idea(key, about_films) == idea(other, about_films) or key.replace(" ", "") == other.replace(" ", ""):
         return True
     fewer, more = sorted((key.split(), other.split()), key=len)
     if len(more) > 2 and sorted(fewer[0]) == sorted(word[0] for word in more):

@@ -12,6 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from movielens.accounts.services import delete_account
 from movielens.admin import SynopsisForm
 from tagging.common import jobs
+from tagging.common.reading_once import cached_reads
 from tagging.models import (
     Application,
     JobRun,
@@ -27,6 +28,7 @@ from tagging.models import (
 from tagging.moderation.merging import merge_tags
 from tagging.moderation.renaming import rename_tag
 from tagging.site.members import set_opted_out
+from tagging.site.selectors import current_site
 from tagging.suggestions import suggesting
 from tagging.suggestions.selectors import movie_suggestions
 from tagging.tags.services import apply_tag, remove_tag, store_thumb
@@ -158,8 +160,10 @@ def test_five_at_most_are_offered_and_spare_ones_move_up(member, movie, django_a
         spare = apply_tag(member=member, movie=make_movie(), name=letter * 3)
         StoredSuggestion.objects.create(reading_id=movie.pk, position=position, tag=spare)
     apply_tag(member=member, movie=movie, name="bbb")
-    with django_assert_num_queries(5):
-        assert [one.name for one in movie_suggestions(movie=movie, viewer=member)][3:] == ["ccc", "ddd"]
+    with cached_reads():
+        current_site()  # the page has read it already
+        with django_assert_num_queries(5):
+            assert [one.name for one in movie_suggestions(movie=movie, viewer=member)][3:] == ["ccc", "ddd"]
 
 
 @pytest.mark.parametrize(("headers", "status"), [(IN_PLACE, 200), ({}, 302)])

@@ -94,7 +94,12 @@ def test_words_of_keeping_track_make_a_filing_label_on_any_site(tag):
 def test_film_words_hold_only_on_a_film_site():
     for tag in ("Erik's DVDs", "AFI"):
         assert [filing_rule([(0, 1, tag)], about_films=each) for each in (True, False)] == ["words", None]
-    assert [rule_for("mob", "mafia", about_films=each) for each in (True, False)] == ["synonym", None]
+    indie = [rule_for("indie", "independent film", about_films=each) for each in (True, False)]
+    assert indie == ["synonym", None]
+
+
+def test_other_synonyms_hold_on_any_site():
+    assert rule_for("sci-fi", "science fiction", about_films=False) == "synonym"
 
 
 @pytest.mark.parametrize(

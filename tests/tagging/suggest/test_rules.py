@@ -27,6 +27,12 @@ def test_near_duplicates_are_told_from_different_tags(one, other, expected):
     assert is_near_duplicate(one, other) is is_near_duplicate(other, one) is expected
 
 
+def test_only_a_film_site_has_the_film_synonyms():
+    novel, adapted, short, long = map(phrase_key, ("novel", "based on a book", "sci-fi", "science fiction"))
+    assert [is_near_duplicate(novel, adapted, about_films=each) for each in (True, False)] == [True, False]
+    assert is_near_duplicate(short, long, about_films=False)
+
+
 @pytest.mark.parametrize(
     "tag", ["film", "American", "1995", "on dvr", "seen more than once", "overrated", "funny"]
 )
