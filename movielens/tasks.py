@@ -4,7 +4,8 @@ from celery import shared_task
 
 from experiments import results
 from experiments.lifecycle.services import pause_if_an_arm_is_missing
-from experiments.tasks import log_precision, update_reports
+from experiments.replication import services as replication
+from experiments.tasks import log_precision, replicate, update_reports
 from movielens.accounts import sweeps
 from movielens.common.limits import forget_past_counts
 from movielens.dashboard import growth
@@ -71,6 +72,8 @@ def catch_up() -> None:
         back_up.delay()
     if jobs.is_queued(evaluation.JOB):
         evaluate_rankers.delay()
+    if jobs.is_queued(replication.JOB):
+        replicate.delay()
     if jobs.is_queued(fetching.JOB):
         fetch_synopses.delay()
     if synopses_wait():

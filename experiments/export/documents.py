@@ -1,19 +1,15 @@
 """An export's files that are not tables: the report and its figures, the codebook, methods and scripts."""
 
 import json
-from base64 import b64encode
 from collections.abc import Iterable
-from dataclasses import replace
-from pathlib import Path
 
-from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
 from experiments.export import codebook
 from experiments.export.course import course, members_and_arms
 from experiments.models import Experiment
 from experiments.panel.preregistration import read_preregistration
-from experiments.presentation import result_tables, result_words
+from experiments.presentation import result_tables, result_words, standalone
 from experiments.presentation.figure import Style
 from experiments.presentation.result import result_context
 from experiments.results.report import Report
@@ -59,14 +55,11 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
     }
     written["methods.md"] = _paragraphs(written["methods.md"])
     svgs = {figure.name: figure.svg(Style(), simulated=report["simulated"]) for figure in page["figures"]}
-    styles = (Path(str(finders.find(f"taglens/{name}.css"))) for name in ("base", "forms", "dashboard"))
     context |= {
         "standalone": True,
-        "css": "\n".join(path.read_text(encoding="utf-8") for path in styles),
+        "css": standalone.styles(),
         "tables": {table.name: table for table in (*page["tables"], result_tables.audit(report))},
-        "figures": {
-            figure.name: replace(figure, url=_data_url(svgs[figure.name])) for figure in page["figures"]
-        },
+        "figures": standalone.embedded(page["figures"], svgs),
     }
     return {
         "report.json": json.dumps(report, indent=2) + "\n",
@@ -85,7 +78,3 @@ def _paragraphs(text: str) -> str:
     """Put each paragraph on one line, so that it can be pasted into a paper."""
     paragraphs = (" ".join(paragraph.split()) for paragraph in text.split("\n\n"))
     return "\n\n".join(filter(None, paragraphs)) + "\n"
-
-
-def _data_url(svg: str) -> str:
-    return f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"

@@ -22,7 +22,7 @@ def read_stars(source: str, note: Callable[[str], None]) -> Stars:
     """The mean stars of each labelled tag that the site shows. `source` is SHIPPED or a path."""
     shown = list(MovieTag.objects.visible().order_by("movie", "tag__key").values_list("movie", "tag__key"))
     given = defaultdict(list)
-    for movie, key, rating in _shipped(shown) if source == SHIPPED else _from_file(source, note):
+    for movie, key, rating in shipped_labels(shown) if source == SHIPPED else _from_file(source, note):
         given[movie, key].append(rating)
     stars = {pair: fmean(given[pair]) for pair in shown if pair in given}
     if not stars:
@@ -36,7 +36,7 @@ def read_stars(source: str, note: Callable[[str], None]) -> Stars:
     return stars
 
 
-def _shipped(shown: list[tuple[int, str]]) -> list[Label]:
+def shipped_labels(shown: list[tuple[int, str]]) -> list[Label]:
     item_ids = dict(Movie.objects.exclude(item_id="").values_list("pk", "item_id"))
     applied = ((item_ids.get(movie, movie), key) for movie, key in shown)
     labels = value_labels(applied, "movielens" if current_site().about_films else "lastfm")

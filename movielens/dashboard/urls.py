@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from movielens.dashboard import host, overview, runs, site, suggestions, survey, why
+from movielens.dashboard import host, overview, replication, runs, site, suggestions, survey, why
 from movielens.dashboard.evaluation.views import evaluation
 from movielens.dashboard.rankers.views import ranker, rankers
 
@@ -12,6 +12,7 @@ urlpatterns = [
     path("survey/", survey.survey, name="survey"),
     path("evaluation/", evaluation, name="evaluation"),
     path("evaluation/<int:run_id>/", evaluation, name="evaluation"),
+    path("replication/", replication.replication, name="replication"),
     path("suggestions/", suggestions.suggestions, name="suggestions"),
     path("suggestions/fetch/", suggestions.fetch, name="fetch-synopses"),
     path("suggestions/fetch/stop/", suggestions.stop_fetching, name="stop-fetching"),

@@ -9,6 +9,7 @@ from experiments import results
 from experiments.lifecycle.services import PAPER_ARMS, draft_experiment
 from experiments.models import Experiment
 from experiments.panel.choices import MAX_PARTICIPANTS, PANEL_ARMS, PanelChoices
+from experiments.replication.services import replicate
 from experiments.simulation import study
 from experiments.simulation.crowd import Crowd
 from experiments.simulation.panel import Recruits
@@ -72,6 +73,7 @@ def load_demo() -> None:
         )
     _run_study(three_arms, RUNNING, crowd, end=now)
     _open_panel(taste, now)
+    replicate(shuffles=1)
 
 
 def _store_community(films: list[Film], taste: Taste) -> None:

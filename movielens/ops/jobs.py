@@ -7,6 +7,7 @@ from functools import cached_property
 from django.utils.formats import date_format
 
 from experiments import results
+from experiments.replication import services as replication
 from movielens.accounts import sweeps
 from movielens.ops import purging
 from movielens.ops.backup import nightly as backup
@@ -33,6 +34,7 @@ TITLES = {
     backup.JOB: "Backup",
     purging.JOB: "Purge",
     evaluation.JOB: "Evaluation",
+    replication.JOB: "Replication",
     fetching.JOB: "Fetching synopses",
     sweeps.JOB: "Removals and suspensions",
 }
@@ -43,6 +45,7 @@ PAGES = {
     training.JOB: "dashboard:rankers",
     suggesting.JOB: "dashboard:suggestions",
     evaluation.JOB: "dashboard:evaluation",
+    replication.JOB: "dashboard:replication",
     fetching.JOB: "dashboard:suggestions",
 }
 

@@ -1,6 +1,8 @@
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -62,6 +64,14 @@ class TableCommand(BaseCommand):
 
     def note(self, message: str) -> None:
         self.stderr.write(message, style_func=str)
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RefusedError(f"Could not write to {folder}: {error.strerror}.") from error
 
 
 def is_migrated() -> bool:

@@ -18,6 +18,7 @@ PAGES = {
         /dashboard/experiments/try-it/
         /dashboard/experiments/draft/ /dashboard/experiments/draft/preview/?movie=31 /dashboard/rankers/
         /dashboard/rankers/extended/ /dashboard/survey/ /dashboard/evaluation/ /dashboard/why/?movie=31
+        /dashboard/replication/
         /dashboard/suggestions/ /moderation/ /moderation/log/ /moderation/tags/ /moderation/tags/1/
         /moderation/tags/1/merge/?into=mafia /dashboard/site/ /dashboard/site/sign-up/""",
 }

@@ -1,5 +1,3 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +12,7 @@ from experiments.presentation.figure import Style
 from tagging.catalogue.selectors import with_public_ids
 from tagging.datasets.spreadsheet import open_private, write_csv
 from tagging.errors import RefusedError
-from tagging.management.base import TableCommand
+from tagging.management.base import TableCommand, writing_to
 from tagging.models import Site
 from tagging.ranking import NotEnoughLabelsError
 from tagging.ranking.evaluation.survey import HeldOutScores
@@ -53,7 +51,7 @@ class Command(TableCommand):
         settings = {name: options[name] for name in ("group", "min_tags", "shared", "seed", "shuffles")}
         asked = Options(rankers=names or None, kinds=options["labels"], **settings)
         if folder := options["out"]:
-            with _writing_to(folder):  # first, so that a wrong path fails at once
+            with writing_to(folder):  # first, so that a wrong path fails at once
                 folder.mkdir(parents=True, exist_ok=True)
         scores: list[HeldOutScores] = []
         console = Console(stderr=True)
@@ -68,7 +66,7 @@ class Command(TableCommand):
             except NotEnoughLabelsError as error:
                 raise RefusedError(str(error)) from error
         if folder:
-            with _writing_to(folder):
+            with writing_to(folder):
                 # The evaluation restarts if an installed feature fails, so only the last scores count.
                 _write_files(result, scores[-1], folder)
             self.note(f"The figures, the tables and held_out_scores.csv are in {folder}.")
@@ -79,14 +77,6 @@ class Command(TableCommand):
             if table.rows:
                 self.table(table.headings, table.texts, table.title)
         self.stdout.write(f"{about_repeats(result)}\n{basis(result)}\n{answer(result)}")
-
-
-@contextmanager
-def _writing_to(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise RefusedError(f"Could not write to {folder}: {error.strerror}.") from error
 
 
 def _write_files(result: dict[str, Any], scores: HeldOutScores, folder: Path) -> None:

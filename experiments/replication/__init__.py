@@ -1,0 +1,1 @@
+"""The paper's research questions, answered from this site's labels and studies."""
