@@ -38,9 +38,11 @@ class Host:
     """Its users are drawn from the site's raters, and its items by how often they are tagged."""
 
     def __init__(self):
+        from experiments.studies.live import live_study
         from movielens.host.keys import create_key
         from tagging.models import Member, Movie, Thumb
 
+        assert live_study(), "The site's study has ended, so nothing would be logged. Build the site again."
         raters = Member.objects.filter(pk__in=Thumb.objects.values("member")).exclude(source="")
         source = raters.last().source
         self.key = create_key(name=f"benchmark-{time.time_ns()}", source=source, actor=None)[1]
