@@ -61,6 +61,9 @@ class Style:
         return MARKERS[series % len(MARKERS)]
 
 
+LIGHT = Style()
+
+
 @dataclass(frozen=True)
 class Figure:
     """`draw` fills the axes, or is None if there is not enough data. `table` has the same numbers."""
@@ -93,7 +96,11 @@ class Figure:
         rows = math.ceil(self.legend_entries / style.legend_columns)
         return NARROW if style.narrow else self.width, self.height + LEGEND_ROW * rows
 
-    def svg(self, style: Style, *, simulated: bool = False) -> str:
+    def _repr_svg_(self) -> str:
+        """Shows the figure in a Jupyter notebook."""
+        return self.svg()
+
+    def svg(self, style: Style = LIGHT, *, simulated: bool = False) -> str:
         import matplotlib
         from matplotlib import figure
 

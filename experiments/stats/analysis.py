@@ -89,6 +89,14 @@ class Analysis:
     arms: tuple[Precision, ...]
     contrasts: tuple[Contrast, ...]
 
+    def rows(self) -> list[dict[str, float | None]]:
+        """A flat row for each contrast with its headline test, as for `pandas.DataFrame`."""
+        return [
+            {"a": each.a, "b": each.b, "difference": each.difference, "se": each.se}
+            | {name: getattr(each.headline, name, None) for name in ("low", "high", "p_value", "significant")}
+            for each in self.contrasts
+        ]
+
 
 def analyse(thumbs: Thumbs, design: Design) -> Analysis:
     """Precision per arm and all pairwise contrasts, with members as the independent units."""

@@ -5,6 +5,8 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from numbers import Real
+from urllib.parse import quote
 
 ASSIGNMENT_VERSION = 1
 
@@ -13,20 +15,34 @@ MIN_EXPECTED = 5
 
 
 def assign(
-    *, salt: str, member_id: int, movie_id: int, weights: Sequence[int], version: int = ASSIGNMENT_VERSION
+    *,
+    salt: str,
+    member_id: int | str,
+    movie_id: int | str,
+    weights: Sequence[int],
+    version: int = ASSIGNMENT_VERSION,
 ) -> int:
     """The index of the pair's arm.
 
     The first 64 bits of SHA-256 of `version:salt:member:movie` are a point in [0, 1), which the
     weights cut into arms. Stored studies depend on this: a change needs a new version.
+    An id is a whole number or text, and "7" gets the arm of 7.
     """
     if version != ASSIGNMENT_VERSION:
         raise ValueError(f"Assignment version {version} is unknown to this release. Upgrade TagLens.")
     if not any(weights) or min(weights) < 0:
         raise ValueError("Arm weights must not be negative, and at least one must be above zero.")
-    digest = hashlib.sha256(f"{version}:{salt}:{member_id:d}:{movie_id:d}".encode()).digest()
+    digest = hashlib.sha256(f"{version}:{salt}:{_id(member_id)}:{_id(movie_id)}".encode()).digest()
     cuts = list(accumulate(weights))
     return bisect_right(cuts, int.from_bytes(digest[:8], "big") * cuts[-1] >> 64)
+
+
+def _id(value: int | str) -> str:
+    if isinstance(value, str):
+        return quote(value)  # so that a colon in an id can't pass for the separator
+    if not isinstance(value, Real) or not float(value % 1).is_integer():
+        raise ValueError(f"An id is a whole number or text, not {value!r}.")
+    return str(int(value))
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ class Thumbs:
     """One row per counted thumb: who gave it (any id or pseudonym), its arm's index, and if it was up."""
 
     def __init__(self, *, member: ArrayLike, arm: ArrayLike, up: ArrayLike) -> None:
-        self.rater, self.raters = numbered(np.asarray(member))
-        self.arm: Integers = self.column("arm", arm).astype(np.int64)
-        self.up = _as_ups(self.column("up", up))
+        self.rater, self.raters = numbered(_complete("member", member))
+        self.arm: Integers = self.column("arm", _complete("arm", arm)).astype(np.int64)
+        self.up = _as_ups(self.column("up", _complete("up", up)))
 
     def __len__(self) -> int:
         return len(self.rater)
@@ -48,6 +48,19 @@ def numbered(ids: NDArray[Any]) -> tuple[Integers, int]:
     """Each id's rank among the distinct ids, and how many those are."""
     distinct, index = np.unique(ids, return_inverse=True)
     return index, len(distinct)
+
+
+def _complete(name: str, values: ArrayLike) -> NDArray[Any]:
+    array = np.asarray(values)
+    if array.dtype.kind in "fO" and any(x is None or not _is_itself(x) for x in array.ravel().tolist()):
+        raise ValueError(f"'{name}' has a missing value. Drop those rows first.")
+    return array
+
+
+def _is_itself(value: object) -> bool:
+    """False for NaN, and for pandas's NA, which compares as NA."""
+    same: object = value == value
+    return same is True or same is np.True_
 
 
 def _as_ups(up: ArrayLike) -> NDArray[np.bool_]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from copy import copy
+from datetime import date
 from functools import cached_property
-from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from tagging.ranking import score, ties
 from tagging.ranking.choosing.findings import NO_CORRECTIONS, Corrections, Findings
 from tagging.ranking.events.counts import Counts
+from tagging.ranking.events.reading import read_records, seconds
 from tagging.ranking.events.records import (
     UNKNOWN,
     Application,
@@ -22,7 +23,6 @@ from tagging.ranking.events.records import (
     Records,
     Search,
     Thumb,
-    checked_up,
     keys_of,
 )
 from tagging.ranking.evidence import Evidence, Floats, objects, text_columns
@@ -45,7 +45,10 @@ class RankedTag(NamedTuple):
 
 
 class Community:
-    """A user's repeated application counts once, and their latest thumb on an (item, tag) stands."""
+    """A user's repeated application counts once, and their latest thumb on an (item, tag) stands.
+
+    Each kind of event is a list of tuples or dicts, or a DataFrame whose columns are read by name.
+    """
 
     def __init__(
         self,
@@ -58,12 +61,12 @@ class Community:
         about_films: bool = True,
     ) -> None:
         codes = Codes()
-        applied = codes.encode((u, m, t, True, time) for u, m, t, time in starmap(Application, applications))
-        applied = applied.first_of_each(applied.user, applied.item, applied.tag)
-        thumbed = codes.encode(
-            (u, m, t, checked_up(up), time) for u, m, t, up, time in starmap(Thumb, thumbs)
+        applied = codes.encode(
+            (u, m, t, True, time) for u, m, t, time in read_records(Application, applications)
         )
-        searched = codes.encode((u, None, t, True, time) for u, t, time in starmap(Search, searches))
+        applied = applied.first_of_each(applied.user, applied.item, applied.tag)
+        thumbed = codes.encode(read_records(Thumb, thumbs))
+        searched = codes.encode((u, None, t, True, time) for u, t, time in read_records(Search, searches))
         self._set_up(codes, (applied, thumbed, searched), priors, corrections, about_films)
 
     @classmethod
@@ -175,10 +178,12 @@ class Community:
             pairs=dict(zip(pairs, values, strict=True)),
         )
 
-    def before(self, time: float) -> "Community":
+    def before(self, time: float | date | np.datetime64 | str) -> "Community":
         """The community as it stood just before that instant."""
-        kinds = (self.applications, self.thumbs, self.searches)
-        return self.with_events(*(events[events.time < time] for events in kinds))
+        kinds, instant = (self.applications, self.thumbs, self.searches), seconds(time)
+        if instant is None:
+            raise ValueError(f"{time!r} is not a time.")
+        return self.with_events(*(events[events.time < instant] for events in kinds))
 
     def shared(self) -> "Community":
         """As on a site where an item holds a tag once: only each first application is kept."""

@@ -1,7 +1,9 @@
 """The result of an evaluation. Its JSON has the same field names."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Any, Literal
+
+from tagging.ranking.metrics import METRICS
 
 FORMAT = 1
 
@@ -34,6 +36,15 @@ class RankerResult:
     starter_gain: Interval | None = None  # a learned ranker's gain before any training
     uses_thumbs: bool = False
     repeats: float | None = None  # the share of the most tagged movies with near-duplicates in the top three
+
+    def row(self) -> dict[str, Any]:
+        intervals = {metric: (self.metrics or {}).get(metric) for metric in METRICS} | {"gain": self.gain}
+        row: dict[str, Any] = {}
+        for name, found in intervals.items():
+            row |= zip(
+                (name, f"{name}_low", f"{name}_high"), astuple(found) if found else [None] * 3, strict=True
+            )
+        return row | {"repeats": self.repeats, "status": self.status, "note": self.note}
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,11 @@ class Evaluation:
     intervals: IntervalKind
     repeats_movies: int  # how many movies each ranker's `repeats` is a share of
     labels: dict[str, int]  # how many came from a "survey" (or an import), a "panel" and "thumbs" on pages
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A flat row for each ranker, best first, as for `pandas.DataFrame`. `gain` is in item-top-3."""
+        rankers = sorted(self.rankers.items(), key=lambda each: -(each[1].item_top_n or 0))
+        return [{"ranker": name, **result.row()} for name, result in rankers]
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}

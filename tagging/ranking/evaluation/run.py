@@ -19,7 +19,8 @@ from tagging.ranking.evaluation.results import (
 )
 from tagging.ranking.evaluation.survey import HeldOutScores, ordered_survey
 from tagging.ranking.evaluation.whole_lists import MostTagged
-from tagging.ranking.events.records import Records
+from tagging.ranking.events.reading import read_records
+from tagging.ranking.events.records import Rating, Records
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import FEATURES, has_data
 from tagging.ranking.learning.fitting import MIN_LABELS, fit, prepare_fit
@@ -85,7 +86,7 @@ def evaluate(
     chosen = {r.name: r for r in map(get_ranker, RANKERS if rankers is None else [*rankers, BASELINE])}
     report = progress or (lambda fraction, message: None)
     report(0.0, "Computing features")
-    ratings = list(ratings)
+    ratings = list(read_records(Rating, ratings))
     survey = ordered_survey(community, ratings, kinds, panel)
     labels = survey.labels
     shuffles = shuffles or min(_LABELS_TO_SCORE // max(len(labels), 1), _MOST_SHUFFLES) or 1

@@ -13,7 +13,7 @@ from tagging.text.tags import tag_key, tidy
 
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
-Records = Iterable[Sequence[Any]]
+Records = Iterable[Any]  # rows or a table, for `read_records`
 
 UNKNOWN = -1
 
@@ -132,13 +132,6 @@ class Codes:
 def keys_of(tags: Sequence[str]) -> list[str]:
     keys = {text: tag_key(text) for text in set(tags)}
     return [keys[text] for text in tags]
-
-
-def checked_up(up: object) -> bool:
-    # "down" and -1 are both true in Python.
-    if up not in (True, False):
-        raise ValueError(f"A thumb's `up` must be True or False, not {up!r}.")
-    return bool(up)
 
 
 def _map_ids(code_of: Callable[[int], int], ids: Ints) -> Ints:

@@ -6,7 +6,6 @@ each fold are predicted from the thumbs of the others.
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, fields, replace
-from itertools import starmap
 from typing import Self
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from tagging.ranking import ties
 from tagging.ranking.community import Community
 from tagging.ranking.events.combinations import Combinations, at, total
+from tagging.ranking.events.reading import read_records
 from tagging.ranking.events.records import UNKNOWN, Codes, EventColumns, Flags, Ints, Rating, Records
 from tagging.ranking.evidence import Evidence, Floats, joined
 
@@ -126,7 +126,7 @@ class RaterFolds:
 def _ratings(community: Community, ratings: Records) -> tuple[EventColumns, Floats]:
     """The ratings of applied tags in the community's codes, and their stars."""
     own, codes = Codes(), community.codes
-    given = [rating for rating in starmap(Rating, ratings) if rating.stars != NOT_SURE]
+    given = [rating for rating in read_records(Rating, ratings) if rating.stars != NOT_SURE]
     # A rating has no time, so its position in the input serves as one.
     rated = own.encode(
         (user, item, tag, _is_valuable(stars), place) for place, (user, item, tag, stars) in enumerate(given)

@@ -135,7 +135,7 @@ def test_shared_applications_keep_the_first_and_before_keeps_the_past():
 def test_blank_tags_are_passed_over_and_doubtful_records_refused():
     assert Community([(1, 1, " "), (1, 1, "a")]).rank(1, "num-item-apps") == [("a", 1)]
     with pytest.raises(ValueError, match="True or False"):
-        Community([], [(1, 1, "a", "down")])
+        Community([], [(1, 1, "a", -1)])
     with pytest.raises(TypeError, match="must be text"):
         Community([(1, 1, 1984)])
     with pytest.raises(ValueError, match="no ranker named 'best'"):
