@@ -198,7 +198,7 @@ def measure(scenario: Scenario, panels: int, seed: int = 0) -> dict[str, float]:
     rng = np.random.default_rng(seed)
     lists = draw_pool(rng, scenario)
     size = {"movies": MOVIES, "arms": ARMS, "differing": lists.differing, "shown": lists.shown}
-    planned, finishers = _design(scenario).planned_raters, scenario.participants
+    planned, finishers = design_of(scenario).planned_raters, scenario.participants
     equal = with_gain(lists, scenario, 0)
     default_gain = stats.panel_gain(participants=planned, noise=USUAL_NOISE, **size)
     # The disagreement depends a little on the gain, so it is measured near the one that gets planted.
@@ -239,14 +239,14 @@ def measure(scenario: Scenario, panels: int, seed: int = 0) -> dict[str, float]:
     )
 
 
-def _design(scenario: Scenario) -> stats.Design:
+def design_of(scenario: Scenario) -> stats.Design:
     phase = stats.Phase.RUNNING if scenario.watched else stats.Phase.FINISHED
     planned = scenario.planned or scenario.participants
     return stats.Design(arms=ARMS, planned_raters=planned, phase=phase, panel=True)
 
 
 def _headline(thumbs: stats.Thumbs, panel: Panel, scenario: Scenario) -> stats.Analysis:
-    return stats.analyse(thumbs.take(panel.finished[thumbs.rater]), _design(scenario))
+    return stats.analyse(thumbs.take(panel.finished[thumbs.rater]), design_of(scenario))
 
 
 def _claims(thumbs: stats.Thumbs, panel: Panel, scenario: Scenario) -> tuple[tuple[int, int], ...]:
@@ -295,7 +295,7 @@ def interaction_false_alarms(panels: int, *, twins: bool) -> float:
         panel = draw_panel(rng, pool, scenario)
         rows = panel.rows(pool)
         density = np.repeat(rng.integers(4, size=panel.movie.size), rows.sum(axis=(2, 3)).ravel())
-        test = stats.density_interaction(panel.thumbs(pool, rows), density, _design(scenario))
+        test = stats.density_interaction(panel.thumbs(pool, rows), density, design_of(scenario))
         alarms += test is not None and test.p_value < 0.05
     return alarms / panels
 

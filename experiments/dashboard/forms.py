@@ -137,6 +137,12 @@ class PanelForm(DraftForm):
         label="Minutes until timed out",
         help_text="After this long without an answer, someone is listed as timed out. They can still finish.",
     )
+    counts = forms.BooleanField(
+        label="Show application counts on a random half of each participant’s movies",
+        required=False,
+        help_text="This tests whether counts favour the most applied tags. It needs the arm num-item-apps. "
+        "The verdict on the arms then rests on the other half.",
+    )
     debrief = _text("What they read at the end")
     completion_code = forms.CharField(
         required=False, help_text="Shown on finishing. Leave it empty unless a recruiter gave you one."

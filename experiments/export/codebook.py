@@ -113,8 +113,27 @@ PANEL_FILES = {
     ),
     "daily.csv": ("No rows: only a browsing study has a nightly log.", DAILY),
 }
+_PAGE = {"page": "`counts` if the movie's tags were shown with counts, and otherwise `panel`."}
+_COUNTED = {
+    "with_exclusions": "1 if the participant is in the headline, whose verdict uses only rows without counts."
+}
+# The columns that change or are added if a panel shows counts.
+WITH_COUNTS = {
+    "thumb_details.csv": _PAGE | _COUNTED,
+    "judgements.csv": _COUNTED
+    | {
+        "count": "The number shown beside the tag: its applications to the movie at the launch. Empty "
+        "if none was shown. An attention check shows that of another tag."
+    },
+    "exposures.csv": _PAGE | {"excluded": "1 if the participant is outside the headline."},
+}
 
 
 def files(experiment: Experiment) -> dict[str, tuple[str, dict[str, str]]]:
     """For each CSV file, a description of its rows and of each column."""
+    if experiment.is_panel and experiment.panel.counts:
+        return PANEL_FILES | {
+            name: (PANEL_FILES[name][0], PANEL_FILES[name][1] | columns)
+            for name, columns in WITH_COUNTS.items()
+        }
     return PANEL_FILES if experiment.is_panel else FILES

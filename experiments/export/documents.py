@@ -23,7 +23,7 @@ PREREGISTRATION = "preregistration.json"
 
 
 def document_names(experiment: Experiment) -> list[str]:
-    names = ["report.json", "report.html", *FIGURES.values(), "codebook.md", *EDITABLE]
+    names = ["report.json", "report.html", *_figure_files(experiment).values(), "codebook.md", *EDITABLE]
     return names + [PREREGISTRATION] * experiment.is_panel
 
 
@@ -64,10 +64,14 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
     return {
         "report.json": json.dumps(report, indent=2) + "\n",
         "report.html": render_to_string("experiments/export/report.html", context),
-        **{file: svgs[name] for name, file in FIGURES.items()},
+        **{file: svgs[name] for name, file in _figure_files(experiment).items()},
         **written,
         **({PREREGISTRATION: fixed} if fixed else {}),
     }
+
+
+def _figure_files(experiment: Experiment) -> dict[str, str]:
+    return FIGURES | {"counts": "counts.svg"} if experiment.is_panel and experiment.panel.counts else FIGURES
 
 
 def _quoted(names: Iterable[str]) -> str:

@@ -81,7 +81,7 @@ def _digest(path: Path) -> str:
 def _write_all(experiment: Experiment, folder: Path) -> dict[str, Any]:
     report, thumbs, exposures = results.count_result(experiment)
     rows: dict[str, Iterable[Mapping[str, Any]]] = {
-        "thumbs.csv": (row for row in thumbs() if row["with_exclusions"]),
+        "thumbs.csv": (row for row in thumbs() if results.in_verdict(row)),
         "thumb_details.csv": thumbs(),
         "exposures.csv": (row._asdict() for row in exposures),
         "daily.csv": report["daily"],

@@ -284,6 +284,7 @@ def _describe(experiment: Experiment) -> str:
         shares = (
             f"a panel of {experiment.planned_raters:,}, {experiment.panel.movies} {worded('movies')} each"
         )
+        shares += ", half with counts" * experiment.panel.counts
     elif experiment.opt_in:
         shares += ", opt-in"
     dates = f"{experiment.starts_at:%Y-%m-%d} to {experiment.ends_at:%Y-%m-%d}"

@@ -16,6 +16,7 @@ class Exposure(models.Model):
         API_SEARCH = "api-search", "API search"
         API_MOVIE = "api-movie", "API movie"
         PANEL = "panel"
+        COUNTS = "counts", "Panel, with counts"
         HOST = "host", "Host site"
 
     # Experiment, arm and model have no constraint: checking one would lock those rows on every page view.

@@ -30,6 +30,9 @@ class Panel(models.Model):
     checks = models.PositiveSmallIntegerField(help_text="Attention checks for each participant.")
     failures_allowed = models.PositiveSmallIntegerField(help_text="Who fails more is outside the headline.")
     hold_minutes = models.PositiveSmallIntegerField(help_text="Who is silent so long is listed as timed out.")
+    counts = models.BooleanField(
+        default=False, help_text="Whether half of the movies show application counts."
+    )
     debrief = models.TextField()
     completion_code = models.CharField(max_length=100, blank=True)
     return_url = models.CharField(max_length=1_000, blank=True)
@@ -56,6 +59,15 @@ class Panel(models.Model):
     @property
     def public_url(self) -> str:
         return f"{settings.TAGLENS_URL}{self.join_url}"
+
+    @property
+    def movies_with_counts(self) -> int:
+        return self.movies // 2 if self.counts else 0
+
+    @property
+    def headline_movies(self) -> int:
+        """How many of a participant's movies the verdict rests on: those shown as the site shows them."""
+        return self.movies - self.movies_with_counts
 
     @property
     def admits_guests(self) -> bool:
@@ -97,6 +109,9 @@ class PoolMovie(models.Model):
     bin = models.PositiveSmallIntegerField(help_text="0 is the sparsest.")
     lists = models.JSONField(help_text="For each arm in order, the ids of its first tags.")
     model_ids = models.JSONField(help_text="For each arm, the id of its model, or null.")
+    counts = models.JSONField(
+        null=True, help_text="Each tag's applications by its id, if the panel shows them."
+    )
     check_ids = models.JSONField(
         null=True, help_text="Only in a panel that preregistered tags of unrelated movies as its checks."
     )
@@ -201,6 +216,7 @@ class Task(models.Model):
     participant = models.ForeignKey(Participant, models.CASCADE, db_index=False, related_name="tasks")
     pool_movie = models.ForeignKey(PoolMovie, models.CASCADE, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.OFFERED)
+    shows_counts = models.BooleanField(default=False, help_text="Drawn with its tags.")
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -229,6 +245,7 @@ class Judgement(models.Model):
         Tag, models.PROTECT, null=True, related_name="+", help_text="As drawn: it follows no merge."
     )
     name = models.TextField(help_text="As shown.")
+    count = models.PositiveIntegerField(null=True, help_text="As shown beside it, if any was.")
     positions = models.JSONField(help_text="For each arm, its place in that arm's list, or null.")
     answer = models.CharField(max_length=10, choices=Answer, blank=True)
     expected = models.CharField(

@@ -10,6 +10,7 @@ from django.core.validators import URLValidator
 from experiments.models import Experiment, Panel
 from experiments.models.panel import code_in
 from experiments.panel import texts
+from experiments.stats.counts import lead_weights
 from tagging.errors import RefusedError
 from tagging.models import Movie
 from tagging.site.selectors import worded
@@ -35,6 +36,7 @@ class PanelChoices:
     checks: int = 3
     failures_allowed: int = 1
     hold_minutes: int = 60
+    counts: bool = False
     debrief: str = texts.DEBRIEF
     completion_code: str = ""
     return_url: str = ""
@@ -58,7 +60,7 @@ def _check(experiment: Experiment, choices: PanelChoices) -> None:
     participants, pool = experiment.planned_raters, len(set(choices.pool_ids)) or choices.pool_size
     for what, value, low, high in (
         ("participants", participants, 2, MAX_PARTICIPANTS),
-        ("movies for each participant", choices.movies, 1, MAX_MOVIES),
+        ("movies for each participant", choices.movies, 1 + choices.counts, MAX_MOVIES),
         ("movies in the pool", pool, choices.movies, MAX_POOL),
         ("best-known movies", choices.pool_size, 1, MAX_POOL),
         ("attention checks", choices.checks, 0, choices.movies),
@@ -67,6 +69,11 @@ def _check(experiment: Experiment, choices: PanelChoices) -> None:
     ):
         if not low <= value <= high:
             raise RefusedError(f"The number of {worded(what)} is from {low:,} to {high:,}, not {value:,}.")
+    if choices.counts:
+        try:
+            lead_weights([arm.ranker for arm in experiment.arms.all()])
+        except ValueError as error:
+            raise RefusedError(str(error)) from None
     if participants * choices.movies > MAX_TASKS:
         raise RefusedError(
             worded(f"Participants times movies is at most {MAX_TASKS:,}. Run a second wave for more.")

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
 
+import numpy as np
+
 from experiments import stats
 from experiments.models import Panel, PoolMovie
+from experiments.stats.counts import lead_weights
 from experiments.stats.panel import USUAL_NOISE
 
 # Assumptions, not measurements. The Participants page shows the times that people really take.
@@ -52,12 +55,43 @@ def smallest_gain(panel: Panel, lists: Lists, disagreement: float = stats.DISAGR
     try:
         return stats.panel_gain(
             participants=panel.experiment.planned_raters,
-            movies=panel.movies,
+            movies=panel.headline_movies,
             differing=lists.differing,
             shown=lists.shown,
             arms=panel.experiment.arms.count(),
             disagreement=disagreement,
             noise=USUAL_NOISE,
+        )
+    except ValueError:
+        return None
+
+
+def smallest_counts_effect(
+    panel: Panel,
+    pool: Sequence[PoolMovie],
+    disagreement: float = stats.DISAGREEMENT,
+    noise: float = USUAL_NOISE,
+) -> float | None:
+    """The effect of counts that the panel finds with 80% power, or None."""
+    weights = lead_weights([arm.ranker for arm in panel.experiment.arms.all()])
+    # With two arms, this is the number of tags that only one of them chose.
+    differing = fmean(
+        sum(
+            float(np.dot(weights, [tag in tags for tags in each.lists])) ** 2
+            for tag in set().union(*each.lists)
+        )
+        for each in pool
+    )
+    try:
+        return stats.panel_gain(
+            participants=panel.experiment.planned_raters,
+            # The effect is a difference between the halves, so their variances add.
+            differing=differing * (1 / panel.movies_with_counts + 1 / panel.headline_movies),
+            movies=1,
+            shown=measure_lists(pool).shown,
+            arms=2,  # it is one test
+            disagreement=disagreement,
+            noise=noise,
         )
     except ValueError:
         return None

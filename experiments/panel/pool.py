@@ -11,14 +11,14 @@ from experiments.models import Panel, PoolMovie
 from tagging.common.batching import batched
 from tagging.common.outages import best_effort
 from tagging.errors import RefusedError
-from tagging.models import Application, Movie
+from tagging.models import Application, Movie, MovieTag
 from tagging.search.selectors import best_known_movies
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, TagList, rank_tags
 from tagging.site.selectors import live_models, worded
 
 MOVIES_AT_ONCE = 100
 PREVIEW_SECONDS = 300
-_PREVIEWED = ("movie_id", "density", "lists", "model_ids")
+_PREVIEWED = ("movie_id", "density", "lists", "model_ids", "counts")
 
 
 def build_pool(panel: Panel) -> list[PoolMovie]:
@@ -41,7 +41,18 @@ def build_pool(panel: Panel) -> list[PoolMovie]:
         bins = stats.density_bins([each.density for each in pool])
         for each in pool:
             each.bin = next(number for number, edges in enumerate(bins) if each.density <= edges.high)
+    if panel.counts:
+        _add_counts(pool)
     return pool
+
+
+def _add_counts(pool: Sequence[PoolMovie]) -> None:
+    for batch in batched(pool, MOVIES_AT_ONCE):
+        tags = {each.movie_id: sorted(set().union(*each.lists)) for each in batch}
+        pairs = MovieTag.objects.filter(movie__in=tags, tag__in=set().union(*tags.values()))
+        applied = {(movie, tag): apps for movie, tag, apps in pairs.values_list("movie", "tag", "num_apps")}
+        for each in batch:
+            each.counts = {str(tag): applied.get((each.movie_id, tag), 0) for tag in tags[each.movie_id]}
 
 
 def preview_pool(panel: Panel) -> list[PoolMovie]:

@@ -7,11 +7,13 @@ from hashlib import sha256
 from typing import Any
 
 from experiments.models import Arm, Panel, PoolMovie
-from experiments.panel.planning import measure_lists, minutes_each, smallest_gain
+from experiments.panel import texts
+from experiments.panel.planning import measure_lists, minutes_each, smallest_counts_effect, smallest_gain
 from experiments.stats.panel import STRONG_DISAGREEMENT
 from tagging.errors import RefusedError
 from tagging.models import TrainedModel
 from tagging.serving.rankers import site_rankers
+from tagging.site.selectors import worded
 
 FORMAT = 1
 ANALYSIS = (
@@ -21,6 +23,12 @@ ANALYSIS = (
     "Holm’s correction, however many participants finish. A difference is claimed only if it is found both "
     "in the headline and with everyone who answered. The differences are hidden until the close. If they "
     "are looked at earlier, that is logged, and always-valid intervals take the place of those tests."
+)
+COUNTS_ANALYSIS = (
+    "The arms are compared on the movies without counts only. The lead of num-item-apps is its precision "
+    "less the mean of the other arms’. The effect of counts is that lead on the movies with counts, less the "
+    "lead on those without. It gets one two-sided test at an alpha of 0.05, apart from those of the arms, "
+    "with the same jackknife and the same rules for a claim and for an early look."
 )
 
 
@@ -57,8 +65,16 @@ def write_preregistration(panel: Panel, pool: Sequence[PoolMovie]) -> str:
         "analysis": ANALYSIS,
         "consent": {"version": experiment.consent_version, "text": experiment.information},
         "contact": experiment.contact,
-        "debrief": panel.debrief,
+        "debrief": full_debrief(panel),
     }
+    if panel.counts:
+        effect = smallest_counts_effect(panel, pool)
+        content["counts"] = {
+            "movies_each": panel.movies_with_counts,
+            "counts_sha256": digest(json.dumps([[each.movie_id, each.counts] for each in pool])),
+            "smallest_effect_points": effect and round(100 * effect, 1),
+            "analysis": COUNTS_ANALYSIS,
+        }
     return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
 
 
@@ -72,6 +88,10 @@ def read_preregistration(text: str) -> dict[str, Any]:
 def digest(text: str) -> str:
     """What `sha256sum` gives for the text saved as UTF-8."""
     return sha256(text.encode()).hexdigest()
+
+
+def full_debrief(panel: Panel) -> str:
+    return f"{panel.debrief}\n\n{worded(texts.COUNTS_DEBRIEF)}" if panel.counts else panel.debrief
 
 
 def exclusion_rule(panel: Panel) -> str:

@@ -106,8 +106,15 @@ def _draw_tags(task: Task) -> bool:
         return False
     rng = _seeded_rng(participant, drawn.movie_id, "tags")
     lines = [Judgement(tag_id=tag, name=names[tag]) for tag in asked]
-    if _has_check(participant):
-        lines += _check_lines(drawn, asked, rng)
+    checks = _check_lines(drawn, asked, rng) if _has_check(participant) else []
+    task.shows_counts = _has_counts(participant)
+    if task.shows_counts:
+        at_launch = drawn.counts or {}
+        for line in lines:  # of two tags that were merged since, the larger count is shown
+            line.count = max(count for tag, count in at_launch.items() if today[int(tag)] == line.tag_id)
+        for check in checks:  # a line without a count would stand out
+            check.count = rng.choice(lines).count
+    lines += checks
     rng.shuffle(lines)
     for place, line in enumerate(lines, 1):
         line.task, line.place = task, place
@@ -135,6 +142,13 @@ def _has_check(participant: Participant) -> bool:
     return movies_judged(participant) in middles
 
 
+def _has_counts(participant: Participant) -> bool:
+    """Whether the current movie shows counts. Places in the task are drawn, so a skip changes nothing."""
+    panel = participant.panel
+    places = _seeded_rng(participant, "counts").sample(range(panel.movies), panel.movies_with_counts)
+    return movies_judged(participant) in places
+
+
 def _credit(task: Task, judgements: list[Judgement]) -> None:
     """Write the rows that the analysis reads: one for each answer and each arm that chose its tag."""
     participant, drawn, now = task.participant, task.pool_movie, clock.now()
@@ -143,7 +157,7 @@ def _credit(task: Task, judgements: list[Judgement]) -> None:
         "experiment": experiment,
         "member_id": participant.member_id,
         "movie_id": drawn.movie_id,
-        "page": Exposure.Page.PANEL,
+        "page": Exposure.Page.COUNTS if task.shows_counts else Exposure.Page.PANEL,
         "density": drawn.density,
     }
     credited = []

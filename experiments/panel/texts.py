@@ -21,6 +21,12 @@ Most sites show the tags that were applied most often. We are testing whether ot
 do better. The tags that you judged were chosen by several such methods and shuffled, so that you could not \
 tell which chose which."""
 
+# Follows the researcher's own debrief, since people are not told beforehand why counts come and go.
+COUNTS_DEBRIEF = """\
+For half of the movies, chosen by chance, a number beside each tag said how many people had applied it. We \
+are also testing whether such numbers sway people’s answers. The numbers were real, except those beside \
+the attention checks."""
+
 # For a browsing study that is opt-in.
 BROWSING_INFORMATION = """\
 We study which tags are worth showing beside a movie, and compare several ways of picking them.

@@ -10,7 +10,13 @@ from experiments.lifecycle.checklist import opposed
 from experiments.lifecycle.planning import possible_raters, recent_traffic
 from experiments.models import Arm, Experiment, PoolMovie
 from experiments.panel.choices import MAX_PARTICIPANTS
-from experiments.panel.planning import SECONDS_A_MOVIE, SECONDS_A_TAG, measure_lists, minutes_each
+from experiments.panel.planning import (
+    SECONDS_A_MOVIE,
+    SECONDS_A_TAG,
+    measure_lists,
+    minutes_each,
+    smallest_counts_effect,
+)
 from experiments.presentation.table import Column, Marked, Table, count, percent, points
 from experiments.stats.panel import DISAGREEMENT, STRONG_DISAGREEMENT
 from experiments.studies.selectors import dates_at_launch
@@ -109,7 +115,7 @@ def panel_plan(
         return "No movie of the pool has tags yet, so there is nothing to plan from.", NO_PLAN
     panel, people, lists = experiment.panel, experiment.planned_raters, measure_lists(pool)
     design: dict[str, Any] = {
-        "movies": panel.movies,
+        "movies": panel.headline_movies,
         "differing": lists.differing,
         "shown": lists.shown,
         "arms": len(pool[0].lists),
@@ -133,6 +139,10 @@ def panel_plan(
         f"or {if_strong:,} if they disagree strongly."
         f"{f' A panel holds at most {MAX_PARTICIPANTS:,}.' * (if_strong > MAX_PARTICIPANTS)}"
     )
+    if panel.counts:
+        sentence += f" These gains rest on the {panel.headline_movies} movies without counts."
+        if effect := smallest_counts_effect(panel, pool, design["disagreement"], design["noise"]):
+            sentence += f" An effect of counts is found from {100 * effect:.1f} points, with 80% power."
     rows = []
     for size in sorted({*USUAL_SIZES, people, needed}):
         with suppress(ValueError):

@@ -31,6 +31,7 @@ def result_context(report: Report) -> dict[str, Any]:
         "analysis": result_words.analysis(report),
         "dates": result_words.dates(report),
         "finding": result_words.key_finding(report),
+        "counts_finding": result_words.counts_finding(report),
         "with_everyone": result_words.with_everyone(report),
         # For the methods. A message's first sentence is the finding, and the rest is advice.
         "problems": [

@@ -14,6 +14,7 @@ from experiments.presentation.result_words import PAPER, is_claimed, measure, ne
 from experiments.presentation.table import NOT_ENOUGH, percent, points
 from experiments.results.report import Report, Section
 from experiments.stats import MIN_RATERS
+from experiments.stats.counts import MOST_APPLIED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,6 +24,8 @@ TWO_RATERS = "Not enough data. It takes answers from two people."
 
 def result_figures(report: Report) -> list[Figure]:
     figures = [_figure_6(report), _differences(report), _figure_7(report)]
+    if report.get("counts"):
+        figures.append(counts_figure(report))
     return figures if "panel" in report else [*figures, _over_time(report)]
 
 
@@ -66,10 +69,26 @@ def _figure_7(report: Report) -> Figure:
     return Figure(
         "density",
         table.title,
-        partial(_draw_bins, report) if _any_precision(cells) else None,
+        partial(_draw_parts, report, report["bins"], "Tag applications") if _any_precision(cells) else None,
         table,
         note=note,
         height=3.5,
+        legend_entries=len(report["arms"]),
+        empty=TWO_RATERS,
+    )
+
+
+def counts_figure(report: Report) -> Figure:
+    halves, table = tables.halves(report), tables.counts(report)
+    cells = (arm for part in halves for arm in part["arms"].values())
+    return Figure(
+        "counts",
+        table.title,
+        partial(_draw_parts, report, halves, "") if _any_precision(cells) else None,
+        table,
+        note=f"If counts favour the most applied tags, the line of {MOST_APPLIED} rises against the others. "
+        f"That is how {PAPER} explained their first two days, when the arms came out in reverse.",
+        height=3.2,
         legend_entries=len(report["arms"]),
         empty=TWO_RATERS,
     )
@@ -137,8 +156,8 @@ def _label_contrasts(axes: "Axes", names: Sequence[str], style: Style) -> None:
         axes.axvline(0, **dashed)
 
 
-def _draw_bins(report: Report, axes: "Axes", style: Style) -> None:
-    bins, names = report["bins"], list(report["arms"])
+def _draw_parts(report: Report, bins: Sequence[Section], label: str, axes: "Axes", style: Style) -> None:
+    names = list(report["arms"])
     for series, name in enumerate(names):
         cells = [part["arms"][name] for part in bins]
         values = _floats(map(precision, cells))
@@ -148,7 +167,7 @@ def _draw_bins(report: Report, axes: "Axes", style: Style) -> None:
         axes.plot(x, values, marker=style.marker(series), color=style.colour(series), linewidth=2, label=name)
     axes.set_xticks(range(len(bins)), [part["label"] for part in bins])
     axes.set_xlim(-0.45, len(bins) - 0.55)
-    axes.set_xlabel("Tag applications")
+    axes.set_xlabel(label)
     _precision_axis(axes, style, measure(report))
 
 

@@ -93,6 +93,18 @@ def density(report: Report) -> Table:
     return replace(table, note=note)
 
 
+def halves(report: Report) -> list[Section]:
+    """A panel's result without counts and with them, if it showed any."""
+    if not report.get("counts"):
+        return []
+    return [report["counts"][half] | {"label": f"{half.capitalize()} counts"} for half in ("without", "with")]
+
+
+def counts(report: Report) -> Table:
+    title = f"{measure(report)} with and without counts"
+    return _grouped(report, "counts", title, "Shown", _labelled(halves(report)))
+
+
 def tag_effects(report: Report) -> list[Table]:
     """For each two arms of a panel, the tags that moved their difference most. The key contrast is first."""
     if "panel" not in report:
@@ -246,6 +258,7 @@ def in_a_terminal(report: Report) -> list[Table]:
     return [
         arms(report),
         contrasts(report),
+        counts(report),
         density(report),
         *key_effects,
         health(report),

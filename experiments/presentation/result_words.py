@@ -5,6 +5,7 @@ from experiments.models import Experiment
 from experiments.presentation.table import minute, percent, points, stated_p
 from experiments.results.report import Report, Section, alarms
 from experiments.stats import MIN_RATERS
+from experiments.stats.counts import MOST_APPLIED
 from experiments.studies.checks import Status
 from tagging.serving.rankers import site_rankers
 
@@ -59,6 +60,7 @@ def in_a_terminal(report: Report) -> list[str]:
         report["verdict"]["sentence"],
         LOOKING if hidden else key_finding(report),
         with_everyone(report),
+        report.get("counts") and f"{report['counts']['sentence']} {counts_finding(report)}".strip(),
         "\n".join(f"{name}: {line}" for name, line in arm_lines(report).items()),
         *(
             f"{check['status'].capitalize()}: {check['name']}. {check['message']}"
@@ -134,6 +136,7 @@ def key_finding(report: Report) -> str:
         if "panel" in report
         else f"Members thumbed up {b} of the tags they rated under {best['b']}, and {a} under {best['a']}"
     )
+    found += ", where no counts were shown" * ("counts" in report)
     return f"{found}: a difference of {gap} points (95% interval {low} to {high})."
 
 
@@ -151,6 +154,21 @@ def not_final(experiment: Experiment) -> str:
         "The panel has closed, but its result is not final. Participants can withdraw, or be excluded or "
         f"erased, until {minute(experiment.final_at)} UTC, unless it is finalised sooner."
     )
+
+
+def counts_finding(report: Report) -> str:
+    """The size of the effect of counts, if the panel showed any and it has an interval."""
+    if not (counts := report.get("counts")) or not (effect := counts["effect"]):
+        return ""
+    found = f"Counts changed the lead of {MOST_APPLIED} over the other arms by {_effect(effect)}."
+    if (everyone := counts["effect_with_everyone"]) and everyone != effect:
+        found += f" With everyone’s answers, the change is {_effect(everyone)}."
+    return found
+
+
+def _effect(effect: Section) -> str:
+    value, low, high = (points(effect[key]) for key in ("value", "low", "high"))
+    return f"{value} points (95% interval {low} to {high}, {stated_p(effect['p_value'])})"
 
 
 def cost_of_stopping(experiment: Experiment) -> str:

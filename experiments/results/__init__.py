@@ -19,7 +19,7 @@ from experiments.results.panel import headline_tasks
 from experiments.results.panel_rows import judgement_rows, participant_rows
 from experiments.results.recruiter_ids import erase_ids
 from experiments.results.report import alarms
-from experiments.results.rows import stamp
+from experiments.results.rows import in_verdict, stamp
 from experiments.results.services import JOB as REPORTS_JOB
 from experiments.results.services import (
     busiest_raters,
@@ -42,6 +42,7 @@ __all__ = [
     "erase_ids",
     "freeze_ended",
     "headline_tasks",
+    "in_verdict",
     "judgement_rows",
     "log_precision",
     "look",

@@ -26,15 +26,19 @@ class Answered(NamedTuple):
     tag: str
     positions: list[int | None]
     answer: str
+    counts_shown: bool
 
 
 def panel_result(experiment: Experiment, arms: Sequence[Arm]) -> dict[str, Any]:
     panel, tasks = experiment.panel, headline_tasks(experiment)
     fixed = read_preregistration(panel.preregistration)
     columns = ("task__pool_movie__movie", "task__pool_movie__movie__title", "name", "positions", "answer")
-    rows = map(Answered._make, Judgement.objects.filter(task__in=tasks).values_list(*columns))
+    rows = map(
+        Answered._make, Judgement.objects.filter(task__in=tasks).values_list(*columns, "task__shows_counts")
+    )
     answers = [row for row in rows if any(row.positions)]
-    on_view = [] if experiment.hides_differences else answers
+    on_view = [] if experiment.hides_differences else [row for row in answers if not row.counts_shown]
+    without_counts = tasks.filter(state=Task.State.JUDGED, shows_counts=False).count()
     states = Counter(tasks.values_list("state", flat=True))
     return {
         "preregistration_sha256": digest(panel.preregistration),
@@ -47,7 +51,7 @@ def panel_result(experiment: Experiment, arms: Sequence[Arm]) -> dict[str, Any]:
         "movies_judged": states[Task.State.JUDGED],
         "movies_passed": states[Task.State.PASSED],
         "answers": len(answers),
-        "arms": {arm.name: _arm(arm, on_view, states[Task.State.JUDGED]) for arm in arms},
+        "arms": {arm.name: _arm(arm, on_view, without_counts) for arm in arms},
         "telling_tags": [_tag_effects(a, b, on_view) for a, b in combinations(arms, 2)],
     }
 

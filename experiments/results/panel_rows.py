@@ -36,6 +36,7 @@ def judgement_rows(experiment: Experiment) -> Iterator[Row]:
             "movie": movie,
             "title": title,
             "tag": each.name,
+            "count": each.count,
             "place": each.place,
             "answer": each.answer,
             "attention_check": each.is_check,

@@ -50,8 +50,11 @@ def _outdated(experiment: Experiment, members: Sequence[int]) -> list[int]:
 
 
 def _answers(experiment: Experiment, members: Sequence[int]) -> list[list[Any]]:
-    """Each Yes and No of theirs in the headline, without the attention checks."""
-    tasks = headline_tasks(experiment).filter(participant__member__in=members)
+    """Each Yes and No of theirs in the headline, without the attention checks.
+
+    Answers beside counts are left out: they may echo popularity, and rankers would learn that as worth.
+    """
+    tasks = headline_tasks(experiment).filter(participant__member__in=members, shows_counts=False)
     given = Judgement.objects.filter(task__in=tasks, answer__in=THUMBS).order_by("pk")
     columns = ("task__participant__member", "task__pool_movie__movie", "tag", "answer", "task__ended_at")
     return [row for *row, positions in given.values_list(*columns, "positions") if any(positions)]

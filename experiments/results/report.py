@@ -38,6 +38,8 @@ def build_report(experiment: Experiment, log: ThumbLog) -> Report:
     design = _design(experiment, arms)
     if hidden := experiment.hides_differences:
         log = log.take(np.arange(0))  # what is never analysed can't leak
+    # The verdict is about tags as the site shows them, which is without counts.
+    whole, log = log, log.without_counts()
     counted = log.after_exclusions().last_states()
     analysis = stats.analyse(counted.thumbs(), design)
     exclusions = _exclusions(experiment)
@@ -71,6 +73,8 @@ def build_report(experiment: Experiment, log: ThumbLog) -> Report:
         checks = check_panel(panel, is_over=experiment.is_over)
         # These views mean nothing for a panel, which has one page and the same workload for everyone.
         report |= {"panel": panel, "shown": None, "pages": [], "first_thumbs": None, "busiest_share": {}}
+        if experiment.panel.counts:
+            report["counts"] = None if hidden else _counts(whole, design, arms)
     else:
         counts = count_exposures(experiment)
         checks = check_study(experiment, arms, counts, counted.thumbs())
@@ -213,6 +217,40 @@ def _breakdowns(counted: ThumbLog, design: stats.Design, arms: Sequence[Arm]) ->
         "first_thumbs": _part(stats.analyse(first_thumbs, design), arms),
         "busiest_share": {str(top): stats.busiest_share(thumbs, top) for top in (1, 5, 10)},
     }
+
+
+def _counts(log: ThumbLog, design: stats.Design, arms: Sequence[Arm]) -> Section:
+    """The arms with and without counts, and the test of whether counts favour the most applied."""
+    rankers, counted = [arm.ranker for arm in arms], log.after_exclusions().last_states()
+    effect, everyone = (
+        stats.counts_effect(each.thumbs(), each.counts_shown, rankers, design)
+        for each in (counted, log.last_states())
+    )
+    claim = stats.counts_claim(effect, everyone)
+    halves = {"without": ~counted.counts_shown, "with": counted.counts_shown}
+    return {
+        "sentence": _counts_sentence(claim, effect, design),
+        "favours": {1: "most applied", -1: "others"}.get(claim),
+        "effect": effect and asdict(effect),
+        "effect_with_everyone": everyone and asdict(everyone),
+        **{
+            name: _part(stats.analyse(counted.take(rows).thumbs(), design), arms)
+            for name, rows in halves.items()
+        },
+    }
+
+
+def _counts_sentence(claim: int, effect: stats.Estimate | None, design: stats.Design) -> str:
+    if claim:
+        return f"Showing counts {'favours' if claim > 0 else 'works against'} the most applied tags."
+    undecided = "Too early" if design.phase == stats.Phase.RUNNING else "Inconclusive"
+    if not effect:
+        return f"{undecided}: not enough data to test the effect of counts."
+    if effect.significant:
+        return (
+            f"{undecided}: counts have an effect in the headline, but not with everyone’s answers included."
+        )
+    return f"{undecided}: the effect of counts is no larger than chance allows."
 
 
 def _shown(analysis: stats.Analysis, arms: Sequence[Arm], counts: Sequence[ExposureCount]) -> Section:

@@ -2,14 +2,14 @@
 
 import json
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from experiments.models import Experiment, FrozenExposures, Judgement
+from experiments.models import Experiment, Exposure, FrozenExposures, Judgement
 from experiments.results.thumb_log import ThumbLog, is_excluded
 from experiments.studies.selectors import pseudonym
 from tagging.errors import RefusedError
@@ -57,6 +57,11 @@ def logged_thumbs(experiment: Experiment, log: ThumbLog) -> Iterator[Row]:
             "with_exclusions": bool(headline[row]),
             "without_exclusions": bool(unfiltered[row]),
         }
+
+
+def in_verdict(thumb: Mapping[str, Any]) -> bool:
+    """Whether a logged or frozen thumb is in the headline result."""
+    return bool(thumb["with_exclusions"]) and thumb["page"] != Exposure.Page.COUNTS
 
 
 def exposure_rows(experiment: Experiment) -> Iterator[ExposureRow]:

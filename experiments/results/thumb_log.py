@@ -10,7 +10,7 @@ from django.db.models import BooleanField, Case, FloatField, Func, Q, Value, Whe
 from numpy.typing import NDArray
 
 from experiments import stats
-from experiments.models import Experiment
+from experiments.models import Experiment, Exposure
 from experiments.panel.selectors import attentive_finishers
 from tagging.models import Sweep
 from tagging.tags.selectors import merged_tags
@@ -53,6 +53,13 @@ class ThumbLog:
 
     def after_exclusions(self) -> "ThumbLog":
         return self.take(~self.excluded) if self.excluded.any() else self
+
+    @property
+    def counts_shown(self) -> Column:
+        return np.asarray(self.page == Exposure.Page.COUNTS.encode())
+
+    def without_counts(self) -> "ThumbLog":
+        return self.take(~self.counts_shown) if self.counts_shown.any() else self
 
     def last_states(self, before: datetime | None = None) -> "ThumbLog":
         """The ups and downs that were in force at that time, or that are in force now."""

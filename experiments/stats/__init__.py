@@ -3,6 +3,7 @@
 from experiments.stats.analysis import Analysis, Contrast, Design, Phase, Precision, analyse
 from experiments.stats.assignment import ASSIGNMENT_VERSION, SampleRatio, assign, sample_ratio
 from experiments.stats.breakdowns import Rates, busiest_share, by_group, first_per_tag, per_thousand_shown
+from experiments.stats.counts import counts_claim, counts_effect
 from experiments.stats.density import Bin, Interaction, by_density, density_bins, density_interaction
 from experiments.stats.estimates import MIN_RATERS, Estimate
 from experiments.stats.panel import DISAGREEMENT, panel_gain, panel_participants, panel_power
@@ -38,6 +39,8 @@ __all__ = [
     "busiest_share",
     "by_density",
     "by_group",
+    "counts_claim",
+    "counts_effect",
     "density_bins",
     "density_interaction",
     "first_per_tag",

@@ -43,6 +43,18 @@ class Design:
     def always_valid(self) -> bool:
         return self.phase != Phase.FINISHED
 
+    def running_test(self, value: float, se: float, raters: int, *, contrasts: int) -> Estimate | None:
+        # A panel's participants all do the same work, so few are enough for an always-valid interval.
+        test = estimates.small_running_test if self.panel and raters < MIN_RATERS else estimates.running_test
+        return test(
+            value,
+            se,
+            raters=raters,
+            planned_raters=self.planned_raters,
+            alpha=self.alpha,
+            contrasts=contrasts,
+        )
+
 
 @dataclass(frozen=True)
 class Precision:
@@ -102,7 +114,7 @@ def analyse(thumbs: Thumbs, design: Design) -> Analysis:
     """Precision per arm and all pairwise contrasts, with members as the independent units."""
     ups, counts = thumbs.by_arm_and_rater(design.arms)
     shifts = estimates.leave_one_out(ups, counts)
-    arms = tuple(_precision(i, ups[i], counts[i], shifts[i], design) for i in range(design.arms))
+    arms = tuple(arm_precision(i, ups[i], counts[i], shifts[i], design) for i in range(design.arms))
     contrasts = [_contrast(a, b, shifts[b.arm] - shifts[a.arm], design) for a, b in combinations(arms, 2)]
     adjusted = estimates.holm([c.jackknife for c in contrasts], raters=thumbs.raters, alpha=design.alpha)
     with_holm = tuple(
@@ -122,7 +134,7 @@ def supports_a_test(arm: Precision, raters: int) -> bool:
     return arm.raters >= min(MIN_ARM_RATERS, raters / 2)
 
 
-def _precision(arm: int, ups: Floats, thumbs: Floats, shifts: Floats, design: Design) -> Precision:
+def arm_precision(arm: int, ups: Floats, thumbs: Floats, shifts: Floats, design: Design) -> Precision:
     counts = Precision(arm, int(ups.sum()), int(thumbs.sum()), int(np.count_nonzero(thumbs)))
     if not counts.thumbs:
         return counts
@@ -156,23 +168,13 @@ def _contrast(a: Precision, b: Precision, shifts: Floats, design: Design) -> Con
         return Contrast(a.arm, b.arm, difference, tied=True)
     if se is None or not (supports_a_test(a, raters) and supports_a_test(b, raters)):
         return Contrast(a.arm, b.arm, difference, se)
-    # A panel's participants all do the same work, so few of them are enough for an always-valid interval.
-    is_small_panel = design.panel and raters < MIN_RATERS
-    running_test = estimates.small_running_test if is_small_panel else estimates.running_test
     return Contrast(
         a.arm,
         b.arm,
         difference,
         se,
         jackknife=estimates.t_test(difference, se, raters=raters, alpha=design.alpha),
-        running=running_test(
-            difference,
-            se,
-            raters=raters,
-            planned_raters=design.planned_raters,
-            alpha=design.alpha,
-            contrasts=comb(design.arms, 2),
-        ),
+        running=design.running_test(difference, se, raters, contrasts=comb(design.arms, 2)),
         paper=estimates.two_proportion_test(
             ups_a=a.ups, thumbs_a=a.thumbs, ups_b=b.ups, thumbs_b=b.thumbs, alpha=design.alpha
         ),

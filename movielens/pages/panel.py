@@ -22,7 +22,7 @@ from experiments.panel import joining, tasks
 from experiments.panel.links import id_in_link
 from experiments.panel.planning import measure_lists, minutes_each
 from experiments.panel.pool import preview_pool
-from experiments.panel.preregistration import read_preregistration
+from experiments.panel.preregistration import full_debrief, read_preregistration
 from experiments.studies.erasing import erase_answers
 from movielens.common.limits import TooOftenError, address_of, count_against_limit
 from movielens.common.refusals import refusal_as_message
@@ -104,7 +104,9 @@ def task(request: HttpRequest, slug: str, key: str) -> HttpResponse:
         except RefusedError as error:
             context["error"] = str(error)
     if not (current := tasks.open_task(participant)):
-        return _render(request, "end", participant.panel, context)
+        return _render(
+            request, "end", participant.panel, context | {"debrief": full_debrief(participant.panel)}
+        )
     context |= {
         "task": current,
         "movie": current.pool_movie.movie,

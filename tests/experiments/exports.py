@@ -31,6 +31,14 @@ def assert_the_scripts_give_the_report(folder):
 def _assert_gives_the_report(printed, verdict, folder):
     report = json.loads((folder / "report.json").read_bytes())
     table = list(csv.DictReader(io.StringIO(printed)))
+    if counts := report.get("counts"):
+        row = table.pop()
+        assert int(row["claimed"]) == bool(counts["favours"])
+        for prefix, effect in {"": counts["effect"], "everyone_": counts["effect_with_everyone"]}.items():
+            found = row[prefix + "p_value"] and [
+                float(row[prefix + k]) for k in ("difference", "se", "p_value")
+            ]
+            assert found == (pytest.approx([effect[k] for k in ("value", "se", "p_value")]) if effect else "")
     for row, contrast in zip(table, report["contrasts"], strict=True):
         assert (row["a"], row["b"]) == (contrast["a"], contrast["b"])
         assert int(row["claimed"]) == is_claimed(contrast)
