@@ -75,23 +75,23 @@ def _claim(pool: Pool, panel: Panel, shown: np.ndarray, sway: Floats, case: Case
     thumbs = replace(panel, leaning=panel.leaning + shift).thumbs(pool, rows)
     counts = shown.ravel()[np.flatnonzero(rows) // (CANDIDATES * ARMS)]
     design, finishers = simulated.design_of(case.people), np.flatnonzero(panel.finished)
+
+    def effect(kept: np.ndarray) -> stats.Estimate | None:
+        return stats.counts_effect(thumbs.take(kept), counts[kept], RANKERS, design)
+
     for last in finishers[1:] if case.people.watched else finishers[-1:]:
         so_far = thumbs.rater <= last
-        headline, everyone = (
-            stats.counts_effect(thumbs.take(each), counts[each], RANKERS, design)
-            for each in (so_far & panel.finished[thumbs.rater], so_far)
-        )
+        headline = effect(so_far & panel.finished[thumbs.rater])
+        everyone = headline if panel.finished.all() else effect(so_far)
         if claim := stats.counts_claim(headline, everyone):
             return claim
     return 0
 
 
 def main(panels: int = 2000) -> None:
-    print(
-        f"{panels:,} simulated panels each, or a quarter of that if watched. Every plan asked for 80% power."
-    )
+    print(f"{panels:,} simulated panels each, or a tenth of that if watched. Every plan asked for 80% power.")
     for seed, (name, case) in enumerate(CASES.items()):
-        rates = measure(case, panels // 4 if case.people.watched else panels, seed)
+        rates = measure(case, panels // 10 if case.people.watched else panels, seed)
         print(f"{name}: {', '.join(f'{key} {value:.1%}' for key, value in rates.items())}", flush=True)
 
 

@@ -245,12 +245,14 @@ def test_the_form_turns_counts_on_and_off(admin_client):
     form |= {"name": "Panel", "movies": 4}
     admin_client.post("/dashboard/new-experiment/?design=panel", form | {"counts": "on"})
     assert "Do counts favour" in admin_client.get(f"{PAGE}preregistration/").text
-    admin_client.post(f"{PAGE}edit/", form)
+    seen = admin_client.get(f"{PAGE}edit/").context["form"]["seen"].value()
+    admin_client.post(f"{PAGE}edit/", form | {"seen": seen})
     assert not Experiment.objects.get().panel.counts
 
 
 @pytest.mark.slow
 def test_a_rehearsal_finds_the_sway_that_it_was_given():
-    options = f"--design panel --counts --sway 3 --members 10 --rankers {','.join(ARMS)}"
+    MovieTag.objects.filter(tag__name__regex="^[pq]").update(num_apps=16)
+    options = f"--design panel --counts --sway 1 --members 10 --rankers {','.join(ARMS)}"
     command(*options.split(), name="simulate")
     assert report_of(Experiment.objects.get())["counts"]["favours"] == "most applied"
