@@ -84,9 +84,7 @@ def _replicate(slug: str, shuffles: int | None, progress: Progress) -> Replicati
     site, chosen = current_site(), _chosen_study(slug)
     study = studies.read_study(chosen) if chosen else None
     with_counts = [
-        each
-        for each in [chosen, *studies.launched_studies()]
-        if each and each.is_panel and getattr(each.panel, "counts", False)
+        each for each in [chosen, *studies.launched_studies()] if each and each.is_panel and each.panel.counts
     ]
     counted = studies.read_study(with_counts[0]) if with_counts else None
     labels, main = _score_labels(label_sets(site), shuffles, progress)

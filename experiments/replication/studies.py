@@ -50,7 +50,7 @@ def read_study(experiment: Experiment) -> Study:
     rows = [
         (row["member"], report["arms"][row["arm"]]["ranker"], row["up"], row["density"])
         for row in ([] if report.get("hidden") else thumbs())
-        if row["with_exclusions"]
+        if results.in_verdict(row)
     ]
     earlier = Thumb.objects.filter(Q(set_at=None) | Q(set_at__lt=experiment.starts_at))
     return Study(report, rows, earlier.count())
