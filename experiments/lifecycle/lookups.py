@@ -13,7 +13,7 @@ from tagging.errors import RefusedError
 from tagging.models import Member, Movie
 from tagging.search.selectors import search_movies
 from tagging.search.titles import TitleSearch
-from tagging.site.selectors import worded
+from tagging.site.selectors import current_site, worded
 from tagging.text.ids import movie_id_of
 
 MOVIE_HELP = "A title, or an id such as “id 296”."
@@ -49,7 +49,7 @@ def most_tagged_movies() -> list[Movie]:
 
 
 def find_member(typed: str, study: Experiment | None = None) -> Member:
-    """Look up a username, id, pseudonym or recruiter's id. Text that fits two members is refused.
+    """Look up a username, host's id, number, pseudonym or recruiter's id. Text that fits two is refused.
 
     The last two are looked for in `study`, or else in every study whose result is not yet frozen.
     """
@@ -59,8 +59,10 @@ def find_member(typed: str, study: Experiment | None = None) -> Member:
     # A panel's people have no account, and a recruiter's id may look like some member's number.
     if not (study and study.is_panel):
         named |= Q(user__username__iexact=typed)
+        if typed and current_site().has_host:
+            named |= Q(external_id=typed)
         # Pages write a member as “member 12 (ann)”, which may be pasted whole.
-        if number := re.fullmatch(rf"(?:member *|id:? *)?{_NUMBER}(?: \(\S+\))?", typed, re.IGNORECASE):
+        if number := re.fullmatch(rf"(?:member *|id:? *)?{_NUMBER}(?: \(.+\))?", typed, re.IGNORECASE):
             named |= Q(pk=int(number[1]))
     found = list(Member.objects.filter(named).select_related("user").order_by("pk"))
     if not found:
@@ -74,7 +76,7 @@ def find_member(typed: str, study: Experiment | None = None) -> Member:
 
 def name_of(member: Member, study: Experiment | None = None) -> str:
     """What staff's pages call a member: their pseudonym within a study, and then the name that staff know."""
-    known_as = str(member.user or "")
+    known_as = str(member.user or (member.external_id if current_site().has_host else ""))
     if participant := Participant.objects.filter(member=member).select_related("panel__experiment").first():
         study, known_as = participant.panel.experiment, participant.recruiter_id
     name = pseudonym(study, member.pk) if study else str(member)

@@ -25,6 +25,7 @@ from tagging.models import (
     TurnDown,
     WithdrawnEvent,
 )
+from tagging.site.selectors import current_site
 from tagging.tags.surges import all_pushes
 
 _JOINING_MARKS = str.maketrans("", "", " -_'")
@@ -165,8 +166,10 @@ def sweep_of(member: Member) -> Sweep | None:
 
 
 def members_named(typed: str) -> QuerySet[Member]:
-    """Find members by part of their username, or by number, as in “member 12”."""
+    """Find members by part of their username, by a host's id, or by number, as in “member 12”."""
     named = Q(user__username__icontains=typed)
+    if current_site().has_host:
+        named |= Q(external_id=typed)
     if number := re.fullmatch(r"(?:member *)?([0-9]{1,18})", typed, re.IGNORECASE):
         named |= Q(pk=int(number[1]))
     return Member.objects.filter(named).select_related("user").order_by("user__username", "pk")

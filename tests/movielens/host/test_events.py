@@ -176,11 +176,6 @@ def test_items_are_added_and_updated_and_a_bad_one_is_refused(host):
     assert Movie.objects.get(item_id="odyssey").year == -700
 
 
-def test_a_book_may_be_as_old_as_in_a_file(host):
-    host.call("post", "items", {"items": [{"item": "odyssey", "title": "The Odyssey", "year": -700}]})
-    assert Movie.objects.get(item_id="odyssey").year == -700
-
-
 @pytest.mark.parametrize(("column", "source"), [("itemId", None), ("itemId", "shelf"), ("movieId", None)])
 def test_the_hosts_users_are_the_people_of_its_imported_history(db, tmp_path, make_host, column, source):
     (tmp_path / "movies.csv").write_text(f"{column},title\n1,Dune\n")

@@ -4,13 +4,16 @@ import pytest
 from django.db import OperationalError
 
 from experiments import results
+from experiments.lifecycle.lookups import find_member, name_of
 from experiments.lifecycle.planning import possible_raters
 from experiments.lifecycle.services import pause, resume, stop
 from experiments.models import CreditedThumb, Exposure
 from experiments.results.daily import log_precision
 from experiments.serving import services
 from tagging import clock
+from tagging.errors import RefusedError
 from tagging.models import Member, MovieTag, Thumb
+from tagging.moderation.selectors import members_named
 from tests.factories import PAPER_ARMS, make_running_experiment
 
 HOUR = timedelta(hours=1)
@@ -153,6 +156,14 @@ def test_a_user_consents_to_an_opt_in_study_and_withdraws(host, study):
         answer = host.call("put", "users/bo", {"study": study.pk, "consent": False})
         assert answer["study"]["consent"] is False
     assert counted(study) == [] and not Exposure.objects.exists()
+
+
+def test_staff_find_a_user_by_the_hosts_id_and_never_another_by_that_number(host, study):
+    ann = Member.objects.get(external_id="ann")
+    assert find_member("ann", study) == find_member(name_of(ann)) == members_named("ann").get() == ann
+    host.tags("OL1W", user=ann.pk)
+    with pytest.raises(RefusedError, match=rf"“member {ann.pk} \(ann\)” or “member \d+ \({ann.pk}\)”"):
+        find_member(str(ann.pk), study)
 
 
 def test_erasing_a_user_takes_their_thumbs_out_of_a_running_study(host, study):
