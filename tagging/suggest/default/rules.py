@@ -64,7 +64,7 @@ def idea(key: str, about_films: bool = True) -> str:
     return (_FILM_IDEAS if about_films else _IDEAS).get(key, key)
 
 
-def idea_of(tag: str, about_films: bool) -> str:
+def idea_of(tag: str, about_films: bool = True) -> str:
     """A key shared by all forms of a tag: "Zombie" and "zombies", or "sci-fi" and "science fiction"."""
     return idea(phrase_key(tag), about_films)
 
