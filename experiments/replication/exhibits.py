@@ -9,7 +9,7 @@ from django.utils.text import Truncator
 from experiments.evaluation.figures import evaluation_figures
 from experiments.evaluation.tables import evaluation_tables
 from experiments.presentation.figure import Figure, Style, legend
-from experiments.presentation.result_figures import result_figures
+from experiments.presentation.result_figures import counts_figure, result_figures
 from experiments.presentation.table import Column, Marked, Table, percent, points, score
 from experiments.replication import paper
 from experiments.replication.claims import AGREES, DISAGREES, correlation
@@ -179,6 +179,8 @@ def figures(result: Replication) -> Iterator[Figure]:
         yield _marked(figure, theirs, percent, below=0.3)
         note = f"{found['density'].note} The paper prints no values for it."
         yield replace(found["density"], name="figure7", title="Figure 7: precision by tag density", note=note)
+    if report := result["counts_study"]:
+        yield counts_figure(report)
 
 
 def _marked(

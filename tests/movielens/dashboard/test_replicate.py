@@ -274,6 +274,19 @@ def test_the_commands_that_it_gives_collect_what_was_lacking(replicate, tmp_path
     assert [each["origin"] for each in result["labels"]] == ["panel", "import"]
 
 
+def test_the_false_start_is_reported_once_its_panel_has_run(replicate):
+    panels.tagged_movies()
+    create, launch = commands(replicate()[0]["false_start"])
+    follow(f"{create} --participants 12 --movies 4 --checks 0 --rankers num-item-apps,tag-length")
+    follow(launch)
+    panel, random = Experiment.objects.get(), Random(0)
+    for _ in range(12):
+        panels.take_part(panel, answer=lambda _: random.choice(["up", "down"]))
+    result, page = replicate()
+    effect, ours = panels.report_of(panel)["counts"]["effect"], result["false_start"]["claims"][0]["ours"]
+    assert ours == {key: effect[key] for key in ("value", "low", "high")} and '<table id="counts"' in page
+
+
 def test_the_page_shows_what_a_job_stored_and_never_evaluates(client, monkeypatch):
     client.force_login(make_member(group=RESEARCHERS).user)
     panels.tagged_movies()
