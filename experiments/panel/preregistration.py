@@ -61,7 +61,7 @@ def write_preregistration(panel: Panel, pool: Sequence[PoolMovie]) -> str:
             "tags_per_movie": {name: round(mean, 3) for name, mean in asdict(lists).items()},
         },
         "attention_checks": panel.checks,
-        "exclusion_rule": exclusion_rule(panel),
+        "exclusion_rule": worded(exclusion_rule(panel)),
         "analysis": ANALYSIS,
         "consent": {"version": experiment.consent_version, "text": experiment.information},
         "contact": experiment.contact,
@@ -73,7 +73,7 @@ def write_preregistration(panel: Panel, pool: Sequence[PoolMovie]) -> str:
             "movies_each": panel.movies_with_counts,
             "counts_sha256": digest(json.dumps([[each.movie_id, each.counts] for each in pool])),
             "smallest_effect_points": effect and round(100 * effect, 1),
-            "analysis": COUNTS_ANALYSIS,
+            "analysis": worded(COUNTS_ANALYSIS),
         }
     return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
 
@@ -111,7 +111,7 @@ def _arm(arm: Arm, model: TrainedModel | None) -> dict[str, Any]:
     return {
         "name": arm.name,
         "ranker": arm.ranker,
-        "description": ranker.description,
+        "description": worded(ranker.description),
         "model_version": model and model.version,
         "untrained": ranker.learned and not (model and model.trained),
     }

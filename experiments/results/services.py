@@ -20,6 +20,7 @@ from tagging import clock
 from tagging.common.outages import best_effort
 from tagging.common.site import lock_site
 from tagging.models import JobRun
+from tagging.site.selectors import worded
 
 JOB = "reports"
 MAX_AGE = timedelta(minutes=10)
@@ -114,7 +115,7 @@ def _updated(report: Report, experiment: Experiment) -> Report:
     # Reports frozen by release 0.1.0 lack the design, and a pause must show before the next count.
     live = {
         "design": experiment.design,
-        "measures": MEASURES[experiment.design],
+        "measures": worded(MEASURES[experiment.design]),
         "state": experiment.state.value,
     }
     return without_ids(report | live, experiment)

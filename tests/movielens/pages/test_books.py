@@ -119,6 +119,8 @@ def test_no_page_or_file_of_a_panel_says_movie(books, client, tmp_path):
     pages |= {f"closed {address}": text for address, text in crawl(client, home, within=home).items()}
     export_study(experiment=study, folder=(out := tmp_path / "out"))
     pages |= {name: (out / name).read_text() for name in ("methods.md", "codebook.md")}
+    for name in ("preregistration.json", "report.json"):  # their keys keep the word
+        pages[name] = re.sub(r'"\w+":', "", (out / name).read_text())
     pages["report"] = words_of((out / "report.html").read_text().partition("</style>")[2])
     assert not strays(pages), strays(pages)
     judged = {row["movie"] for row in csv.DictReader((out / "judgements.csv").read_text().splitlines())}
