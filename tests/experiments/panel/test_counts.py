@@ -169,8 +169,8 @@ def test_it_is_hidden_until_a_look_which_makes_it_always_valid(admin_client):
 
 
 def test_an_effect_that_needs_an_exclusion_is_not_claimed():
-    panel = swayed_panel(people=3, planned=6)
-    for number in range(3):
+    panel = swayed_panel(people=8, planned=14)
+    for number in range(6):
         take_part(panel, f"contrary-{number}", answer=contrary)
         exclude_named(experiment=panel, member=f"contrary-{number}", reason="Contrary")
     counts = report_of(panel)["counts"]
@@ -253,6 +253,6 @@ def test_the_form_turns_counts_on_and_off(admin_client):
 @pytest.mark.slow
 def test_a_rehearsal_finds_the_sway_that_it_was_given():
     MovieTag.objects.filter(tag__name__regex="^[pq]").update(num_apps=16)
-    options = f"--design panel --counts --sway 1 --members 10 --rankers {','.join(ARMS)}"
+    options = f"--design panel --counts --sway 2 --members 20 --rankers {','.join(ARMS)}"
     command(*options.split(), name="simulate")
     assert report_of(Experiment.objects.get())["counts"]["favours"] == "most applied"
