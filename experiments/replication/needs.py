@@ -45,8 +45,9 @@ def panel() -> Need:
         return waiting_for(running[0].slug)
     slug = _free_slug("replication")
     what = (
-        "Run a panel with the paper’s three rankers: send 40 people the link that its launch prints. "
-        "More people narrow the intervals. When it closes, its answers become both thumbs and labels."
+        "Run a panel with the paper’s three rankers. Start the site where people can reach it, as “Run a "
+        "panel” in the manual shows, and send 40 of them the link that the launch prints. More people "
+        "narrow the intervals. When it closes, its answers become both thumbs and labels."
     )
     commands = _run(slug, f"--rankers {','.join(paper.PRECISION)}")
     if Thumb.objects.count() < MIN_LABELS:

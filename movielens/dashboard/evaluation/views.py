@@ -27,17 +27,18 @@ EARLIER_RUNS = 10
 
 
 class EvaluationForm(forms.Form):
+    kinds = forms.MultipleChoiceField(
+        label="Labels",
+        choices=[(kind, name.capitalize()) for kind, name in KIND_NAMES.items()],
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Tick at least one kind of label."},
+    )
     group = forms.ChoiceField(
         label="Groups",
         choices=lambda: [
             ("member-movie", worded("Each member and movie")),
             ("movie", worded("Each movie, raters pooled")),
         ],
-    )
-    kinds = forms.MultipleChoiceField(
-        label="Labels",
-        choices=[(kind, name.capitalize()) for kind, name in KIND_NAMES.items()],
-        widget=forms.CheckboxSelectMultiple,
     )
     min_tags = forms.IntegerField(label="Rated tags a group needs", min_value=1, max_value=1_000)
     seed = forms.IntegerField(min_value=0, max_value=2**32)

@@ -81,6 +81,12 @@ def test_the_command_names_what_is_wrong(option, cause):
         evaluate(option)
 
 
+def test_the_page_asks_for_a_kind_of_label_if_none_is_ticked(staff):
+    page = staff.post(PAGE, FORM | {"kinds": []}).text
+    assert "<legend>Labels</legend>" in page and "Tick at least one kind of label." in page
+    assert not JobRun.objects.filter(job="evaluate").exists()
+
+
 @pytest.mark.slow
 def test_the_page_queues_a_job_shows_its_progress_and_then_its_result(staff, monkeypatch):
     make_labelled_site()
