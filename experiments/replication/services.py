@@ -112,7 +112,7 @@ def _replicate(slug: str, shuffles: int | None, progress: Progress) -> Replicati
             "Live study", studies.live_claims(study), study, [*needs.tags(site), needs.panel()]
         ),
         "false_start": _from_study(
-            "False start", [studies.counts_claim(counted)], counted, [*needs.tags(site), needs.counts()]
+            "False start", [studies.false_start_claim(counted)], counted, [*needs.tags(site), needs.counts()]
         ),
         "labels": labels,
         "evaluation": main and main.evaluation,

@@ -12,8 +12,7 @@ from experiments.replication import paper
 from experiments.replication.claims import Claim, lead
 from experiments.replication.paper import BASELINE, COMBINED, IMPLICIT
 from experiments.results.report import Report, Section
-from experiments.stats import estimates
-from experiments.stats.analysis import supports_a_test
+from experiments.stats.analysis import weighted_test
 from tagging.models import Thumb
 from tagging.ranking.evaluation.results import Interval
 from tagging.ranking.learning.fitting import MIN_LABELS
@@ -79,6 +78,7 @@ def density_claims(study: Study | None) -> list[Claim]:
             f"The lead of {COMBINED} over {BASELINE} grows with density",
             f"The change in the lead of {COMBINED} over {BASELINE}",
             {COMBINED: 1, BASELINE: -1},
+            needs=(COMBINED, BASELINE),
         ),
     ]
     for part in study.report["bins"] if study and {COMBINED, BASELINE} <= rankers else []:
@@ -87,7 +87,7 @@ def density_claims(study: Study | None) -> list[Claim]:
     return claims
 
 
-def counts_claim(study: Study | None) -> Claim:
+def false_start_claim(study: Study | None) -> Claim:
     doubt = _untestable(study) if study else "The site has no panel that showed counts."
     counts = study.report["counts"] if study and not doubt else None
     effect = counts and counts["effect"]
@@ -132,9 +132,10 @@ def _beats(study: Study | None, part: Section, better: str, worse: str, *, main:
     return lead(better, worse, ours, paper.PRECISION, main=main, doubt=doubt)
 
 
-def _trend(study: Study | None, text: str, quantity: str, weights: dict[str, float]) -> Claim:
-    # The mean of all arms can be measured whatever they are.
-    doubt = _untestable(study, *(weights if sum(weights.values()) == 0 else ()))
+def _trend(
+    study: Study | None, text: str, quantity: str, weights: dict[str, float], needs: tuple[str, ...] = ()
+) -> Claim:
+    doubt = _untestable(study, *needs)
     ours = change_with_density(study, weights) if study and not doubt else None
     return Claim(text, quantity, ours, main=True, doubt=doubt or ("" if ours else _TOO_FEW))
 
@@ -153,24 +154,12 @@ def change_with_density(study: Study, weights: dict[str, float]) -> Interval | N
     if not rows:
         return None
     member, cell, up = zip(*rows, strict=True)
-    thumbs, cells = stats.Thumbs(member=member, arm=cell, up=up), 2 * len(rankers)
-    design = stats.Design(arms=cells, planned_raters=report["planned_raters"], phase=stats.Phase.FINISHED)
-    precisions = stats.analyse(thumbs, design).arms
-    if not all(supports_a_test(each, thumbs.raters) for each in precisions):
-        return None
-    signs = np.kron([-1, 1], [weights[ranker] for ranker in rankers])
-    value = float(signs @ np.array([each.value for each in precisions]))
-    shifts = signs @ estimates.leave_one_out(*thumbs.by_arm_and_rater(cells))
-    if not (se := estimates.jackknife_se(shifts, thumbs.raters)):
-        return None
-    found: stats.Estimate | None = estimates.t_test(value, se, raters=thumbs.raters, alpha=design.alpha)
-    if report["always_valid"]:
-        found = estimates.running_test(
-            value,
-            se,
-            raters=thumbs.raters,
-            planned_raters=design.planned_raters,
-            alpha=design.alpha,
-            contrasts=1,
-        )
-    return Interval(value, found.low, found.high) if found else None
+    design = stats.Design(
+        arms=2 * len(rankers),
+        planned_raters=report["planned_raters"],
+        phase=stats.Phase.RUNNING if report["always_valid"] else stats.Phase.FINISHED,
+        panel="panel" in report,
+    )
+    signs = np.array([side * weights[ranker] for side in (-1.0, 1.0) for ranker in rankers])
+    found = weighted_test(stats.Thumbs(member=member, arm=cell, up=up), signs, design)
+    return Interval(found.value, found.low, found.high) if found else None

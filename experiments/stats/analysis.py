@@ -114,7 +114,7 @@ def analyse(thumbs: Thumbs, design: Design) -> Analysis:
     """Precision per arm and all pairwise contrasts, with members as the independent units."""
     ups, counts = thumbs.by_arm_and_rater(design.arms)
     shifts = estimates.leave_one_out(ups, counts)
-    arms = tuple(arm_precision(i, ups[i], counts[i], shifts[i], design) for i in range(design.arms))
+    arms = tuple(_precision(i, ups[i], counts[i], shifts[i], design) for i in range(design.arms))
     contrasts = [_contrast(a, b, shifts[b.arm] - shifts[a.arm], design) for a, b in combinations(arms, 2)]
     adjusted = estimates.holm([c.jackknife for c in contrasts], raters=thumbs.raters, alpha=design.alpha)
     with_holm = tuple(
@@ -122,6 +122,24 @@ def analyse(thumbs: Thumbs, design: Design) -> Analysis:
         for contrast, holm in zip(contrasts, adjusted, strict=True)
     )
     return Analysis(design, thumbs.raters, len(thumbs), arms, with_holm)
+
+
+def weighted_test(thumbs: Thumbs, weights: Floats, design: Design) -> Estimate | None:
+    """One test of a weighted sum of precisions, or None if there is too little data.
+
+    `thumbs.arm` numbers the cells, such as an arm under one condition, and each cell has a weight.
+    """
+    ups, counts = thumbs.by_arm_and_rater(len(weights))
+    shifts, raters = estimates.leave_one_out(ups, counts), thumbs.raters
+    cells = [_precision(i, ups[i], counts[i], shifts[i], design) for i in range(len(weights))]
+    if not all(cell.raters > 1 and supports_a_test(cell, raters) for cell in cells):
+        return None
+    if (se := estimates.jackknife_se(weights @ shifts, raters)) is None:
+        return None
+    value = float(weights @ [cell.value for cell in cells])
+    if design.always_valid:
+        return design.running_test(value, se, raters, contrasts=1)
+    return estimates.t_test(value, se, raters=raters, alpha=design.alpha)
 
 
 def supports_a_test(arm: Precision, raters: int) -> bool:
@@ -134,7 +152,7 @@ def supports_a_test(arm: Precision, raters: int) -> bool:
     return arm.raters >= min(MIN_ARM_RATERS, raters / 2)
 
 
-def arm_precision(arm: int, ups: Floats, thumbs: Floats, shifts: Floats, design: Design) -> Precision:
+def _precision(arm: int, ups: Floats, thumbs: Floats, shifts: Floats, design: Design) -> Precision:
     counts = Precision(arm, int(ups.sum()), int(thumbs.sum()), int(np.count_nonzero(thumbs)))
     if not counts.thumbs:
         return counts

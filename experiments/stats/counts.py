@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from experiments.stats import estimates
-from experiments.stats.analysis import Design, arm_precision, supports_a_test
+from experiments.stats.analysis import Design, weighted_test
 from experiments.stats.estimates import Estimate
 from experiments.stats.thumbs import Floats, Thumbs
 
@@ -31,19 +30,8 @@ def counts_effect(
     if len(rankers) != design.arms or np.any(thumbs.arm >= design.arms):
         raise ValueError(f"Name one ranker for each of the {design.arms} arms.")
     cell = thumbs.arm + design.arms * thumbs.column("counts_shown", counts_shown).astype(bool)
-    ups, answers = Thumbs(member=thumbs.rater, arm=cell, up=thumbs.up).by_arm_and_rater(2 * design.arms)
-    shifts, raters = estimates.leave_one_out(ups, answers), thumbs.raters
-    cells = [arm_precision(i, ups[i], answers[i], shifts[i], design) for i in range(len(ups))]
     lead = lead_weights(rankers)
-    weights = np.r_[-lead, lead]
-    if not all(each.raters > 1 and supports_a_test(each, raters) for each in cells):
-        return None
-    if (se := estimates.jackknife_se(weights @ shifts, raters)) is None:
-        return None
-    value = float(weights @ [each.value for each in cells])
-    if design.always_valid:
-        return design.running_test(value, se, raters, contrasts=1)
-    return estimates.t_test(value, se, raters=raters, alpha=design.alpha)
+    return weighted_test(Thumbs(member=thumbs.rater, arm=cell, up=thumbs.up), np.r_[-lead, lead], design)
 
 
 def counts_claim(headline: Estimate | None, everyone: Estimate | None) -> int:
