@@ -17,7 +17,6 @@ from tagging.errors import RefusedError
 from tagging.models import Member
 
 _UNMISTAKABLE = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
-SOURCE = "panel"
 State = Experiment.State
 
 
@@ -94,7 +93,9 @@ def join(*, panel: Panel, recruiter_id: str = "", keys: Collection[str] = (), ke
     if earlier := find_returning(panel, recruiter_id=recruiter_id, keys=[key]):
         return earlier
     check_place(panel, recruiter_id=recruiter_id, keys=keys)
-    member = Member.objects.create(source=SOURCE, external_id=secrets.token_hex(8), joined_at=clock.now())
+    member = Member.objects.create(
+        source=Member.PANEL_SOURCE, external_id=secrets.token_hex(8), joined_at=clock.now()
+    )
     panel.experiment.consents.create(
         member=member, version=panel.experiment.consent_version, given_at=clock.now()
     )

@@ -7,7 +7,6 @@ from typing import Any, Literal
 from django.db.models import Count
 
 from experiments.models import Experiment
-from experiments.panel.joining import SOURCE as PANEL_SOURCE
 from experiments.simulation.labels import shipped_labels
 from tagging.models import Member, MovieTag, Site, SurveySheet, Thumb
 from tagging.ranking import Rating
@@ -131,7 +130,7 @@ def _thumbed(site: Site) -> list[LabelSet]:
         Thumb.objects.order_by("member__source").values_list("member__source").annotate(Count("pk"))
     )
     sets = []
-    if answers := counts.pop(PANEL_SOURCE, 0):
+    if answers := counts.pop(Member.PANEL_SOURCE, 0):
         panels = Experiment.objects.filter(design=Experiment.Design.PANEL, launched_at__isnull=False)
         closed = [panel for panel in panels.order_by("pk") if panel.is_over]
         simulated = any(panel.simulated for panel in closed)

@@ -9,13 +9,12 @@ import numpy as np
 from django.db.models import Count, Exists, Min, OuterRef, Q
 
 from experiments.models import Experiment
-from experiments.panel.joining import SOURCE as PANEL_SOURCE
 from experiments.presentation.figure import Figure, Style, date_axis, legend, percent_ticks
 from experiments.presentation.table import Column, Table, count, percent
 from experiments.stats.estimates import jackknife_se, leave_one_out, t_multiplier, t_test
 from experiments.stats.thumbs import Floats, numbered
 from tagging import clock
-from tagging.models import Application, Thumb, TrainedModel
+from tagging.models import Application, Member, Thumb, TrainedModel
 from tagging.tags.community import day_of
 
 if TYPE_CHECKING:
@@ -74,7 +73,7 @@ def _by_week_and_rater(mondays: Sequence[date]) -> tuple[Floats, Floats]:
     own = Application.objects.filter(member=OuterRef("member"), movie=OuterRef("movie"), tag=OuterRef("tag"))
     rows = (
         Thumb.objects.filter(~Exists(own), set_at__range=(max(began, _start(mondays[0])), clock.now()))
-        .exclude(member__source=PANEL_SOURCE)
+        .exclude(member__source=Member.PANEL_SOURCE)
         .annotate(day=day_of("set_at"))
         .values_list("day", "member")
         .annotate(ups=Count("pk", filter=Q(value=Thumb.UP)), thumbs=Count("pk"))

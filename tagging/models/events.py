@@ -11,6 +11,8 @@ from tagging.text.tags import MAX_TAG_LENGTH
 class Member(models.Model):
     """This is separate from `User`, because imported taggers and deleted accounts have no login."""
 
+    PANEL_SOURCE = "panel"  # the `source` of a panel's participants
+
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
     source = models.CharField(max_length=100, blank=True, help_text="The space that external_id belongs to.")
     external_id = models.CharField(max_length=100, blank=True)

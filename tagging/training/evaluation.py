@@ -21,7 +21,6 @@ from tagging.site.selectors import live_models
 
 JOB = "evaluate"
 MAX_SHUFFLES = 100
-PANEL_SOURCE = "panel"  # of the members that a panel creates for its participants
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def evaluate_rankers(
             details=details,
             on_scores=on_scores,
             kinds=options.kinds,
-            panel=list(Member.objects.filter(source=PANEL_SOURCE).values_list("pk", flat=True)),
+            panel=list(Member.objects.filter(source=Member.PANEL_SOURCE).values_list("pk", flat=True)),
             select_from=options.select_from,
         )
     except FormulaError as error:

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from experiments.panel.joining import SOURCE as PANEL_SOURCE
 from movielens.dashboard.precision import count_precision
 from tagging import clock
 from tagging.common.access import RESEARCHERS
@@ -56,7 +55,7 @@ def test_a_weeks_interval_counts_members_and_not_thumbs(movie):
 def test_thumbs_that_would_mislead_are_left_out(movie):
     thumb(movie, MONDAY - WEEK, GOOD)
     thumb(movie, MONDAY, GOOD, applies=True)
-    thumb(movie, MONDAY, GOOD, source=PANEL_SOURCE)
+    thumb(movie, MONDAY, GOOD, source=Member.PANEL_SOURCE)
     thumb(movie, MONDAY + WEEK, GOOD[:4])
     assert counted() == {"weeks": [], "trend": ""}
 
