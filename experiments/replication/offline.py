@@ -71,8 +71,8 @@ def offline_claims(scored: Scored | None) -> dict[str, list[Claim]]:
         "RQ1": _about_metrics(scored),
         "RQ2": [
             beats(BASELINE, "random", main=True),
-            _beats_best(scored, "apps-per-item", rivals, "every other single feature"),
-            _beats_best(scored, IMPLICIT, paper.IMPLICIT_FEATURES, "every single feature"),
+            _beats_best(scored, "apps-per-item", rivals, "every other implicit feature"),
+            _beats_best(scored, IMPLICIT, paper.IMPLICIT_FEATURES, "each implicit feature alone"),
             beats("apps-per-item", BASELINE),
             beats(IMPLICIT, BASELINE),
             beats("num-users", "num-apps"),

@@ -107,7 +107,7 @@ def _replicate(slug: str, shuffles: int | None, progress: Progress) -> Replicati
             }
             for name in paper.PAPER_RANKERS
         },
-        "questions": [*_from_labels(main, site), density],
+        "questions": [*_from_labels(main, labels, site), density],
         "live_study": _from_study(
             "Live study", studies.live_claims(study), study, [*needs.tags(site), needs.panel()]
         ),
@@ -139,18 +139,23 @@ def _score_labels(
             try:
                 scored = score(labels, details=not main, shuffles=1 if main else shuffles, progress=report)
             except NotEnoughLabelsError as error:
-                described.append(about | {"main": False, "problem": error.problem, "claims": []})
-                continue
-            claims = [
-                claim.to_json() for each in offline_claims(scored).values() for claim in each if claim.main
-            ]
-            used = {key: scored.evaluation[key] for key in ("ratings", "valuable_share")}
-            described.append(about | used | {"main": not main, "problem": "", "claims": claims})
-            main = main or scored
+                about |= {"main": False, "problem": error.problem, "claims": [], "verdicts": {}}
+            else:
+                claims = offline_claims(scored)
+                about |= {
+                    "main": not main,
+                    "problem": "",
+                    "claims": [claim.to_json() for each in claims.values() for claim in each if claim.main],
+                    "verdicts": {name: verdict(each) for name, each in claims.items()},
+                    "ratings": scored.evaluation["ratings"],
+                    "valuable_share": scored.evaluation["valuable_share"],
+                }
+                main = main or scored
+            described.append(about)
     return described, main
 
 
-def _from_labels(main: Scored | None, site: Site) -> list[dict[str, Any]]:
+def _from_labels(main: Scored | None, labels: list[dict[str, Any]], site: Site) -> list[dict[str, Any]]:
     questions = []
     for name, claims in offline_claims(main).items():
         lacking = []
@@ -163,7 +168,12 @@ def _from_labels(main: Scored | None, site: Site) -> list[dict[str, Any]]:
         evidence = main.labels.name if main else ""
         if name == "RQ3" and main and site.kind != Site.Kind.REAL and not main.labels.simulated:
             evidence += ", with simulated thumbs"
-        questions.append(question(name, claims, evidence=evidence, needs=[*needs.tags(site), *lacking]))
+        answer = question(name, claims, evidence=evidence, needs=[*needs.tags(site), *lacking])
+        # A panel's labels can't settle RQ2, and a survey's seldom have the thumbs for RQ3. Another set may.
+        for other in labels if answer["verdict"] == CANT_TELL else []:
+            if (found := other["verdicts"].get(name, CANT_TELL)) != CANT_TELL:
+                answer["ours"] += f"\nOn other labels, the verdict is “{found}”: {other['name']}."
+        questions.append(answer)
     return questions
 
 

@@ -158,6 +158,13 @@ def test_each_origin_of_labels_is_a_set_of_its_own(monkeypatch):
     ]
 
 
+def test_an_open_question_gives_the_verdict_of_other_labels():
+    other = {"name": "Panels’ answers", "verdicts": {"RQ2": "can't tell", "RQ3": "agrees"}}
+    _, rq2, rq3 = services._from_labels(None, [other], current_site())
+    assert rq3["verdict"] == "can't tell" and rq3["ours"].endswith("“agrees”: Panels’ answers.")
+    assert "other labels" not in rq2["ours"]
+
+
 def test_the_interval_of_a_correlation_covers_the_true_one():
     random, truth = np.random.default_rng(0), np.linspace(0.4, 0.7, 11)[:, None].repeat(3, axis=1)
     truth[:, 2] += random.normal(0, 0.05, 11)
