@@ -47,9 +47,9 @@ def test_a_pasted_token_acts_as_its_owner_and_never_as_whoever_is_signed_in(site
         page.locator(".btn.authorize").first.click()
         if (logout := dialog.get_by_role("button", name="Remove authorization")).count():
             logout.click()
-        expect(dialog.get_by_role("textbox")).to_have_count(1)
-        expect(dialog).to_contain_text("Paste Token <key>")
-        dialog.get_by_role("textbox").fill(pasted)
-        dialog.get_by_role("button", name="Apply credentials").click()
+        expect(dialog.get_by_role("textbox")).to_have_count(2)  # for a member's token, and for a host's key
+        token = dialog.locator(".auth-container", has_text="Paste Token <key>")
+        token.get_by_role("textbox").fill(pasted)
+        token.get_by_role("button", name="Apply credentials").click()
         dialog.get_by_role("button", name="Close").last.click()
         expect_answer(answer)

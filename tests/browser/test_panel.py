@@ -60,7 +60,7 @@ def draft_and_launch(page):
     page.get_by_role("link", name="Launch…").click()
     page.get_by_role("button", name="Launch").dblclick()
     page.get_by_role("link", name="Participants", exact=True).click()
-    return page.locator("#link").inner_text()
+    return page.locator("code", has_text="?pid=").inner_text().removesuffix("?pid=[THEIR-ID]")
 
 
 def join(page, link):
