@@ -73,7 +73,13 @@ def correlation(value: float) -> str:
     return f"{value:z.2f}".replace("-", "−")
 
 
+def ends(low: float, high: float, *, is_correlation: bool) -> str:
+    """An end that rounds to zero keeps its sign, since the verdict turns on it."""
+    shown = (f"{end:.2f}" if is_correlation else f"{100 * end:+.1f}" for end in (low, high))
+    return " to ".join(shown).replace("-", "−")
+
+
 def _measured(claim: Claim, ours: Interval) -> str:
     show, unit = (correlation, "") if claim.is_correlation else (points, " points")
-    interval = f"95% interval {show(ours.low)} to {show(ours.high)}"
+    interval = f"95% interval {ends(ours.low, ours.high, is_correlation=claim.is_correlation)}"
     return f"{claim.quantity} is {show(ours.value)}{unit} ({interval})."

@@ -12,7 +12,7 @@ from experiments.presentation.figure import Figure, Style, legend
 from experiments.presentation.result_figures import counts_figure, result_figures
 from experiments.presentation.table import Column, Marked, Table, percent, points, score
 from experiments.replication import paper
-from experiments.replication.claims import AGREES, DISAGREES, correlation
+from experiments.replication.claims import AGREES, DISAGREES, correlation, ends
 from experiments.replication.services import Replication
 from tagging.ranking import RANKERS
 from tagging.ranking.evaluation.run import PAPER_FEATURES
@@ -49,7 +49,8 @@ def claims_table(question: Mapping[str, Any]) -> Table:
 def _numbers(claim: Mapping[str, Any]) -> list[str | None]:
     show, ours = correlation if claim["is_correlation"] else points, claim["ours"]
     theirs = None if claim["paper"] is None else show(claim["paper"])
-    return [theirs, ours and show(ours["value"]), ours and f"{show(ours['low'])} to {show(ours['high'])}"]
+    interval = ours and ends(ours["low"], ours["high"], is_correlation=claim["is_correlation"])
+    return [theirs, ours and show(ours["value"]), interval]
 
 
 def _verdict(claim: Mapping[str, Any]) -> Marked:

@@ -57,7 +57,10 @@ def panel() -> Need:
 
 
 def counts() -> Need:
-    what = "Run a panel that shows the counts on a random half of each participant’s lists."
+    what = (
+        "Run a panel that shows the counts on a random half of each participant’s lists. More --movies or "
+        "--participants narrow the interval."
+    )
     return Need(what, _run(_free_slug("false-start"), "--counts"))
 
 

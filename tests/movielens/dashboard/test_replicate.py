@@ -14,9 +14,10 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from experiments.models import Experiment
-from experiments.replication import labels, services
+from experiments.replication import claims, labels, services
 from experiments.replication.claims import Claim, verdict
 from experiments.replication.correlations import correlations
+from experiments.replication.exhibits import claims_table
 from experiments.replication.studies import Study, change_with_density, density_claims, live_claims
 from experiments.simulation.panel import Recruits
 from experiments.simulation.taste import Taste
@@ -85,6 +86,13 @@ def test_a_verdict_follows_the_intervals_of_the_main_claims(main, further, expec
         return Claim("", "", ends and Interval(sum(ends) / 2, *ends), **more)
 
     assert verdict([*(claim(ends, main=True) for ends in main), claim(further)]) == expected
+
+
+def test_an_interval_just_below_zero_is_not_shown_as_reaching_above_it():
+    claim = Claim("", "", Interval(-0.0172, -0.0344, -0.000002), main=True)
+    found = claims.question("RQ2", [claim], evidence="", needs=[])
+    assert found["verdict"] == "disagrees" and "−3.4 to −0.0" in found["ours"]
+    assert "−3.4 to −0.0" in claims_table(found).rows[0]
 
 
 def test_an_empty_site_gets_the_papers_answers_and_what_to_collect(replicate):
@@ -292,6 +300,7 @@ def test_the_false_start_is_reported_once_its_panel_has_run(replicate):
     result, page = replicate()
     effect, ours = panels.report_of(panel)["counts"]["effect"], result["false_start"]["claims"][0]["ours"]
     assert ours == {key: effect[key] for key in ("value", "low", "high")} and '<table id="counts"' in page
+    assert "“false-start” showed them on a random half" in page and "We asked recruited people" in page
 
 
 def test_the_page_shows_what_a_job_stored_and_never_evaluates(client, monkeypatch):
