@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import NormalDist
 from typing import Any
 
 from experiments.replication import paper
@@ -12,6 +13,7 @@ from experiments.replication.labels import LabelSet
 from experiments.replication.paper import BASELINE, COMBINED, IMPLICIT
 from tagging.ranking import RANKERS
 from tagging.ranking.evaluation.intervals import Jackknife, Measurement
+from tagging.ranking.evaluation.results import Interval
 from tagging.ranking.evaluation.run import PAPER_FEATURES, forward_selection
 from tagging.ranking.evaluation.survey import HeldOutScores
 from tagging.training.evaluation import Options, evaluate_rankers
@@ -135,9 +137,16 @@ def _beats_best(scored: Scored | None, ranker: str, rivals: list[str], called: s
     measured = scored.measured if scored else {}
     best = max(rivals, key=lambda name: round(measured[name].values[0], 9) if name in measured else -1)
     claim = _beats(scored, ranker, best, main=True)
-    return replace(
-        claim, text=f"{ranker} beats {called}" + f" (here {best} is best)" * bool(claim.ours), paper=None
-    )
+    if not claim.ours:
+        return replace(claim, text=f"{ranker} beats {called}", paper=None)
+    ours = allowing_for_rivals(claim.ours, sum(name in measured for name in rivals))
+    return replace(claim, text=f"{ranker} beats {called} (here {best} is best)", ours=ours, paper=None)
+
+
+def allowing_for_rivals(lead: Interval, rivals: int) -> Interval:
+    """One of several equal rivals may come out ahead by chance, so the upper end is widened (Bonferroni)."""
+    widening = NormalDist().inv_cdf(0.025 / rivals) / NormalDist().inv_cdf(0.025)
+    return replace(lead, high=lead.value + widening * (lead.high - lead.value))
 
 
 def _untestable(scored: Scored, name: str) -> str:

@@ -6,6 +6,7 @@ import re
 import shlex
 from base64 import b64decode
 from contextlib import ExitStack
+from dataclasses import astuple
 from io import StringIO
 from random import Random
 
@@ -18,6 +19,7 @@ from experiments.replication import claims, labels, services
 from experiments.replication.claims import Claim, verdict
 from experiments.replication.correlations import correlations
 from experiments.replication.exhibits import claims_table
+from experiments.replication.offline import allowing_for_rivals
 from experiments.replication.studies import Study, change_with_density, density_claims, live_claims
 from experiments.simulation.panel import Recruits
 from experiments.simulation.taste import Taste
@@ -318,3 +320,9 @@ def test_the_page_shows_what_a_job_stored_and_never_evaluates(client, monkeypatc
     download = client.get(f"{PAGE}?download")
     assert "replication.html" in download["Content-Disposition"] and "data:image/svg" in download.text
     assert "id-left" not in json.dumps(JobRun.objects.get(job=services.JOB).result)
+
+
+def test_losing_to_the_best_of_many_rivals_takes_a_wider_margin():
+    lead = Interval(-0.04, -0.07, -0.01)
+    assert allowing_for_rivals(lead, 1).high == pytest.approx(-0.01)
+    assert astuple(allowing_for_rivals(lead, 10)) == pytest.approx((-0.04, -0.07, 0.003), abs=1e-4)
