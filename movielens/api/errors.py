@@ -56,7 +56,8 @@ def answer_error(error: Exception, context: dict[str, Any]) -> Response | None:
 
 def message_of(error: exceptions.APIException) -> str:
     fields = _flattened(error.detail) if isinstance(error, exceptions.ValidationError) else []
-    return " ".join(f"{name}: {' '.join(texts)}" for name, texts in fields) or str(error.detail)
+    messages = (f"{name}: {' '.join(texts)}".removeprefix("non_field_errors: ") for name, texts in fields)
+    return " ".join(messages) or str(error.detail)
 
 
 @csrf_exempt

@@ -43,8 +43,8 @@ def test_the_shipped_model_is_what_the_labels_teach(films):
 
 def test_on_its_first_day_the_default_shows_tags_that_are_true_and_worth_showing(films):
     models = held_out_models(films)
-    assert measure(films.community, films.worth, "extended", models).values[0] >= 0.86
-    assert measure(films.community, films.truth, "extended", models).values[0] >= 0.91
+    assert measure(films.community, films.worth, "concise", models).values[0] >= 0.86
+    assert measure(films.community, films.truth, "concise", models).values[0] >= 0.91
 
 
 def test_it_beats_counting_on_music_without_film_words():
