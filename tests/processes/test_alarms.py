@@ -32,23 +32,26 @@ def expire_heartbeat(site):
     site.sql("UPDATE tagging_jobrun SET alive_at = '2020-01-01 00:00:00' WHERE state = 'running'")
 
 
+def finish_backlog(site):
+    """The worker takes messages in order, so once it has run this one, it has run all that beat sent."""
+    site.start("celery", "--app=movielens", "call", "celery.accumulate")
+    site.wait_until(lambda: re.search(r"celery\.accumulate\S+ succeeded", site.log.read_text()))
+
+
 def is_healthy(site):
     return requests.get(f"{site.url}/healthz?strict").status_code == 200
 
 
 @pytest.mark.parametrize("stopped", ["worker", "beat"])
 def test_the_command_mails_a_stopped_worker_or_beat_once_mail_is_back(mail, site, stopped):
-    processes = {"worker": site.worker(), "beat": site.beat(), "web": site.web()}
+    processes = {"worker": site.worker("--loglevel=INFO"), "beat": site.beat(), "web": site.web()}
     site.wait_until(lambda: is_healthy(site))
     mail.stop(), kill(processes[stopped])
-
-    def is_found():
-        """A live worker may still run the last messages that beat sent, and so record a heartbeat."""
-        expire_heartbeat(site)
-        return STOPPED in site.run("mail_problems") and site.health()["worker"] == "down"
-
-    site.wait_until(is_found)
-    assert site.health()["mail"] == "down"
+    if stopped == "beat":
+        finish_backlog(site)
+    expire_heartbeat(site)
+    assert STOPPED in site.run("mail_problems")
+    assert site.health().items() >= {"worker": "down", "mail": "down"}.items()
     mail.start()
     site.run("mail_problems"), site.run("mail_problems")
     assert mail.subjects().count(STOPPED) == 1
