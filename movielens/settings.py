@@ -94,7 +94,7 @@ TEMPLATES = [
                 "movielens.common.context.site",
             ],
             "builtins": ["movielens.common.context"],
-            "libraries": {"chips": "movielens.pages.chips"},
+            "libraries": {"chips": "movielens.pages.chips", "covers": "movielens.pages.covers"},
         },
     }
 ]
