@@ -30,8 +30,11 @@ def _run(home: str) -> None:
     os.environ["TAGLENS_HOME"] = home
     try:
         execute_from_command_line()
+        sys.stdout.flush()
     except (ImproperlyConfigured, NotSupportedError) as error:  # the second is a database that is too old
         sys.exit(str(error))
+    except BrokenPipeError:  # as after `| head`
+        os._exit(1)  # a normal exit would try to flush the output again
     except Exception as error:
         if "--traceback" in sys.argv or not (outage := explain_outage(error)):
             raise

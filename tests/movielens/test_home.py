@@ -150,3 +150,12 @@ def test_the_sites_files_in_an_older_home_become_private_and_nothing_else_does(h
         open_home()
         private = {path.name for path in paths if path.stat().st_mode & 0o777 == 0o700}
     assert private == {"mail", "db.sqlite3", "db.sqlite3-wal", "db.sqlite3-shm"}
+
+
+def test_a_command_ends_quietly_if_nobody_reads_its_output(home):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as closed:
+        command = [sys.executable, "-m", "movielens", "help"]
+        done = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE, cwd=ROOT)
+    assert (done.returncode, done.stderr) == (1, b"")
