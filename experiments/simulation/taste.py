@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -23,7 +23,6 @@ _NORMAL = NormalDist()
 @dataclass(frozen=True)
 class Taste:
     seed: int
-    lean: Callable[[int, str], float] | None = None  # log-odds to add for a movie and a tag's key
     stars: Stars | None = None
 
     def has_opinion(self, movie: int, tag: str) -> bool:
@@ -45,12 +44,7 @@ class Taste:
         """The log-odds that all members have in common."""
         if self.stars is not None:
             return PER_STAR * (self.stars[movie, tag] - EVEN_STARS)
-        return (
-            BASELINE
-            + (self.lean(movie, tag) if self.lean else 0)
-            + TAG * self._effect("tag", tag)
-            + MOVIE_TAG * self._effect("movie-tag", movie, tag)
-        )
+        return BASELINE + TAG * self._effect("tag", tag) + MOVIE_TAG * self._effect("movie-tag", movie, tag)
 
     def _effect(self, *names: int | str) -> float:
         """A standard normal value. It comes from a hash, so it doesn't depend on what was shown before."""

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from experiments.simulation.taste import Stars
 from tagging.text.tags import tag_key
 
 FILMS = Path(__file__).with_name("films")
 
-# In log-odds of a thumb up.
-FIRST_FACTUAL, LAST_FACTUAL, SUBJECTIVE, PERSONAL, UNRELATED = 3.0, 0.0, -1.3, -2.6, -8.0
+# In stars, on which simulated members base their thumbs. Hardly anyone likes a tag below one.
+FIRST_FACTUAL, LAST_FACTUAL, SUBJECTIVE, PERSONAL = 4.8, 1.8, 0.5, -0.8
 
 
 @dataclass(frozen=True)
@@ -39,20 +40,16 @@ def list_names(films: Sequence[Film]) -> list[str]:
     return [tag for tag, count in uses.most_common() if count >= 10]
 
 
-class Aptness:
-    """The log-odds that a tag's class adds to members' taste. How often it was applied plays no part."""
-
-    def __init__(self, films: Sequence[Film]) -> None:
-        self._of_pair: dict[tuple[int, str], float] = {}
-        anywhere = list_names(films)
-        for film in films:
-            step = (LAST_FACTUAL - FIRST_FACTUAL) / len(film.factual)
-            values = {
-                **dict.fromkeys(anywhere + film.personal, PERSONAL),
-                **dict.fromkeys(film.subjective, SUBJECTIVE),
-                **{tag: FIRST_FACTUAL + rank * step for rank, tag in enumerate(film.factual)},
-            }
-            self._of_pair |= {(film.id, tag_key(tag)): value for tag, value in values.items()}
-
-    def __call__(self, movie: int, key: str) -> float:
-        return self._of_pair.get((movie, key), UNRELATED)
+def aptness(films: Sequence[Film]) -> Stars:
+    """The stars that each tag's class gives it. How often it was applied plays no part."""
+    stars: dict[tuple[int, str], float] = {}
+    anywhere = list_names(films)
+    for film in films:
+        step = (LAST_FACTUAL - FIRST_FACTUAL) / len(film.factual)
+        of_tag = {
+            **dict.fromkeys(anywhere + film.personal, PERSONAL),
+            **dict.fromkeys(film.subjective, SUBJECTIVE),
+            **{tag: FIRST_FACTUAL + rank * step for rank, tag in enumerate(film.factual)},
+        }
+        stars |= {(film.id, tag_key(tag)): value for tag, value in of_tag.items()}
+    return stars

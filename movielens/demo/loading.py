@@ -16,7 +16,7 @@ from experiments.simulation.panel import Recruits
 from experiments.simulation.scenario import PAPER_DAYS, Scenario, study_visits
 from experiments.simulation.study import DAY
 from experiments.simulation.taste import Taste
-from movielens.demo.catalogue import Aptness, Film, read_films
+from movielens.demo.catalogue import Film, aptness, read_films
 from movielens.demo.community import MEMBERS, Community
 from tagging import clock
 from tagging.common import jobs
@@ -46,7 +46,7 @@ PANEL_INFORMATION = (
 
 def load_demo() -> None:
     now, films = clock.now(), read_films()
-    taste = Taste(SEED, Aptness(films))
+    taste = Taste(SEED, stars=aptness(films))
     second_start = study.midnight_before(now) - RUNNING.days * DAY
     first_start = second_start - FINISHED.days * DAY
     with clock.at(first_start - DAY):

@@ -5,7 +5,7 @@ import pytest
 
 from experiments.lifecycle import services as lifecycle
 from experiments.simulation.taste import Taste
-from movielens.demo.catalogue import UNRELATED, Aptness, read_films
+from movielens.demo.catalogue import aptness, read_films
 from movielens.demo.community import Community
 from tagging.common.site import update_site
 from tagging.models import Site
@@ -22,7 +22,7 @@ def films():
 
 @pytest.fixture(scope="module")
 def community(films):
-    return Community(films, Taste(1, Aptness(films)), UNTIL)
+    return Community(films, Taste(1, stars=aptness(films)), UNTIL)
 
 
 @pytest.fixture(scope="module")
@@ -46,8 +46,8 @@ def test_famous_films_fill_a_movie_page(films, applied):
 
 
 def test_nobody_applies_a_tag_that_has_nothing_to_do_with_the_film(films, community):
-    aptness = Aptness(films)
-    assert all(aptness(record.movie_id, tag_key(record.tag)) > UNRELATED for record in community.applications)
+    stars = aptness(films)
+    assert all((record.movie_id, tag_key(record.tag)) in stars for record in community.applications)
     assert max(record.time for record in community.applications) < UNTIL
 
 

@@ -49,7 +49,7 @@ def build_site():
     from experiments.simulation.taste import Taste
     from movielens.accounts.services import delete_account
     from movielens.demo import community, loading
-    from movielens.demo.catalogue import Aptness, read_films
+    from movielens.demo.catalogue import aptness, read_films
     from movielens.moderation.services import merge
     from tagging import clock, tasks
     from tagging.common.access import GROUP_PERMISSIONS
@@ -67,7 +67,7 @@ def build_site():
     command("migrate")
     update_site(kind=Site.Kind.SIMULATED, loaded=True)
     films = read_films()[::5]
-    taste = Taste(1, Aptness(films))
+    taste = Taste(1, stars=aptness(films))
     vars(community).update(MEMBERS=70, LIST_MAKERS=9, RATERS=45, SURVEYED=45, SEARCHES=80)
     community.list_names = lambda films: ["seen at the cinema", "my top 100"]
     with clock.at(START - DAY):

@@ -20,12 +20,6 @@ def test_members_and_movies_partly_agree_about_a_tag_and_seeds_do_not():
     assert abs(correlation(own, likings(Taste(1)))) < 0.15
 
 
-def test_a_lean_moves_only_the_tags_that_it_names():
-    plain, leaning = likings(Taste(0)), likings(Taste(0, lambda movie, tag: 2 * (tag == TAGS[0])))
-    assert leaning[0] > plain[0]
-    assert leaning[1:] == plain[1:]
-
-
 def test_taste_is_the_same_in_a_process_that_has_loaded_no_ranker_or_database():
     code = (
         "import sys; from experiments.simulation.taste import Taste; print(Taste(3).liking(1, 2, 'noir'));"
