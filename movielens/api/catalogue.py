@@ -1,5 +1,7 @@
 """Reading movies, tags and genres."""
 
+from typing import Any
+
 from django.db.models import BigIntegerField
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import inline_serializer
@@ -12,7 +14,15 @@ from experiments.serving.selectors import reasons_for_member
 from experiments.serving.services import show_tags
 from movielens.api.base import PageQuery, PublicView, Serializer, page_serializer, route
 from movielens.api.serializers import MovieDetailSerializer, MovieSerializer, PickSerializer, TagSerializer
-from movielens.pages.search import MAX_TAGS, TagFilter, run_search, visible_tag_or_404
+from movielens.pages.search import (
+    MAX_TAGS,
+    MAX_YEAR,
+    TagFilter,
+    check_years,
+    checked_genre,
+    run_search,
+    visible_tag_or_404,
+)
 from tagging.models import Genre, Movie
 from tagging.search.recommendations import more_like
 from tagging.search.selectors import MAX_QUERY_LENGTH
@@ -33,6 +43,12 @@ def _tag_names(help_text: str) -> serializers.ListField:
     )
 
 
+def _year(help_text: str) -> serializers.IntegerField:
+    return serializers.IntegerField(
+        default=None, min_value=-MAX_YEAR, max_value=MAX_YEAR, help_text=help_text
+    )
+
+
 class MovieQuery(PageQuery):
     q = _text("Words of a title.")
     tag = _tag_names(
@@ -40,9 +56,18 @@ class MovieQuery(PageQuery):
     )
     without = _tag_names("A tag whose movies are left out. It repeats and counts as `tag` does.")
     genre = _text("A genre's name.")
+    without_genre = _text("A genre whose movies are left out.")
+    year_from = _year("The first year. Either year leaves out the movies that have none.")
+    year_to = _year("The last year.")
     spoilers = serializers.BooleanField(
         default=False, help_text="Also list movies on which `tag` is a spoiler."
     )
+
+    validate_without_genre = staticmethod(checked_genre)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        check_years(attrs)
+        return attrs
 
 
 class CompletionQuery(Serializer):

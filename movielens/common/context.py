@@ -15,8 +15,10 @@ from tagging.models import Site
 from tagging.moderation.selectors import count_waiting
 from tagging.site.mail import has_mail_server, is_confirmed
 from tagging.site.selectors import current_site
+from tagging.text.tags import quote_tag
 
 register = template.Library()
+register.filter(quote_tag)
 _last_read = Site()
 
 

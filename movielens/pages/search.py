@@ -19,7 +19,7 @@ from tagging.common.outages import best_effort
 from tagging.models import Genre, Member, Movie, Tag
 from tagging.search.best_fits import TagOnMovie
 from tagging.search.recommendations import related_tags
-from tagging.search.selectors import MAX_QUERY_LENGTH, find_genre, load_genres, search_movies
+from tagging.search.selectors import MAX_QUERY_LENGTH, find_genre, has_years, load_genres, search_movies
 from tagging.search.tag_names import near_tags, unspoiling_tags
 from tagging.search.titles import TitleSearch
 from tagging.serving.tag_lists import TagList
@@ -27,12 +27,16 @@ from tagging.tags.selectors import find_visible_tag
 from tagging.tags.services import record_search
 
 MAX_TAGS = 6  # to ask for, and as many to exclude
+MAX_YEAR = 9999
 
 
 class TagNames(forms.Field):
     """A parameter that may be repeated. Blank ones are dropped."""
 
     widget = forms.MultipleHiddenInput
+
+    def bound_data(self, data: list[str] | None, initial: Any) -> list[str]:
+        return list(filter(None, data or []))
 
     def clean(self, value: list[str] | None) -> list[str]:
         one = forms.CharField(required=False, max_length=MAX_QUERY_LENGTH)
@@ -46,8 +50,31 @@ class SearchForm(forms.Form):
     tag = TagNames(label="tag")
     without = TagNames(label="excluded tag")
     genre = forms.CharField(label="genre", required=False, max_length=MAX_QUERY_LENGTH)
+    without_genre = forms.CharField(label="excluded genre", required=False, max_length=MAX_QUERY_LENGTH)
+    year_from = forms.IntegerField(label="year", required=False, min_value=-MAX_YEAR, max_value=MAX_YEAR)
+    year_to = forms.IntegerField(label="year", required=False, min_value=-MAX_YEAR, max_value=MAX_YEAR)
     spoilers = forms.BooleanField(required=False)
     page = forms.IntegerField(label="page", required=False, min_value=1, max_value=MAX_PAGE)
+
+    has_years = staticmethod(has_years)
+
+    def clean_without_genre(self) -> Genre | None:
+        return checked_genre(self.cleaned_data["without_genre"])
+
+    def clean(self) -> None:
+        check_years(self.cleaned_data)
+
+
+def checked_genre(name: str) -> Genre | None:
+    if name and not (genre := find_genre(name)):
+        raise forms.ValidationError(f"There is no genre called “{name}”.")
+    return genre if name else None
+
+
+def check_years(asked: Mapping[str, Any]) -> None:
+    first, last = asked.get("year_from"), asked.get("year_to")
+    if first is not None and last is not None and first > last:
+        raise forms.ValidationError({"year_to": f"The last year, {last}, is before the first, {first}."})
 
 
 @dataclass(frozen=True)
@@ -59,6 +86,14 @@ class Chosen:
     @property
     def parameter(self) -> str:
         return "without" if self.excluded else "tag"
+
+    @property
+    def note(self) -> str:
+        return "" if self.tag else "no such tag"
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.tag)
 
 
 class TagFilter:
@@ -133,7 +168,15 @@ def run_search(
     title, genre, spoilers = asked["q"], asked["genre"], asked["spoilers"]
     size = asked.get("page_size", PAGE_SIZE)
     known_genre = find_genre(genre) if genre else None
-    matches = search_movies(tags=tags.tags, without=tags.without, genre=known_genre, spoilers=spoilers)
+    matches = search_movies(
+        tags=tags.tags,
+        without=tags.without,
+        genre=known_genre,
+        without_genres=[asked["without_genre"]] if asked["without_genre"] else [],
+        year_from=asked["year_from"],
+        year_to=asked["year_to"],
+        spoilers=spoilers,
+    )
     if tags.unknown or (genre and not known_genre):
         matches = matches.none()
     by_title = TitleSearch(title, among=matches) if title else None

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import mul
 
-from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, FilteredRelation, Max, OuterRef, Q, QuerySet
 
+from tagging.common.reading_once import read_once
 from tagging.models import Genre, Movie, MovieTag, Tag
 from tagging.text.titles import names_genre
 
@@ -16,41 +17,61 @@ MAX_QUERY_LENGTH = 300
 def search_movies(
     *,
     tags: Sequence[Tag] = (),
+    spellings: Mapping[Tag, Sequence[Tag]] | None = None,
     without: Sequence[Tag] = (),
     genre: Genre | None = None,
+    without_genres: Sequence[Genre] = (),
+    year_from: int | None = None,
+    year_to: int | None = None,
     spoilers: bool = False,
 ) -> QuerySet[Movie]:
-    """The matching movies, ordered by how well the tags fit them and then by how much they are tagged.
+    """The matching movies, ordered by how well the tags fit them, or else by how much they are tagged.
 
-    Unless `spoilers` is set, a movie counts as not having the tags that are spoilers on it.
+    A movie needs each of `tags` in any of its `spellings`. Unless `spoilers` is set, it counts as not having
+    the tags that are spoilers on it.
     """
     movies = Movie.objects.defer("search_text").order_by("-num_apps", "id")
     shown = {"num_apps__gt": 0, "hidden": False} | ({} if spoilers else {"spoiler": False})
+    if any(tag.hidden for tag in tags):
+        return movies.none()
     if tags:
-        movies = _with_every_tag(movies, tags, shown)
-    if unwanted := [each for each in without if not each.hidden]:
+        movies = _with_every_tag(movies, [(spellings or {}).get(tag, [tag]) for tag in tags], shown)
+    if without:
         movies = movies.exclude(
-            Exists(MovieTag.objects.filter(movie=OuterRef("pk"), tag__in=unwanted, **shown))
+            Exists(MovieTag.objects.filter(movie=OuterRef("pk"), tag__in=without, **shown))
         )
     if genre:
-        movies = movies.filter(Exists(Movie.genres.through.objects.filter(movie=OuterRef("pk"), genre=genre)))
-    return movies
+        movies = movies.filter(_has_genre([genre]))
+    if without_genres:
+        movies = movies.exclude(_has_genre(without_genres))
+    years = {"year__gte": year_from, "year__lte": year_to}
+    return movies.filter(**{lookup: year for lookup, year in years.items() if year is not None})
 
 
 def _with_every_tag(
-    movies: QuerySet[Movie], tags: Sequence[Tag], shown: Mapping[str, int]
+    movies: QuerySet[Movie], tags: Sequence[Sequence[Tag]], shown: Mapping[str, int]
 ) -> QuerySet[Movie]:
-    """Filter the movies, and order them by the product of the tags' fits."""
-    if any(tag.hidden for tag in tags):
-        return movies.none()
+    """Filter the movies, and order them by the product of the tags' fits. A tag is a list of spellings."""
     fits = []
     # Join the rarest tag first, because SQLite starts with the first join when it has no statistics.
-    for tag in sorted(set(tags), key=lambda tag: (tag.num_items, tag.pk)):
-        alias = f"movie_tag{tag.pk}"
-        movies = movies.alias(**{alias: FilteredRelation("pairs", condition=Q(pairs__tag=tag))})
+    for place, spellings in enumerate(sorted(tags, key=lambda each: sum(tag.num_items for tag in each))):
+        alias = f"movie_tag{place}"
+        movies = movies.alias(**{alias: FilteredRelation("pairs", condition=Q(pairs__tag__in=spellings))})
         movies = movies.filter(**{f"{alias}__{lookup}": value for lookup, value in shown.items()})
         fits.append(F(f"{alias}__fit"))
-    return movies.order_by(reduce(mul, fits).desc(), "-num_apps", "id")
+    fit = reduce(mul, fits)
+    # A movie joins once for each spelling that it has. Without grouping, the index gives the order.
+    is_grouped = any(len(spellings) > 1 for spellings in tags)
+    return movies.alias(fit=Max(fit) if is_grouped else fit).order_by("-fit", "id")
+
+
+def _has_genre(genres: Sequence[Genre]) -> Exists:
+    return Exists(Movie.genres.through.objects.filter(movie=OuterRef("pk"), genre__in=genres))
+
+
+def has_years() -> bool:
+    """Whether the catalogue gives years. Only the most tagged movies are read, to avoid a scan."""
+    return any(Movie.objects.order_by("-num_apps", "id").values_list("year", flat=True)[:50])
 
 
 def best_known_movies() -> QuerySet[Movie]:
@@ -82,5 +103,10 @@ def load_genres(movies: Sequence[Movie]) -> None:
         movie.genre_names = sorted(names[movie.pk])
 
 
+@read_once
+def all_genres() -> list[Genre]:
+    return list(Genre.objects.all())
+
+
 def find_genre(name: str) -> Genre | None:
-    return next((genre for genre in Genre.objects.all() if names_genre(name, genre.name)), None)
+    return next((genre for genre in all_genres() if names_genre(name, genre.name)), None)

@@ -123,6 +123,50 @@ def test_tags_combine_and_exclude(client, shelf, query, expected):
     assert set(found(client, query)) == expected
 
 
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("year_from=1979", {"Alien", "Moon"}),
+        ("year_to=1979&year_from=", {"Solaris", "Alien"}),
+        ("year_from=1979&year_to=1979&tag=space", {"Alien"}),
+        ("without_genre=scifi", {"Solaris", "Undated"}),
+        ("q=moon&year_to=2000", set()),
+        ("genre=Drama&without_genre=Sci-Fi", {"Solaris"}),
+    ],
+)
+def test_years_and_an_excluded_genre_filter(client, query, expected):
+    film("Solaris (1972)", "space", genres=["Drama"])
+    film("Alien (1979)", "space", genres=["Sci-Fi"])
+    film("Moon (2009)", "space", genres=["Drama", "Sci-Fi"])
+    film("Undated", "space")
+    assert set(found(client, query)) == expected
+
+
+@pytest.mark.parametrize("address", ["/movies/", "/api/v1/movies/"])
+@pytest.mark.parametrize(
+    ("query", "error"),
+    [
+        ("year_from=soon", "whole number|valid integer"),
+        ("year_to=99999999999999999999", "less than or equal to 9999"),
+        ("year_from=2000&year_to=1990", "The last year, 1990, is before the first, 2000."),
+        ("without_genre=Polka", "There is no genre called “Polka”."),
+    ],
+)
+def test_a_bad_filter_is_refused(client, address, query, error):
+    response = client.get(f"{address}?{query}")
+    assert response.status_code == 400 and re.search(error, response.text)
+
+
+def test_a_catalogue_without_years_or_genres_has_no_boxes_for_them(client):
+    def boxes():
+        return re.findall(r'id="(year_\w+|without_genre)"', client.get("/movies/").text)
+
+    film("Undated")
+    assert boxes() == []
+    film("Moon (2009)", genres=["Drama"])
+    assert boxes() == ["without_genre", "year_from", "year_to"]
+
+
 def test_the_heading_reads_as_a_sentence(client):
     page = client.get("/movies/?tag=a&tag=b&tag=c&without=d&without=e").text
     assert "Movies tagged “a”, “b” and “c” without “d” or “e”" in re.sub("</?bdi>", "", page)
