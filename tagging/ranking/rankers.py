@@ -29,8 +29,6 @@ class Ranker:
     name: str
     description: str
     learned: ClassVar[bool] = False
-    # True if only a thumb up can make a tag score higher for a viewer than for a visitor.
-    rises_with_liking: ClassVar[bool] = False
 
     @staticmethod
     def of(feature: Feature) -> "Ranker":
@@ -112,8 +110,6 @@ class LearnedRanker(Ranker):
 @dataclass(frozen=True)
 class BayesianRanker(LearnedRanker):
     """Orders tags by the score in score.py: its model gives a prior, and thumbs move it."""
-
-    rises_with_liking: ClassVar[bool] = True
 
     @property
     def uses_thumbs(self) -> bool:

@@ -16,6 +16,7 @@ from tagging.common.db import fetch, insert_many, one_from, one_of
 from tagging.common.jobs import storing
 from tagging.models import Member, MovieTag, Shortlist
 from tagging.ranking.events.records import UNKNOWN
+from tagging.ranking.rankers import BayesianRanker
 from tagging.ranking.ties import rounded
 from tagging.serving.records import SiteEvents
 from tagging.serving.scoring import LiveRankers, live_rankers
@@ -118,17 +119,20 @@ def _with_newer_events(movie_ids: Collection[int], last_application_id: int, las
 
 
 def _thumbed_by(viewer: Member, ranker_of: Mapping[int, str], live: LiveRankers) -> list[int]:
-    """These movies' tags that may score higher for the viewer, who has thumbed them on some movie."""
+    """These movies' tags that the viewer's thumbs may lift, and those that they thumbed down there."""
     rankers = {movie: live.rankers[name] for movie, name in ranker_of.items()}
-    by_ups = {movie for movie, ranker in rankers.items() if ranker.rises_with_liking}
+    # Under this kind of ranker, only a thumb up can lift a tag.
+    by_ups = {movie for movie, ranker in rankers.items() if isinstance(ranker, BayesianRanker)}
     by_any = {movie for movie, ranker in rankers.items() if movie not in by_ups and ranker.uses_thumbs}
     thumbed = "SELECT tag_id FROM tagging_thumbcount WHERE member_id = %s"
     rows = fetch(
         f"""SELECT id FROM tagging_movietag WHERE movie_id {one_of(by_any)} AND tag_id {one_from(thumbed)}
             UNION ALL
             SELECT id FROM tagging_movietag
-            WHERE movie_id {one_of(by_ups)} AND tag_id {one_from(thumbed + " AND ups > 0")}""",
-        viewer.pk,
-        viewer.pk,
+            WHERE movie_id {one_of(by_ups)} AND tag_id {one_from(thumbed + " AND ups > 0")}
+            UNION ALL
+            SELECT (SELECT id FROM tagging_movietag WHERE movie_id = thumb.movie_id AND tag_id = thumb.tag_id)
+            FROM tagging_thumb AS thumb WHERE member_id = %s AND movie_id {one_of(by_ups)} AND value < 0""",
+        *[viewer.pk] * 3,
     )
-    return [pk for (pk,) in rows]
+    return [pk for (pk,) in rows if pk]

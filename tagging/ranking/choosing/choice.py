@@ -27,7 +27,8 @@ class Choice:
 def choose_as_a_set(evidence: Evidence, best_first: Sequence[int], limit: int | None) -> Choice:
     """Leave out filing labels and second spellings, and move other near-duplicates behind the first three.
 
-    No rule passes over a tag that the viewer thumbed up. A short list is the start of a long one.
+    No rule passes over a tag that the viewer thumbed up, and no other spelling replaces one that they thumbed
+    down. A short list is the start of a long one.
     """
     tags = _Tags(evidence, best_first)
     kept: list[int] = []
@@ -59,6 +60,9 @@ class _Tags:
 
     def __init__(self, evidence: Evidence, rows: Sequence[int]) -> None:
         self.evidence, self.key = evidence, evidence.tag_text
+        # A tag that the viewer thumbed down may score too low to be among the given rows.
+        movie, disliked = evidence.movie_id, (evidence.user_rating < 0).nonzero()[0].tolist()
+        rows = [*rows, *(row for row in disliked if len(rows) and movie[row] == movie[rows[0]])]
         self.row_of = dict(zip(self.key[rows].tolist(), rows, strict=True))
         self.kept: dict[str, int] = {}  # the row of each spelling among the tags kept so far
 
@@ -71,7 +75,7 @@ class _Tags:
             forms = spellings_of(self.key[row])
             others = [self.row_of[key] for key in keys if key in self.row_of]
             better = [self.kept[form] for form in forms if form in self.kept]
-            better += [other for other in others if self._is_wide(other) > self._is_wide(row)]
+            better += [other for other in others if self._precedence(other) > self._precedence(row)]
             if better and not is_liked:
                 return PassedOver("spelling", better[0])
             self.kept |= dict.fromkeys(forms, row)
@@ -91,6 +95,10 @@ class _Tags:
     def _other_spellings(self, row: int) -> list[str]:
         repeated = self.evidence.repeats[row].splitlines()
         return [key for key in repeated if spellings_of(key) & spellings_of(self.key[row])]
+
+    def _precedence(self, row: int) -> tuple[bool, bool]:
+        """The spelling with the highest stays in the list, whatever the scores are."""
+        return bool(self.evidence.user_rating[row] < 0), self._is_wide(row)
 
     def _is_liked(self, row: int) -> bool:
         return bool(self.evidence.user_rating[row] > 0)

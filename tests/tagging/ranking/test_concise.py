@@ -45,6 +45,13 @@ def test_a_list_holds_one_spelling_of_a_tag():
     assert "non-linear" in shown(tags, [("me", 1, "non-linear", True)], "me")
 
 
+@pytest.mark.parametrize(("first", "second"), [(9, 8), (19, 8), (19, 18)])
+def test_no_other_spelling_replaces_a_tag_that_the_viewer_thumbed_down(first, second):
+    tags, down = {"gangster": first, "gangsters": second, "mafia": 2}, [("me", 1, "gangster", False)]
+    assert shown(tags, down, "me") == ["mafia", "gangster"]
+    assert len(shown(tags, [*down, ("me", 1, "gangsters", False)], "me")) == 2
+
+
 def test_tags_that_only_look_alike_are_all_shown():
     with (Path(__file__).parent / "repeats.csv").open(encoding="utf-8", newline="") as file:
         site = Community(list(csv.reader(file))[1:])

@@ -183,3 +183,17 @@ def test_a_new_model_is_scored_exactly_until_the_refresh_lists_by_it(movies, sco
     shown(movies[0], "extended")
     assert (scored[0], scored[-1]) == (TAGS, shortlists.LENGTH)
     assert shown(movies[0], "num-searches")[0] == searched.pk
+
+
+def test_no_other_spelling_replaces_a_thumbed_down_tag_that_is_off_the_shortlist(movies):
+    viewer, movie = Member.objects.create(), movies[0]
+    for member in Member.objects.bulk_create(Member() for _ in range(15)):
+        plural = apply_tag(member=member, movie=movie, name="gangsters")
+        apply_tag(member=member, movie=movies[1], name="gangsters")
+    singular = apply_tag(member=member, movie=movie, name="gangster")
+    for member in [viewer, *Member.objects.filter(applications__tag=plural).distinct()]:
+        store_thumb(member=member, movie=movie, tag=singular, value=Thumb.DOWN)
+    refresh.refresh_if_stale()
+    listed = Shortlist.objects.get(movie=movie, ranker="concise").pair_ids.split()
+    assert str(singular.pairs.get().pk) not in listed
+    assert plural.pk in set(shown(movie, "concise")) - set(shown(movie, "concise", viewer))
