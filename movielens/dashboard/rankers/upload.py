@@ -3,15 +3,22 @@
 from django import forms
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.utils.functional import lazy
 
 from movielens.common.limits import scores_too_large
 from movielens.common.refusals import refusal_as_form_error
+from tagging.catalogue.selectors import id_column
 from tagging.datasets.errors import DataError
 from tagging.datasets.scores import only_file_in
 from tagging.errors import RefusedError
 from tagging.ranking.rankers import MAX_NAME_LENGTH
 from tagging.training.confirming import MostlyChanceError
 from tagging.training.score_files import AddedRanker, add_ranker, check_name
+
+
+def _file_help() -> str:
+    megabytes = settings.TAGLENS_MAX_SCORES_BYTES // 10**6
+    return f"CSV with the columns {id_column()}, tag and score, where higher is better. Up to {megabytes} MB."
 
 
 class ScoresForm(forms.Form):
@@ -25,8 +32,7 @@ class ScoresForm(forms.Form):
         widget=forms.FileInput(
             {"data-max-bytes": settings.TAGLENS_MAX_SCORES_BYTES, "data-too-large": scores_too_large()}
         ),
-        help_text="CSV with the columns movieId, tag and score, where higher is better. "
-        f"Up to {settings.TAGLENS_MAX_SCORES_BYTES // 10**6} MB.",
+        help_text=lazy(_file_help, str)(),
     )
     reason = forms.CharField(label="Note, for the record (optional)", required=False, max_length=500)
     encoding = forms.CharField(

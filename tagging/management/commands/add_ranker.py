@@ -17,7 +17,7 @@ class Command(TableCommand):
         super().add_arguments(parser)
         parser.add_argument("name", metavar="NAME", help="such as my-ranker")
         parser.add_argument(
-            "file", metavar="FILE", help="with the columns movieId, tag, score; higher is better"
+            "file", metavar="FILE", help="with the columns movieId (or itemId), tag, score; higher is better"
         )
         parser.add_argument("--encoding", help="if it is not UTF-8, UTF-16 or Windows-1252")
         parser.add_argument(

@@ -91,6 +91,7 @@ def test_no_page_of_the_site_says_movie(books, client):
     pages = crawl(client, "/", "/survey/", "/dashboard/why/?movie=OL1W", "/dashboard/why/?movie=none", merge)
     assert "For  Voyage 1 (1901)" in pages["/dashboard/why/?movie=OL1W"]
     assert "itemId" in pages["/me/data.csv"] and "OL1W" in pages["/me/data.csv"]
+    assert "columns itemId, tag" in pages["/dashboard/rankers/"]
     assert {"/me/", "/moderation/", "/dashboard/rankers/", "/dashboard/site/"} <= pages.keys()
     assert not strays(pages), strays(pages)
 
