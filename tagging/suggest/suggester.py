@@ -34,7 +34,7 @@ class Suggester:
         self._model, self._vocabulary = model, vocabulary
 
     @classmethod
-    def train(cls, documents: Iterable[Document]) -> Self:
+    def train(cls, documents: Iterable[Document], *, about_films: bool = True) -> Self:
         """Learn from the documents, skipping those without tags or whose text `suggest` would refuse."""
         readable = [
             replace(document, text=rules.without_boilerplate(document.text))
@@ -47,7 +47,8 @@ class Suggester:
                 f"There was too little to learn from: it takes {MIN_DOCUMENTS} English texts that have a tag "
                 f"which is not one member's private label, and there were {len(examples)}."
             )
-        return cls(DefaultModel.fit(examples, new_phrases=False), Vocabulary.of(readable, examples))
+        model = DefaultModel.fit(examples, new_phrases=False, about_films=about_films)
+        return cls(model, Vocabulary.of(readable, examples))
 
     @classmethod
     def from_bytes(cls, data: bytes | memoryview) -> Self:
@@ -74,7 +75,6 @@ class Suggester:
         limit: int = 5,
         floor: float = FLOOR,
         guess: bool = True,
-        about_films: bool = True,
     ) -> list[Suggestion]:
         """Return up to `limit` tags that score at least `floor`, best first.
 
@@ -82,11 +82,10 @@ class Suggester:
         returned. Genres that were not in the training data are ignored.
         """
         check_text(text)
+        about_films = self._model.about_films
         barred = {rules.idea_of(tag, about_films) for tag in exclude} | rules.own_titles(text, title)
         chosen: dict[str, Suggestion] = {}
-        for key, suggestion in self._allowed(
-            rules.without_boilerplate(text), genres, floor, guess, about_films
-        ):
+        for key, suggestion in self._allowed(rules.without_boilerplate(text), genres, floor, guess):
             if len(chosen) >= limit:
                 break
             if barred.isdisjoint((key, rules.idea(key, about_films))) and not any(
@@ -96,9 +95,9 @@ class Suggester:
         return list(chosen.values())
 
     def _allowed(
-        self, text: str, genres: Collection[str], floor: float, guess: bool, about_films: bool
+        self, text: str, genres: Collection[str], floor: float, guess: bool
     ) -> Iterator[tuple[str, Suggestion]]:
-        phrases, wording = find_phrases(text), plain_wording(text)
+        phrases, wording, about_films = find_phrases(text), plain_wording(text), self._model.about_films
         # Words that occur inside a name and never in lower case, such as "Camp" in a text about Joe Camp.
         named = set(compress(phrases.keys, (phrases.inside_name > 0) & (phrases.capitalised == 1)))
         present, ideas = set(phrases.keys), {rules.idea(key, about_films) for key in phrases.keys}

@@ -113,9 +113,7 @@ def suggest_for_text(text: str, *, title: str = "", limit: int = OFFERED) -> lis
     check_text(text)
     if not (trained := latest_suggester()):
         raise RefusedError(f"{UNTRAINED} It learns from tagged synopses each night, or on `taglens train`.")
-    found = load_suggester(trained).suggest(
-        text, title=title, limit=limit + STORED - OFFERED, about_films=current_site().about_films
-    )
+    found = load_suggester(trained).suggest(text, title=title, limit=limit + STORED - OFFERED)
     tags = tags_named([name for name, _ in found])
     scores: dict[Tag, float] = {}
     for name, score in found:

@@ -37,7 +37,7 @@ def train_suggester(run: JobRun) -> dict[str, Any]:
     """Having too little data does not fail the job. The reason is recorded, and the old suggester stays."""
     jobs.report_progress(run, 0.05, "Learning from the tagged synopses")
     try:
-        _store_suggester(Suggester.train(_documents()))
+        _store_suggester(Suggester.train(_documents(), about_films=current_site().about_films))
         refusal = ""
     except SuggestionError as error:
         refusal = str(error)
@@ -120,7 +120,6 @@ def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) ->
     for movie, name in movie_tags.values_list("movie", "tag__name"):
         applied[movie].append(name)
     readings, names, genres = [], {}, genres_of(movie_ids)
-    about_films = current_site().about_films
     synopses = Synopsis.objects.filter(pk__in=movie_ids).values_list(
         "pk", "text", MD5("text"), "movie__title"
     )
@@ -136,7 +135,6 @@ def _read_batch(suggester: Suggester, version: int, movie_ids: Sequence[int]) ->
                 exclude=applied[movie],
                 limit=selectors.STORED,
                 guess=guess,
-                about_films=about_films,
             )
             names[movie] = [name for name, _ in found]
         except SuggestionError as error:

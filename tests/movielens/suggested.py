@@ -28,7 +28,7 @@ def tag_elsewhere():
 def suggested_movie(monkeypatch):
     """An untagged movie whose suggestions are stored."""
     suggester = trained_once()
-    monkeypatch.setattr(Suggester, "train", lambda documents: suggester)
+    monkeypatch.setattr(Suggester, "train", lambda documents, about_films: suggester)
     movie = with_synopsis(ZOMBIES)
     jobs.run_nightly(suggesting.JOB, suggesting.train_suggester)
     return movie

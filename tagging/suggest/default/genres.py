@@ -28,19 +28,22 @@ class Genres:
     document_count: int
     documents: Rows
     """Genre -> document: its weight in the unit vector of the document's genres."""
+    about_films: bool
 
     @classmethod
-    def of(cls, by_document: Sequence[Collection[str]]) -> Self:
+    def of(cls, by_document: Sequence[Collection[str]], about_films: bool) -> Self:
         keys = sorted({key for own in by_document for key in own})
         numbers = {key: number for number, key in enumerate(keys)}
         sizes = np.array([len(own) for own in by_document])
         genres = np.array([numbers[key] for own in by_document for key in own], dtype=int)
         documents = np.repeat(np.arange(len(sizes)), sizes)
-        return cls(keys, len(sizes), Rows.of(genres, documents, sizes[documents] ** -0.5, len(keys)))
+        return cls(
+            keys, len(sizes), Rows.of(genres, documents, sizes[documents] ** -0.5, len(keys)), about_films
+        )
 
     @cached_property
     def ideas(self) -> set[str]:
-        return set(map(idea, self.keys))
+        return {idea(key, self.about_films) for key in self.keys}
 
     @cached_property
     def by_document(self) -> Rows:
@@ -58,7 +61,7 @@ class GenreFeatures:
 
     def __init__(self, index: TrainingIndex, genres: Genres, ids: Ints, own: int | None) -> None:
         self.index, self.genres, self.own = index, genres, own
-        self.ideas = {idea(genres.keys[genre]) for genre in ids.tolist()}
+        self.ideas = {idea(genres.keys[genre], genres.about_films) for genre in ids.tolist()}
         self.others = (np.arange(index.documents) != own) * 1.0
         self.own_genres = ids
         _, documents, weights = genres.documents.take(ids)
@@ -93,8 +96,9 @@ class GenreFeatures:
         both = similarity * self.cosine
         nearest, votes = largest(both, NEIGHBOURS), np.zeros(len(both))
         votes[nearest] = both[nearest] ** 2
-        is_own = np.array([idea(key) in self.ideas for key in keys], bool)
-        is_genre = np.array([idea(key) in self.genres.ideas for key in keys], bool)
+        ideas = [idea(key, self.genres.about_films) for key in keys]
+        is_own = np.array([each in self.ideas for each in ideas], bool)
+        is_genre = np.array([each in self.genres.ideas for each in ideas], bool)
         return [
             np.log(best),
             np.log(best / overall),

@@ -52,10 +52,15 @@ class DefaultModel:
     """Whether a phrase that nobody has used as a tag is a candidate."""
     by_genre: tuple[Genres, Scorer] | None = None
     """The scorer for a text with genres. It is None if too few training documents had genres."""
+    about_films: bool = True
+    """Whether synonyms such as "cartoon" and "animation" hold."""
 
     @classmethod
-    def fit(cls, examples: Sequence[Example], *, new_phrases: bool) -> Self:
-        index, genres = build_index(examples), Genres.of([example.genres for example in examples])
+    def fit(cls, examples: Sequence[Example], *, new_phrases: bool, about_films: bool = True) -> Self:
+        index, genres = (
+            build_index(examples),
+            Genres.of([example.genres for example in examples], about_films),
+        )
         order = np.random.default_rng(0).permutation(len(examples)).tolist()
 
         def fit_on(documents: list[int], *, with_genres: bool) -> Scorer | None:
@@ -80,7 +85,7 @@ class DefaultModel:
             if len(with_known_genres) >= FEWEST_WITH_GENRES
             else None
         )
-        return cls(index, scorer, new_phrases, (genres, genre_scorer) if genre_scorer else None)
+        return cls(index, scorer, new_phrases, (genres, genre_scorer) if genre_scorer else None, about_films)
 
     def rank(self, phrases: Phrases, genre_keys: Collection[str] = ()) -> list[Scored]:
         scorer, known = self.scorer, None
@@ -96,6 +101,7 @@ class DefaultModel:
 def pack(model: DefaultModel, vocabulary: Vocabulary) -> bytes:
     header = {"version": FORMAT_VERSION, "keys": model.index.keys, "new_phrases": model.new_phrases}
     header |= {"spellings": vocabulary.spellings, "names": sorted(vocabulary.names)}
+    header["about_films"] = model.about_films
     groups = {name: getattr(model.index, name) for name in _MATRICES} | {"scorer": model.scorer}
     if model.by_genre:
         genres, scorer = model.by_genre
@@ -134,6 +140,8 @@ def _model(header: dict[str, Any], arrays: Any) -> DefaultModel:
 
     parts: dict[str, Any] = {name: arrays[name] for name in _VECTORS}
     parts |= {name: rows(name) for name in _MATRICES}
-    index, genres = TrainingIndex(header["keys"], **parts), header.get("genres")
-    by_genre = (Genres(genres, index.documents, rows("genres")), scorer("genre_scorer")) if genres else None
-    return DefaultModel(index, scorer("scorer"), header["new_phrases"], by_genre)
+    index, by_genre = TrainingIndex(header["keys"], **parts), None
+    about_films = header.get("about_films", True)
+    if genres := header.get("genres"):
+        by_genre = Genres(genres, index.documents, rows("genres"), about_films), scorer("genre_scorer")
+    return DefaultModel(index, scorer("scorer"), header["new_phrases"], by_genre, about_films)

@@ -59,7 +59,7 @@ _FILM_IDEAS, _IDEAS = (
 )
 
 
-def idea(key: str, about_films: bool = True) -> str:
+def idea(key: str, about_films: bool) -> str:
     """Map a phrase key to one key for all of its synonyms."""
     return (_FILM_IDEAS if about_films else _IDEAS).get(key, key)
 

@@ -42,7 +42,7 @@ def test_a_text_without_known_genres_is_read_as_if_no_movie_had_any(stored, with
 def test_a_documents_own_tags_do_not_reach_its_genre_features(with_genres):
     def described(documents):
         examples = make_examples(documents, agreed_tags)
-        genres = Genres.of([example.genres for example in examples])
+        genres = Genres.of([example.genres for example in examples], about_films=True)
         known = genres, genres.ids(examples[0].genres)
         keys, rows = describe(
             build_index(examples), examples[0].phrases, new_phrases=False, own=0, genres=known
@@ -54,3 +54,9 @@ def test_a_documents_own_tags_do_not_reach_its_genre_features(with_genres):
     assert {"gori", "cute"} <= before.keys() & after.keys()
     for key in before.keys() & after.keys():
         assert after[key] == pytest.approx(before[key], abs=1e-4), key
+
+
+def test_film_synonyms_of_a_genre_hold_only_for_films(with_genres):
+    documents = [replace(one, genres=["Cartoon"]) for one in with_genres]
+    stored = Suggester.from_bytes(Suggester.train(documents, about_films=False).to_bytes())
+    assert stored._model.by_genre[0].ideas == {"cartoon"} != Genres.of([["cartoon"]], about_films=True).ideas
