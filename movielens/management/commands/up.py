@@ -43,9 +43,9 @@ class Command(BaseCommand):
         _check_address(host, port)
         try:
             with site_to_itself():
-                self._prepare_unless_read_only(data)
                 with suppress(OSError):  # a full disk must not stop the site
                     (settings.TAGLENS_HOME / ADDRESS_FILE).write_text(url)
+                self._prepare_unless_read_only(data)
                 serve(host=host, port=port, url=url, welcome=_welcome(url))
         except RefusedError as error:
             raise CommandError(str(error)) from error
@@ -82,10 +82,12 @@ class Command(BaseCommand):
             self._create_first_logins()
 
     def _create_first_logins(self) -> None:
-        passwords = {name: secrets.token_hex(8) for name in ("admin", "member")}
+        names = ("admin", "member") if settings.TAGLENS_PUBLIC_PAGES else ("admin",)
+        passwords = {name: secrets.token_hex(8) for name in names}
         with transaction.atomic():
-            member_of(User.objects.create_superuser("admin", password=passwords["admin"]))
-            member_of(User.objects.create_user("member", password=passwords["member"]))
+            for name, password in passwords.items():
+                create = User.objects.create_superuser if name == "admin" else User.objects.create_user
+                member_of(create(name, password=password))
         self.stdout.write("\nSign in with these. They are shown only now:")
         for name, password in passwords.items():
             self.stdout.write(f"  username: {name:<7} password: {password}")
