@@ -5,8 +5,8 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 
 from experiments.dashboard.common import actor
@@ -44,11 +44,8 @@ def host_keys(request: HttpRequest) -> HttpResponse:
 
 @owners_only
 @form_of("dashboard:host")
-def revoke(request: HttpRequest) -> HttpResponse:
-    try:
-        key = forms.ModelChoiceField(HostKey.objects.all()).clean(request.POST.get("key"))
-    except forms.ValidationError:
-        raise Http404 from None
+def revoke(request: HttpRequest, key_id: int) -> HttpResponse:
+    key = get_object_or_404(HostKey, pk=key_id)
     revoke_key(key=key, actor=actor(request))
     messages.success(request, f"The key “{key.name}” is revoked. What it sent stays.")
     return redirect("dashboard:host")

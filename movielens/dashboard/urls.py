@@ -22,7 +22,7 @@ urlpatterns = [
     path("site/sign-up/links/", site.make_link, name="make-link"),
     path("site/sign-up/links/revoke/", site.revoke_link, name="revoke-link"),
     path("site/host/", host.host_keys, name="host"),
-    path("site/host/revoke/", host.revoke, name="revoke-key"),
+    path("site/host/<int:key_id>/revoke/", host.revoke, name="revoke-key"),
     path("runs/<int:run_id>/progress/", runs.progress, name="progress"),
     path("runs/<int:run_id>/cancel/", runs.cancel, name="cancel"),
     path("", include("experiments.dashboard.urls")),

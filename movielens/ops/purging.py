@@ -8,7 +8,6 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
-from django.db import connection
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
@@ -33,7 +32,6 @@ def purge(run: JobRun) -> dict[str, int]:
         "mail files": _delete_older(mail_files(), MAIL_KEPT),
         "queue files": _delete_older((settings.TAGLENS_HOME / "queue").glob("*.msg*"), QUEUE_FILES_KEPT),
         "sessions": _delete_rows(Session.objects.filter(expire_date__lt=timezone.now())),
-        "cache entries": _delete_expired_cache_entries(),
         "notes": _delete_rows(Note.objects.filter(at__lt=timezone.now() - NOTES_KEPT)),
         "failed runs": _delete_rows(_old_failed_runs()),
         "originals of removed events": _delete_rows(originals_of_removed_events()),
@@ -56,15 +54,6 @@ def _delete_rows(rows: QuerySet[Any]) -> int:
     while batch := list(rows.values_list("pk", flat=True)[:BATCH]):
         deleted += rows.filter(pk__in=batch).delete()[0]
     return deleted
-
-
-def _delete_expired_cache_entries() -> int:
-    """Django deletes an expired entry only when it is read again, or when the cache is full."""
-    table = connection.ops.quote_name(str(settings.CACHES["default"]["LOCATION"]))
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    with connection.cursor() as cursor:
-        cursor.execute(f"DELETE FROM {table} WHERE expires < %s", [now])
-        return int(cursor.rowcount)
 
 
 def _old_failed_runs() -> QuerySet[JobRun]:

@@ -46,7 +46,7 @@ def sender(site: Site) -> str:
 
 def has_mail_server() -> bool:
     """Without one, mail is written to files that only the administrator can read."""
-    return not settings.EMAIL_BACKEND.endswith("filebased.EmailBackend")
+    return not any(name in settings.EMAIL_BACKEND for name in (".filebased.", ".console.", ".dummy."))
 
 
 def account_header(user: User) -> dict[str, str]:

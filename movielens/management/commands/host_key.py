@@ -6,6 +6,7 @@ from movielens.host.keys import create_key, live_keys, revoke_key
 from movielens.models import HostKey
 from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
+from tagging.transfer.importing.storing import DEFAULT_SOURCE
 
 
 class Command(TableCommand):
@@ -38,9 +39,13 @@ class Command(TableCommand):
         if "key" in result:
             self.stdout.write(result["key"])
         else:
-            rows = [(key["name"], key["source"], f"{key['created_at']:%Y-%m-%d %H:%M}") for key in result]
-            self.table(["Key", "Its users’ source", "Made (UTC)"], rows)
+            self.table(["Key", "Its users’ source", "Made (UTC)"], map(_row, result))
 
 
 def _described(key: HostKey) -> dict[str, Any]:
     return {"name": key.name, "source": key.source, "created_at": key.created_at}
+
+
+def _row(key: dict[str, Any]) -> list[str]:
+    source = "the default" if key["source"] == DEFAULT_SOURCE else key["source"]
+    return [key["name"], source, f"{key['created_at']:%Y-%m-%d %H:%M}"]

@@ -5,6 +5,7 @@ from django.core.management.base import CommandError
 from django.core.management.commands import sendtestemail
 
 from movielens.ops.monitoring import mail
+from tagging.site.mail import has_mail_server
 
 
 class Command(sendtestemail.Command):
@@ -20,6 +21,6 @@ class Command(sendtestemail.Command):
             mail.send("Test mail", f"Mail from {settings.TAGLENS_URL} reaches you.\n", to)
         except mail.MailError as error:
             raise CommandError(str(error)) from error
-        if not mail.has_server():
+        if not has_mail_server():
             raise CommandError("EMAIL_URL names no mail server, so the mail did not leave this machine.")
         self.stdout.write(f"The mail server accepted a mail for {', '.join(to)}.")

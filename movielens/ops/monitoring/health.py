@@ -9,9 +9,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from movielens.ops.jobs import oldest_nightly_success
-from movielens.ops.monitoring import mail
 from movielens.ops.monitoring.problems import database_problems, find_problems
 from tagging import clock
+from tagging.site.mail import has_mail_server
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
     parts = {
         "database": "ok",
         "worker": "ok",
-        "mail": "ok" if mail.has_server() else "off",
+        "mail": "ok" if has_mail_server() else "off",
         "disk": "ok",
         "backup": "ok" if settings.TAGLENS_BACKUPS_KEPT else "off",
         "broker": "ok",

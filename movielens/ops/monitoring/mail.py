@@ -28,10 +28,6 @@ def admins() -> list[str]:
     return sorted(set(superusers.values_list("email", flat=True)))
 
 
-def has_server() -> bool:
-    return bool(settings.EMAIL_BACKEND == "django.core.mail.backends.smtp.EmailBackend")
-
-
 def send(subject: str, body: str, to: list[str]) -> None:
     """Send a mail, and record the outcome for `recent_failure`."""
     subject = " ".join(f"[{settings.TAGLENS_URL.partition('//')[2]}] {subject}".split())

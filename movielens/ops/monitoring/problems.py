@@ -25,6 +25,7 @@ from tagging import clock
 from tagging.catalogue import fetching
 from tagging.models import JobRun
 from tagging.ranking.rankers import DEFAULT_RANKER
+from tagging.site.mail import has_mail_server
 from tagging.site.selectors import current_site
 from tagging.training import evaluation
 from tagging.training import services as training
@@ -214,9 +215,9 @@ def _mail() -> Iterator[Problem]:
 
 def _nobody_to_mail() -> Iterator[Problem]:
     """Only for a public site. A site on a laptop is watched by its user."""
-    if settings.TAGLENS_URL.startswith("https:") and not (mail.has_server() and mail.admins()):
-        cause = "No admin has an address." if mail.has_server() else "The site has no mail server."
-        advice = f"Set {'TAGLENS_ADMINS' if mail.has_server() else 'EMAIL_URL'}. {TEST_MAIL}"
+    if settings.TAGLENS_URL.startswith("https:") and not (has_mail_server() and mail.admins()):
+        cause = "No admin has an address." if has_mail_server() else "The site has no mail server."
+        advice = f"Set {'TAGLENS_ADMINS' if has_mail_server() else 'EMAIL_URL'}. {TEST_MAIL}"
         yield Problem("Nobody is mailed about problems", cause, advice, Status.WARNING)
 
 

@@ -7,12 +7,14 @@ from django.test import Client
 
 from movielens.accounts.services import replace_token
 from movielens.host.keys import create_key
+from movielens.management.commands import up
 from movielens.models import HostKey
 from tagging.datasets.records import ApplicationRecord
 from tagging.models import AuditEntry
 from tagging.transfer.importing.storing import store_records
 from tests.experiments.panels import launched_panel, tagged_movies
 from tests.factories import make_member, make_movie
+from tests.live import free_port
 
 pytestmark = pytest.mark.django_db
 
@@ -66,13 +68,13 @@ def test_among_several_sources_the_owner_chooses_and_the_next_key_keeps_it(host_
 
 def test_an_owner_makes_and_revokes_a_key_on_the_dashboard(owner):
     page = owner.post("/dashboard/site/host/", {"name": "web"})
-    key, stale = page.context["secret"], {"key": page.context["made"].pk}
+    key, stale = page.context["secret"], f"/dashboard/site/host/{page.context['made'].pk}/revoke/"
     assert key in page.text and "no-store" in page["Cache-Control"] and status(f"Bearer {key}") == 200
-    assert key not in owner.get("/dashboard/site/host/").text
+    assert not re.search(f"{key}|movielens", owner.get("/dashboard/site/host/").text)
     assert "already is a key" in owner.post("/dashboard/site/host/", {"name": "web"}).text
-    owner.post("/dashboard/site/host/revoke/", stale)
+    owner.post(stale)
     newer = owner.post("/dashboard/site/host/", {"name": "web"}).context["secret"]
-    owner.post("/dashboard/site/host/revoke/", stale)
+    owner.post(stale)
     assert (status(f"Bearer {key}"), status(f"Bearer {newer}")) == (401, 200)
 
 
@@ -127,3 +129,11 @@ def test_a_panel_works_with_the_public_pages_off(client, settings):
     tagged_movies()
     page = client.get(f"/join/{launched_panel().slug}/")
     assert page.status_code == 200 and "lab@example.org" in page.text
+
+
+def test_with_the_public_pages_off_up_makes_no_members_login(settings, monkeypatch, capsys):
+    settings.TAGLENS_PUBLIC_PAGES = False
+    monkeypatch.setattr(up, "serve", lambda **options: None)
+    make_movie()
+    call_command("up", port=free_port())
+    assert re.findall(r"username: (\w+)", capsys.readouterr().out) == ["admin"]

@@ -4,7 +4,6 @@ from datetime import timedelta
 
 import pytest
 from django.contrib.sessions.models import Session
-from django.core.cache import cache
 from django.utils import timezone
 
 from movielens.ops import purging
@@ -24,16 +23,12 @@ def purge():
     return jobs.run_job(purging.JOB, purging.purge).result
 
 
-def test_only_expired_sessions_and_cache_entries_go(monkeypatch):
+def test_only_expired_sessions_go(monkeypatch):
     monkeypatch.setattr(purging, "BATCH", 2)
     for days in (-3, -2, -1, 1):
         Session.objects.create(session_key=str(days), expire_date=timezone.now() + timedelta(days))
-    for key, seconds in {"expired": -5, "fresh": 60, "lasting": None}.items():
-        cache.set(key, 1, seconds)
-    purged = purge()
-    assert (purged["sessions"], purged["cache entries"]) == (3, 1)
+    assert purge()["sessions"] == 3
     assert Session.objects.get().pk == "1"
-    assert len(cache.get_many(["fresh", "lasting"])) == 2
 
 
 def test_only_old_mail_and_queue_files_go(home):

@@ -237,6 +237,7 @@ def test_the_admins_addresses_are_checked(monkeypatch):
 
 
 def test_a_public_site_that_can_mail_nobody_says_so(client, settings):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
     settings.TAGLENS_URL = "https://tags.example.org"
     client.force_login(make_member(group=RESEARCHERS).user)
     assert "Nobody is mailed about problems" in client.get("/dashboard/").text

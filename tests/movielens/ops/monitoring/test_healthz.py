@@ -109,7 +109,8 @@ def test_a_backup_that_was_deleted_is_reported_and_made_again(
         assert wrong() == {} and len(list(settings.TAGLENS_BACKUPS.iterdir())) == 1
 
 
-def test_mail_is_not_called_ok_without_a_mail_server(client):
+def test_mail_is_not_called_ok_without_a_mail_server(client, settings):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
     assert client.get("/healthz?strict").json().items() >= {"status": "ok", "mail": "off"}.items()
 
 
