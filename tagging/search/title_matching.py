@@ -8,18 +8,21 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 
 from tagging.films.titles import parse_title
-from tagging.text.spelling import Word, title_words
+from tagging.text.spelling import Word, fold, title_words
 from tagging.text.titles import Title, forms_in
 
 # The minimum similarity, out of 100, for a misspelt word, a whole name, and the start of a name.
 MISSPELT, NEAR_NAME, NEAR_START = 75, 68, 80
+# How many times as tagged a movie must be to pass a closer match. A part is a series' name or a subtitle,
+# like either half of "Mad Max: Fury Road". A phrase is any run of the title's words.
+TIMES_FOR_A_PART, TIMES_FOR_A_PHRASE = 8, 64
 
 
 class MatchLevel(IntEnum):
     """From best to worst. Each example is a search that finds The Lion King II at that level."""
 
     NAME = auto()  # the lion king ii
-    NAME_BUT_FOR_SMALL_WORDS = auto()  # a lion king 2
+    NAME_BUT_FOR_ARTICLE = auto()  # a lion king 2
     PHRASE = auto()  # lion king
     WORDS = auto()  # king lion
     STARTS = auto()  # lion ki
@@ -47,10 +50,10 @@ class TypedTitle:
         every_word = title_words(f"{title.name} {title.year or ''}")
         self.words = [word for word in every_word if not word.is_small]
         self.written = [word.written for word in every_word]
-        standard = [word.standard for word in self.words]
+        standard = _standard(self.words)
         has_year = len(standard) > 1 and len(standard[-1]) == 4 and self.written[-1].isdecimal()
         self.without_year = " ".join(self.written[:-1] if has_year else self.written)
-        as_standard = MatchLevel.NAME if self.words == every_word else MatchLevel.NAME_BUT_FOR_SMALL_WORDS
+        as_standard = MatchLevel.NAME if self.words[:1] == every_word[:1] else MatchLevel.NAME_BUT_FOR_ARTICLE
         readings = []
         for words, name_level in ((self.written, MatchLevel.NAME), (standard, as_standard)):
             readings.append(Reading(" ".join(words), "", name_level))
@@ -88,6 +91,14 @@ class TypedTitle:
             return MatchLevel.WORDS_AND_EXTRA_WORD
         return None
 
+    def passes_a_closer_match(self, title: str, times_as_tagged: float) -> bool:
+        """Whether a title is so much better known than the closest match that it is more likely meant."""
+        if times_as_tagged > TIMES_FOR_A_PHRASE and f" {' '.join(self.written)} " in f" {fold(title)} ":
+            return True
+        return times_as_tagged > TIMES_FOR_A_PART and any(
+            _standard(title_words(part)) == _standard(self.words) for part in title.split(": ")
+        )
+
     def similarity(self, search_text: str) -> float:
         """How similar the spelling is to one of the movie's names or its start, up to 100. 0 if not close."""
         phrase, names = self.without_year, forms_in(search_text)
@@ -102,6 +113,10 @@ class TypedTitle:
         untyped = set(search_text.split()).difference(self.written)
         meant = process.extractOne(word, untyped, scorer=fuzz.ratio, score_cutoff=MISSPELT)
         return bool(meant) and not word.isdecimal()
+
+
+def _standard(words: list[Word]) -> list[str]:
+    return [word.standard for word in words if not word.is_small]
 
 
 def _each_left_out(words: list[str]) -> set[str]:

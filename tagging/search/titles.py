@@ -21,11 +21,13 @@ RANKED = 40  # how many movies are read from each span of keys and ranked
 LOOKED_UP_WORDS = 4
 NEAR_TITLES = 3
 NEAR_MARGIN = 8  # a near title may be this many points less similar than the nearest
+MAY_PASS = 3  # how many better-known movies may come before the closest match
 
 
 class _Found(NamedTuple):
     select: int  # the index of the query that found it
     pk: int
+    title: str
     search_text: str
     year: int | None
     num_apps: int
@@ -37,6 +39,7 @@ class Match(NamedTuple):
     level: MatchLevel
     minus_apps: int  # negated, so that the most tagged movie sorts first
     movie_id: int
+    title: str
 
 
 class TitleSearch:
@@ -56,9 +59,10 @@ class TitleSearch:
         self._has_more = False
         self._filters = _as_conditions(self._among)
         self.matches = self._best_matches() if self._typed.words else []
+        self._leaders = self._most_likely_meant() if self.matches else []
 
     def __getitem__(self, rows: slice) -> list[Movie]:
-        start, ids = rows.start or 0, [match.movie_id for match in self.matches]
+        start, ids = rows.start or 0, self._after_leaders(self.matches)
         found = _in_order(ids[rows])
         if self._has_more and rows.stop > len(ids):
             every = any_of(self._with_every_word(limit=None))
@@ -78,12 +82,11 @@ class TitleSearch:
         return _in_order([match.movie_id for match in self.matches if match.level.has_every_word][:limit])
 
     def completions(self, limit: int) -> list[Movie]:
-        """Autocomplete the title: the best match, and then the most tagged matches."""
+        """Autocomplete the title: the page's first movies, and then the most tagged matches."""
         if not self.matches:
             return self.near_titles()[:limit]
-        best, rest = self.matches[:1], self.matches[1:]
-        rest.sort(key=lambda match: (max(match.level, MatchLevel.STARTS), match.minus_apps))
-        return _in_order([match.movie_id for match in best + rest][:limit])
+        rest = sorted(self.matches, key=lambda match: (max(match.level, MatchLevel.STARTS), match.minus_apps))
+        return _in_order(self._after_leaders(rest)[:limit])
 
     def near_titles(self) -> list[Movie]:
         """If the matches are weak, well-known movies with a similar spelling, for "Did you mean"."""
@@ -99,6 +102,22 @@ class TitleSearch:
         }
         best = sorted(similarity, key=lambda pk: (-similarity[pk], pk))[:NEAR_TITLES]
         return _in_order([pk for pk in best if similarity[pk] >= similarity[best[0]] - NEAR_MARGIN])
+
+    def _after_leaders(self, matches: list[Match]) -> list[int]:
+        return list(dict.fromkeys(match.movie_id for match in self._leaders + matches))
+
+    def _most_likely_meant(self) -> list[Match]:
+        """The closest match, after any that are far better known, as a trilogy is than its cartoon."""
+        closest, *others = self.matches
+        passing = [
+            match
+            for match in others
+            if match.level <= MatchLevel.PHRASE
+            and self._typed.passes_a_closer_match(
+                match.title, (1 - match.minus_apps) / (1 - closest.minus_apps)
+            )
+        ]
+        return [*passing[:MAY_PASS], closest]
 
     def _best_matches(self) -> list[Match]:
         names = {reading.phrase for reading in self._typed.readings} | self._typed.names_without_a_word
@@ -119,7 +138,7 @@ class TitleSearch:
 
     def _ranked(self, rows: list[_Found]) -> list[Match]:
         return sorted(
-            Match(level, -movie.num_apps, movie.pk)
+            Match(level, -movie.num_apps, movie.pk, movie.title)
             for movie in {row.pk: row for row in rows}.values()
             if (level := self._typed.match_level(movie.search_text, movie.year))
         )
@@ -157,7 +176,8 @@ def _read(selects: Iterable[Sql]) -> list[_Found]:
     if not found.text:
         return []
     movie = join_by_id("tagging_movie", "movie", "owner_id")
-    movies = found.inside(f"SELECT place, id, search_text, year, num_apps FROM ({{}}) AS each_found {movie}")
+    columns = "place, id, title, search_text, year, num_apps"
+    movies = found.inside(f"SELECT {columns} FROM ({{}}) AS each_found {movie}")
     return list(map(_Found._make, movies.rows()))
 
 

@@ -214,6 +214,39 @@ def test_small_words_decide_only_between_names_that_differ_in_them(db):
     assert found("the heat") == found("heat")[::-1] == ["Heat, The (2013)", "Heat (1995)"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "leading"),
+    [
+        ("lord of the lamps", ["Lord of the Lamps: Dusk", "Lord of the Lamps: Dawn", "Lord of the Lamps"]),
+        ("lord of the lamps 1978", ["Lord of the Lamps"]),
+        ("dusk", ["Lord of the Lamps: Dusk", "Dusk"]),
+        ("quick and cross", ["The Quick and the Cross", "Quick and Cross"]),
+        ("harbour", ["Glass Harbour", "Harbour"]),
+        ("the harbour", ["Harbour", "Glass Harbour"]),
+        ("glass", ["Glass", "Glass Harbour"]),
+    ],
+)
+def test_a_far_better_known_movie_passes_an_obscure_exact_title(db, typed, leading):
+    for title, applications in {
+        "Lord of the Lamps (1978)": 1, "Lord of the Lamps: Dawn": 20, "Lord of the Lamps: Dusk": 30,
+        "Dusk": 0, "Quick and Cross": 0, "The Quick and the Cross": 2,
+        "Harbour": 0, "Glass": 2, "Glass Harbour": 70,
+    }.items():  # fmt: skip
+        Movie.objects.filter(pk=make_movie(title).pk).update(num_apps=applications)
+    search = TitleSearch(typed)
+    assert [movie.title for movie in search[: len(leading)]] == leading
+    assert search.completions(len(leading)) == search[: len(leading)]
+
+
+def test_an_exact_title_is_never_below_fourth(db):
+    for part in "bcdefg":
+        make_movie(f"Lamp: {part}")
+    Movie.objects.update(num_apps=100)
+    exact, search = make_movie("Lamp"), TitleSearch("lamp")
+    assert search[:9].index(exact) == search.completions(5).index(exact) == 3
+    assert search.with_every_word(1) == [exact]
+
+
 def test_beyond_the_ranked_matches_pages_still_list_each_match_once(db, monkeypatch):
     monkeypatch.setattr(titles, "RANKED", 3)
     movies = [make_movie(f"Red Lamp {letter}") for letter in "bcdefghj"]
