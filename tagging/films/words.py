@@ -9,6 +9,13 @@ FILING_WORDS = r"""
     | \b(?: imdb | afi | criterion | movielens | rewatch | easily.confused
       | \d{3,}.(?:movies|films|greatest) | film.registry )\b"""
 
+# Matches a film's origin, honours or nudity, which say nothing of what it is like. Many such tags are worth
+# showing, and no count tells them from a subject such as "christmas".
+INCIDENTAL_WORDS = r"""
+    \b(?: sequels? | prequels? | remakes? | remade | reboot | franchise | trilogy | ^book$
+      | based.on | adapted | adaptation | oscars?$ | academy.awards? | best.picture
+      | top.\d+ | acting | performances? | nudity )\b | \boscar.(?:\(|win|nom)"""
+
 FILM_SYNONYMS = SYNONYMS + groups_in("""
 based on a book, based on a novel, novel, adapted from:book, based on novel or book, book adaptation
 comic book, based on a comic, adapted from:comic

@@ -1,16 +1,22 @@
 """Lists made from shared tags: "More like this", "Narrow by", and the movies on a member's own page."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from heapq import nlargest
 from math import log1p, sqrt
 
-from django.db.models import Count, F
-
-from tagging.models import Member, Movie, Tag
-from tagging.search.best_fits import TagOnMovie, best_movies_of, best_tags_of, tags_on_movies
-from tagging.search.selectors import genres_of
+from tagging.models import Member, Movie, Tag, Thumb
+from tagging.search.best_fits import TagOnMovie, best_tags_of
+from tagging.search.likeness import (
+    Weights,
+    find_matches,
+    strength,
+    tag_weight,
+    without_near_duplicates,
+    worths,
+)
+from tagging.text.spelling import title_words
 
 MOVIES_SHOWN = 6
 SHARED_TAGS_SHOWN = 3
@@ -18,19 +24,22 @@ RELATED_TAGS_SHOWN = 10
 
 # These limits keep the cost of a list the same on a site of any size.
 TAGS_OF_THE_MOVIE = 40
-TAGS_OF_THE_MEMBER = 100
+LIKES_OF_THE_MEMBER = 150  # their latest applications, and as many thumbs up
 TAGS_OF_EACH_RESULT = 15
-TAGS_FOLLOWED = 16
-MOVIES_OF_EACH_TAG = 30
-MOVIES_COMPARED = 30
 WELL_KNOWN_MOVIES = 100
 TAGS_TO_THUMB = 5
+
+# Two movies are alike if their shared tags' worths and their genres' overlap, each up to 1, add up to this.
+ENOUGH_IN_COMMON = 1.25
+# A suggestion's score is multiplied by this for each time that one of its tags has led to an earlier one.
+REPEATED_TAG = 0.7
 
 
 @dataclass(frozen=True)
 class Pick:
     movie: Movie
     shared: list[TagOnMovie] = field(default_factory=list)  # alphabetical, so the order reveals no counts
+    because: Movie | None = None  # the movie on which the member liked those tags
 
 
 @dataclass(frozen=True)
@@ -40,9 +49,18 @@ class Picks:
 
 
 def more_like(movie: Movie) -> list[Pick]:
-    tags = [tag for tag in best_tags_of([movie.pk], TAGS_OF_THE_MOVIE) if tag.num_items > 1]
-    weights = {tag.id: _strength(tag.fit) * _tag_weight(tag.num_items, tag.num_users) for tag in tags}
-    return _best_matches(weights, like=movie)
+    tags = {tag.id: tag for tag in best_tags_of([movie.pk], TAGS_OF_THE_MOVIE) if tag.num_items > 1}
+    worth = worths({pk: tag.key for pk, tag in tags.items()})
+    weights = {
+        pk: strength(tag.fit) * tag_weight(worth[pk], tag.num_items, tag.num_users)
+        for pk, tag in tags.items()
+        if pk in worth
+    }
+    return [
+        Pick(match.movie, _alphabetical(match.shared[:SHARED_TAGS_SHOWN]))
+        for match in find_matches({movie.pk: weights})
+        if sum(worth[tag.id] for tag in match.shared) + match.genre_overlap >= ENOUGH_IN_COMMON
+    ][:MOVIES_SHOWN]
 
 
 def picks_for(member: Member) -> Picks:
@@ -61,22 +79,54 @@ def related_tags(results: Collection[Movie], chosen: Collection[Tag]) -> list[Ta
         tag = uses[0]._replace(repeats="\n".join(use.repeats for use in uses))
         if len(uses) < len(results) and chosen_keys.isdisjoint([tag.key, *tag.repeats.splitlines()]):
             # Subtracting 0.9 puts tags last that would leave only one result.
-            scores[tag] = (len(uses) - 0.9) * sqrt(_tag_weight(tag.num_items, tag.num_users))
-    best = _without_near_duplicates(sorted(scores, key=lambda tag: (-scores[tag], tag.key)))
+            rarity, backing = (tag.num_items + 10) ** -0.4, tag.num_users / (tag.num_users + 2)
+            scores[tag] = (len(uses) - 0.9) * sqrt(rarity * backing)
+    best = without_near_duplicates(sorted(scores, key=lambda tag: (-scores[tag], tag.key)))
     return _alphabetical(best[:RELATED_TAGS_SHOWN])
 
 
 def _from_own_tags(member: Member) -> list[Pick]:
-    """Movies that are new to the member and have tags that they applied or thumbed up."""
-    liking = Counter(dict(member.applications.values_list("tag").annotate(Count("pk"))))
-    liking.update(dict(member.thumb_counts.values_list("tag", 2 * F("ups") - F("thumbs"))))
-    liked = nlargest(TAGS_OF_THE_MEMBER, sorted(+liking), key=liking.__getitem__)
-    tags = Tag.objects.visible().filter(pk__in=liked, filing=False, num_items__gt=1)
-    weights = {
-        pk: log1p(liking[pk]) * _tag_weight(num_items, num_users)
-        for pk, num_items, num_users in tags.values_list("pk", "num_items", "num_users")
+    """Movies that are new to the member and have tags that they liked. Each of their tastes takes a turn."""
+    tastes = _tastes(member)
+    matches = find_matches(tastes, new_to=member)
+    series = {match.movie.pk: _series(match.movie.title) for match in matches}
+    picks, used = list[Pick](), Counter[int]()
+    for liked in [*tastes] * MOVIES_SHOWN:
+        own = [match for match in matches if match.like.pk == liked]
+        if own and len(picks) < MOVIES_SHOWN:
+            best = max(own, key=lambda m: m.score * REPEATED_TAG ** sum(used[tag.id] for tag in m.shared))
+            picks.append(Pick(best.movie, _alphabetical(best.shared[:SHARED_TAGS_SHOWN]), best.like))
+            used.update(tag.id for tag in best.shared)
+            matches = [match for match in matches if series[match.movie.pk] != series[best.movie.pk]]
+    return picks
+
+
+def _tastes(member: Member) -> dict[int, Weights]:
+    """A few movies, with the tags that the member applied or thumbed up on each. No tag is under two."""
+    likes = {
+        like
+        for events in (member.applications.all(), member.thumbs.filter(value=Thumb.UP))
+        for like in events.order_by("-pk").values_list("movie", "tag")[:LIKES_OF_THE_MEMBER]
     }
-    return _best_matches(weights, new_to=member)
+    times = Counter(tag for _, tag in likes)
+    usable = Tag.objects.filter(pk__in=times, hidden=False, filing=False, num_items__gt=1)
+    tags = usable.values_list("pk", "key", "num_items", "num_users")
+    worth = worths({pk: key for pk, key, *_ in tags})
+    unused = {pk: log1p(times[pk]) * tag_weight(worth[pk], *counts) for pk, _, *counts in tags if pk in worth}
+    tags_on = defaultdict(list)
+    for movie, tag in sorted(likes):
+        tags_on[movie].append(tag)
+    tastes: dict[int, Weights] = {}
+    while unused and len(tastes) < MOVIES_SHOWN:
+        movie = max(tags_on, key=lambda pk: sum(unused.get(tag, 0) for tag in tags_on[pk]))
+        tastes[movie] = {tag: unused.pop(tag) for tag in tags_on.pop(movie) if tag in unused}
+    return tastes
+
+
+def _series(title: str) -> str:
+    """A title's first two words, which the movies of a series usually share."""
+    words = title_words(title.partition(":")[0])
+    return " ".join([w.standard for w in words if not (w.is_small or w.standard.isdecimal())][:2]) or title
 
 
 def _needing_a_thumb(member: Member, excluded: list[int]) -> list[Pick]:
@@ -92,66 +142,6 @@ def _needing_a_thumb(member: Member, excluded: list[int]) -> list[Pick]:
     best = nlargest(MOVIES_SHOWN, filter(need.get, need), key=lambda pk: round(need[pk], 6))
     movies = Movie.objects.only("item_id", "title", "year").in_bulk(best)
     return [Pick(movies[pk]) for pk in best]
-
-
-def _best_matches(
-    weights: Mapping[int, float], *, like: Movie | None = None, new_to: Member | None = None
-) -> list[Pick]:
-    """The movies that these tags fit best. `weights` maps each tag's id to its weight.
-
-    A movie's score is the sum of weight x strength over the tags that it has. Sharing genres with `like`
-    multiplies the score by up to three.
-    """
-    if not weights:
-        return []
-    followed = nlargest(TAGS_FOLLOWED, sorted(weights), key=weights.__getitem__)
-
-    # Each tag's best movies give a rough score, which decides which movies are scored in full.
-    rough: dict[int, float] = defaultdict(float)
-    for movie_id, tag_id, fit in sorted(best_movies_of(followed, MOVIES_OF_EACH_TAG, new_to)):
-        if not like or movie_id != like.pk:
-            rough[movie_id] += weights[tag_id] * _strength(fit)
-    compared = nlargest(MOVIES_COMPARED, rough, key=rough.__getitem__)
-
-    def points(tag: TagOnMovie) -> float:
-        return weights[tag.id] * _strength(tag.fit)
-
-    by_movie = defaultdict(list)
-    for tag in sorted(tags_on_movies(compared, followed), key=lambda tag: (-points(tag), tag.key)):
-        by_movie[tag.movie].append(tag)
-    shared = {pk: _without_near_duplicates(tags) for pk, tags in by_movie.items()}
-    overlap = _genre_overlaps(like, shared) if like else {}
-    scores = {pk: sum(map(points, tags)) * (1 + 2 * overlap.get(pk, 0)) for pk, tags in shared.items()}
-    best = nlargest(MOVIES_SHOWN, sorted(scores), key=scores.__getitem__)
-    movies = Movie.objects.only("item_id", "title", "year").in_bulk(best)
-    return [Pick(movies[pk], _alphabetical(shared[pk][:SHARED_TAGS_SHOWN])) for pk in best]
-
-
-def _genre_overlaps(movie: Movie, others: Collection[int]) -> dict[int, float]:
-    """The Jaccard similarity of the movie's genres with those of each other movie."""
-    genres = genres_of([movie.pk, *others])
-    own = set(genres[movie.pk])
-    return {pk: len(own.intersection(genres[pk])) / max(len(own.union(genres[pk])), 1) for pk in others}
-
-
-def _tag_weight(num_items: int, num_users: int) -> float:
-    """A shared tag means more if few movies have it, and less if few members use it."""
-    return float((num_items + 10) ** -0.4 * num_users / (num_users + 2))
-
-
-def _strength(fit: float) -> float:
-    """Damp the fit, so that several shared tags outweigh a single strong one."""
-    return float(fit**0.25)
-
-
-def _without_near_duplicates(best_first: Iterable[TagOnMovie]) -> list[TagOnMovie]:
-    """Keep the first of each set of near-duplicates."""
-    kept, covered = [], set[str]()
-    for tag in best_first:
-        if tag.key not in covered:
-            kept.append(tag)
-            covered.update(tag.repeats.splitlines())
-    return kept
 
 
 def _alphabetical(tags: Iterable[TagOnMovie]) -> list[TagOnMovie]:
