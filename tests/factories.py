@@ -13,6 +13,7 @@ from tagging.ranking import LinearModel
 from tagging.search.indexing import index_movies
 from tagging.serving.rankers import store_payload
 from tagging.site.members import member_of
+from tagging.tags.fit import store_fits
 from tagging.tags.services import apply_tag
 from tagging.training.versions import store_versions
 
@@ -30,6 +31,8 @@ def make_movie(title="Lantern, The (1999)", id=None, genres=(), tags=None):
     for name, applications in (tags or {}).items():
         for _ in range(applications):
             apply_tag(member=Member.objects.create(), movie=movie, name=name)
+    if tags:
+        store_fits(movie.pairs.all())
     movie.refresh_from_db()
     return movie
 

@@ -1,5 +1,6 @@
 """Reading movies, tags and genres."""
 
+from functools import partial
 from typing import Any
 
 from django.db.models import BigIntegerField
@@ -20,6 +21,7 @@ from movielens.pages.search import (
     TagFilter,
     check_years,
     checked_genre,
+    choose_tags,
     run_search,
     visible_tag_or_404,
 )
@@ -36,11 +38,8 @@ def _text(help_text: str) -> serializers.CharField:
 
 
 def _tag_names(help_text: str) -> serializers.ListField:
-    name = serializers.CharField(allow_blank=True, max_length=MAX_QUERY_LENGTH)
-    errors = {"max_length": f"Give at most {MAX_TAGS} tags."}
-    return serializers.ListField(
-        child=name, default=list, max_length=MAX_TAGS, error_messages=errors, help_text=help_text
-    )
+    line = serializers.CharField(allow_blank=True, max_length=MAX_QUERY_LENGTH)
+    return serializers.ListField(child=line, default=list, help_text=help_text)
 
 
 def _year(help_text: str) -> serializers.IntegerField:
@@ -52,9 +51,10 @@ def _year(help_text: str) -> serializers.IntegerField:
 class MovieQuery(PageQuery):
     q = _text("Words of a title.")
     tag = _tag_names(
-        "A tag's name. Repeat it for movies with them all. Without `page`, each counts as a search."
+        f"Up to {MAX_TAGS} tags that a movie must have, in any spelling. Repeat it, or put commas between "
+        "names and quotes around a name that has one. Without `page`, each counts as a search."
     )
-    without = _tag_names("A tag whose movies are left out. It repeats and counts as `tag` does.")
+    without = _tag_names("Tags to leave out, given as for `tag`. A genre of the same name is left out too.")
     genre = _text("A genre's name.")
     without_genre = _text("A genre whose movies are left out.")
     year_from = _year("The first year. Either year leaves out the movies that have none.")
@@ -63,6 +63,8 @@ class MovieQuery(PageQuery):
         default=False, help_text="Also list movies on which `tag` is a spoiler."
     )
 
+    validate_tag = staticmethod(partial(choose_tags, excluded=False))
+    validate_without = staticmethod(partial(choose_tags, excluded=True))
     validate_without_genre = staticmethod(checked_genre)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -91,7 +93,7 @@ _BESIDE_RESULTS = {
     "near_titles": NearTitleSerializer(
         many=True, help_text="On the first page, if the matches of `q` are weak."
     ),
-    "near_tags": TagSerializer(many=True, help_text="If no tag has the name that was asked for."),
+    "near_tags": TagSerializer(many=True, help_text="If a name is unknown, or ends a more used one."),
 }
 
 

@@ -13,12 +13,20 @@ from experiments.serving.services import show_tags
 from experiments.studies.live import live_study
 from experiments.studies.selectors import oldest_open_panel
 from movielens.common.paging import Page, page_of
-from movielens.pages.search import SearchForm, TagFilter, run_search, visible_tag_or_404
+from movielens.pages.search import (
+    FILTERS,
+    Chosen,
+    SearchForm,
+    TagFilter,
+    run_search,
+    scope_of,
+    visible_tag_or_404,
+)
 from tagging.common.reading_once import cached_reads
-from tagging.models import Genre, Member, Movie, Site, Tag
+from tagging.models import Member, Movie, Site, Tag
 from tagging.search.recommendations import more_like
-from tagging.search.selectors import find_genre, spoil_a_movie
-from tagging.search.tag_names import meant_tag, tags_starting, unspoiling_tags
+from tagging.search.selectors import all_genres, find_genre, spoil_a_movie
+from tagging.search.tag_names import find_spellings, meant_tag, tags_starting, unspoiling_tags
 from tagging.serving.tag_lists import TagList, TagRow, as_seen_by, tags_by_name
 from tagging.site.members import viewer_of
 from tagging.site.selectors import current_site
@@ -104,11 +112,12 @@ def _unranked_tags(
 
 def _results(request: HttpRequest, template: str, page_tag: Tag | None = None, **extra: Any) -> HttpResponse:
     form = SearchForm(request.GET)
-    context = {"form": form, "genres": Genre.objects.all(), "tag": page_tag, **extra}
+    context = {"form": form, "genres": all_genres(), "tag": page_tag, **extra}
     if not form.is_valid():
         return render(request, template, context, status=400)
     asked, viewer = form.cleaned_data, viewer_of(request.user)
-    tags = TagFilter([page_tag or "", *asked["tag"]], asked["without"])
+    of_page = [Chosen(page_tag.name, find_spellings(page_tag.key), excluded=False)] if page_tag else []
+    tags = TagFilter(of_page + asked["tag"], asked["without"])
     shown_on = Exposure.Page.TAG if page_tag else Exposure.Page.SEARCH
     results = run_search(request, asked, tags=tags, viewer=viewer, shown_on=shown_on)
     context |= {"asked": asked, "here": results.page.here, **vars(results)}
@@ -119,9 +128,11 @@ def _results(request: HttpRequest, template: str, page_tag: Tag | None = None, *
             "meant_genre": find_genre(asked["q"]),
         }
     if tags.tags and not asked["spoilers"]:
-        context["has_spoilers"] = spoil_a_movie(tags.tags)
-    others = {name: request.GET[name] for name in ("q", "genre", "spoilers") if asked[name]}
+        context["has_spoilers"] = spoil_a_movie([tag for each in tags.wanted for tag in each.spellings])
+    others = {name: request.GET[name] for name in FILTERS if request.GET.get(name)}
     context |= {
+        "scope": scope_of(asked),
+        "is_filtered": bool(others or tags.chosen),
         "tags": tags,
         "chips": tags.chips(others),
         "this_search": tags.address(others),

@@ -18,37 +18,106 @@ from movielens.common.paging import MAX_PAGE, PAGE_SIZE, Page, page_of
 from tagging.common.outages import best_effort
 from tagging.models import Genre, Member, Movie, Tag
 from tagging.search.best_fits import TagOnMovie
-from tagging.search.recommendations import related_tags
+from tagging.search.recommendations import RELATED_TAGS_SHOWN, related_tags
 from tagging.search.selectors import MAX_QUERY_LENGTH, find_genre, has_years, load_genres, search_movies
-from tagging.search.tag_names import near_tags, unspoiling_tags
+from tagging.search.tag_names import (
+    NEAR_TAGS,
+    completions,
+    find_spellings,
+    fuller_names,
+    one_spelling_each,
+    unspoiling_tags,
+)
 from tagging.search.titles import TitleSearch
 from tagging.serving.tag_lists import TagList
-from tagging.tags.selectors import find_visible_tag
+from tagging.tags.selectors import find_tag
 from tagging.tags.services import record_search
+from tagging.text.tags import quote_tag, split_on_commas
 
 MAX_TAGS = 6  # to ask for, and as many to exclude
 MAX_YEAR = 9999
+SPELLINGS_NAMED = 2
+FILTERS = ("q", "genre", "without_genre", "year_from", "year_to", "spoilers")  # the parameters besides tags
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A tag that a search asks for or excludes."""
+
+    name: str
+    spellings: list[Tag]  # empty if no movie shows such a tag
+    excluded: bool
+    genre: Genre | None = None  # Excluding `sci-fi` also excludes the genre Sci-Fi.
+
+    @property
+    def parameter(self) -> str:
+        return "without" if self.excluded else "tag"
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.spellings or self.genre)
+
+    @property
+    def note(self) -> str:
+        if self.genre:
+            return "tag or genre"
+        if others := self.spellings[1 : 1 + SPELLINGS_NAMED]:
+            return f"also {', '.join(tag.name for tag in others)}"
+        return "" if self.spellings else "no such tag"
+
+
+def choose_tags(lines: Sequence[str], *, excluded: bool) -> list[Chosen]:
+    """The tags in some comma-separated lines. Two names of one tag count once."""
+    too_many = forms.ValidationError(f"Give at most {MAX_TAGS} tags.")
+    if len(lines := list(filter(None, lines))) > MAX_TAGS:
+        raise too_many
+    chosen: dict[object, Chosen] = {}
+    for line in lines:
+        for name, spellings in _tags_in(line):
+            names = [tag.name for tag in spellings] or [name]
+            genre = next(filter(None, map(find_genre, names)), None) if excluded else None
+            chosen.setdefault(frozenset(spellings) or name, Chosen(names[0], spellings, excluded, genre))
+            if len(chosen) > MAX_TAGS:
+                raise too_many
+    return list(chosen.values())
+
+
+def _tags_in(line: str) -> Iterable[tuple[str, list[Tag]]]:
+    """Each name with its spellings. Commas separate names, unless the line finds more as one tag's name."""
+    names = split_on_commas(line)
+    parts = ((name, find_spellings(name)) for name in names)
+    if names == [line] or not (whole := find_spellings(line)):
+        return parts
+    found = list(parts) if len(names) <= MAX_TAGS else []
+    if not (found and all(spellings for _, spellings in found)):
+        return [(line, whole)]
+    by_tag = {spellings[0]: spellings for _, spellings in found}
+    finds_more = search_movies(tags=list(by_tag), spellings=by_tag)[whole[0].num_items :].exists()
+    # Spellings ignore commas, but `dark, comedy` does not mean `dark comedy`.
+    return found if finds_more or not find_tag(line) else [(line, whole)]
 
 
 class TagNames(forms.Field):
-    """A parameter that may be repeated. Blank ones are dropped."""
+    """A parameter that may be repeated."""
 
     widget = forms.MultipleHiddenInput
+
+    def __init__(self, *, excluded: bool) -> None:
+        super().__init__(label="excluded tag" if excluded else "tag")
+        self.excluded = excluded
 
     def bound_data(self, data: list[str] | None, initial: Any) -> list[str]:
         return list(filter(None, data or []))
 
-    def clean(self, value: list[str] | None) -> list[str]:
+    def clean(self, value: list[str] | None) -> list[Chosen]:
         one = forms.CharField(required=False, max_length=MAX_QUERY_LENGTH)
-        if len(names := [name for name in map(one.clean, value or []) if name]) > MAX_TAGS:
-            raise forms.ValidationError(f"Give at most {MAX_TAGS} tags.")
-        return names
+        return choose_tags(list(map(one.clean, value or [])), excluded=self.excluded)
 
 
 class SearchForm(forms.Form):
     q = forms.CharField(label="title", required=False, max_length=MAX_QUERY_LENGTH)
-    tag = TagNames(label="tag")
-    without = TagNames(label="excluded tag")
+    tag = TagNames(excluded=False)
+    without = TagNames(excluded=True)
     genre = forms.CharField(label="genre", required=False, max_length=MAX_QUERY_LENGTH)
     without_genre = forms.CharField(label="excluded genre", required=False, max_length=MAX_QUERY_LENGTH)
     year_from = forms.IntegerField(label="year", required=False, min_value=-MAX_YEAR, max_value=MAX_YEAR)
@@ -77,38 +146,17 @@ def check_years(asked: Mapping[str, Any]) -> None:
         raise forms.ValidationError({"year_to": f"The last year, {last}, is before the first, {first}."})
 
 
-@dataclass(frozen=True)
-class Chosen:
-    name: str
-    tag: Tag | None  # None if no movie shows a tag of that name
-    excluded: bool
-
-    @property
-    def parameter(self) -> str:
-        return "without" if self.excluded else "tag"
-
-    @property
-    def note(self) -> str:
-        return "" if self.tag else "no such tag"
-
-    @property
-    def is_known(self) -> bool:
-        return bool(self.tag)
-
-
 class TagFilter:
-    def __init__(self, tags: Iterable[Tag | str], without: Iterable[str]) -> None:
-        """Blank names are dropped, and two names of one tag count once."""
-        named = [_choose(tag, False) for tag in tags if tag] + [_choose(tag, True) for tag in without if tag]
-        self.chosen = list(dict.fromkeys(named))
-        self.wanted = [each for each in self.chosen if not each.excluded]
-        self.excluded = [each for each in self.chosen if each.excluded]
-        self.tags = [each.tag for each in self.wanted if each.tag]
-        self.without = [each.tag for each in self.excluded if each.tag]
-        self.known = list(dict.fromkeys(self.tags + self.without))
-        self.unknown = [each.name for each in self.wanted if not each.tag]
-        self.first_miss = next((each for each in self.chosen if not each.tag), None)
-        self.is_full = max(len(self.wanted), len(self.excluded)) >= MAX_TAGS
+    def __init__(self, wanted: list[Chosen], excluded: list[Chosen]) -> None:
+        self.wanted, self.excluded, self.chosen = wanted, excluded, wanted + excluded
+        self.spellings = {each.spellings[0]: each.spellings for each in wanted if each.spellings}
+        self.tags = list(self.spellings)
+        self.unknown = [quote_tag(each.name) for each in wanted if not each.is_known]
+        self.is_full = max(len(wanted), len(excluded)) >= MAX_TAGS
+        # "Did you mean" is about the first unknown tag, or else the last one asked for.
+        self.in_doubt = next(
+            (each for each in self.chosen if not each.is_known), wanted[-1] if wanted else None
+        )
 
     def chips(self, others: dict[str, str]) -> list[tuple[Chosen, str]]:
         """Each chosen tag, and the URL that removes it. `page=1` keeps that from counting as a search."""
@@ -120,23 +168,25 @@ class TagFilter:
     def address(self, others: dict[str, str]) -> str:
         return _address(self.chosen, others)
 
+    def near_tags(self) -> list[Tag]:
+        if not (doubt := self.in_doubt):
+            return []
+        if doubt.is_known:
+            return [tag for tag in fuller_names(doubt.name, doubt.spellings) if tag not in self.tags]
+        return completions(doubt.name, unspoiling_tags(), NEAR_TAGS)
+
     def corrections(self, near: Sequence[Tag], others: dict[str, str]) -> list[tuple[str, str]]:
-        """Each near tag's name, and the search with it in place of the first name that no tag has."""
+        """Each near tag's name, and the search with it in place of the tag in doubt."""
 
         def with_name(name: str) -> str:
-            chosen = [replace(each, name=name) if each == self.first_miss else each for each in self.chosen]
+            chosen = [replace(each, name=name) if each == self.in_doubt else each for each in self.chosen]
             return _address(chosen, others)
 
         return [(tag.name, with_name(tag.name)) for tag in near]
 
 
-def _choose(asked: Tag | str, excluded: bool) -> Chosen:
-    tag = asked if isinstance(asked, Tag) else find_visible_tag(asked)
-    return Chosen(tag.name if tag else str(asked), tag, excluded)
-
-
 def _address(chosen: Sequence[Chosen], others: dict[str, str]) -> str:
-    query = [*((each.parameter, each.name) for each in chosen), *others.items()]
+    query = [*((each.parameter, quote_tag(each.name)) for each in chosen), *others.items()]
     return f"{reverse('search')}?{urlencode(query)}"
 
 
@@ -165,36 +215,49 @@ def run_search(
     shown_on: Exposure.Page,
 ) -> Results:
     """`asked` holds the validated parameters, from `SearchForm` or the API's `MovieQuery`."""
-    title, genre, spoilers = asked["q"], asked["genre"], asked["spoilers"]
-    size = asked.get("page_size", PAGE_SIZE)
-    known_genre = find_genre(genre) if genre else None
+    title, size = asked["q"], asked.get("page_size", PAGE_SIZE)
+    genre = find_genre(asked["genre"]) if asked["genre"] else None
+    implied = [each.genre for each in tags.excluded if each.genre != genre]
     matches = search_movies(
         tags=tags.tags,
-        without=tags.without,
-        genre=known_genre,
-        without_genres=[asked["without_genre"]] if asked["without_genre"] else [],
+        spellings=tags.spellings,
+        without=[tag for each in tags.excluded for tag in each.spellings],
+        genre=genre,
+        without_genres=list(filter(None, [asked["without_genre"], *implied])),
         year_from=asked["year_from"],
         year_to=asked["year_to"],
-        spoilers=spoilers,
+        spoilers=asked["spoilers"],
     )
-    if tags.unknown or (genre and not known_genre):
+    if tags.unknown or (asked["genre"] and not genre):
         matches = matches.none()
     by_title = TitleSearch(title, among=matches) if title else None
     page = page_of(request, by_title or matches, size)
     near_titles = by_title.near_titles() if by_title and page.number == 1 else []
-    near = near_tags(tags.first_miss.name, unspoiling_tags()) if tags.first_miss else []
+    known = [tag for each in tags.chosen for tag in each.spellings]
     related = []
-    if tags.known and page.rows and not tags.is_full:
+    if known and page.rows and not tags.is_full:
         # Always use the first results, so that every page offers the same tags.
         first = page.rows if (page.number, size) == (1, PAGE_SIZE) else (by_title or matches)[:PAGE_SIZE]
-        related = related_tags(first, tags.known)
+        related = one_spelling_each(related_tags(first, known), RELATED_TAGS_SHOWN)
     # Only a new search counts. URLs for paging, or for returning after a thumb or sign-in, have `page`.
     if "page" not in request.GET and request.method == "GET":
         # Past the limit the search still works, but no longer affects the rankers that count searches.
-        for tag in tags.known:
+        # A search counts for the spelling that was asked for, since that is the one that people look for.
+        for tag in dict.fromkeys(each.spellings[0] for each in tags.chosen if each.spellings):
             with suppress(TooOftenError), best_effort():
                 count_against_limit("counted searches", client_of(request))
                 record_search(member=viewer, tag=tag)
     load_genres(page.rows)
     lists = show_tags(movies=page.rows, viewer=viewer, page=shown_on)
-    return Results(page, lists, known_genre, related, near_titles, near)
+    return Results(page, lists, genre, related, near_titles, tags.near_tags())
+
+
+def scope_of(asked: Mapping[str, Any]) -> str:
+    """The end of a heading, such as " from 1990 to 1999, except Sci-Fi"."""
+    first, last, genre = asked["year_from"], asked["year_to"], asked["without_genre"]
+    years = "" if first is None else f" from {first}"
+    if last not in (None, first):
+        years += f" to {last}" if years else f" up to {last}"
+    elif years and last is None:
+        years += " on"
+    return f"{years}, except {genre}" if genre else years

@@ -99,7 +99,7 @@ class MovieTag(models.Model):
     # The keys of its near-duplicates on this movie, one on each line, after moderators' corrections.
     repeats = models.TextField(default="", db_default="", editable=False)
 
-    # As of its own last change or the last refresh. The formula is in `tagging.tags.fit`.
+    # `tagging.tags.fit` has the formula, and says when it changes.
     fit = models.FloatField(default=0, db_default=0, editable=False)
 
     objects = MovieTagQuerySet.as_manager()

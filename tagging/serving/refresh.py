@@ -3,8 +3,9 @@
 import json
 import time
 from datetime import timedelta
+from functools import partial
 
-from django.db.models import Count, F, Max, Sum
+from django.db.models import Count, F, Max, QuerySet, Sum
 
 from tagging import clock
 from tagging.common.jobs import run_job, run_when_free, storing
@@ -31,14 +32,17 @@ _STALE, _RUNNING = "", "running"
 
 
 def refresh_if_stale() -> None:
-    """Refresh if something has changed and the rest after the last refresh is over."""
+    """Refresh if something has changed and the rest after the last refresh is over.
+
+    It gives only new movie tags a fit, so that lists keep their order while members page through them.
+    """
     if not _is_resting() and current_site().refreshed_for != _fingerprint():
-        _delete_runs_before(run_job(JOB, _refresh))
+        _delete_runs_before(run_job(JOB, partial(_refresh, to_fit=MovieTag.objects.filter(fit=0))))
 
 
 def refresh_features() -> None:
     """Refresh now. A refresh that is already running may have read older events, so wait for it first."""
-    _delete_runs_before(run_when_free(JOB, _refresh))
+    _delete_runs_before(run_when_free(JOB, partial(_refresh, to_fit=MovieTag.objects.all())))
 
 
 def mark_features_stale() -> None:
@@ -46,7 +50,7 @@ def mark_features_stale() -> None:
     update_site(refreshed_for=_STALE)
 
 
-def _refresh(run: JobRun) -> dict[str, float]:
+def _refresh(run: JobRun, to_fit: QuerySet[MovieTag]) -> dict[str, float]:
     started = time.monotonic()
     with storing():
         update_site(refreshed_for=_RUNNING)
@@ -57,7 +61,7 @@ def _refresh(run: JobRun) -> dict[str, float]:
     last_ids, moderators_actions = _last_ids(Application, Thumb), count_moderators_actions()
     events = read_events(dated=False)
     store_features(events, moderators_actions)
-    refresh_fits(MovieTag.objects.all())
+    refresh_fits(to_fit)
     build_shortlists(events, *last_ids)
     with storing():
         Site.objects.filter(refreshed_for=_RUNNING).update(refreshed_for=fingerprint)

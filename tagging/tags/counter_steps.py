@@ -13,7 +13,6 @@ from tagging.common.db import add_to_rows, insert_many, rows_with
 from tagging.models import Application, Movie, MovieTag, Tag, TagSearch, Thumb, ThumbCount
 from tagging.ranking.formulas import smoothed
 from tagging.site.selectors import site_priors
-from tagging.tags.fit import store_fits
 
 Key = tuple[int, int, int]  # the ids of a member, a movie and a tag
 Pair = tuple[int, int]
@@ -92,7 +91,5 @@ def _count_distinct(
 
 
 def _move_movie_tags(steps: Mapping[Pair, Mapping[str, int]]) -> None:
-    movie_tags = rows_with(MovieTag, ("tag", "movie"), steps)
-    ids = movie_tags.values_list("pk", "tag", "movie")
+    ids = rows_with(MovieTag, ("tag", "movie"), steps).values_list("pk", "tag", "movie")
     add_to_rows(MovieTag, {pk: steps[tag, movie] for pk, tag, movie in ids})
-    store_fits(movie_tags)

@@ -5,6 +5,9 @@
     fit       = backers x agreement² x (coherence + 0.1) / sqrt(the movie's applications + 25)
 
 `MovieTag.fit` stores the square of this, which sorts the same, because not every SQLite has `sqrt`.
+
+A tag's movies are listed by fit, so events don't move it: that would reorder a list between two of its pages.
+A new movie tag has a fit of 0 until the next refresh. After that, the nightly refresh updates it.
 """
 
 from typing import Any

@@ -47,11 +47,6 @@ def find_tag(name: str) -> Tag | None:
     return tag and (tag.merged_into or tag)
 
 
-def find_visible_tag(name: str) -> Tag | None:
-    tag = find_tag(name)
-    return tag if tag and Tag.objects.visible().filter(pk=tag.pk).exists() else None
-
-
 def popular_tags(limit: int) -> list[Tag]:
     """The tags that most members use. They are alphabetical, so that the order reveals no counts."""
     tags = Tag.objects.visible().order_by("-num_users", "key").only("name", "key")[:limit]

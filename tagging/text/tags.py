@@ -61,9 +61,8 @@ def split_tags(typed: str) -> list[str]:
     if len(typed) > MAX_TYPED_LENGTH:
         raise RefusedError(f"That is over {MAX_TYPED_LENGTH:,} characters. Add fewer tags at a time.")
     names: dict[str, str] = {}
-    for part in _split_on_commas(tidy(typed)):
-        if tag_key(part):
-            names.setdefault(tag_key(part), clean_tag(part))
+    for part in split_on_commas(typed):
+        names.setdefault(tag_key(part), clean_tag(part))
     if not names:
         raise InvalidTagError("Type a tag first: a tag can't be blank.")
     if len(names) > MAX_TAGS_AT_ONCE:
@@ -77,8 +76,12 @@ def quote_tag(name: str) -> str:
     return '"{}"'.format(name.replace('"', '""')) if needs_quotes else name
 
 
-def _split_on_commas(line: str) -> list[str]:
-    return [straight.replace('""', '"') or curly or bare for straight, curly, bare in _PART.findall(line)]
+def split_on_commas(line: str) -> list[str]:
+    """The parts of a line that aren't blank."""
+    parts = (
+        straight.replace('""', '"') or curly or bare for straight, curly, bare in _PART.findall(tidy(line))
+    )
+    return [tidy(part) for part in parts if tag_key(part)]
 
 
 def _is_visible(piece: str) -> bool:

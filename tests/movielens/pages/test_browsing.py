@@ -4,6 +4,7 @@ import html
 import re
 from datetime import timedelta
 from importlib import import_module
+from urllib.parse import urlencode
 
 import pytest
 from django.apps import apps
@@ -16,8 +17,9 @@ from experiments.studies.selectors import audit_trail
 from tagging import clock
 from tagging.common.db import execute
 from tagging.models import Member, MovieTag, Tag
-from tagging.moderation.services import moderate
-from tagging.serving.refresh import refresh_features
+from tagging.moderation.corrections import mark_near_duplicates
+from tagging.moderation.services import moderate, undo
+from tagging.serving.refresh import refresh_features, refresh_if_stale
 from tagging.tags.selectors import find_tag
 from tagging.tags.services import apply_tag
 from tests.factories import make_movie, make_running_experiment
@@ -76,20 +78,50 @@ def test_a_tag_leads_with_the_movies_it_fits_and_of_those_the_well_known(client)
     assert found(client, "tag=romance") == ["Famous", "Obscure", "Blockbuster"]
 
 
-def test_a_thumb_moves_a_movie_at_once(client):
+def test_thumbs_move_a_movie_overnight(client):
     first, _, third = (film(title, "noir") for title in "ABC")
     thumb(third, "noir", 1)
     thumb(first, "noir", -1)
+    refresh_features()
     assert found(client, "tag=noir") == ["C", "B", "A"]
 
 
-def test_the_upgrade_the_refresh_and_a_thumb_store_the_same_fit():
+def test_the_refresh_by_day_places_a_newly_tagged_movie(client):
+    film("Old", "noir", rain=5)
+    apply_tag(member=Member.objects.create(), movie=film("New"), name="noir")
+    assert found(client, "tag=noir") == ["Old", "New"]
+    refresh_if_stale()
+    assert found(client, "tag=noir") == ["New", "Old"]
+
+
+@pytest.mark.parametrize("address", ["/movies/?tag=film+noir", "/api/v1/movies/?tag=film-noir"])
+def test_paging_shows_each_movie_once_whatever_happens_between_pages(client, member, address):
+    movies = [film(f"M{number}", "film-noir" if number % 5 else "film noir") for number in range(23)]
+    late = film("Late")
+
+    def read(address):
+        response = client.get(address)
+        if "api" in address:
+            return titles(response.json()["results"]), response.json()["next"]
+        return [shown.movie.title for shown in response.context["lists"]], response.context["page"].next_url
+
+    first, next_url = read(address)
+    thumb(movies[1], "film-noir", -1, member=member)
+    thumb(movies[2], "film-noir", -1, times=2)
+    thumb(movies[22], "film-noir", 1, member=member)
+    apply_tag(member=member, movie=movies[21], name="film-noir")
+    refresh_if_stale()
+    for movie in (movies[20], late):
+        apply_tag(member=member, movie=movie, name="film-noir")
+    assert first + read(next_url)[0] == [movie.title for movie in [*movies, late]]
+
+
+def test_the_upgrade_and_the_refresh_store_the_same_fit():
     movie = film("A", noir=3, rain=4)
     thumb(movie, "noir", 1)
     thumb(movie, "noir", -1, times=2)
     pairs = MovieTag.objects.filter(tag__key="noir")
     expected = pytest.approx((4 * (5 / 7) ** 2 * 0.1) ** 2 / 32)
-    assert pairs.get().fit == expected
     for store in (refresh_features, lambda: execute(import_module("tagging.migrations.0016_fit").FILL)):
         pairs.update(fit=0)
         store()
@@ -113,6 +145,7 @@ def shelf():
         ("tag=space&tag=SPACE&tag=&without=", {"Alien", "Moon", "Solaris"}),
         ("tag=space&without=horror&without=clones", {"Solaris"}),
         ("without=space", {"Ring"}),
+        ("without=horror,+clones", {"Solaris"}),
         ("tag=space&without=space", set()),
         ("tag=space&tag=unheard+of", set()),
         ("tag=horror&without=unheard+of", {"Alien", "Ring"}),
@@ -168,8 +201,98 @@ def test_a_catalogue_without_years_or_genres_has_no_boxes_for_them(client):
 
 
 def test_the_heading_reads_as_a_sentence(client):
-    page = client.get("/movies/?tag=a&tag=b&tag=c&without=d&without=e").text
-    assert "Movies tagged “a”, “b” and “c” without “d” or “e”" in re.sub("</?bdi>", "", page)
+    page = client.get("/movies/?tag=a&tag=b,c&without=d&without=e&year_from=1990&year_to=1999").text
+    assert "Movies tagged “a”, “b” and “c” without “d” or “e” from 1990 to 1999" in re.sub(
+        "</?bdi>", "", page
+    )
+
+
+def test_links_and_the_empty_state_keep_every_filter(client):
+    film("Moon (2009)", "space", genres=["Drama"])
+    filters = "without_genre=Drama&year_from=0&year_to=2010"
+    page = client.get(f"/movies/?tag=space&{filters}")
+    assert link(page, "Remove from the search: space") == f"/movies/?{filters}&page=1"
+    page = client.get(f"/movies/?{filters}").text
+    assert "Movies from 0 to 2010, except Drama" in page and "No movies match" in page
+
+
+@pytest.mark.parametrize("name", ["super hero", "Super-Heroes", "superhero", "superhiro", "SUPER HEROES!"])
+def test_spellings_of_a_tag_give_one_list(client, name):
+    film("Weak", "super hero", rain=9)
+    film("Both", "super-heroes", superhero=4)
+    film("Slip", "superhiro", "rain")
+    film("Hidden", "super.hero", "rain")
+    film("Other", "hero")
+    Tag.objects.filter(key="super.hero").update(hidden=True)
+    assert found(client, f"tag={name}") == ["Both", "Slip", "Weak"]
+    assert set(found(client, f"without={name}")) == {"Hidden", "Other"}
+    assert found(client, f"tag={name}&tag=rain&q=slip") == ["Slip"]
+    page = client.get(f"/tags/{find_tag('super hero').pk}/")
+    assert [shown.movie.title for shown in page.context["lists"]] == ["Both", "Slip", "Weak"]
+    assert "(also superhero, super-heroes)" in page.text and "super.hero" not in page.text
+
+
+def test_tags_whose_signs_matter_are_no_spellings_of_each_other(client):
+    names = ["C", "C#", "C++", "C-", "R", "R:", "R:language", "3.5 stars", "35 stars", "*", "**"]
+    for name in names:
+        film(name, name)
+    assert [found(client, urlencode({"tag": name})) for name in names] == [[name] for name in names]
+
+
+def test_a_moderator_can_keep_two_spellings_apart(client):
+    film("A", "cult")
+    film("B", "cults")
+    film("C", "cult", "cults", rain=9)
+    refresh_features()
+    act = mark_near_duplicates(tag=find_tag("cult"), other=find_tag("cults"), same=False, actor=None)
+    assert (found(client, "tag=cult"), found(client, "tag=cults")) == (["A", "C"], ["B", "C"])
+    undo(act=act, actor=None)
+    assert found(client, "tag=cults") == ["A", "B", "C"]
+
+
+def test_a_search_counts_once_for_the_spelling_asked_for_or_else_the_most_used(client):
+    film("A", "sci fi", "sci-fi", scifi=2)
+    client.get("/movies/?tag=sci+fi&tag=sci-fi")
+    client.get("/movies/?tag=sci.fi")
+    searched = Tag.objects.filter(num_searches__gt=0).values_list("key", "num_searches")
+    assert dict(searched) == {"sci fi": 1, "scifi": 1}
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("dark, comedy,", {"A", "B"}),
+        ("dark，rain", {"A", "B"}),
+        ("dark, rain", {"A", "B"}),
+        ('"dark, rain"', {"C"}),
+        ("Paris, Texas", {"C"}),
+        ("robert downey, jr", {"A", "C"}),
+        ('rain, "Robert Downey, Jr."', {"A"}),
+    ],
+)
+def test_commas_separate_tags_unless_the_line_finds_more_as_one_tag(client, line, expected):
+    film("A", "dark", "comedy", "rain", "Paris", "Texas", "Robert Downey Jr.")
+    film("B", "dark", "comedy", "rain")
+    film("C", "dark comedy", "dark, rain", "Paris, Texas", "Robert Downey, Jr.")
+    assert set(found(client, urlencode({"tag": line}))) == expected
+
+
+def test_links_to_a_tag_with_a_comma_mean_that_tag(client):
+    film("A", "noir", "dark", "rain")
+    film("B", "noir", "dark", "rain")
+    film("C", "noir", "dark, rain")
+    page = client.get(link(client.get("/movies/?tag=noir"), "Without dark, rain"))
+    page = client.get(link(page, "Remove from the search: noir"))
+    assert {shown.movie.title for shown in page.context["lists"]} == {"A", "B"}
+
+
+def test_excluding_a_tag_also_excludes_the_genre_of_that_name(client):
+    film("Alien", "space", genres=["Sci-Fi"])
+    film("Moon", "space", "scifi")
+    film("Apollo", "space", genres=["Drama"])
+    assert found(client, "tag=space&without=sci+fi") == ["Apollo"]
+    assert found(client, "tag=space&without=drama") == ["Alien", "Moon"]
+    assert found(client, "genre=Sci-Fi&without=sci-fi") == ["Alien"]
 
 
 def test_a_title_search_shows_the_other_title_that_it_found(client):
@@ -187,9 +310,9 @@ def test_each_tag_counts_as_one_search(client, shelf, address):
 
 
 @pytest.mark.parametrize("address", ["/movies/", "/api/v1/movies/"])
-@pytest.mark.parametrize("name", ["tag", "without"])
-def test_too_many_tags_are_refused(client, address, name):
-    response = client.get(address, {name: list("abcdefg")})
+@pytest.mark.parametrize("asked", [{"tag": list("abcdefg")}, {"without": ["a", "b,c,d,e,f,g"]}])
+def test_too_many_tags_are_refused(client, address, asked):
+    response = client.get(address, asked)
     assert (response.status_code, "at most 6 tags" in response.text) == (400, True)
 
 
@@ -210,6 +333,12 @@ def test_related_tags_narrow_and_say_something_new(client):
     Tag.objects.filter(key="spam").update(hidden=True)
     assert related(client, "tag=zombies") == ["robot"]
     assert related(client, "") == []
+
+
+def test_related_tags_hold_one_spelling_of_each(client):
+    film("A", "space", "astronaut")
+    film("B", "spaces", "astronauts")
+    assert related(client, "tag=space") == ["astronaut"]
 
 
 def test_excluding_a_tag_does_not_give_away_what_it_spoils(client, shelf):

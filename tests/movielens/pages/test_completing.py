@@ -49,6 +49,27 @@ def test_tags_of_more_members_lead_and_signs_are_text():
     assert (names(complete_tag("n%")), names(complete_tag(":)"))) == (["n%"], [":)"])
 
 
+def test_only_one_spelling_of_a_tag_is_offered():
+    make_movie(tags={"sci fi": 1, "sci-fi": 3, "scifi": 1, "science": 2})
+    assert names(complete_tag("sci")) == ["sci-fi", "science"]
+    assert names(complete_tag("scifi")) == ["scifi"]
+
+
+@pytest.mark.parametrize("small_tag", [{}, {"kubrick": 1}])
+def test_a_surname_points_to_the_full_name_unless_that_is_hidden(client, small_tag):
+    make_movie("Kubrick Remembered (2014)", tags={"Stanley Kubrick": 3, **small_tag})
+
+    def offers():
+        addresses = ["/api/v1/movies/?tag=kubrick", "/movies/?tag=kubrick", "/movies/?q=kubrick"]
+        near, by_tag, by_title = map(client.get, addresses)
+        offered = near.json()["near_tags"], by_tag.context["corrections"], by_title.context["meant_tag"]
+        return ["Stanley Kubrick" in str(each) for each in offered]
+
+    assert offers() == [True] * 3
+    Tag.objects.filter(key="stanley kubrick").update(hidden=True)
+    assert offers() == [False] * 3
+
+
 def test_after_a_refresh_the_most_used_of_many_matches_are_considered(monkeypatch):
     monkeypatch.setattr(tag_names, "CONSIDERED", 2)
     make_movie(tags={"na": 1, "nb": 1, "nc": 1, "nz": 2})
@@ -59,8 +80,8 @@ def test_after_a_refresh_the_most_used_of_many_matches_are_considered(monkeypatc
 def test_a_near_miss_offers_the_near_tag_everywhere(client):
     make_movie(tags={"time travel": 1, "atmospheric": 1})
     assert names(complete_tag("atmosferic")) == ["atmospheric"]
-    assert "the tag “<bdi>time travel</bdi>”" in client.get("/movies/?tag=timetravel").text
-    near = client.get("/api/v1/movies/?tag=timetravel").json()["near_tags"]
+    assert "the tag “<bdi>time travel</bdi>”" in client.get("/movies/?tag=time+travl").text
+    near = client.get("/api/v1/movies/?tag=time+travl").json()["near_tags"]
     assert near == [{"id": find_tag("time travel").pk, "name": "time travel"}]
     client.force_login(make_member(group="Moderators").user)
     assert "<bdi>atmospheric</bdi>" in client.get("/moderation/tags/?q=atmosferic").text
@@ -69,7 +90,7 @@ def test_a_near_miss_offers_the_near_tag_everywhere(client):
 @pytest.mark.parametrize("parameter", ["tag", "without"])
 def test_a_near_tag_takes_the_place_of_the_miss_and_the_rest_of_the_search_stays(client, parameter):
     make_movie(genres=["War"], tags={"time travel": 1, "funny": 1})
-    query = f"?tag=funny&{parameter}=timetravel&genre=War"
+    query = f"?tag=funny&{parameter}=time+travl&genre=War"
     corrected = f"/movies/?tag=funny&amp;{parameter}=time+travel&amp;genre=War"
     assert f'Did you mean <a href="{corrected}"' in client.get(f"/movies/{query}").text
     assert client.get(f"/api/v1/movies/{query}").json()["near_tags"][0]["name"] == "time travel"

@@ -90,10 +90,10 @@ def test_a_pages_query_count_is_the_same_for_five_movies_as_for_twenty(client, m
     make_running_experiment()
     for number in range(20):
         make_movie(
-            f"Many {'few' if number < 5 else ''}", genres=["Drama"], tags={"noir": 1, f"tag {number}": 1}
+            f"Many {'some' if number < 5 else ''}", genres=["Drama"], tags={"noir": 1, f"tag {number}": 1}
         )
     counts = {}
-    for word in ("few", "many"):
+    for word in ("some", "many"):
         with CaptureQueriesContext(connection) as queries:
             movies = len(titles(client.get("/movies/", {"q": word})))
         counts[movies] = len(queries)
