@@ -31,8 +31,8 @@ TAGS_TO_THUMB = 5
 
 # Two movies are alike if their shared tags' worths and their genres' overlap, each up to 1, add up to this.
 ENOUGH_IN_COMMON = 1.25
-# A suggestion's score is multiplied by this for each time that one of its tags has led to an earlier one.
-REPEATED_TAG = 0.7
+# Once a tag has led to this many suggestions, the movies that have it wait for those that don't.
+PICKS_OF_EACH_TAG = 2
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _from_own_tags(member: Member) -> list[Pick]:
     for liked in [*tastes] * MOVIES_SHOWN:
         own = [match for match in matches if match.like.pk == liked]
         if own and len(picks) < MOVIES_SHOWN:
-            best = max(own, key=lambda m: m.score * REPEATED_TAG ** sum(used[tag.id] for tag in m.shared))
+            best = min(own, key=lambda match: max(used[tag.id] for tag in match.shared) // PICKS_OF_EACH_TAG)
             picks.append(Pick(best.movie, _alphabetical(best.shared[:SHARED_TAGS_SHOWN]), best.like))
             used.update(tag.id for tag in best.shared)
             matches = [match for match in matches if series[match.movie.pk] != series[best.movie.pk]]

@@ -91,7 +91,7 @@ class TypedTitle:
             return MatchLevel.WORDS_AND_EXTRA_WORD
         return None
 
-    def passes_a_closer_match(self, title: str, times_as_tagged: float) -> bool:
+    def is_likelier(self, title: str, times_as_tagged: float) -> bool:
         """Whether a title is so much better known than the closest match that it is more likely meant."""
         if times_as_tagged > TIMES_FOR_A_PHRASE and f" {' '.join(self.written)} " in f" {fold(title)} ":
             return True

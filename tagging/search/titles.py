@@ -33,13 +33,9 @@ class _Found(NamedTuple):
     num_apps: int
 
 
-class Match(NamedTuple):
-    """Sorting puts the best match first."""
-
+class _Match(NamedTuple):
     level: MatchLevel
-    minus_apps: int  # negated, so that the most tagged movie sorts first
-    movie_id: int
-    title: str
+    movie: _Found
 
 
 class TitleSearch:
@@ -58,11 +54,10 @@ class TitleSearch:
         )
         self._has_more = False
         self._filters = _as_conditions(self._among)
-        self.matches = self._best_matches() if self._typed.words else []
-        self._leaders = self._most_likely_meant() if self.matches else []
+        self._matches = self._best_matches() if self._typed.words else []
 
     def __getitem__(self, rows: slice) -> list[Movie]:
-        start, ids = rows.start or 0, self._after_leaders(self.matches)
+        start, ids = rows.start or 0, self._likeliest_first(self._matches)
         found = _in_order(ids[rows])
         if self._has_more and rows.stop > len(ids):
             every = any_of(self._with_every_word(limit=None))
@@ -73,20 +68,22 @@ class TitleSearch:
     @property
     def is_weak(self) -> bool:
         """Whether the best match is doubtful. Matching the starts of words is enough for a tagged movie."""
-        if not self.matches:
+        if not self._matches:
             return True
-        best = self.matches[0]
-        return best.level > (MatchLevel.STARTS if best.minus_apps else MatchLevel.WORDS)
+        best = self._matches[0]
+        return best.level > (MatchLevel.STARTS if best.movie.num_apps else MatchLevel.WORDS)
 
     def with_every_word(self, limit: int) -> list[Movie]:
-        return _in_order([match.movie_id for match in self.matches if match.level.has_every_word][:limit])
+        return _in_order([match.movie.pk for match in self._matches if match.level.has_every_word][:limit])
 
     def completions(self, limit: int) -> list[Movie]:
         """Autocomplete the title: the page's first movies, and then the most tagged matches."""
-        if not self.matches:
+        if not self._matches:
             return self.near_titles()[:limit]
-        rest = sorted(self.matches, key=lambda match: (max(match.level, MatchLevel.STARTS), match.minus_apps))
-        return _in_order(self._after_leaders(rest)[:limit])
+        rest = sorted(
+            self._matches, key=lambda match: (max(match.level, MatchLevel.STARTS), -match.movie.num_apps)
+        )
+        return _in_order(self._likeliest_first(rest)[:limit])
 
     def near_titles(self) -> list[Movie]:
         """If the matches are weak, well-known movies with a similar spelling, for "Did you mean"."""
@@ -103,23 +100,20 @@ class TitleSearch:
         best = sorted(similarity, key=lambda pk: (-similarity[pk], pk))[:NEAR_TITLES]
         return _in_order([pk for pk in best if similarity[pk] >= similarity[best[0]] - NEAR_MARGIN])
 
-    def _after_leaders(self, matches: list[Match]) -> list[int]:
-        return list(dict.fromkeys(match.movie_id for match in self._leaders + matches))
-
-    def _most_likely_meant(self) -> list[Match]:
-        """The closest match, after any that are far better known, as a trilogy is than its cartoon."""
-        closest, *others = self.matches
+    def _likeliest_first(self, rest: list[_Match]) -> list[int]:
+        """The ids of any movies far better known than the closest match, then its own, then the rest's."""
+        if not self._matches:
+            return []
+        closest, *others = self._matches
         passing = [
-            match
-            for match in others
-            if match.level <= MatchLevel.PHRASE
-            and self._typed.passes_a_closer_match(
-                match.title, (1 - match.minus_apps) / (1 - closest.minus_apps)
-            )
+            movie.pk
+            for level, movie in others
+            if level <= MatchLevel.PHRASE
+            and self._typed.is_likelier(movie.title, (movie.num_apps + 1) / (closest.movie.num_apps + 1))
         ]
-        return [*passing[:MAY_PASS], closest]
+        return list(dict.fromkeys([*passing[:MAY_PASS], closest.movie.pk, *(each.movie.pk for each in rest)]))
 
-    def _best_matches(self) -> list[Match]:
+    def _best_matches(self) -> list[_Match]:
         names = {reading.phrase for reading in self._typed.readings} | self._typed.names_without_a_word
         spans = sorted({whole_name([name]) for name in names}, key=lambda span: (-len(span[0]), span))
         every_word = self._with_every_word(RANKED)
@@ -132,16 +126,17 @@ class TitleSearch:
             matches = self._ranked(rows + _read(self._with_all_but_one_word()))
         if matches and matches[0].level <= MatchLevel.STARTS:
             # A title that lacks a word is only listed if it is at least as well known as the best match.
-            best = matches[0].minus_apps
-            return [match for match in matches if match.level.has_every_word or match.minus_apps <= best]
+            best = matches[0].movie.num_apps
+            return [match for match in matches if match.level.has_every_word or match.movie.num_apps >= best]
         return matches
 
-    def _ranked(self, rows: list[_Found]) -> list[Match]:
-        return sorted(
-            Match(level, -movie.num_apps, movie.pk, movie.title)
+    def _ranked(self, rows: list[_Found]) -> list[_Match]:
+        matches = [
+            _Match(level, movie)
             for movie in {row.pk: row for row in rows}.values()
             if (level := self._typed.match_level(movie.search_text, movie.year))
-        )
+        ]
+        return sorted(matches, key=lambda match: (match.level, -match.movie.num_apps, match.movie.pk))
 
     def _with_every_word(self, limit: int | None) -> list[Sql]:
         longest, *others = self._words

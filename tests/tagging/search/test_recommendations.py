@@ -86,13 +86,23 @@ def test_each_taste_gets_its_turn_however_many_thumbs_another_has():
     assert len(picks) == 6
 
 
-def test_a_series_is_suggested_once_and_a_used_tag_gives_way():
+def test_a_series_is_suggested_once():
     for title in ("Moon Trek", "Moon Trek II", "Moon Trek: The Last Field", "Orbit"):
         film(title, "space")
-    film("Cellar", "horror")
-    picks = [title for title, _ in suggested((film("Hull", "space", "horror"), "space", "horror"))]
-    assert [title for title in picks if "Trek" in title] == ["Moon Trek"]
-    assert set(picks[:2]) == {"Moon Trek", "Cellar"}
+    assert suggested((film("Hull", "space"), "space")) == [("Moon Trek", "Hull"), ("Orbit", "Hull")]
+
+
+def test_a_director_gives_way_after_two_suggestions():
+    for title in ("Cat", "Fish", "Wind"):
+        film(title, "nora quill", "fantasy")
+    film("Dragon", "magic")
+    tags = ["nora quill", "fantasy", "magic"]
+    assert [title for title, _ in suggested((film("Bath", *tags), *tags))] == [
+        "Cat",
+        "Fish",
+        "Dragon",
+        "Wind",
+    ]
 
 
 def test_an_incidental_tag_is_no_taste():
