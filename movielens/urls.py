@@ -6,7 +6,7 @@ from movielens.accounts import views as accounts
 from movielens.moderation import member_views
 from movielens.moderation import views as moderation
 from movielens.ops.monitoring import health
-from movielens.pages import autocomplete, browse, info, panel, study, survey, tagging
+from movielens.pages import autocomplete, browse, info, panel, posters, study, survey, tagging
 
 handler400 = "movielens.common.error_pages.bad_request"
 handler500 = "movielens.common.error_pages.server_error"
@@ -26,6 +26,7 @@ urlpatterns = [
     path("movies/<int:movie_id>/tags/", tagging.change_tags, name="change-tags"),
     path("movies/<int:movie_id>/tags/complete/", autocomplete.tags, name="complete-for-movie"),
     path("movies/complete/", autocomplete.titles_and_tags, name="complete-search"),
+    path("posters/<int:movie_id>/<slug:name>.webp", posters.poster, name="poster"),
     path("tags/complete/", autocomplete.tags, name="complete"),
     path("tags/<int:tag_id>/", browse.tag_page, name="tag"),
     path("movies/<int:movie_id>/why/", info.why, name="why"),

@@ -1,4 +1,4 @@
-from tagging.models.catalogue import ArticleLookup, Genre, Movie, Synopsis
+from tagging.models.catalogue import ArticleLookup, Genre, Movie, Poster, Synopsis
 from tagging.models.events import Application, Member, SurveyRating, TagSearch, Thumb, ThumbCount
 from tagging.models.learning import ScoreFile, StoredTextPrior, TagScore, TrainedModel
 from tagging.models.moderation import MergedEvent, ModerationAct, Push, TagReport
@@ -26,6 +26,7 @@ __all__ = [
     "ModerationAct",
     "Movie",
     "MovieTag",
+    "Poster",
     "Push",
     "RateCount",
     "Repeat",

@@ -40,6 +40,8 @@ class Movie(models.Model):
     url = models.TextField("URL", blank=True, default="", db_default="")
     imdb_id = models.PositiveBigIntegerField("IMDb id", null=True, blank=True)
     tmdb_id = models.PositiveBigIntegerField("TMDB id", null=True, blank=True)
+    # The name in its poster's address, or blank. It is kept here so that a list of movies needs no join.
+    image = models.CharField(max_length=32, default="", db_default="", editable=False)
     # Such a movie has an id that we made up, which an imported file may use for another film.
     added_in_admin = models.BooleanField(default=False, db_default=False, editable=False)
 
@@ -71,6 +73,10 @@ class Movie(models.Model):
     def genre_names(self) -> list[str]:
         """`load_genres` fills this for a whole list of movies."""
         return list(self.genres.values_list("name", flat=True))
+
+    @property
+    def image_url(self) -> str | None:
+        return f"/posters/{self.pk}/{self.image}.webp" if self.image else None
 
     @property
     def imdb_url(self) -> str | None:
@@ -119,6 +125,18 @@ class Synopsis(models.Model):
     @property
     def paragraphs(self) -> list[str]:
         return re.split(r"\n\s*\n", self.text.strip())
+
+
+class Poster(models.Model):
+    """A small copy of a movie's image. It is in the database so that backups and transactions cover it."""
+
+    movie = models.OneToOneField(Movie, models.CASCADE, primary_key=True, related_name="poster")
+    webp = models.BinaryField()
+    credit = models.TextField(blank=True)
+    fetched_at = models.DateTimeField(null=True, db_index=True, help_text="Set if it came from TMDB.")
+
+    def __str__(self) -> str:
+        return f"poster of movie {self.pk}"
 
 
 class ArticleLookup(models.Model):

@@ -23,7 +23,7 @@ WHO_MAY = {
     r"get (|about/|privacy/|survey/|healthz|robots.txt|favicon.ico)": EVERYONE,
     r"get (api/v1/)?(movies|tags)/(<[^/]+>/)?": EVERYONE,
     r"get (.*/)?compare/|get api/v1/movies/<[^/]+>/(tags|similar)/": EVERYONE,
-    r"get .*/complete/|get .*/why/|get api/v1/(genres|schema|docs)/": EVERYONE,
+    r"get posters/.*|get .*/complete/|get .*/why/|get api/v1/(genres|schema|docs)/": EVERYONE,
     r".*": MEMBERS,
 }
 
