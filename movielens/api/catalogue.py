@@ -25,6 +25,7 @@ from movielens.pages.search import (
     run_search,
     visible_tag_or_404,
 )
+from tagging.common.reading_once import cached_reads
 from tagging.models import Genre, Movie
 from tagging.search.recommendations import more_like
 from tagging.search.selectors import MAX_QUERY_LENGTH
@@ -98,6 +99,7 @@ _BESIDE_RESULTS = {
 
 
 class Movies(PublicView):
+    @cached_reads()
     @route(
         operation_id="movies_search",
         query=MovieQuery,

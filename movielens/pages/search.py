@@ -135,9 +135,10 @@ class SearchForm(forms.Form):
 
 
 def checked_genre(name: str) -> Genre | None:
-    if name and not (genre := find_genre(name)):
+    genre = find_genre(name)
+    if name and not genre:
         raise forms.ValidationError(f"There is no genre called “{name}”.")
-    return genre if name else None
+    return genre
 
 
 def check_years(asked: Mapping[str, Any]) -> None:
@@ -202,8 +203,8 @@ class Results:
 
 def visible_tag_or_404(tag_id: int) -> Tag:
     """The tag, or the one that it was merged into."""
-    tag = get_object_or_404(Tag, pk=tag_id)
-    return get_object_or_404(Tag.objects.visible(), pk=tag.merged_into_id or tag.pk)
+    visible = Tag.objects.visible()
+    return visible.filter(pk=tag_id).first() or get_object_or_404(visible, aliases=tag_id)
 
 
 def run_search(
@@ -216,7 +217,7 @@ def run_search(
 ) -> Results:
     """`asked` holds the validated parameters, from `SearchForm` or the API's `MovieQuery`."""
     title, size = asked["q"], asked.get("page_size", PAGE_SIZE)
-    genre = find_genre(asked["genre"]) if asked["genre"] else None
+    genre = find_genre(asked["genre"])
     implied = [each.genre for each in tags.excluded if each.genre != genre]
     matches = search_movies(
         tags=tags.tags,
@@ -239,10 +240,10 @@ def run_search(
         # Always use the first results, so that every page offers the same tags.
         first = page.rows if (page.number, size) == (1, PAGE_SIZE) else (by_title or matches)[:PAGE_SIZE]
         related = one_spelling_each(related_tags(first, known), RELATED_TAGS_SHOWN)
-    # Only a new search counts. URLs for paging, or for returning after a thumb or sign-in, have `page`.
+    # Only a new search counts, and only for the spelling that was asked for.
+    # URLs for paging, or for returning after a thumb or sign-in, have `page`.
     if "page" not in request.GET and request.method == "GET":
         # Past the limit the search still works, but no longer affects the rankers that count searches.
-        # A search counts for the spelling that was asked for, since that is the one that people look for.
         for tag in dict.fromkeys(each.spellings[0] for each in tags.chosen if each.spellings):
             with suppress(TooOftenError), best_effort():
                 count_against_limit("counted searches", client_of(request))

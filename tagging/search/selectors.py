@@ -109,4 +109,4 @@ def all_genres() -> list[Genre]:
 
 
 def find_genre(name: str) -> Genre | None:
-    return next((genre for genre in all_genres() if names_genre(name, genre.name)), None)
+    return next((genre for genre in all_genres() if names_genre(name, genre.name)), None) if name else None
