@@ -20,6 +20,7 @@ from rest_framework.authtoken.models import Token
 
 from experiments.studies.live import has_consented, opt_in_study
 from movielens.accounts import services
+from movielens.common.context import is_closed_to
 from movielens.common.paging import page_of
 from movielens.common.refusals import refusal_as_message
 from tagging.catalogue.selectors import with_public_ids
@@ -31,7 +32,7 @@ from tagging.models import Member
 from tagging.moderation.selectors import sweep_of
 from tagging.search.recommendations import picks_for
 from tagging.search.selectors import load_genres
-from tagging.serving.activity import HISTORY_COLUMNS, movies_touched, thumbed_and_own
+from tagging.serving.activity import HISTORY_COLUMNS, latest_movies, movies_touched, thumbed_and_own
 from tagging.site.members import member_of, set_opted_out
 from tagging.survey.invitations import member_to_unsubscribe, set_unsubscribed
 
@@ -51,13 +52,22 @@ def signed_in_member(request: HttpRequest) -> Member:
 @require_safe
 @never_cache
 def me(request: HttpRequest) -> HttpResponse:
-    member = signed_in_member(request)
+    """What the member did lately and what they may like, or with `?all` everything from A to Z."""
+    if is_closed_to(request):
+        return redirect("settings")
+    member, is_all = signed_in_member(request), "all" in request.GET
     if sweep_of(member):
         messages.info(request, "Your tags and thumbs are being brought back, so some may be missing for now.")
-    page = page_of(request, movies_touched(member))
+    page = page_of(request, movies_touched(member) if is_all else latest_movies(member))
     load_genres(page.rows)
-    context = {"member": member, "page": page, "here": page.here, "lists": thumbed_and_own(member, page.rows)}
-    return render(request, "pages/me.html", context | {"picks": page.number == 1 and picks_for(member)})
+    context = {
+        "tab": "all" if is_all else "lately",
+        "page": page,
+        "here": page.here,
+        "lists": thumbed_and_own(member, page.rows),
+        "picks": not is_all and picks_for(member),
+    }
+    return render(request, "pages/me.html", context)
 
 
 @login_required

@@ -24,16 +24,17 @@ from movielens.pages.search import (
 )
 from tagging.common.reading_once import cached_reads
 from tagging.models import Member, Movie, Site, Tag
+from tagging.search.blurbs import blurb, load_blurbs
 from tagging.search.recommendations import more_like
-from tagging.search.selectors import all_genres, find_genre, spoil_a_movie
+from tagging.search.selectors import all_genres, find_genre, load_genres, search_movies, spoil_a_movie
+from tagging.search.shelves import home_shelves
 from tagging.search.tag_names import find_spellings, meant_tag, tags_starting, unspoiling_tags
 from tagging.serving.tag_lists import TagList, TagRow, as_seen_by, tags_by_name
 from tagging.site.members import viewer_of
 from tagging.site.selectors import current_site
 from tagging.suggestions.services import offer_suggestions
-from tagging.tags.selectors import popular_tags
 
-TAGS_ON_HOME = 14
+MOVIES_ON_HOME = 4
 ALL_TAGS_ON_A_PAGE = 60
 OWN_TAGS_ON_A_PAGE = 100
 
@@ -42,9 +43,23 @@ OWN_TAGS_ON_A_PAGE = 100
 @never_cache
 @cached_reads()
 def home(request: HttpRequest) -> HttpResponse:
-    # Only the demo advertises its panel. A real one is for recruited participants.
-    panel = oldest_open_panel() if current_site().kind == Site.Kind.DEMO else None
-    return _results(request, "pages/home.html", popular_tags=popular_tags(TAGS_ON_HOME), open_panel=panel)
+    viewer = viewer_of(request.user)
+    shelves, other_tags = home_shelves()
+    shelved = [pick.movie.pk for shelf in shelves for pick in shelf.picks]
+    movies = list(search_movies().exclude(pk__in=shelved)[:MOVIES_ON_HOME])
+    load_genres(movies)
+    context = {
+        "shelves": shelves,
+        "other_tags": other_tags,
+        "credits": load_blurbs(movies),
+        "lists": show_tags(movies=movies, viewer=viewer, page=Exposure.Page.SEARCH),
+        "here": request.path,
+        "viewer": viewer,
+        "invitation": invitation_for(viewer),
+        # Only the demo advertises its panel. A real one is for recruited participants.
+        "open_panel": oldest_open_panel() if current_site().kind == Site.Kind.DEMO else None,
+    }
+    return render(request, "pages/home.html", context)
 
 
 @require_safe
@@ -79,6 +94,7 @@ def render_movie(request: HttpRequest, movie: Movie, typed: str = "", error: str
     (shown,) = show_tags(movies=[movie], viewer=viewer, page=Exposure.Page.MOVIE)
     context = {
         "movie": movie,
+        "blurb": blurb(movie.synopsis.text) if hasattr(movie, "synopsis") else "",
         "shown": shown,
         "own": page_of(request, shown.own[::-1], OWN_TAGS_ON_A_PAGE, movie.get_absolute_url(), "yours"),
         "offer": viewer and offer_suggestions(movie=movie, viewer=viewer),
@@ -110,9 +126,9 @@ def _unranked_tags(
     return {"unranked": thumbed + rest, "thumbed": thumbed, "rest": rest}
 
 
-def _results(request: HttpRequest, template: str, page_tag: Tag | None = None, **extra: Any) -> HttpResponse:
+def _results(request: HttpRequest, template: str, page_tag: Tag | None = None) -> HttpResponse:
     form = SearchForm(request.GET)
-    context = {"form": form, "genres": all_genres(), "tag": page_tag, **extra}
+    context = {"form": form, "genres": all_genres(), "tag": page_tag}
     if not form.is_valid():
         return render(request, template, context, status=400)
     asked, viewer = form.cleaned_data, viewer_of(request.user)
@@ -122,6 +138,7 @@ def _results(request: HttpRequest, template: str, page_tag: Tag | None = None, *
     results = run_search(request, asked, tags=tags, viewer=viewer, shown_on=shown_on)
     context |= {"asked": asked, "here": results.page.here, **vars(results)}
     context |= {"viewer": viewer, "invitation": invitation_for(viewer)}
+    context["credits"] = load_blurbs(results.page.rows)
     if asked["q"] and results.page.number == 1 and not tags.chosen:
         context |= {
             "meant_tag": _tag_to_offer(asked["q"], results.lists),

@@ -16,6 +16,9 @@ INCIDENTAL_WORDS = r"""
       | based.on | adapted | adaptation | oscars?$ | academy.awards? | best.picture
       | top.\d+ | acting | performances? | nudity )\b | \boscar.(?:\(|win|nom)"""
 
+# True of films that have nothing else in common, so the home page makes no row of them.
+ORIGINS_AND_AWARDS = r"based on|adapt|true story|remake|sequel|oscar|award|best picture|top \d"
+
 FILM_SYNONYMS = SYNONYMS + groups_in("""
 based on a book, based on a novel, novel, adapted from:book, based on novel or book, book adaptation
 comic book, based on a comic, adapted from:comic

@@ -48,6 +48,8 @@ class Movie(models.Model):
     num_apps = models.PositiveIntegerField(default=0, db_default=0, editable=False)
     num_taggers = models.PositiveIntegerField(default=0, db_default=0, editable=False)
 
+    blurb = ""  # a line of its synopsis, once `load_blurbs` has filled it
+
     class Meta:
         indexes = [models.Index(fields=["-num_apps", "id"], name="movie_most_tagged")]
 

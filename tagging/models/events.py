@@ -50,6 +50,7 @@ class Application(models.Model):
         indexes = [
             models.Index(fields=["tag", "movie"], name="application_pair"),
             models.Index(fields=["movie", "member"], name="application_movie"),
+            models.Index(fields=["member", "id"], name="application_latest"),
         ]
 
     def __str__(self) -> str:
@@ -72,7 +73,10 @@ class Thumb(models.Model):
             models.UniqueConstraint(fields=["member", "movie", "tag"], name="one_thumb"),
             models.CheckConstraint(condition=models.Q(value__in=[1, -1]), name="thumb_up_or_down"),
         ]
-        indexes = [models.Index(fields=["tag", "movie"], name="thumb_pair")]
+        indexes = [
+            models.Index(fields=["tag", "movie"], name="thumb_pair"),
+            models.Index(fields=["member", "id"], name="thumb_latest"),
+        ]
 
     def __str__(self) -> str:
         return f"thumb {self.pk}"

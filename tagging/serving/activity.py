@@ -11,6 +11,19 @@ from tagging.serving.tag_lists import ShownTag, TagList, gone_tag, own_tags
 from tagging.tags.selectors import readable_name
 
 HISTORY_COLUMNS = ("kind", "movieId", "title", "tag", "value", "time")
+LATEST_MOVIES = 6
+LATEST_EVENTS = 200  # of each kind
+
+
+def latest_movies(member: Member) -> list[Movie]:
+    """The movies that the member tagged or thumbed last, the latest first."""
+    events = [
+        *member.applications.order_by("-pk").values_list("movie", "created_at")[:LATEST_EVENTS],
+        *member.thumbs.order_by("-pk").values_list("movie", "set_at")[:LATEST_EVENTS],
+    ]
+    events.sort(key=lambda event: event[1].timestamp() if event[1] else 0, reverse=True)
+    ids = list(dict.fromkeys(movie for movie, _ in events))[:LATEST_MOVIES]
+    return sorted(Movie.objects.filter(pk__in=ids), key=lambda movie: ids.index(movie.pk))
 
 
 def movies_touched(member: Member) -> QuerySet[Movie]:

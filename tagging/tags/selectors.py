@@ -45,9 +45,3 @@ def surviving_ids(tag_ids: Iterable[int]) -> dict[int, int]:
 def find_tag(name: str) -> Tag | None:
     tag = Tag.objects.select_related("merged_into").filter(key=tag_key(name)).first()
     return tag and (tag.merged_into or tag)
-
-
-def popular_tags(limit: int) -> list[Tag]:
-    """The tags that most members use. They are alphabetical, so that the order reveals no counts."""
-    tags = Tag.objects.visible().order_by("-num_users", "key").only("name", "key")[:limit]
-    return sorted(tags, key=lambda tag: tag.key)

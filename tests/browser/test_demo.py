@@ -12,6 +12,7 @@ PAGES = {
     None: """/ /movies/?q=nothing+like+it /movies/31/ /about/ /api/v1/docs/ /no-such-page/ /accounts/login/
         /privacy/ /accounts/signup/ /accounts/password/reset/ /join/try-it/ /compare/""",
     "member": """/movies/?q=star /tags/1/ /movies/31/ /movies/31/report/ /movies/31/why/ /survey/ /me/
+        /me/?all /movies/?tag=space&year_from=1970
         /me/settings/ /me/delete/ /accounts/password/change/ /accounts/email/ /dashboard/""",
     "admin": """/dashboard/ /dashboard/experiments/ /dashboard/new-experiment/ /dashboard/experiments/pilot/
         /dashboard/experiments/three-arms/ /dashboard/experiments/three-arms/manage/
@@ -54,7 +55,7 @@ def tab_to(page, target):
 
 def test_a_keyboard_can_search_thumb_and_tag_and_focus_stays_put(demo, open_page):
     page = open_page(demo, "member")
-    tab_to(page, page.get_by_label("Title"))
+    tab_to(page, page.get_by_label("Search movies and tags"))
     page.keyboard.type("the godfather\n")
     page.wait_for_url("**/movies/?q=*")
     before, thumb = chips(page).all_inner_texts(), chips(page).last.get_by_role("button", name="Thumb up")

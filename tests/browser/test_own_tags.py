@@ -126,7 +126,7 @@ def test_nothing_moves_in_a_list_of_movies_as_tags_are_adopted(visit):
         expect(button).to_have_attribute("aria-pressed", "true")
 
 
-@pytest.mark.parametrize("address", ["/movies/3/", "/me/"])
+@pytest.mark.parametrize("address", ["/movies/3/", "/me/?all"])
 def test_a_removed_tag_keeps_its_place_and_can_be_put_back(visit, screen, address):
     page = visit(address)
     before = sorted(own(page).all_inner_texts())

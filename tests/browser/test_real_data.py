@@ -24,8 +24,9 @@ def test_a_new_members_thumb_reaches_the_right_arm_on_the_dashboard(open_page, t
 
         page = open_page(site)
         page.goto("/")
-        page.get_by_label("Title").fill("the godfather")
-        page.get_by_role("button", name="Search").click()
+        page.get_by_label("Search movies and tags").fill("the godfather")
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/movies/?q=*")
         page.get_by_role("link", name="Sign up").click()
         page.get_by_label("Username").fill("newcomer")
         for field in page.locator("[type=password]").all():

@@ -213,9 +213,9 @@ function addOwnTags(html) {
   const list = document.querySelector("#your-tags ul");
   if (!list) return;
   // The list first grows into the padding below it. Past that, scrolling keeps what is under the pointer in place.
-  const film = list.closest(".film");
-  Object.assign(film.style, { minHeight: `${film.getBoundingClientRect().height}px`, paddingBottom: 0 });
-  const below = document.querySelector(".picks:hover, footer:hover");
+  const section = list.closest("section");
+  Object.assign(section.style, { minHeight: `${section.getBoundingClientRect().height}px`, paddingBottom: 0 });
+  const below = document.querySelector(":is(.synopsis, .picks, footer):hover");
   const top = below?.getBoundingClientRect().top;
   for (const chip of new DOMParser().parseFromString(html, "text/html").querySelectorAll(".chip")) {
     if (!document.getElementById(chip.id)) list.append(chip);

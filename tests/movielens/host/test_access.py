@@ -121,7 +121,11 @@ def test_with_the_public_pages_off_staff_and_the_host_still_have_theirs(host, ow
     assert host.tags("OL1W")
     client.force_login(make_member().user)
     assert client.get("/movies/").status_code == 404
-    assert client.get("/", follow=True).request["PATH_INFO"] == "/me/settings/"
+    for address in ("/", "/me/"):
+        own = client.get(address, follow=True)
+        assert own.request["PATH_INFO"] == "/me/settings/"
+    links = set(re.findall(r'<a [^>]*href="(/[^"]*)"', own.text))
+    assert {client.get(link, follow=True).status_code for link in links} == {200}
 
 
 def test_a_panel_works_with_the_public_pages_off(client, settings):

@@ -73,7 +73,7 @@ def test_a_tag_that_only_a_suspended_member_used_is_gone_until_the_undo(site, cl
     reader = Client()
     reader.force_login(site.bystander.user)
     pages = ["/", "/movies/", f"/movies/{site.movie.pk}/", "/tags/complete/?q=che", "/api/v1/tags/"]
-    pages += ["/movies/complete/?q=che", f"/tags/{site.spam.pk}/"]
+    pages += ["/movies/complete/?q=che", f"/movies/{site.movie.pk}/report/", f"/tags/{site.spam.pk}/"]
 
     def showing():
         return [page for page in pages if "cheap pills" in reader.get(page).text]

@@ -79,7 +79,7 @@ def test_no_page_of_the_site_says_movie(books, client):
     report_tag(member=Member.objects.first(), movie=book, tag=tag, reason=TagReport.Reason.values[0])
     bare = Movie.objects.get(item_id="OL11W").get_absolute_url()
     pages = crawl(client, "/", "/no-such-page/", "/movies/?q=nothing", bare, f"{bare}why/", f"{bare}report/")
-    assert "Browse e-books" in pages["/no-such-page/"] and "An e-book gets more tags" in pages["/"]
+    assert "Browse e-books" in pages["/no-such-page/"] and "your next e-book" in pages["/"]
     assert not strays(pages), strays(pages)
 
     client.force_login(User.objects.create_superuser("owner"))

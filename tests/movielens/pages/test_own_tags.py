@@ -100,6 +100,6 @@ def test_no_page_reaches_a_megabyte_through_a_members_longest_tags(client, membe
                 tag = apply_tag(member=member, movie=movie, name=f"{letter}{number}".rjust(255, '"'))
             store_thumb(member=member, movie=movie, tag=tag, value=Thumb.UP)
             Application.objects.filter(movie=movie, tag=tag).delete()
-    for address in ("/me/", "/movies/", movies[0].get_absolute_url()):
+    for address in ("/me/?all", "/movies/", movies[0].get_absolute_url()):
         page = client.get(address)
         assert page.status_code == 200 and 400_000 < len(page.content) < 1_000_000, address
