@@ -16,10 +16,9 @@ import numpy as np
 from benchmarks.harness import print_table
 from benchmarks.simulated_site import SimulatedSite
 from tagging.ranking import RANKERS, Community, Rating
-from tagging.ranking.evaluation.folds import Folds, Grouping
+from tagging.ranking.evaluation.folds import Folds, Grouping, ordered_labels
 from tagging.ranking.evaluation.intervals import MIN_MEMBERS, Jackknife
 from tagging.ranking.evaluation.run import BASELINE
-from tagging.ranking.evaluation.survey import ordered_survey
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import inputs
 from tagging.ranking.metrics import METRICS, Marks
@@ -91,8 +90,8 @@ class SimulatedSurveys:
 
     def intervals(self, design: Design, seed: int) -> dict[str, Floats]:
         """By each method, a (value, low, high) for the ranker's three metrics and then its three gains."""
-        labels = ordered_survey(self.community, self.ratings(design, seed)).labels
-        folds = Folds(labels, self.community.priors, design.group, MIN_TAGS)
+        labels = ordered_labels(self.community, self.ratings(design, seed))
+        folds = Folds(labels, self.community, design.group, MIN_TAGS)
         predicted = [folds.predict(RANKERS[name]) for name in (design.ranker, BASELINE)]
         own, baseline = map(Jackknife(folds).measure, predicted)
         found = [*own.intervals().values(), *(own - baseline).intervals().values()]

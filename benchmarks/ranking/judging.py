@@ -8,9 +8,8 @@ from benchmarks.ranking.data import Data
 from benchmarks.ranking.starter import learn
 from tagging.ranking import RANKERS, Community, LinearModel, ties
 from tagging.ranking.choosing.choice import FIRST_TAGS
-from tagging.ranking.evaluation.folds import Folds
+from tagging.ranking.evaluation.folds import Folds, ordered_labels
 from tagging.ranking.evaluation.intervals import Jackknife, Measurement
-from tagging.ranking.evaluation.survey import ordered_survey
 
 FOLDS, MIN_TAGS = 5, 4
 
@@ -32,8 +31,8 @@ def starter_of(community: Community, name: str) -> LinearModel | None:
 
 def measure(community: Community, ratings, name: str, models: list[LinearModel] | None) -> Measurement:
     """item-top-3, with raters pooled. Without `models`, a learned ranker has its starter model."""
-    ranker, labels = RANKERS[name], ordered_survey(community, ratings).labels
-    folds = Folds(labels, community.priors, "movie", MIN_TAGS, range(1), community)
+    ranker, labels = RANKERS[name], ordered_labels(community, ratings)
+    folds = Folds(labels, community, "movie", MIN_TAGS)
     if not (ranker.learned and models):
         return Jackknife(folds).measure(folds.predict(ranker, starter_of(community, name)))
     each = [folds.predict(ranker, model)[0] for model in models]

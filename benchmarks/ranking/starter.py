@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.harness import print_table
 from benchmarks.ranking.data import Data, parser
 from tagging.ranking import PAPER, RANKERS, LinearModel
-from tagging.ranking.evaluation.survey import ordered_survey
+from tagging.ranking.evaluation.folds import ordered_labels
 from tagging.ranking.learning.fitting import prepare_fit
 from tagging.ranking.learning.svm import Problem, calibrate
 from tagging.ranking.learning.words import learn_text_prior
@@ -29,20 +29,21 @@ def learn(data: Data, without: Collection[str] = ()) -> LinearModel:
     """The model that the labels teach, leaving out those of some movies."""
     ranker, start = RANKERS["extended"], data.community.starter("extended")
     worth, truth = (
-        ordered_survey(data.community, [each for each in ratings if each.item not in without]).labels
+        ordered_labels(data.community, [each for each in ratings if each.item not in without])
         for ratings in (data.worth, data.truth)
     )
     text_prior, worth = learn_text_prior(worth, None)
     truth = replace(
         truth, evidence=replace(truth.evidence, wording=text_prior.predict(truth.evidence.tag_text))
     )
-    (_, z, _, first), (*_, second) = (prepare_fit(ranker, each, PAPER, 0, start) for each in (worth, truth))
+    (_, z, first), (*_, second) = (prepare_fit(ranker, each, PAPER, 0, start) for each in (worth, truth))
     lighter = second.weight * GENOME_WEIGHT * first.weight.sum() / second.weight.sum()
     weights = Problem(
         np.r_[first.margins, second.margins],
         np.r_[first.weight, lighter],
         np.r_[first.fold, second.fold],
         first.never_negative,
+        first.free,
     ).solve(C)
     slope, intercept = calibrate(z @ weights, worth.valuable)
     return replace(start, weights=tuple(slope * weights), calibration=(1.0, intercept), text_prior=text_prior)

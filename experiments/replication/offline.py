@@ -13,9 +13,8 @@ from experiments.replication.labels import LabelSet
 from experiments.replication.paper import BASELINE, COMBINED, IMPLICIT
 from tagging.ranking import RANKERS
 from tagging.ranking.evaluation.intervals import Jackknife, Measurement
-from tagging.ranking.evaluation.results import Interval
+from tagging.ranking.evaluation.results import HeldOutScores, Interval
 from tagging.ranking.evaluation.run import PAPER_FEATURES, forward_selection
-from tagging.ranking.evaluation.survey import HeldOutScores
 from tagging.training.evaluation import Options, evaluate_rankers
 
 # Metrics "order the rankers alike" if their Spearman correlation is above this.

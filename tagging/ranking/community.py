@@ -19,7 +19,6 @@ from tagging.ranking.events.records import (
     EventColumns,
     Flags,
     Ints,
-    Rating,
     Records,
     Search,
     Thumb,
@@ -30,8 +29,6 @@ from tagging.ranking.model import LinearModel
 from tagging.ranking.priors import PAPER, Priors
 from tagging.ranking.rankers import DEFAULT_RANKER, Ranker, get_ranker, starter_model
 from tagging.ranking.thumb_effects import ThumbEffects
-
-__all__ = ["Application", "Community", "RankedTag", "Rating", "Search", "SiteWide", "Thumb"]
 
 
 class SiteWide(NamedTuple):
@@ -60,41 +57,20 @@ class Community:
         corrections: Corrections = NO_CORRECTIONS,
         about_films: bool = True,
     ) -> None:
-        codes = Codes()
+        self.codes = codes = Codes()
+        self.priors, self.corrections, self.about_films = priors, corrections, about_films
         applied = codes.encode(
             (u, m, t, True, time) for u, m, t, time in read_records(Application, applications)
         )
         applied = applied.first_of_each(applied.user, applied.item, applied.tag)
         thumbed = codes.encode(read_records(Thumb, thumbs))
         searched = codes.encode((u, None, t, True, time) for u, t, time in read_records(Search, searches))
-        self._set_up(codes, (applied, thumbed, searched), priors, corrections, about_films)
+        self.load(applied, thumbed, searched)
 
-    @classmethod
-    def from_columns(
-        cls,
-        codes: Codes,
-        events: Sequence[EventColumns],
-        priors: Priors,
-        corrections: Corrections,
-        about_films: bool,
-    ) -> "Community":
-        """From applications, thumbs and searches that are already coded. No application may be repeated."""
-        community = cls.__new__(cls)
-        community._set_up(codes, events, priors, corrections, about_films)
-        return community
-
-    def _set_up(
-        self,
-        codes: Codes,
-        events: Sequence[EventColumns],
-        priors: Priors,
-        corrections: Corrections,
-        about_films: bool,
-    ) -> None:
-        self.about_films = about_films
-        self.codes, self.priors, self.corrections = codes, priors, corrections
-        self.applications, self.thumbs, self.searches = events
-        self.items, self.keys = list(codes.items), list(codes.tags)
+    def load(self, applications: EventColumns, thumbs: EventColumns, searches: EventColumns) -> None:
+        """Give a new community events that `self.codes` has coded. No application may be repeated."""
+        self.applications, self.thumbs, self.searches = applications, thumbs, searches
+        self.items, self.keys = list(self.codes.items), list(self.codes.tags)
         self._item_hashes, self._tag_hashes = ties.hashes(self.items), ties.hashes(self.keys)
         self._item_ids, self._text = objects(self.items), text_columns(self.keys)
         self._starters: dict[str, LinearModel] = {}

@@ -10,11 +10,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Objects = NDArray[np.object_]
 
-_DEFAULTS = {
-    **{"movie_id": None, "tag_text": "", "repeats": "", "apps_per_user": np.nan},
-    **dict.fromkeys(("favour", "filing", "wording"), 0.0),
-    **dict.fromkeys(("app_weight", "up_weight", "down_weight"), 1.0),
-}
+# An optional field that is not given has its `fill` for every candidate.
+_NOT_GIVEN: Any = None
 
 
 @dataclass(frozen=True)
@@ -49,27 +46,30 @@ class Evidence:
     reputation: Floats
     coherence: Floats
     echo: Floats  # how often others repeat the tags of those who applied t to m
-    # The candidate itself. These default to None and "".
-    movie_id: Objects = field(default_factory=lambda: objects([]))
-    tag_text: Objects = field(default_factory=lambda: objects([]))  # t's key, so in lower case
-    # The refresh computes these too, for `concise`. They default to 0 and "".
-    favour: Floats = field(default_factory=lambda: np.zeros(0))  # the log-odds that all thumbs on t add
-    filing: Floats = field(default_factory=lambda: np.zeros(0))  # 1 if t is a filing label
+    # The candidate itself.
+    movie_id: Objects = field(default=_NOT_GIVEN, metadata={"fill": None})
+    tag_text: Objects = field(default=_NOT_GIVEN, metadata={"fill": ""})  # t's key, so in lower case
+    # The refresh computes these too, for `concise`.
+    favour: Floats = field(
+        default=_NOT_GIVEN, metadata={"fill": 0.0}
+    )  # the log-odds that all thumbs on t add
+    filing: Floats = field(default=_NOT_GIVEN, metadata={"fill": 0.0})  # 1 if t is a filing label
     # The keys of t's near-duplicates on m, one on each line.
-    repeats: Objects = field(default_factory=lambda: objects([]))
-    apps_per_user: Floats = field(default_factory=lambda: np.zeros(0))  # NaN until the refresh has seen t
-    # The mean weight of t's applications to m, and of its thumbs there. They default to 1.
-    app_weight: Floats = field(default_factory=lambda: np.zeros(0))
-    up_weight: Floats = field(default_factory=lambda: np.zeros(0))
-    down_weight: Floats = field(default_factory=lambda: np.zeros(0))
+    repeats: Objects = field(default=_NOT_GIVEN, metadata={"fill": ""})
+    apps_per_user: Floats = field(default=_NOT_GIVEN, metadata={"fill": np.nan})
+    # The mean weight of t's applications to m, and of its thumbs there.
+    app_weight: Floats = field(default=_NOT_GIVEN, metadata={"fill": 1.0})
+    up_weight: Floats = field(default=_NOT_GIVEN, metadata={"fill": 1.0})
+    down_weight: Floats = field(default=_NOT_GIVEN, metadata={"fill": 1.0})
     # A model fills this in from its own text prior.
-    wording: Floats = field(default_factory=lambda: np.zeros(0))
+    wording: Floats = field(default=_NOT_GIVEN, metadata={"fill": 0.0})
 
     def __post_init__(self) -> None:
-        for name, unknown in _DEFAULTS.items():
-            if not len(getattr(self, name)):
-                kind = float if isinstance(unknown, float) else object
-                object.__setattr__(self, name, np.full(len(self.noise), unknown, kind))
+        for column in fields(self):
+            if getattr(self, column.name) is _NOT_GIVEN:
+                fill = column.metadata["fill"]
+                kind = float if isinstance(fill, float) else object
+                object.__setattr__(self, column.name, np.full(len(self.noise), fill, kind))
 
     def only(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Evidence":
         return Evidence(*(getattr(self, column.name)[rows] for column in fields(self)))

@@ -121,12 +121,7 @@ _TABLE = (
         lambda e, _: e.tag_apps,
         scale=2.0,
         log=True,
-        high=[
-            Reason(
-                "Across the site it is used more often than most of this movie's tags.",
-                lambda e, _: above_most(e.tag_apps),
-            )
-        ],
+        high=[Reason("Across the site it is used more often than some of this movie's other tags.")],
     ),
     Feature(
         "num-users",
@@ -134,19 +129,8 @@ _TABLE = (
         lambda e, _: e.tag_users,
         scale=1.5,
         log=True,
-        high=[
-            Reason(
-                "Across the site, more members use it than most of this movie's tags.",
-                lambda e, _: above_most(e.tag_users),
-            ),
-            Reason("It is not just one person's private label.", lambda e, _: e.tag_users > 1),
-        ],
-        low=[
-            Reason(
-                "It is more distinctive than most of this movie's tags: fewer members use it.",
-                lambda e, _: above_most(-e.tag_users),
-            )
-        ],
+        high=[Reason("Across the site, more members use it than some of this movie's other tags.")],
+        low=[Reason("It is more distinctive than some of this movie's other tags: fewer members use it.")],
     ),
     Feature(
         "num-searches",
@@ -179,12 +163,7 @@ _TABLE = (
         formulas.avg_fraction_items_tagged,
         scale=0.05,
         direction=-1,
-        low=[
-            Reason(
-                "Those who use it do so more sparingly than with most of this movie's tags.",
-                lambda e, priors: above_most(-formulas.avg_fraction_items_tagged(e, priors)),
-            )
-        ],
+        low=[Reason("Those who use it do so more sparingly than with some of this movie's other tags.")],
     ),
     Feature(
         "apps-per-item",

@@ -13,8 +13,8 @@ from django.db.models.functions import Coalesce
 
 from tagging.common.reading_once import read_once
 from tagging.models import Application, SurveyRating, Tag, TagSearch, Thumb
-from tagging.ranking.community import Community, Rating
-from tagging.ranking.events.records import UNKNOWN, Codes, EventColumns, Ints
+from tagging.ranking.community import Community
+from tagging.ranking.events.records import UNKNOWN, EventColumns, Ints, Rating
 from tagging.ranking.evidence import Floats
 from tagging.serving.corrections import read_corrections
 from tagging.site.selectors import current_site, site_priors
@@ -52,7 +52,7 @@ def read_ratings() -> list[Rating]:
 
 
 def read_events(*, dated: bool) -> SiteEvents:
-    """Only training needs the events' times, and parsing them takes longer than reading the rest."""
+    """Only `Community.shared` needs the events' times, which take longer to read than all the rest."""
     searches = TagSearch.objects.annotate(searcher=Coalesce("member", UNKNOWN), movie=Value(UNKNOWN))
     tables = [
         _read(Application.objects.all(), ["member", "movie", "tag"], "created_at" if dated else None),
@@ -61,13 +61,13 @@ def read_events(*, dated: bool) -> SiteEvents:
     ]
     # Read after the events, so that a tag which was created meanwhile is included.
     keys = dict(Tag.objects.values_list("pk", "key"))
-    codes, events = Codes(), []
+    corrections, about_films = read_corrections(), current_site().about_films
+    community = Community((), priors=site_priors(), corrections=corrections, about_films=about_films)
+    events = []
     for (member, movie, tag, *value), times in tables:
         up = value[0] == Thumb.UP if value else np.full(len(times), True)
-        events.append(EventColumns(*codes.encode_ids(member, movie, tag, keys), up, times))
-    community = Community.from_columns(
-        codes, events, site_priors(), read_corrections(), current_site().about_films
-    )
+        events.append(EventColumns(*community.codes.encode_ids(member, movie, tag, keys), up, times))
+    community.load(*events)
     return SiteEvents(community, keys)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from tagging.models import Site, TrainedModel
+from tagging.models import TrainedModel
 from tagging.ranking import explain
 from tagging.ranking.choosing.choice import Choice
 from tagging.ranking.evidence import Evidence, Floats
@@ -105,8 +105,8 @@ class LiveRankers:
             raise MissingRankerError(name, str(error)) from error
 
 
-def live_rankers(site: Site | None = None) -> LiveRankers:
-    site, live = site or current_site(), live_models()
+def live_rankers() -> LiveRankers:
+    site, live = current_site(), live_models()
     rankers = site_rankers(live)
     versions = {
         name: version

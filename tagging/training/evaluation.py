@@ -9,8 +9,7 @@ from tagging.errors import RefusedError
 from tagging.models import JobRun, Member
 from tagging.ranking import FormulaError, NotEnoughLabelsError, Rating, evaluate
 from tagging.ranking.evaluation.folds import Grouping
-from tagging.ranking.evaluation.results import FORMAT
-from tagging.ranking.evaluation.survey import HeldOutScores
+from tagging.ranking.evaluation.results import FORMAT, HeldOutScores
 from tagging.ranking.features import FEATURES
 from tagging.ranking.learning.labels import KINDS
 from tagging.ranking.plugins import without_feature
@@ -37,8 +36,6 @@ class Options:
     def __post_init__(self) -> None:
         for name in self.rankers or []:
             check_ranker(name)
-        if not set(self.kinds) <= set(KINDS):
-            raise RefusedError(f"The kinds of label are {', '.join(KINDS)}.")
         if self.min_tags < 1:
             raise RefusedError("--min-tags is 1 or more.")
         if self.seed < 0:

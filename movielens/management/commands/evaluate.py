@@ -15,7 +15,7 @@ from tagging.errors import RefusedError
 from tagging.management.base import TableCommand, writing_to
 from tagging.models import Site
 from tagging.ranking import NotEnoughLabelsError
-from tagging.ranking.evaluation.survey import HeldOutScores
+from tagging.ranking.evaluation.results import HeldOutScores
 from tagging.ranking.learning.labels import KINDS
 from tagging.site.selectors import current_site
 from tagging.training.evaluation import Options, evaluate_rankers

@@ -1,32 +1,66 @@
 """Cross-validation: every score that is measured comes from a model that never saw the group."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from tagging.ranking import metrics
+from tagging.ranking import metrics, ties
 from tagging.ranking.community import Community
 from tagging.ranking.evaluation.whole_lists import WholeLists
 from tagging.ranking.events.combinations import Combinations, total
-from tagging.ranking.events.records import Flags, Ints
+from tagging.ranking.events.records import Flags, Ints, Records
 from tagging.ranking.evidence import Floats
 from tagging.ranking.features import inputs
 from tagging.ranking.learning.fitting import fit, prepare_fit
-from tagging.ranking.learning.labels import Labels
+from tagging.ranking.learning.labels import KINDS, THUMBS, Labels, gather_answers, with_evidence
 from tagging.ranking.learning.svm import calibrate
 from tagging.ranking.metrics import Marks
 from tagging.ranking.model import LinearModel
-from tagging.ranking.priors import Priors
 from tagging.ranking.rankers import BayesianRanker, ChoosingRanker, LearnedRanker, Ranker, starter_model
-from tagging.ranking.ties import rounded
 
 Grouping = Literal["member-movie", "movie"]
 FOLDS = 5
 # A ranker may put a tag last with the lowest float there is, which would overflow when rounded.
 _LARGEST_SCORE = 1e100
+# With more thumbs than this, those of a random sample of the movies are the labels.
+MOST_THUMBS = 50_000
+
+
+def ordered_labels(
+    community: Community,
+    ratings: Records,
+    kinds: Collection[str] = ("survey",),
+    panel: Iterable[Hashable] = (),
+    evidence_from: Community | None = None,
+) -> Labels:
+    """The labels of these kinds, with movies numbered by id, tags by text, and members by what they answered.
+
+    Folds and training draw their random numbers by these codes. A community's own codes follow the order
+    of import, and members' ids differ between copies of a data set.
+    """
+    given = gather_answers(community, ratings, panel)
+    given = given[np.isin(given.kind, [KINDS.index(kind) for kind in kinds])]
+    on_pages, draw = given.kind == THUMBS, ties.noise(community.items, ["\0sample"] * len(community.items))
+    given = given[~on_pages | (draw[given.item] * on_pages.sum() <= MOST_THUMBS)]
+    labels = with_evidence(evidence_from or community, given)
+    verdict = np.where(labels.is_thumb, labels.valuable - 1, labels.stars)
+    item = _renumbered(labels.item, [str(movie) for movie in community.items])
+    tag = _renumbered(labels.tag, community.keys)
+    answers: list[list[tuple[int, int, float]]] = [[] for _ in range(labels.user.max(initial=-1) + 1)]
+    for row in np.lexsort((tag, item)).tolist():
+        answers[labels.user[row]].append((item[row], tag[row], verdict[row]))
+    user = _renumbered(labels.user, answers)
+    return replace(labels, user=user, item=item, tag=tag)[np.lexsort((user, tag, item))]
+
+
+def _renumbered(codes: Ints, sort_keys: Sequence[Any]) -> Ints:
+    """Each code's place among the distinct ones, in the order of their keys."""
+    distinct, place = np.unique(codes, return_inverse=True)
+    keys = [sort_keys[code] for code in distinct.tolist()]
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))[place]
 
 
 @dataclass(frozen=True)
@@ -50,20 +84,14 @@ class Folds:
     """
 
     def __init__(
-        self,
-        labels: Labels,
-        priors: Priors,
-        group: Grouping,
-        min_tags: int,
-        seeds: range = range(1),
-        community: Community | None = None,
+        self, labels: Labels, community: Community, group: Grouping, min_tags: int, seeds: range = range(1)
     ) -> None:
         self.pooled = group == "movie"
         if self.pooled:  # a pooled candidate has no one viewer
             zeros = np.zeros(len(labels))
             unseen = replace(labels.evidence, user_ups=zeros, user_thumbs=zeros)
             labels = replace(labels, evidence=unseen)
-        self.labels, self.priors, self.seeds, self.community = labels, priors, seeds, community
+        self.labels, self.priors, self.seeds, self.community = labels, community.priors, seeds, community
         self._fitted: dict[Hashable, LinearModel | None] = {}
         # A fold holds all the labels of a member or, when raters are pooled, of a movie.
         self._owner = np.unique(labels.item if self.pooled else labels.user, return_inverse=True)[1]
@@ -114,28 +142,23 @@ class Folds:
         fold, scores = self.split(seed), np.zeros((steps, len(self.labels)))
         for held in (fold == k for k in range(FOLDS)):
             if prepared := prepare_fit(ranker, self.labels[~held], self.priors, seed):
-                starter, _, learnable, problem = prepared
+                starter, _, problem = prepared
                 z = starter.z_scores(inputs(ranker.features, self.labels[held].evidence, self.priors))
-                c = problem.best_c()
-                path = [column for column, _ in problem.forward_selection(c)]
+                path = list(problem.forward_selection(c := problem.best_c()))
                 for step in range(steps):
-                    chosen = path[: step + 1]
-                    scores[step, held] = z[:, learnable][:, chosen] @ problem.only(chosen).solve(c)
+                    scores[step, held] = z @ problem.only(path[: step + 1]).solve(c)
         return [float(metrics.item_top_n(row[self.rows], self.truth, self.group).mean()) for row in scores]
 
     def _train_and_predict(self, ranker: LearnedRanker, seed: int) -> Prediction:
         fold, by_fold, chosen, trained = self.split(seed), [], [], True
-        start = (
-            self.community.starter(ranker) if self.community and isinstance(ranker, BayesianRanker) else None
-        )
         for k in range(FOLDS):
             training = self.labels[fold != k]
-            # `concise` and `extended` have one starter, and so share their fits.
-            if (key := (start or ranker, seed, k)) not in self._fitted:
-                self._fitted[key] = fit(ranker, training, self.priors, seed=seed, start=start)
-            model = self._fitted[key]
-            trained &= model is not None
-            model = model or start or starter_model(ranker, training.evidence, self.priors)
+            # `concise` and `extended` differ only after scoring, and so share their fits.
+            if (key := (ranker.starter, isinstance(ranker, BayesianRanker), seed, k)) not in self._fitted:
+                self._fitted[key] = fit(ranker, training, self.community, seed)
+            if not (model := self._fitted[key]):
+                about_films, trained = self.community.about_films, False
+                model = starter_model(ranker, training.evidence, self.priors, about_films=about_films)
             by_fold.append(self._scores(ranker, model))
             chosen.append(self._as_chosen(ranker, model, by_fold[-1]))
         verdicts, shifts = self._verdicts(by_fold, fold), self._training_shifts(chosen, fold)
@@ -145,12 +168,10 @@ class Folds:
         """The scores, lowered where the ranker passes a tag over when it chooses among all of its movie's."""
         if not isinstance(ranker, ChoosingRanker):
             return scores
-        return rounded(scores - self._whole_lists.drops(ranker, model))
+        return ties.rounded(scores - self._whole_lists.drops(ranker, model))
 
     @cached_property
     def _whole_lists(self) -> WholeLists:
-        if self.community is None:
-            raise ValueError("A ranker that chooses its tags as a set is scored only with its community.")
         return WholeLists(self.community, self.labels, self.is_scored)
 
     def _training_shifts(self, by_fold: Sequence[Floats], fold: Ints) -> Floats:
@@ -168,7 +189,7 @@ class Folds:
         scores = np.asarray(ranker.score(self.labels.evidence, self.priors, model), dtype=np.float64)
         if scores.shape != (len(self.labels),) or np.isnan(scores).any():
             raise ValueError(f"The ranker {ranker.name} must give one number for each tag, and no NaN.")
-        return rounded(scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE))
+        return ties.rounded(scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE))
 
     def _verdicts(self, by_fold: Sequence[Floats], fold: Ints) -> Flags:
         """Whether each label's score, calibrated on the other folds, gives a probability above a half."""

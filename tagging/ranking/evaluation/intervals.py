@@ -90,7 +90,9 @@ class Jackknife:
         else:
             self.kind = "movies and members"
             self._left_out = [member, movie, Combinations(member, movie).of_event]
-        self._weights = random_weights(self._left_out[0].max() + 1)[self._left_out[0]]
+        # For each label and replay, its member's weight. The mean and the variance are 1, as in a bootstrap.
+        owner = self._left_out[0]
+        self._weights = np.random.default_rng(0).exponential(size=(owner.max() + 1, REPLAYS))[owner]
 
     def measure(self, predictions: Sequence[Prediction]) -> Measurement:
         folds, marks = self.folds, self.folds.mark(predictions)
@@ -120,11 +122,6 @@ def _shifts(marks: Marks) -> Floats:
 def _effective(marks: Marks) -> Floats:
     """Kish's effective number of columns, which is low when a few busy members carry the result."""
     return np.asarray(marks.possible.sum(axis=1) ** 2 / (marks.possible**2).sum(axis=1))
-
-
-def random_weights(count: int) -> Floats:
-    """A row for each member and a column for each replay, with mean 1 and variance 1, as in a bootstrap."""
-    return np.random.default_rng(0).exponential(size=(count, REPLAYS))
 
 
 def replay_class_acc(

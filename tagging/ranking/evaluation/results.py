@@ -1,8 +1,13 @@
-"""The result of an evaluation. Its JSON has the same field names."""
+"""The result of an evaluation, whose JSON has the same field names, and its table of held-out scores."""
 
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass
 from typing import Any, Literal
 
+from tagging.ranking.evaluation.folds import Folds, Prediction
+from tagging.ranking.evidence import Floats
+from tagging.ranking.learning.labels import KINDS
 from tagging.ranking.metrics import METRICS
 
 FORMAT = 1
@@ -66,7 +71,7 @@ class FeatureResult:
 @dataclass(frozen=True)
 class SelectionStep:
     feature: str
-    roc_area: float  # the score that chose it, on all ratings
+    roc_area: float  # the score that chose it, on all labels
     item_top_n: float  # when each fold selects this many features for itself
 
 
@@ -95,3 +100,44 @@ class Evaluation:
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
+
+
+@dataclass(frozen=True)
+class HeldOutScores:
+    """Each label's features, and the score that each ranker gave it without having trained on it."""
+
+    folds: Folds
+    features: Mapping[str, Floats]  # those that the evaluation had, installed ones included
+    predictions: Mapping[str, Sequence[Prediction]]  # for each ranker, one for each shuffle
+
+    @property
+    def header(self) -> list[str]:
+        return list(self._columns(0))
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """A row for each label in each shuffle of the folds."""
+        for shuffle in range(len(self.folds.seeds)):
+            yield from zip(*self._columns(shuffle).values(), strict=True)
+
+    def _columns(self, shuffle: int) -> dict[str, list[Any]]:
+        folds, labels = self.folds, self.folds.labels
+        predicted = {name: each[shuffle] for name, each in self.predictions.items()}
+        return {
+            "shuffle": [shuffle + 1] * len(labels),
+            "fold": (folds.split(folds.seeds[shuffle]) + 1).tolist(),
+            "group": (folds.group_of_label + 1).tolist(),
+            "scored": folds.is_scored.astype(int).tolist(),
+            "member": (labels.user + 1).tolist(),
+            "movieId": labels.evidence.movie_id.tolist(),
+            "tag": labels.evidence.tag_text.tolist(),
+            "rating": [_cell(stars) for stars in labels.stars.tolist()],
+            "valuable": labels.valuable.astype(int).tolist(),
+            "kind": [KINDS[kind] for kind in labels.kind],
+            **{f"feature:{name}": values.tolist() for name, values in self.features.items()},
+            **{f"score:{name}": each.scores.tolist() for name, each in predicted.items()},
+            **{f"verdict:{name}": each.verdicts.astype(int).tolist() for name, each in predicted.items()},
+        }
+
+
+def _cell(stars: float) -> float | None:
+    return None if math.isnan(stars) else int(stars) if stars.is_integer() else stars

@@ -1,4 +1,4 @@
-"""The offline comparison of rankers on survey ratings, panels' answers and thumbs."""
+"""The offline comparison of rankers on ratings, panels' answers and thumbs."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
@@ -8,16 +8,16 @@ from typing import Literal
 import numpy as np
 
 from tagging.ranking.community import Community
-from tagging.ranking.evaluation.folds import Folds, Grouping, Prediction
+from tagging.ranking.evaluation.folds import Folds, Grouping, Prediction, ordered_labels
 from tagging.ranking.evaluation.intervals import MIN_MEMBERS, Jackknife, Measurement
 from tagging.ranking.evaluation.results import (
     Agreement,
     Evaluation,
     FeatureResult,
+    HeldOutScores,
     RankerResult,
     SelectionStep,
 )
-from tagging.ranking.evaluation.survey import HeldOutScores, ordered_survey
 from tagging.ranking.evaluation.whole_lists import MostTagged
 from tagging.ranking.events.reading import read_records
 from tagging.ranking.events.records import Rating, Records
@@ -26,7 +26,6 @@ from tagging.ranking.features import FEATURES, has_data
 from tagging.ranking.learning.fitting import MIN_LABELS, fit, prepare_fit
 from tagging.ranking.learning.labels import KINDS, Labels
 from tagging.ranking.metrics import METRICS
-from tagging.ranking.model import LinearModel
 from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, get_ranker
 from tagging.ranking.ties import rounded
 
@@ -87,15 +86,11 @@ def evaluate(
     report = progress or (lambda fraction, message: None)
     report(0.0, "Computing features")
     ratings = list(read_records(Rating, ratings))
-    survey = ordered_survey(community, ratings, kinds, panel)
-    labels = survey.labels
+    labels = ordered_labels(community, ratings, kinds, panel)
     shuffles = shuffles or min(_LABELS_TO_SCORE // max(len(labels), 1), _MOST_SHUFFLES) or 1
     seeds = range(seed, seed + shuffles)
-    if group == "auto":
-        too_few = _too_few(Folds(labels, community.priors, "member-movie", min_tags), min_tags)
-        group = "movie" if too_few else "member-movie"
-    folds = Folds(labels, community.priors, group, min_tags, seeds, community)
-    check_enough(folds, min_tags)
+    folds = _enough_folds(labels, community, group, min_tags, seeds)
+    group = "movie" if folds.pooled else "member-movie"
     jackknife = Jackknife(folds)
     # Each model fills in `wording` for itself, so the evidence has none.
     names = [name for name in FEATURES if name != "wording"]
@@ -112,7 +107,7 @@ def evaluate(
     predicted = dict(predict(folds, 0.05, ""))
     if on_scores:
         values = {name: FEATURES[name].formula(folds.labels.evidence, folds.priors) for name in names}
-        on_scores(HeldOutScores(survey, folds, values, predicted))
+        on_scores(HeldOutScores(folds, values, predicted))
     measured = {name: jackknife.measure(predictions) for name, predictions in predicted.items()}
     results = {
         name: _scored(ranker, predicted[name], measured, coverage)
@@ -127,8 +122,8 @@ def evaluate(
             results[ranker.name] = replace(results[ranker.name], starter_gain=gain.intervals()["item_top_n"])
         # The same labels in the same order, with the evidence that first applications alone give.
         shared = community.shared()
-        shared_labels = ordered_survey(community, ratings, kinds, panel, evidence_from=shared).labels
-        shared_folds = Folds(shared_labels, shared.priors, group, min_tags, seeds, shared)
+        shared_labels = ordered_labels(community, ratings, kinds, panel, evidence_from=shared)
+        shared_folds = Folds(shared_labels, shared, group, min_tags, seeds)
         for name, predictions in predict(shared_folds, 0.4, " on shared applications"):
             loss = measured[name] - jackknife.measure(predictions)
             results[name] = replace(results[name], shared_loss=loss.intervals()["item_top_n"])
@@ -139,8 +134,10 @@ def evaluate(
     report(0.95, "Counting repeats")
     most_tagged = MostTagged(community)
     for ranker in testable:
-        share = most_tagged.repeating(ranker, _model_of_all_labels(ranker, community, labels, seed))
-        results[ranker.name] = replace(results[ranker.name], repeats=share)
+        model = None
+        if isinstance(ranker, LearnedRanker):
+            model = fit(ranker, labels, community, seed) or community.starter(ranker)
+        results[ranker.name] = replace(results[ranker.name], repeats=most_tagged.repeating(ranker, model))
     features = {}
     for name, share in coverage.items():
         top = community.top_tags(Ranker(name, "")) if details and share and name not in _PERSONAL else []
@@ -165,15 +162,19 @@ def evaluate(
     )
 
 
-def check_enough(folds: Folds, min_tags: int) -> None:
-    """Raise NotEnoughLabelsError if there are too few ratings, groups or members."""
+def _enough_folds(labels: Labels, community: Community, group: str, min_tags: int, seeds: range) -> Folds:
+    """Raises NotEnoughLabelsError if there are too few labels, groups or members."""
+    folds = Folds(labels, community, "movie" if group == "movie" else "member-movie", min_tags, seeds)
     if not (problem := _too_few(folds, min_tags)):
-        return
+        return folds
     advice = "Please collect more ratings with the survey or a panel, or import some."
-    pooled = Folds(folds.labels, folds.priors, "movie", min_tags)
-    if pooling_helps := not _too_few(pooled, min_tags):
-        advice += f" Or pool raters with --group movie, which gives {pooled.groups} groups."
-    raise NotEnoughLabelsError(problem, advice, pooling_helps=pooling_helps)
+    pooled = Folds(labels, community, "movie", min_tags, seeds)
+    if still := _too_few(pooled, min_tags):
+        raise NotEnoughLabelsError(still if group == "auto" else problem, advice)
+    if group == "auto":
+        return pooled
+    advice += f" Or pool raters with --group movie, which gives {pooled.groups} groups."
+    raise NotEnoughLabelsError(problem, advice, pooling_helps=True)
 
 
 def _too_few(folds: Folds, min_tags: int) -> str | None:
@@ -195,26 +196,13 @@ def _too_few(folds: Folds, min_tags: int) -> str | None:
     return None
 
 
-def _model_of_all_labels(
-    ranker: Ranker, community: Community, labels: Labels, seed: int
-) -> LinearModel | None:
-    if not isinstance(ranker, LearnedRanker):
-        return None
-    starter = community.starter(ranker)
-    return fit(ranker, labels, community.priors, seed=seed, start=starter) or starter
-
-
 def _missing(ranker: Ranker, coverage: dict[str, float]) -> list[str]:
-    return [name for name in ranker.features if coverage.get(name) == 0 and _source(name) != "applications"]
-
-
-def _source(feature: str) -> str | None:
-    """None for a feature that a caller's own ranker computes itself."""
-    return FEATURES[feature].source if feature in FEATURES else None
+    unseen = [name for name in ranker.features if coverage.get(name) == 0]
+    return [name for name in unseen if FEATURES[name].source != "applications"]
 
 
 def _no_data(ranker: Ranker, group: Grouping) -> RankerResult:
-    note = f"No {_source(ranker.features[0])} bear on the rated tags."
+    note = f"No {FEATURES[ranker.features[0]].source} bear on the rated tags."
     if ranker.features == ("user-rating",):
         note = "A person's own thumb on the tag is the very answer to be predicted."
     elif group == "movie" and all(name in _PERSONAL for name in ranker.features):
@@ -234,13 +222,12 @@ def _scored(
     notes = [] if trained else ["Too few labels to train on, so its starter weights were scored."]
     if missing := _missing(ranker, coverage):
         notes.append(f"No data for {', '.join(missing)}.")
-    item_top_n, overall_top, class_acc = (metrics[metric].value for metric in METRICS)
     return RankerResult(
         status="scored" if trained else "untrained",
         note=" ".join(notes),
-        item_top_n=item_top_n,
-        overall_top=overall_top,
-        class_acc=class_acc,
+        item_top_n=metrics["item_top_n"].value,
+        overall_top=metrics["overall_top"].value,
+        class_acc=metrics["class_acc"].value,
         gain=gains["item_top_n"],
         metrics=metrics,
         gains=gains,
@@ -250,14 +237,12 @@ def _scored(
 
 def forward_selection(folds: Folds, names: list[str]) -> list[SelectionStep]:
     everything = LearnedRanker("", "", tuple((name, float(FEATURES[name].direction)) for name in names))
-    prepared = prepare_fit(everything, folds.labels, folds.priors, folds.seeds[0])
-    if prepared is None:
+    if not (prepared := prepare_fit(everything, folds.labels, folds.priors, folds.seeds[0])):
         return []
-    _, _, learnable, problem = prepared
-    names = [name for name, can in zip(names, learnable, strict=True) if can]
+    *_, problem = prepared
     path = problem.forward_selection(problem.best_c())
     curve = folds.selection_curve(everything, len(path))
-    return [SelectionStep(names[column], area, top) for (column, area), top in zip(path, curve, strict=True)]
+    return [SelectionStep(names[column], path[column], top) for column, top in zip(path, curve, strict=True)]
 
 
 def agreement(values: Floats) -> list[Agreement]:

@@ -71,11 +71,8 @@ class MostTagged(_Movies):
     def repeating(self, ranker: Ranker, model: LinearModel | None) -> float:
         """The share of the movies with near-duplicates among the ranker's first tags."""
         evidence, repeating = self.evidence, 0
-        for first in self.ranked(ranker, model)[1]:
-            if isinstance(ranker, ChoosingRanker):
-                first = ranker.choose(evidence, first, FIRST_TAGS).shown
-            keys = set(evidence.tag_text[first[:FIRST_TAGS]])
-            repeating += any(
-                keys.intersection(each.splitlines()) for each in evidence.repeats[first[:FIRST_TAGS]]
-            )
+        for best_first in self.ranked(ranker, model)[1]:
+            first = ranker.choose(evidence, best_first, FIRST_TAGS).shown
+            keys = set(evidence.tag_text[first])
+            repeating += any(keys.intersection(each.splitlines()) for each in evidence.repeats[first])
         return repeating / len(self.movies)

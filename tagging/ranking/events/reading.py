@@ -68,7 +68,7 @@ def _rows(kind: str, fields: tuple[str, ...], data: Any) -> Iterator[Sequence[An
     for row in data:
         if isinstance(row, Mapping):
             yield [row[name] for name in _columns(kind, fields, tuple(row))]
-        elif hasattr(row, "_fields") and not _in_order(fields, row._fields):
+        elif hasattr(row, "_fields") and not _by_position(fields, row._fields):
             yield [getattr(row, name) for name in _columns(kind, fields, row._fields)]
         elif not isinstance(row, str) and len(fields) - ("time" in fields) <= len(row) <= len(fields):
             yield row
@@ -92,15 +92,12 @@ def _columns(kind: str, fields: tuple[str, ...], names: tuple[Any, ...]) -> list
 
 
 @lru_cache
-def _in_order(fields: tuple[str, ...], names: tuple[str, ...]) -> bool:
-    """Whether a named tuple is to be read by position, which suits one with names of the caller's own."""
+def _by_position(fields: tuple[str, ...], names: tuple[str, ...]) -> bool:
+    """Whether a named tuple has names of the caller's own, with any of ours in their usual places."""
     found = tuple(map(_field_of, names))
-    if found == fields[: len(found)]:
-        return len(found) >= len(fields) - ("time" in fields)
-    has_every_name = set(fields) - {"time"} <= set(found)
-    fits = len(found) <= len(fields) and all(a in (b, None) for a, b in zip(found, fields, strict=False))
+    in_place = all(ours in (field, None) for ours, field in zip(found, fields, strict=False))
     # `Index` is the first field of a DataFrame's itertuples().
-    return fits and not has_every_name and names[0] != "Index"
+    return in_place and not set(fields) - {"time"} <= set(found) and names[0] != "Index"
 
 
 def _field_of(name: Any) -> str | None:

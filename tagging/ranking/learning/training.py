@@ -1,4 +1,4 @@
-"""Train on survey ratings and thumbs, then check whether the model may go live."""
+"""Train on ratings and thumbs, then check whether the model may go live."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -25,6 +25,9 @@ from tagging.ranking.rankers import RANKERS, LearnedRanker, Ranker, learned_rank
 
 HELD_OUT_SHARE = 0.2
 MIN_PEOPLE_TO_CHECK = 10
+_NOTHING_LEARNED = (
+    f"it needed {MIN_CONTESTED_MOVIES} movies with liked and disliked tags, and data for its features"
+)
 
 
 @dataclass(frozen=True)
@@ -106,49 +109,33 @@ class _Trainer:
         self._fitted: dict[LinearModel, LinearModel | None] = {}
 
     def train(self, ranker: LearnedRanker, live: LinearModel | None) -> TrainingResult:
-        starter = self.community.starter(ranker)
-        if self.kept < MIN_LABELS:
-            return self._untrained(starter, live, f"it had {self.kept} of the {MIN_LABELS} labels it needs")
-        # `concise` and `extended` have one starter, and so share one fit.
-        if starter not in self._fitted:
-            self._fitted[starter] = fit(
-                ranker,
-                self.training,
-                self.community.priors,
-                select_features=self.select_features,
-                seed=self.seed,
-                start=starter,
-            )
-        model = self._fitted[starter]
-        if model is None:
-            needed = f"{MIN_CONTESTED_MOVIES} movies with liked and disliked tags, and data for its features"
-            return self._untrained(starter, live, f"it needed {needed}")
-        return self._check(model, self._areas(ranker, model), self._areas(ranker, live or starter))
-
-    def _untrained(self, starter: LinearModel, live: LinearModel | None, cause: str) -> TrainingResult:
-        """The result when nothing was learned. The starter never replaces a trained model."""
-        if live is not None and live.trained:
-            stays = self._result(starter, f"Untrained: {cause}. The live model stays.")
-            return replace(stays, accepted=False)
-        return self._result(starter, f"Untrained: {cause}.")
+        starter, model = self.community.starter(ranker), None
+        cause = f"it had {self.kept} of the {MIN_LABELS} labels it needs"
+        if self.kept >= MIN_LABELS:
+            # `concise` and `extended` have one starter, and so share one fit.
+            if starter not in self._fitted:
+                self._fitted[starter] = fit(
+                    ranker, self.training, self.community, self.seed, select_features=self.select_features
+                )
+            model, cause = self._fitted[starter], _NOTHING_LEARNED
+        if model:
+            return self._check(model, self._areas(ranker, model), self._areas(ranker, live or starter))
+        # The starter never replaces a trained model.
+        stays = live is not None and live.trained
+        return self._result(starter, f"Untrained: {cause}." + " The live model stays." * stays, not stays)
 
     def _check(self, model: LinearModel, new: Floats, old: Floats) -> TrainingResult:
         if problem := self._too_few_people_or_movies(movies=len(new)):
-            return replace(self._result(model, f"Refused: {problem}."), accepted=False)
-        error = float(np.std(new - old, ddof=1) / np.sqrt(len(new)))
-        lead = float(new.mean() - old.mean())
+            return self._result(model, f"Refused: {problem}.", accepted=False)
+        ours, theirs = float(new.mean()), float(old.mean())
+        error, lead = float(np.std(new - old, ddof=1) / np.sqrt(len(new))), ours - theirs
         accepted = lead >= -error
         reason = (
-            f"{'Accepted' if accepted else 'Refused'}: it scores {new.mean():.3f} on the held-out movies, "
+            f"{'Accepted' if accepted else 'Refused'}: it scores {ours:.3f} on the held-out movies, "
             f"{abs(lead):.4f} {'below' if lead < 0 else 'above'} the live model (standard error {error:.4f})."
         )
-        return replace(
-            self._result(model, reason),
-            accepted=accepted,
-            validation=float(new.mean()),
-            live_validation=float(old.mean()),
-            standard_error=error,
-        )
+        result = self._result(model, reason, accepted)
+        return replace(result, validation=ours, live_validation=theirs, standard_error=error)
 
     def _too_few_people_or_movies(self, movies: int) -> str:
         if (people := count_people(self.training)) < MIN_PEOPLE:
@@ -168,9 +155,9 @@ class _Trainer:
         scores = ranker.score(labels.evidence, self.community.priors, model)
         return roc_areas(scores, labels.valuable, labels.contest, labels.item)
 
-    def _result(self, model: LinearModel, reason: str) -> TrainingResult:
+    def _result(self, model: LinearModel, reason: str, accepted: bool) -> TrainingResult:
         if left_out := self.labels - self.kept:
             reason += (
                 f" To limit each person's influence, {left_out:,} of {self.labels:,} labels were dropped."
             )
-        return TrainingResult(model, self.survey_labels, self.labels - self.survey_labels, reason)
+        return TrainingResult(model, self.survey_labels, self.labels - self.survey_labels, reason, accepted)

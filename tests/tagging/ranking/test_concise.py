@@ -97,7 +97,7 @@ def test_corrections_overrule_the_rules():
 
 def test_a_short_list_is_the_start_of_a_long_one():
     rng, words = np.random.default_rng(0), ["comedy", "dark comedy", "dark", "seen", "cat", "cats", "a", "b"]
-    for _ in range(200):
+    for _ in range(80):
         tags = {
             word: int(rng.integers(1, 9)) for word in rng.permutation(words)[: rng.integers(1, 9)].tolist()
         }

@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tagging.ranking import PAPER, Community, NotEnoughLabelsError, Ranker, evaluate
-from tagging.ranking.evaluation.folds import Folds
+from tagging.ranking import Community, NotEnoughLabelsError, Ranker, evaluate
+from tagging.ranking.evaluation.folds import Folds, ordered_labels
 from tagging.ranking.evaluation.run import PAPER_FEATURES
-from tagging.ranking.evaluation.survey import ordered_survey
 from tagging.ranking.metrics import Marks, item_top_n, roc_areas, successes, weights
 
 
@@ -36,8 +35,8 @@ def test_roc_areas_agree_with_scikit_learn():
 
 @pytest.mark.parametrize(("group", "unit"), [("member-movie", "user"), ("movie", "item")])
 def test_no_member_or_pooled_movie_spans_two_folds(simulated, group, unit):
-    labels = ordered_survey(simulated.community, simulated.ratings).labels
-    fold, units = Folds(labels, PAPER, group, 4).split(0), getattr(labels, unit)
+    labels = ordered_labels(simulated.community, simulated.ratings)
+    fold, units = Folds(labels, simulated.community, group, 4).split(0), getattr(labels, unit)
     assert len(set(zip(units, fold, strict=True))) == len(set(units))
     assert set(fold) == set(range(5))
 

@@ -7,10 +7,9 @@ from scipy import stats
 from scipy.special import expit, logit
 
 from benchmarks import survey_calibration
-from tagging.ranking import PAPER, RANKERS, NotEnoughLabelsError, evaluate
-from tagging.ranking.evaluation.folds import Folds
+from tagging.ranking import RANKERS, NotEnoughLabelsError, evaluate
+from tagging.ranking.evaluation.folds import Folds, ordered_labels
 from tagging.ranking.evaluation.intervals import MIN_MEMBERS
-from tagging.ranking.evaluation.survey import ordered_survey
 from tagging.ranking.metrics import item_top_n
 
 
@@ -29,7 +28,7 @@ def quickly(community, ratings, **options):
 
 def test_the_intervals_are_those_of_statsmodels_clustered_by_member(surveys):
     ratings = ratings_of(surveys, MIN_MEMBERS, uneven=True)
-    folds = Folds(ordered_survey(surveys.community, ratings).labels, PAPER, "member-movie", 4)
+    folds = Folds(ordered_labels(surveys.community, ratings), surveys.community, "member-movie", 4)
     own, baseline = (
         item_top_n(folds.predict(RANKERS[name])[0].scores[folds.rows], folds.truth, folds.group)
         for name in ("num-users", "num-item-apps")

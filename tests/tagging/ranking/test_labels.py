@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from tagging.ranking import RANKERS, Community, evaluate, train
-from tagging.ranking.evaluation import survey
-from tagging.ranking.evaluation.folds import Folds
+from tagging.ranking.evaluation.folds import Folds, ordered_labels
 from tagging.ranking.evaluation.intervals import Jackknife
 from tagging.ranking.events import sitewide
 from tagging.ranking.learning.labels import KINDS, RaterFolds, gather_answers, with_evidence
@@ -67,7 +66,7 @@ def test_one_panel_shows_that_thumbs_help_and_all_of_it_trains(simulated):
 
 def test_the_variance_doubles_only_where_the_labels_are_also_features(simulated):
     site = Community(simulated.applications, panel(simulated, lambda tag: 0.5))
-    folds = Folds(labels_of(site), site.priors, "member-movie", 4)
+    folds = Folds(labels_of(site), site, "member-movie", 4)
     thumbed, plain = (Jackknife(folds).measure(folds.predict(RANKERS[n])) for n in ("global-avg", "num-apps"))
     gains = (thumbed - plain, replace(thumbed, variance_factor=1) - plain)
     wide, narrow = (gain.intervals()["item_top_n"] for gain in gains)
@@ -82,7 +81,7 @@ def test_no_score_depends_on_the_thumbs_of_its_own_fold_of_raters(simulated, mon
 
     def scores(community):
         labels = labels_of(community)
-        folds = Folds(labels, site.priors, "movie", 1, community=community)
+        folds = Folds(labels, community, "movie", 1)
         found = [folds.predict(RANKERS[n], site.starter(n))[0].scores for n in ("concise", "all-explicit")]
         return np.array(found)[:, labels.rater_fold == 1]
 
@@ -119,9 +118,9 @@ def test_the_labels_ignore_ids_and_order_and_many_thumbs_are_sampled(simulated, 
     answers = panel(simulated, lambda tag: 0.5)
     renamed = random.Random(0).sample([(person[::-1], *rest) for person, *rest in answers], len(answers))
     sites = [Community(simulated.applications, each) for each in (answers, renamed)]
-    first, second = (survey.ordered_survey(site, [], KINDS).labels for site in sites)
+    first, second = (ordered_labels(site, [], KINDS) for site in sites)
     for column in ("user", "rater_fold", "valuable"):
         np.testing.assert_equal(getattr(first, column), getattr(second, column))
-    monkeypatch.setattr(survey, "MOST_THUMBS", 1_000)
-    assert 500 < len(survey.ordered_survey(sites[0], [], KINDS).labels) < 1_500
-    assert len(survey.ordered_survey(sites[0], [], KINDS, PEOPLE).labels) == len(answers)
+    monkeypatch.setattr("tagging.ranking.evaluation.folds.MOST_THUMBS", 1_000)
+    assert 500 < len(ordered_labels(sites[0], [], KINDS)) < 1_500
+    assert len(ordered_labels(sites[0], [], KINDS, PEOPLE)) == len(answers)

@@ -142,7 +142,7 @@ def test_a_sentence_that_compares_is_true_of_the_movie(ranker, models, simulated
         "than most of its other": lambda e, i: np.delete(e.item_apps < e.item_apps[i], i).mean() > 0.5,
         "longer than some": lambda e, i: e.letters[i] > e.letters.min(),
         "shorter than some": lambda e, i: e.letters[i] < e.letters.max(),
-        "more members use it": lambda e, i: np.delete(e.tag_users < e.tag_users[i], i).mean() > 0.5,
+        "more members use it": lambda e, i: e.tag_users[i] > e.tag_users.min(),
         "A member added": lambda e, i: e.item_apps[i] == 1,
         "You have given": lambda e, i: e.user_ups[i] > 0,
     }

@@ -12,7 +12,8 @@ BOTH = "all-implicit-explicit"
 
 def test_the_svm_finds_each_sign_and_drops_a_feature_whose_sign_is_forbidden():
     margins = np.random.default_rng(0).normal([0.5, -0.3, -0.3], size=(400, 3))
-    weights = Problem(margins, np.ones(400), np.zeros(400), np.array([True, False, True])).solve(0.1)
+    problem = Problem(margins, np.ones(400), np.zeros(400), np.array([True, False, True]), [0, 1, 2])
+    weights = problem.solve(0.1)
     assert np.sign(weights).tolist() == [1, -1, 0]
 
 
