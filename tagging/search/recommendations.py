@@ -9,6 +9,7 @@ from math import log1p, sqrt
 from tagging.models import Member, Movie, Tag, Thumb
 from tagging.search.best_fits import TagOnMovie, best_tags_of
 from tagging.search.likeness import (
+    Match,
     Weights,
     find_matches,
     strength,
@@ -91,10 +92,15 @@ def _from_own_tags(member: Member) -> list[Pick]:
     matches = find_matches(tastes, new_to=member)
     series = {match.movie.pk: _series(match.movie.title) for match in matches}
     picks, used = list[Pick](), Counter[int]()
+
+    def wait(match: Match) -> int:
+        """A match waits for others if its tags are used up, or if it shares no genre with the liked movie."""
+        return max(used[tag.id] for tag in match.shared) // PICKS_OF_EACH_TAG + (not match.genre_overlap)
+
     for liked in [*tastes] * MOVIES_SHOWN:
         own = [match for match in matches if match.like.pk == liked]
         if own and len(picks) < MOVIES_SHOWN:
-            best = min(own, key=lambda match: max(used[tag.id] for tag in match.shared) // PICKS_OF_EACH_TAG)
+            best = min(own, key=wait)
             picks.append(Pick(best.movie, _alphabetical(best.shared[:SHARED_TAGS_SHOWN]), best.like))
             used.update(tag.id for tag in best.shared)
             matches = [match for match in matches if series[match.movie.pk] != series[best.movie.pk]]

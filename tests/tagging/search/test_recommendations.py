@@ -105,6 +105,14 @@ def test_a_director_gives_way_after_two_suggestions():
     ]
 
 
+def test_another_genre_waits_although_its_tag_is_unused():
+    for title in ("Fish", "Rat", "Robot"):
+        film(title, "cartoon")
+    film("Beach", "rescue", genres=["War"])
+    picks = suggested((film("Toys", "cartoon", "rescue"), "cartoon", "rescue"))
+    assert [title for title, _ in picks] == ["Fish", "Rat", "Robot", "Beach"]
+
+
 def test_an_incidental_tag_is_no_taste():
     film("Other", "sequel")
     member = Member.objects.create()
