@@ -60,7 +60,8 @@ def find_matches(wanted: Mapping[int, Weights], new_to: Member | None = None) ->
     for tag in sorted(tags_on_movies(compared, weights), key=lambda tag: (-points(tag), tag.key)):
         in_common[tag.movie, source[tag.id]].append(tag)
     ids = [*wanted, *compared]
-    movies, genres = Movie.objects.only("item_id", "title", "year", "num_apps").in_bulk(ids), genres_of(ids)
+    movies = Movie.objects.only("item_id", "title", "year", "image", "num_apps").in_bulk(ids)
+    genres = genres_of(ids)
     matches = []
     for (other, pk), tags in sorted(in_common.items()):
         movie, like, shared = movies[other], movies[pk], without_near_duplicates(tags)

@@ -146,7 +146,7 @@ def _needing_a_thumb(member: Member, excluded: list[int]) -> list[Pick]:
         if (tag.movie, tag.id) not in own:
             need[tag.movie] += 1 / (1 + tag.thumbs)
     best = nlargest(MOVIES_SHOWN, filter(need.get, need), key=lambda pk: round(need[pk], 6))
-    movies = Movie.objects.only("item_id", "title", "year").in_bulk(best)
+    movies = Movie.objects.only("item_id", "title", "year", "image").in_bulk(best)
     return [Pick(movies[pk]) for pk in best]
 
 
