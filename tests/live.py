@@ -125,14 +125,22 @@ class LiveSite:
         return self._serving(process)
 
     def web(self, application="movielens.wsgi"):
-        options = f"--bind={self.host}:{self.port} --workers=2 --threads=4 --preload --no-control-socket"
-        return self._serving(self.start("gunicorn", application, *options.split()))
+        # `requests` does not try again if the server closes an idle connection just as it is used.
+        options = ["--workers=2", "--threads=4", "--preload", "--no-control-socket", "--keep-alive=0"]
+        return self._serving(self.start("gunicorn", application, f"--bind={self.host}:{self.port}", *options))
 
     def worker(self, *options):
         return self.start("celery", "--app=movielens", "worker", "--concurrency=1", *options)
 
     def beat(self):
         return self.start("celery", "--app=movielens", "beat")
+
+    def finish_backlog(self):
+        """Wait until one worker, which logs at INFO, has run the waiting tasks and those that they send."""
+        for _ in range(2):
+            command = [sys.executable, "-m", "celery", "--app=movielens", "call", "celery.accumulate"]
+            task = subprocess.check_output(command, env=self.environment, cwd=self.code, text=True).strip()
+            self.wait_until(lambda task=task: f"[{task}] succeeded" in self.log.read_text())
 
     def passwords(self):
         return dict(re.findall(r"username: (\w+) +password: (\w+)", self.log.read_text()))

@@ -42,6 +42,7 @@ def site(tmp_path):
 
 
 def check_page(page):
+    page.wait_for_load_state()  # a click returns before the next page has its styles
     assert serious_faults(page) == []
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 

@@ -1,5 +1,7 @@
 """What a member does while earlier actions are still on their way, or after their session has run out."""
 
+from contextlib import contextmanager
+
 import pytest
 from playwright.sync_api import expect
 
@@ -33,6 +35,16 @@ def slow_page(site, open_page):
     return slow_page
 
 
+@contextmanager
+def answers_held(site):
+    """For steps that must all come before the first answer, however slow the machine is."""
+    (site.home / "hold").touch()
+    try:
+        yield
+    finally:
+        (site.home / "hold").unlink()
+
+
 def thumbs(site, movie):
     rows = site.sql(f"SELECT value FROM tagging_thumb WHERE member_id = {ANN} AND movie_id = {movie}")
     return sorted(value for (value,) in rows)
@@ -60,11 +72,12 @@ def test_two_tags_typed_at_once_stay_two(slow_page):
     expect(page.get_by_label("Add your own tags")).to_have_value("half typed")
 
 
-def test_a_tag_that_could_not_be_saved_returns_to_the_box_apart_from_the_next(slow_page):
+def test_a_tag_that_could_not_be_saved_returns_to_the_box_apart_from_the_next(site, slow_page):
     page = slow_page("/movies/2/", 0.4)
     box, too_long = page.get_by_label("Add your own tags"), "x" * 300
     box.fill(too_long)
-    page.keyboard.type("\nbaby")
+    with answers_held(site):
+        page.keyboard.type("\nbaby")
     expect(page.get_by_role("alert")).to_contain_text("at most 255")
     expect(box).to_have_value(f"{too_long}, baby")
 
@@ -101,11 +114,12 @@ def test_the_browser_asks_before_leaving_until_a_failure_is_dismissed(slow_page)
     assert asked == ["beforeunload"]
 
 
-def test_a_link_is_not_followed_past_a_failure(slow_page):
+def test_a_link_is_not_followed_past_a_failure(site, slow_page):
     page = slow_page("/movies/5/", 0.6)
     page.get_by_label("Add your own tags").fill("x" * 300)
-    page.keyboard.press("Enter")
-    page.get_by_role("link", name="ann").click()
+    with answers_held(site):
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="ann").click()
     expect(page.get_by_role("alert")).to_contain_text("Not saved")
     assert page.url.endswith("/movies/5/")
 
@@ -127,8 +141,9 @@ def test_each_click_on_a_saving_thumb_acts_on_what_the_last_one_asked(site, slow
 def test_thumbs_given_after_the_session_ran_out_are_saved_at_the_sign_in(site, slow_page):
     page = slow_page("/movies/10/", 0.6)
     page.context.clear_cookies(name="sessionid")
-    for button in ups(page).all()[:2]:
-        button.click()
+    with answers_held(site):
+        for button in ups(page).all()[:2]:
+            button.click()
     sign_in(page, "ann")
     page.wait_for_url("**/movies/10/#movie-10")
     expect(page.get_by_text("Your thumb up on").last).to_be_in_viewport()
@@ -157,8 +172,9 @@ def test_a_second_click_while_a_form_is_on_its_way_reports_the_one_success(site,
     save = page.get_by_role("button", name="Save the draft")
     save.scroll_into_view_if_needed()
     box = save.bounding_box()
-    for _ in range(2):
-        page.mouse.click(box["x"] + 5, box["y"] + 5, delay=100)
+    with answers_held(site):
+        for _ in range(2):
+            page.mouse.click(box["x"] + 5, box["y"] + 5, delay=100)
     # Not `wait_for_url`, which fails when the second click cuts the first navigation short.
     expect(page).to_have_url(f"{site.url}/dashboard/experiments/twice/")
     assert site.sql("SELECT count(*) FROM tagging_auditentry WHERE subject = 'experiment:twice'") == [(1,)]

@@ -1,4 +1,5 @@
 from contextlib import ExitStack
+from datetime import UTC, datetime
 
 import pytest
 
@@ -25,10 +26,12 @@ def postgres():
 @pytest.fixture
 def make_site(tmp_path):
     """Ask for it after the servers that the site uses, so that it closes before they do."""
+    far_off = (datetime.now(UTC).hour + 12) % 24  # a new night would run each job again
+    schedule = {"TAGLENS_JOB_SECONDS": "1", "TAGLENS_NIGHTLY_HOUR": str(far_off)}
     with ExitStack() as stack:
 
         def make(**options):
-            site = stack.enter_context(LiveSite(tmp_path / "home", **{"TAGLENS_JOB_SECONDS": "1"} | options))
+            site = stack.enter_context(LiveSite(tmp_path / "home", **schedule | options))
             site.run("shell", "--command=from tests.processes.community import fill; fill()")
             return site
 

@@ -3,7 +3,9 @@
 import os
 import re
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing, suppress
 
 import pytest
 import requests
@@ -13,6 +15,8 @@ from tests.mail import serving_mail
 
 STOPPED = "Background jobs have stopped"
 TIMED = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3} UTC"
+OTHER_TRANSACTIONS = """SELECT count(*) FROM pg_stat_activity
+    WHERE datname = current_database() AND pid <> pg_backend_pid() AND xact_start IS NOT NULL"""
 
 
 @pytest.fixture
@@ -32,10 +36,21 @@ def expire_heartbeat(site):
     site.sql("UPDATE tagging_jobrun SET alive_at = '2020-01-01 00:00:00' WHERE state = 'running'")
 
 
-def finish_backlog(site):
-    """The worker takes messages in order, so once it has run this one, it has run all that beat sent."""
-    site.start("celery", "--app=movielens", "call", "celery.accumulate")
-    site.wait_until(lambda: re.search(r"celery\.accumulate\S+ succeeded", site.log.read_text()))
+def freeze_between_writes(site, group):
+    """A process that is frozen in a transaction would lock out the command that is to report it."""
+    os.killpg(group, signal.SIGSTOP)
+    if site.postgres:
+        is_free = site.sql(OTHER_TRANSACTIONS) == [(0,)]
+    else:
+        is_free = False
+        with (
+            closing(sqlite3.connect(site.home / "db.sqlite3")) as database,
+            suppress(sqlite3.OperationalError),
+        ):
+            is_free = bool(database.execute("BEGIN IMMEDIATE"))
+    if not is_free:
+        os.killpg(group, signal.SIGCONT)
+    return is_free
 
 
 def is_healthy(site):
@@ -48,7 +63,7 @@ def test_the_command_mails_a_stopped_worker_or_beat_once_mail_is_back(mail, site
     site.wait_until(lambda: is_healthy(site))
     mail.stop(), kill(processes[stopped])
     if stopped == "beat":
-        finish_backlog(site)
+        site.finish_backlog()
     expire_heartbeat(site)
     assert STOPPED in site.run("mail_problems")
     assert site.health().items() >= {"worker": "down", "mail": "down"}.items()
@@ -63,7 +78,7 @@ def test_up_mails_a_worker_that_has_stopped_working(mail, site):
     up = site.up()
     site.wait_until(lambda: is_healthy(site))
     worker = int(subprocess.check_output(["pgrep", "-P", str(up.pid), "-f", "movielens worker"]))
-    os.killpg(worker, signal.SIGSTOP)  # one that exits would be restarted
+    site.wait_until(lambda: freeze_between_writes(site, worker))  # one that exits would be restarted
     site.wait_until(lambda: STOPPED in mail.subjects())
 
 

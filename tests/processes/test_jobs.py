@@ -3,17 +3,13 @@ import re
 import pytest
 import requests
 
-from movielens.tasks import NIGHTLY
+from movielens.tasks import NIGHTLY, catch_up
 from tests.live import kill
 from tests.processes.clients import call, signed_in
 from tests.processes.community import TOKENS
 
 LIVE_MODELS = "SELECT id FROM tagging_trainedmodel WHERE live ORDER BY id"
 NEVER = str(10**7)
-
-
-def nightly_runs(site):
-    return {job: site.runs(job) for job in NIGHTLY}
 
 
 def deliveries(site, task):
@@ -27,11 +23,11 @@ def test_beat_has_real_workers_run_each_nightly_job_once_though_it_is_delivered_
     site = request.getfixturevalue("make_site")(TAGLENS_JOB_SECONDS=NEVER, **variables)
     site.worker("--loglevel=INFO"), site.worker("--loglevel=INFO")
     site.start("tests.processes.beat_for_a_day")
-    site.wait_until(lambda: any(nightly_runs(site).values()))
+    site.wait_until(lambda: deliveries(site, catch_up))
     for task in NIGHTLY.values():
         site.start("celery", "--app=movielens", "call", task.name)
     site.wait_until(lambda: all(deliveries(site, task) == 2 for task in NIGHTLY.values()))
-    assert nightly_runs(site) == {job: ["done"] for job in NIGHTLY}
+    assert {job: site.runs(job) for job in NIGHTLY} == {job: ["done"] for job in NIGHTLY}
     assert len(site.sql(LIVE_MODELS)) == len(site.sql("SELECT id FROM tagging_trainedmodel")) == 5
     assert len(site.sql("SELECT DISTINCT arm_id FROM experiments_dailyprecision")) == 3
     site.run("check_counters")
@@ -54,8 +50,9 @@ def test_a_worker_killed_while_training_changes_no_model_and_its_run_is_made_up(
 
 def test_pages_and_thumbs_work_while_the_broker_is_down_and_jobs_catch_up(redis, make_site):
     site = make_site(CELERY_BROKER_URL=redis.url)
-    site.web(), site.worker(), site.beat()
+    site.web(), site.worker("--loglevel=INFO"), site.beat()
     site.wait_until(lambda: site.health()["status"] == "ok")
+    site.finish_backlog()  # a spare message for the night's training would start the queued one
     redis.stop()
 
     tag = call(site, TOKENS[0], "GET", "movies/1/").json()["tags"][0]["id"]

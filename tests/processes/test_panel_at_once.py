@@ -18,8 +18,6 @@ class Student:
 
     def __init__(self, site, number):
         self.number, self.session, self.gave = number, requests.Session(), {}
-        # A browser tries again if the server has just closed an idle connection, and requests does not.
-        self.session.headers["Connection"] = "close"
         self.link = f"{site.url}/join/class/" + (f"?pid=student{number}" if number % 2 else "")
         self.page = self.session.get(self.link)
 
@@ -67,7 +65,6 @@ def test_sixty_at_once_close_the_panel_exactly_and_every_answer_counts_once(requ
     # As the dashboard's button does. Whoever first reads the result then freezes it.
     site.sql("UPDATE experiments_experiment SET finalised_at = filled_at")
     researcher = session_of(site, "researcher")
-    researcher.headers["Connection"] = "close"
     pages = at_once(lambda _: researcher.get(f"{site.url}/dashboard/experiments/class/"), range(6))
     assert [page.status_code for page in pages] == [200] * 6
     acts = site.sql("SELECT action FROM tagging_auditentry WHERE subject = 'experiment:class'")

@@ -39,8 +39,7 @@ def test_up_outlives_damaged_queue_files_and_the_death_of_its_worker_and_beat(ma
     assert "will restart" not in site.log.read_text()
 
     worker, beat = started_by(up, "worker"), started_by(up, "beat")
-    pool = children(worker)
-    assert pool
+    pool = site.wait_until(lambda: children(worker))  # they are replaced after a large job
     os.kill(worker, signal.SIGKILL), os.kill(beat, signal.SIGKILL)
     site.wait_until(lambda: pool.isdisjoint(running()))
     wait_for_a_tick(site)
