@@ -22,16 +22,19 @@ from experiments.models import CreditedThumb, Experiment, Judgement
 from movielens.accounts.forms import AdminPasswordForm
 from movielens.accounts.services import delete_login, set_address, why_not_delete
 from movielens.accounts.sweeps import start_sweep
+from movielens.common.refusals import refusal_as_form_error
+from tagging.catalogue.posters import remove_posters, set_poster
 from tagging.catalogue.services import claim_movie_id
 from tagging.common.edit_forms import EditForm, posts_under_site_lock
+from tagging.datasets import images
 from tagging.films.titles import parse_title
-from tagging.models import Genre, Member, Movie, Synopsis, Tag
+from tagging.models import ArticleLookup, Genre, Member, Movie, Poster, PosterLookup, Synopsis, Tag
 from tagging.models.search import SearchKey
 from tagging.moderation.selectors import suspensions_in_force
 from tagging.search.indexing import index_movies
 from tagging.site.selectors import current_site
 from tagging.suggestions.suggesting import read_again
-from tagging.text.ids import InvalidIdError, checked_url
+from tagging.text.ids import checked_url
 
 MAX_COLUMNS = 8
 # The models that would give away a running panel's differences, and the path from each to its study.
@@ -59,8 +62,26 @@ class SynopsisForm(EditModelForm):
 
 
 class MovieForm(EditModelForm):
+    new_poster = forms.FileField(
+        required=False,
+        widget=forms.FileInput({"accept": ",".join(images.SUFFIXES)}),
+        help_text=f"Up to {images.MAX_BYTES // 10**6} MB. The site keeps a small copy.",
+    )
+    poster_credit = forms.CharField(required=False, widget=forms.TextInput({"size": 60}))
+    remove_poster = forms.BooleanField(required=False)
+
     class Meta:
         help_texts = {"id": "The movieId of its file. A movie added here is given one when it is saved."}
+
+    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
+        if field_name == "poster_credit" and hasattr(self.instance, "poster"):
+            return self.instance.poster.credit
+        return super().get_initial_for_field(field, field_name)
+
+    def clean_new_poster(self) -> bytes | None:
+        upload = self.cleaned_data["new_poster"]
+        with refusal_as_form_error():
+            return images.small_copy(upload.read()) if upload else None
 
     def clean_year(self) -> int | None:
         year: int | None = self.cleaned_data["year"]
@@ -69,10 +90,8 @@ class MovieForm(EditModelForm):
         return year
 
     def clean_url(self) -> str:
-        try:
+        with refusal_as_form_error():
             return checked_url(self.cleaned_data["url"])
-        except InvalidIdError as error:
-            raise forms.ValidationError(str(error)) from error
 
     def clean(self) -> dict[str, Any] | None:
         """A second copy of a film would split its tags, and can't be deleted once it has any."""
@@ -164,12 +183,19 @@ class MovieAdmin(EditAdmin):
     search_fields = ["search_text", "title", "=item_id"]
     ordering = ["-num_apps", "id"]
     inlines = [SynopsisInline]
-    readonly_fields = ["id", "public_id"]
+    readonly_fields = ["id", "public_id", "shown_poster"]
 
     def get_fields(self, request: HttpRequest, obj: Movie | None = None) -> Any:
+        poster = ["new_poster", "poster_credit"]
+        if obj and obj.image:
+            poster = ["shown_poster", *poster, "remove_poster"]
         if current_site().about_films:
-            return ["id", "listed_title", "genres", "imdb_id", "tmdb_id", "url", "seen"]
-        return ["public_id", "listed_title", "year", "genres", "url", "seen"]
+            return ["id", "listed_title", "genres", "imdb_id", "tmdb_id", "url", *poster, "seen"]
+        return ["public_id", "listed_title", "year", "genres", "url", *poster, "seen"]
+
+    @admin.display(description="poster")
+    def shown_poster(self, movie: Movie) -> str:
+        return format_html('<img src="{}" alt="Its poster" width="120">', movie.image_url)
 
     @admin.display(description="id", ordering="id")
     def public_id(self, movie: Movie) -> str:
@@ -183,6 +209,12 @@ class MovieAdmin(EditAdmin):
         described = ["listed_title", *Movie.READ_FROM_A_TITLE, "imdb_id", "tmdb_id", "url"]
         obj.save(update_fields=described if change else None, force_insert=not change)
         index_movies([obj.pk])
+        if webp := form.cleaned_data["new_poster"]:
+            set_poster(obj.pk, webp, credit=form.cleaned_data["poster_credit"])
+        elif form.cleaned_data["remove_poster"]:
+            remove_posters([obj.pk])
+        else:
+            Poster.objects.filter(pk=obj.pk).update(credit=form.cleaned_data["poster_credit"])
 
 
 @admin.register(Synopsis)
@@ -267,7 +299,9 @@ admin.site.unregister(EmailAddress)
 admin.site.unregister(Group)
 admin.site.register(Group, GroupEditAdmin)
 admin.site.register(Genre, EditAdmin)
+# A read-only page for these would stop the admin from deleting their movie.
+UNLISTED = (SearchKey, Poster, PosterLookup, ArticleLookup)
 for app in ("tagging", "experiments"):
     for model in apps.get_app_config(app).get_models():
-        if not (admin.site.is_registered(model) or issubclass(model, SearchKey)):
+        if not (admin.site.is_registered(model) or issubclass(model, UNLISTED)):
             admin.site.register(model, ReadOnlyAdmin)

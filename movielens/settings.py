@@ -272,6 +272,8 @@ TAGLENS_DOWNLOAD_URL = env.str(
 )
 TAGLENS_WIKIDATA_URL = env.str("TAGLENS_WIKIDATA_URL", default="https://query.wikidata.org/sparql")
 TAGLENS_WIKIPEDIA_URL = env.str("TAGLENS_WIKIPEDIA_URL", default="https://en.wikipedia.org/w/api.php")
+TAGLENS_TMDB_URL = env.str("TAGLENS_TMDB_URL", default="https://api.themoviedb.org/3")
+TAGLENS_TMDB_TOKEN = env.str("TAGLENS_TMDB_TOKEN", default="")
 TAGLENS_CONTACT = env.str("TAGLENS_CONTACT", default="")
 TAGLENS_NIGHTLY_HOUR = whole_number("TAGLENS_NIGHTLY_HOUR", 3, most=23)
 TAGLENS_BACKUPS = TAGLENS_HOME / Path(env.str("TAGLENS_BACKUPS", default="") or "backups").expanduser()

@@ -82,6 +82,7 @@ def catch_up() -> None:
         send_invitations.delay()
     # These come last, so that an error in them holds up no job.
     pause_if_an_arm_is_missing()
+    fetching.renew_posters()
     forget_past_counts()
 
 

@@ -7,6 +7,7 @@ from movielens.moderation import member_views
 from movielens.moderation import views as moderation
 from movielens.ops.monitoring import health
 from movielens.pages import autocomplete, browse, info, panel, posters, study, survey, tagging
+from tagging.catalogue.selectors import fetched_posters
 
 handler400 = "movielens.common.error_pages.bad_request"
 handler500 = "movielens.common.error_pages.server_error"
@@ -68,7 +69,13 @@ urlpatterns = [
     path("join/<slug:slug>/task/<slug:key>/withdraw/", panel.withdraw, name="panel-withdraw"),
     path("dashboard/experiments/<slug:slug>/walk-through/", panel.walk_through, name="panel-walk-through"),
     path("api/v1/", include("movielens.api.urls")),
-    path("about/", TemplateView.as_view(template_name="pages/about.html"), name="about"),
+    path(
+        "about/",
+        TemplateView.as_view(
+            template_name="pages/about.html", extra_context={"has_tmdb_posters": fetched_posters().exists}
+        ),
+        name="about",
+    ),
     path("privacy/", info.privacy, name="privacy"),
     path("healthz", health.healthz),
     path("robots.txt", TemplateView.as_view(template_name="pages/robots.txt", content_type="text/plain")),

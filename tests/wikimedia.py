@@ -10,14 +10,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
+from django.utils.encoding import force_bytes
+
 
 class Fault(NamedTuple):
     status: int = 200
-    body: str = ""
+    body: str | bytes = ""
     headers: tuple = ()
     hangs: bool = False
     """It sends the body, if there is one, and then nothing."""
     drops: bool = False
+    trickles: bool = False
 
 
 def api_error(code, retry_after=None):
@@ -26,15 +29,25 @@ def api_error(code, retry_after=None):
     return Fault(200, json.dumps({"error": {"code": code, "info": f"About {code}."}}), headers)
 
 
-class FakeWikimedia(ThreadingHTTPServer):
+class FakeServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.sitelinks, self.pages, self.redirects = [], {}, {}
-        self.extracts_at_once = 20
         self.requests = []
         self.faults = deque()  # one for each coming request: a Fault, a function to call first, or None
         self.closing = threading.Event()
+
+
+class FakeWikimedia(FakeServer):
+    def __init__(self):
+        super().__init__()
+        self.sitelinks, self.pages, self.redirects = [], {}, {}
+        self.extracts_at_once = 20
+
+    def answer(self, path, parameters, headers):
+        if path == "/sparql" and headers["Accept"] != "application/sparql-results+json":
+            return Fault(406)
+        return Fault(body=json.dumps(self.sparql(parameters) if path == "/sparql" else self.api(parameters)))
 
     def add(self, imdb_id, title, text=None, item=None, **properties):
         """An item with this IMDb id and sitelink and, if there is a text, the article."""
@@ -94,10 +107,7 @@ class Handler(BaseHTTPRequestHandler):
         if not isinstance(fault, Fault):
             if fault:
                 fault()
-            answer = server.sparql(parameters) if address.path == "/sparql" else server.api(parameters)
-            fault = Fault(body=json.dumps(answer))
-            if address.path == "/sparql" and self.headers["Accept"] != "application/sparql-results+json":
-                fault = Fault(406)
+            fault = server.answer(address.path, parameters, self.headers)
         if not fault.drops and (fault.body or not fault.hangs):
             with suppress(ConnectionError):
                 self.send(fault)
@@ -105,11 +115,13 @@ class Handler(BaseHTTPRequestHandler):
             server.closing.wait()
 
     def send(self, fault):
-        body = fault.body.encode()
+        body = force_bytes(fault.body)
         self.send_response(fault.status)
         for header in (*fault.headers, ("Content-Length", len(body) + fault.hangs)):
             self.send_header(*header)
         self.end_headers()
+        while fault.trickles and not self.server.closing.wait(0.02):
+            self.wfile.write(b" ")
         self.wfile.write(body)
 
     def log_message(self, *arguments):
@@ -117,8 +129,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving_wikimedia():
-    with FakeWikimedia() as server:
+def serving(server):
+    with server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

@@ -36,6 +36,9 @@ class MovieTitleSerializer(Serializer):
     item = serializers.CharField(source="movie.public_id", help_text="Its id in the site's own files.")
     title = serializers.CharField(source="movie.title")
     year = serializers.IntegerField(source="movie.year", allow_null=True)
+    image = serializers.CharField(
+        source="movie.image_url", allow_null=True, help_text="Its poster's path on this site."
+    )
 
 
 class MovieSerializer(MovieTitleSerializer):

@@ -1,10 +1,11 @@
-"""The Suggestions page: how members answer suggested tags, and fetching synopses."""
+"""The Suggestions page: how members answer suggested tags, and fetching synopses and posters."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
 from django import forms
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -16,7 +17,7 @@ from movielens.dashboard.runs import run_status
 from tagging import clock
 from tagging.catalogue import fetching
 from tagging.catalogue.fetching import checked_contact
-from tagging.catalogue.selectors import missing_synopses
+from tagging.catalogue.selectors import missing_posters, missing_synopses
 from tagging.common import jobs
 from tagging.common.access import form_of, researchers_only
 from tagging.common.jobs import runs_of
@@ -30,11 +31,7 @@ TAGS_SHOWN = 15
 REFUSALS_SHOWN = 50
 
 
-class FetchForm(forms.Form):
-    contact = forms.CharField(
-        label="Your email address or web page",
-        help_text="Sent with each request, since Wikimedia asks for a way to reach whoever runs a program.",
-    )
+class LimitForm(forms.Form):
     limit = forms.IntegerField(
         label="Movies to look up",
         min_value=1,
@@ -42,6 +39,14 @@ class FetchForm(forms.Form):
         required=False,
         widget=forms.NumberInput({"placeholder": "All"}),
     )
+
+
+class FetchForm(LimitForm):
+    contact = forms.CharField(
+        label="Your email address or web page",
+        help_text="Sent with each request, since Wikimedia asks for a way to reach whoever runs a program.",
+    )
+    field_order = ["contact"]
 
     def clean_contact(self) -> str:
         with refusal_as_form_error():
@@ -61,11 +66,13 @@ def suggestions(request: HttpRequest) -> HttpResponse:
 @researchers_only
 @form_of("dashboard:suggestions")
 def fetch(request: HttpRequest) -> HttpResponse:
-    if not (form := FetchForm(request.POST)).is_valid():
-        return _page(request, form)
+    what = "posters" if "posters" in request.POST else "synopses"
+    form = LimitForm(request.POST, prefix=what) if what == "posters" else FetchForm(request.POST)
+    if not form.is_valid():
+        return _page(request, **{f"{what}_form": form})
     # After a double click, the page shows the run that the first click began.
-    with suppress(jobs.JobBusyError):
-        fetching.queue_fetch(**form.cleaned_data)
+    with refusal_as_message(request), suppress(jobs.JobBusyError):
+        fetching.queue_fetch(what=what, **form.cleaned_data)
         jobs.wake_worker(fetch_synopses)
     return redirect("dashboard:suggestions")
 
@@ -77,7 +84,7 @@ def stop_fetching(request: HttpRequest) -> HttpResponse:
     return redirect("dashboard:suggestions")
 
 
-def _page(request: HttpRequest, fetch_form: FetchForm | None = None) -> HttpResponse:
+def _page(request: HttpRequest, **refused_form: LimitForm) -> HttpResponse:
     totals, last_fetch = log.acceptance(), runs_of(fetching.JOB).first()
     contact = (last_fetch and last_fetch.options.get("contact")) or fetching.usual_contact()
     context = {
@@ -90,7 +97,11 @@ def _page(request: HttpRequest, fetch_form: FetchForm | None = None) -> HttpResp
         "refusal": suggesting.training_refusal(),
         "coverage": log.coverage(),
         "missing": missing_synopses(),
-        "fetch_form": fetch_form or FetchForm(initial={"contact": contact}),
+        "missing_posters": missing_posters,
+        "has_tmdb_token": bool(settings.TAGLENS_TMDB_TOKEN),
+        "synopses_form": FetchForm(initial={"contact": contact}),
+        "posters_form": LimitForm(prefix="posters"),
+        **refused_form,
         "fetching": run_status(fetching.JOB),
         "last_fetch": last_fetch,
         **run_status(suggesting.JOB),

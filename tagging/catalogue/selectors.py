@@ -1,19 +1,22 @@
-"""The movies' ids, and which movies lack a synopsis."""
+"""The movies' ids, and which movies lack a synopsis or a poster."""
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from tagging import clock
-from tagging.models import ArticleLookup, Movie
+from tagging.models import ArticleLookup, Movie, Poster, PosterLookup
 from tagging.site.selectors import current_site
 
 Rows = Iterable[Sequence[Any]]
 
 # Articles get written, so a movie without one is worth another look after a while.
 LOOK_AGAIN_AFTER = timedelta(days=90)
+# TMDB's terms let us keep a poster for six months.
+RENEW_POSTER_AFTER, KEEP_POSTER = timedelta(days=150), timedelta(days=180)
 
 
 def id_column() -> str:
@@ -52,3 +55,30 @@ def missing_synopses() -> dict[str, int]:
     missing = Movie.objects.filter(synopsis=None)
     with_id, waiting = missing.filter(imdb_id__gt=0).count(), movies_to_look_up().count()
     return {"waiting": waiting, "looked_up": with_id - waiting, "without_imdb_id": missing.count() - with_id}
+
+
+def own_posters() -> QuerySet[Poster]:
+    return Poster.objects.filter(fetched_at=None)
+
+
+def fetched_posters() -> QuerySet[Poster]:
+    return Poster.objects.filter(fetched_at__isnull=False)
+
+
+def posters_to_look_up() -> QuerySet[Movie]:
+    """Those due for renewal, and then the most tagged. A poster that staff removed is not fetched again."""
+    looked_up = PosterLookup.objects.filter(
+        Q(found=True, movie__image="") | Q(looked_up_at__gt=clock.now() - RENEW_POSTER_AFTER),
+        movie=OuterRef("pk"),
+        film_id=OuterRef("film_id"),
+    )
+    movies = Movie.objects.alias(film_id=Coalesce("tmdb_id", "imdb_id"), is_new=Q(image=""))
+    movies = movies.filter(~Exists(looked_up), film_id__isnull=False).exclude(
+        pk__in=own_posters().values("pk")
+    )
+    return movies.order_by("is_new", "-num_apps", "pk")
+
+
+def missing_posters() -> dict[str, int]:
+    without_id = Movie.objects.filter(image="", tmdb_id=None, imdb_id=None)
+    return {"waiting": posters_to_look_up().count(), "without_id": without_id.count()}

@@ -1,17 +1,19 @@
 """Finds the data files in folders and zips, and the manifest that marks a folder as one of our exports."""
 
 import json
+import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from tagging.datasets.errors import DataError
+from tagging.datasets.errors import DataError, RowError, excerpt
+from tagging.datasets.images import SUFFIXES
 from tagging.errors import RefusedError
 from tagging.text.nouns import checked_noun
 
@@ -114,6 +116,25 @@ def find_files(path: Path, zips: ExitStack) -> list[DataFile]:
         raise DataError(f"{path} can't be read: {error.strerror}.") from error
 
 
+def is_image(name: PurePath | str) -> bool:
+    return PurePath(name).suffix.lower() in SUFFIXES
+
+
+def find_image(cell: str, table: DataFile, listed: Mapping[str, DataFile]) -> DataFile:
+    """Return the image at a path relative to the table. In a zip it is one of the `listed` images."""
+    folder = Path(table.name).parent
+    path = folder / cell.replace("\\", "/")
+    try:
+        # This follows symbolic links, so that someone else's folder can't publish your private pictures.
+        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+            raise RowError(f"Its image {excerpt(cell)} is outside this file's folder, and is left out.")
+        if path.is_file():
+            return _on_disk(path, chosen=False)
+        return listed[str(path)]
+    except (KeyError, OSError) as error:
+        raise RowError(f"Its image {excerpt(cell)} was not found, and is left out.") from error
+
+
 def refuse_huge_zip(path: Path, files: Iterable[DataFile]) -> None:
     # zipfile never returns more bytes than an entry declares, so the declared sizes can be trusted.
     if (
@@ -165,7 +186,8 @@ def _files_in_zip(file: DataFile, zips: ExitStack) -> Iterator[DataFile]:
 
 
 def _may_hold_data(path: PurePath) -> bool:
-    return not _NOT_DATA.match(path.name) and not any(part.startswith(_HIDDEN) for part in path.parts)
+    is_notice = _NOT_DATA.match(path.name) and not is_image(path)
+    return not is_notice and not any(part.startswith(_HIDDEN) for part in path.parts)
 
 
 def _with_manifests(files: list[DataFile]) -> list[DataFile]:

@@ -20,8 +20,12 @@ COLUMNS = {
     "ratings": ("userId", "movieId", "tag", "rating", "timestamp"),
     "searches": ("userId", "tag", "timestamp"),
 }
-# The columns that are read: those of MovieLens, and two that other catalogues have.
-READ_COLUMNS = COLUMNS | {"movies": (*COLUMNS["movies"], "year"), "links": (*COLUMNS["links"], "url")}
+# The columns that are read: those of MovieLens, and some that other catalogues have.
+READ_COLUMNS = COLUMNS | {
+    "movies": (*COLUMNS["movies"], "year"),
+    "links": (*COLUMNS["links"], "url"),
+    "images": ("movieId", "image", "credit"),
+}
 MAX_LINES_ABOVE_HEADER = 50
 
 _KNOWN = {column.lower(): column for columns in COLUMNS.values() for column in columns} | {
@@ -62,7 +66,7 @@ class Layout:
 
     @property
     def unused(self) -> bool:
-        return self.kinds[0] not in COLUMNS
+        return self.kinds[0] not in READ_COLUMNS
 
     @property
     def ignored(self) -> list[str]:
@@ -154,7 +158,13 @@ def _kinds_of(columns: set[str]) -> tuple[str, ...]:
     if unused := tuple(kind for kind, needed in _UNUSED.items() if needed <= columns):
         return unused
     if "movieId" in columns:
-        return _present(columns, movies={"title"}, links={"imdbId", "tmdbId", "url"}, synopses={"synopsis"})
+        return _present(
+            columns,
+            movies={"title"},
+            links={"imdbId", "tmdbId", "url"},
+            synopses={"synopsis"},
+            images={"image"},
+        )
     return ()
 
 

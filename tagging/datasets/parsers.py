@@ -1,6 +1,7 @@
 """Turns a row's cells into a record. Each parser takes its cells in the order of READ_COLUMNS."""
 
 import re
+from collections.abc import Callable
 from functools import cache, partial
 from typing import cast, get_args
 
@@ -8,10 +9,11 @@ import ftfy
 
 from tagging.datasets import cells
 from tagging.datasets.errors import RowError, excerpt
-from tagging.datasets.files import Manifest
+from tagging.datasets.files import DataFile, Manifest
 from tagging.datasets.records import (
     ApplicationRecord,
     Decision,
+    ImageRecord,
     LinkRecord,
     ModerationRecord,
     MovieRecord,
@@ -49,7 +51,10 @@ class RowParser:
         *,
         has_item_ids: bool,
         about_films: bool,
+        find_image: Callable[[str], DataFile],
     ) -> None:
+        self.image_urls = 0
+        self._find_image = find_image
         self._has_item_ids = has_item_ids or not about_films
         self._about_films = about_films
         self._titles = titles
@@ -94,6 +99,15 @@ class RowParser:
         text = self._text(synopsis).replace("\0", "").strip()
         credit = tidy(self._text(source)), tidy(self._text(licence))
         return SynopsisRecord(self._known_movie(movie), text, *credit) if text else None
+
+    def images(self, movie: str, image: str, credit: str) -> ImageRecord | None:
+        path = self._text(image).replace("\0", "").strip()
+        if not path or cells.is_missing(path):
+            return None
+        if path.lower().startswith(("https://", "http://")):
+            self.image_urls += 1
+            return None
+        return ImageRecord(self._known_movie(movie), self._find_image(path), tidy(self._text(credit)))
 
     def moderation(self, tag: str, decision: str, movie: str, target: str) -> ModerationRecord:
         decision = decision.strip().lower()

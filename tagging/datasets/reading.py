@@ -11,14 +11,14 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from tagging.datasets.errors import DataError, RowError, excerpt
-from tagging.datasets.files import DataFile, Manifest, find_files, refuse_huge_zip
+from tagging.datasets.files import DataFile, Manifest, find_files, find_image, is_image, refuse_huge_zip
 from tagging.datasets.genome import Genome, find_genomes
-from tagging.datasets.layout import COLUMNS, READ_COLUMNS, find_layout, header_error
+from tagging.datasets.layout import READ_COLUMNS, find_layout, header_error
 from tagging.datasets.parsers import RowParser
-from tagging.datasets.records import Records
+from tagging.datasets.records import ImageRecord, Records
 from tagging.datasets.rows import Row, Table, first_lines, read_table
 from tagging.datasets.times import TimeReader
-from tagging.text.ids import InvalidIdError
+from tagging.text.ids import InvalidIdError, movie_id_of
 from tagging.text.tags import InvalidTagError
 
 _TABLES = (".csv", ".tsv", ".tab", ".dat")
@@ -53,19 +53,22 @@ def read_dataset(
     until: datetime | None = None,
     encoding: str | None = None,
     track: Track = lambda rows, label, total: rows,
+    keep_open: ExitStack | None = None,
 ) -> Dataset:
     """Read files, folders and zips. A row may refer to a movie in these files or in `known_movies`.
 
     `check_movies` gets the files' movies and links. It returns the movie ids whose rows must be refused, each
     with the reason. If `about_films` is None, as for an empty site, the first catalogue file settles it.
+    Images are only found, not read. Those in a zip can be read until `keep_open` closes.
     """
     with ExitStack() as zips:
         tables, genomes, notes = _choose_files(map(Path, paths), zips)
+        images = {file.name: file for file in tables.pop("pictures")}
         catalogue = tables.pop("movies") + tables.pop("links")
 
         def read_catalogue(refused_movies: dict[int, str]) -> _Reader:
             dataset = Dataset(notes=[*notes], about_films=about_films)
-            reader = _Reader(dataset, dict.fromkeys(known_movies), refused_movies, until, track)
+            reader = _Reader(dataset, dict.fromkeys(known_movies), refused_movies, images, until, track)
             for file in catalogue:
                 reader.add(read_table(file, encoding), reader.dataset.records)
             return reader
@@ -77,14 +80,17 @@ def read_dataset(
             reader.add(read_table(file, encoding), reader.dataset.records)
         for genome in genomes:
             reader.add(genome.read(encoding), reader.dataset.genome)
+        reader.add_images_named_by_id()
+        if keep_open:
+            keep_open.enter_context(zips.pop_all())
     return reader.dataset
 
 
 def _choose_files(
     paths: Iterable[Path], zips: ExitStack
 ) -> tuple[dict[str, list[DataFile]], list[Genome], list[str]]:
-    """Return the tables by their first kind of row, the Tag Genome's surveys, and notes on other files."""
-    tables: dict[str, list[DataFile]] = {kind: [] for kind in COLUMNS}
+    """Return the pictures and the tables (by first kind of row), the Tag Genome's surveys, and notes."""
+    tables: dict[str, list[DataFile]] = {kind: [] for kind in (*READ_COLUMNS, "pictures")}
     surveys: dict[str, Genome] = {}
     notes = []
     for path in paths:
@@ -92,6 +98,8 @@ def _choose_files(
         genomes = list(find_genomes(files))
         surveys |= {genome.answers.name: genome for genome in genomes}
         others = [file for file in files if not any(genome.holds(file) for genome in genomes)]
+        tables["pictures"] += (pictures := [file for file in others if is_image(file.name)])
+        others = [file for file in others if not is_image(file.name)]
         refuse_huge_zip(path, others)
         layouts = [find_layout(file.name, first_lines(file)) for file in others]
         for file, layout in zip(others, layouts, strict=True):
@@ -103,7 +111,7 @@ def _choose_files(
                 notes.append(
                     f"Passed over {file.name}: the site has no use for {layout.kinds[0] if layout else 'it'}."
                 )
-        if not any(layouts) and not genomes:
+        if not any(layouts) and not genomes and not pictures:
             raise DataError(f"{path} holds no data file. Expected CSV or .dat files, such as movies.csv.")
     return tables, list(surveys.values()), notes
 
@@ -113,6 +121,7 @@ class _Reader:
     dataset: Dataset
     titles: dict[int, str | None]
     refused_movies: dict[int, str]
+    images: dict[str, DataFile]
     until: datetime | None
     track: Track
 
@@ -146,6 +155,30 @@ class _Reader:
             )
         self.dataset.rejections += [Rejection(file.name, *row) for row in sorted(refused.items())]
 
+    def add_images_named_by_id(self) -> None:
+        """Give each image that no row names to the movie whose id is the file's name."""
+        records, unknown = self.dataset.records.images, []
+        named = {record.file.name for record in records}
+        for name, file in self.images.items():
+            if name in named:
+                continue
+            # A file's name may hold bytes that are not text.
+            movie = movie_id_of(PurePath(name).stem) if name.isprintable() else None
+            if (
+                movie is None
+                or movie not in self.titles
+                or movie in self.refused_movies
+                or Path(name).is_symlink()
+            ):
+                unknown.append(name)
+            else:
+                records.append(ImageRecord(movie, file))
+        if unknown:
+            self.dataset.notes.append(
+                f"Images passed over, being links or not named by an id: {len(unknown):,}, "
+                f"such as {excerpt(PurePath(unknown[0]).name)}."
+            )
+
     def _settle_kind_of_catalogue(self, table: Table) -> None:
         file, layout = table.lines.file, table.layout
         if self.dataset.about_films is None:
@@ -169,6 +202,7 @@ class _Reader:
             file.manifest,
             has_item_ids=table.layout.has_item_ids,
             about_films=bool(self.dataset.about_films),
+            find_image=lambda cell: find_image(cell, file, self.images),
         )
         parse = getattr(parser, kind)
         for line, cells in self.track(
@@ -183,6 +217,8 @@ class _Reader:
                 refused.setdefault(line, str(error))
             except DataError as error:
                 raise DataError(f"{file.name}, line {line}: {error}") from error
+        if parser.image_urls:
+            self.note(file, f"images left out, as an import fetches no web address: {parser.image_urls:,}")
 
     def note(self, file: DataFile, note: str) -> None:
         self.dataset.notes.append(f"{file.name}: {note}.")

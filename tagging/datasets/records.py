@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from tagging.datasets.files import DataFile
+
 
 class MovieRecord(NamedTuple):
     movie_id: int
@@ -25,6 +27,12 @@ class SynopsisRecord(NamedTuple):
     text: str
     source: str = ""
     licence: str = ""
+
+
+class ImageRecord(NamedTuple):
+    movie_id: int
+    file: DataFile
+    credit: str = ""
 
 
 class ApplicationRecord(NamedTuple):
@@ -75,6 +83,7 @@ class Records:
     movies: list[MovieRecord] = field(default_factory=list)
     links: list[LinkRecord] = field(default_factory=list)
     synopses: list[SynopsisRecord] = field(default_factory=list)
+    images: list[ImageRecord] = field(default_factory=list)
     moderation: list[ModerationRecord] = field(default_factory=list)
     applications: list[ApplicationRecord] = field(default_factory=list)
     thumbs: list[ThumbRecord] = field(default_factory=list)

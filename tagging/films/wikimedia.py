@@ -5,16 +5,14 @@ between requests, sends `maxlag`, and honours Retry-After.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 import requests
-from requests.adapters import HTTPAdapter
-from urllib3.util import Retry
 
-from tagging.errors import RefusedError
+from tagging.films.web import Client, Json, ServiceError, Wait, parse_json
 
 LICENCE = "CC BY-SA 4.0"
 # Wikipedia returns at most this many leads in one response.
@@ -22,12 +20,8 @@ TITLES_AT_ONCE = 20
 MAXLAG = 5
 
 # All in seconds.
-CONNECT_TIMEOUT, READ_TIMEOUT = 10, 30.0
 PAUSE = 1
 SLOW_ANSWER, PAUSE_AFTER_SLOW_ANSWER = 1, 5
-
-# A 429 is retried too if it has a Retry-After. A missing network or a bad certificate fails at once.
-RETRY = Retry(3, connect=0, other=0, backoff_factor=10, status_forcelist=(500, 502, 503, 504))
 
 # P345 is the IMDb id.
 _ARTICLES = """PREFIX schema: <http://schema.org/>
@@ -53,12 +47,6 @@ _ACCEPT = {"Wikidata": "application/sparql-results+json", "Wikipedia": "applicat
 # Wikipedia's plain text drops pronunciations, but leaves their brackets and separators behind.
 _LEFTOVERS = re.compile(r" ?\([ ;,]*\)|(?<=\()[ ;,]+")
 
-Json = dict[str, Any]
-
-
-class WikimediaError(RefusedError):
-    pass
-
 
 class Lead(NamedTuple):
     """The text of an article above its first heading."""
@@ -73,30 +61,21 @@ class _Article(NamedTuple):
     title: str
 
 
-class Wikimedia:
-    def __init__(
-        self, *, wikidata_url: str, wikipedia_url: str, contact: str, wait: Callable[[float], None]
-    ) -> None:
-        """`wait` is called before each request with the seconds to sleep. It may raise to stop the client."""
-        self._urls, self._wait = {"Wikidata": wikidata_url, "Wikipedia": wikipedia_url}, wait
-        self._session = requests.Session()
-        for scheme in ("http://", "https://"):
-            self._session.mount(scheme, HTTPAdapter(max_retries=RETRY))
+class Wikimedia(Client):
+    def __init__(self, *, wikidata_url: str, wikipedia_url: str, contact: str, wait: Wait) -> None:
+        super().__init__(wait)
+        self._urls = {"Wikidata": wikidata_url, "Wikipedia": wikipedia_url}
         library = requests.utils.default_user_agent()
         self._session.headers["User-Agent"] = f"TagLensBot/{version('taglens')} ({contact}) {library}"
-        self._pause = 0
-
-    def close(self) -> None:
-        self._session.close()
 
     def leads(self, imdb_ids: Collection[int]) -> dict[int, Lead]:
-        """Return the lead of each movie that has its own English article, or raise WikimediaError."""
+        """Return the lead of each movie that has its own English article, or raise ServiceError."""
         try:
             articles = self._articles(imdb_ids)
             starts = range(0, len(articles), TITLES_AT_ONCE)
             found = [one for at in starts for one in self._read(articles[at : at + TITLES_AT_ONCE])]
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise WikimediaError(f"Wikimedia's answer is not in the expected form: {error!r}.") from error
+            raise ServiceError(f"Wikimedia's answer is not in the expected form: {error!r}.") from error
         # A novel or series may share its film's IMDb id. dict() keeps the last, so put the oldest film last.
         found.reverse()
         found.sort(key=lambda one: "film" in one[1].text.partition("\n")[0])
@@ -134,28 +113,15 @@ class Wikimedia:
                 pages.setdefault(page["title"], {}).update(page)
             if not (rest := answer.get("continue", {})):
                 return pages.values()
-        raise WikimediaError("Wikipedia's answer comes in parts and does not end.")
+        raise ServiceError("Wikipedia's answer comes in parts and does not end.")
 
     def _get(self, service: str, parameters: Mapping[str, str]) -> Json:
-        self._wait(self._pause)
-        try:
-            response = self._session.get(
-                self._urls[service],
-                params=parameters,
-                headers={"Accept": _ACCEPT[service]},
-                timeout=(CONNECT_TIMEOUT, READ_TIMEOUT),
-            )
-            response.raise_for_status()
-            answer: Json = response.json()
-        except requests.JSONDecodeError as error:
-            raise WikimediaError(f"{service}'s answer is cut short, or is some other page.") from error
-        except requests.RequestException as error:
-            # The error quotes the whole query string, which runs to thousands of characters.
-            cause = re.sub(r"\?\S+", "", str(error))
-            raise WikimediaError(f"The request to {service} failed: {cause}.") from error
+        headers = {"Accept": _ACCEPT[service]}
+        response, body = self._request(service, self._urls[service], params=parameters, headers=headers)
+        answer = parse_json(service, body)
         # The API reports its own errors, such as maxlag, with status 200.
         if refusal := answer.get("error"):
-            raise WikimediaError(f"{service} refused the request: {refusal.get('info', refusal['code'])}")
+            raise ServiceError(f"{service} refused the request: {refusal.get('info', refusal['code'])}")
         self._pause = PAUSE_AFTER_SLOW_ANSWER if response.elapsed.total_seconds() > SLOW_ANSWER else PAUSE
         return answer
 

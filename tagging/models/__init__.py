@@ -1,4 +1,4 @@
-from tagging.models.catalogue import ArticleLookup, Genre, Movie, Poster, Synopsis
+from tagging.models.catalogue import ArticleLookup, Genre, Movie, Poster, PosterLookup, Synopsis
 from tagging.models.events import Application, Member, SurveyRating, TagSearch, Thumb, ThumbCount
 from tagging.models.learning import ScoreFile, StoredTextPrior, TagScore, TrainedModel
 from tagging.models.moderation import MergedEvent, ModerationAct, Push, TagReport
@@ -27,6 +27,7 @@ __all__ = [
     "Movie",
     "MovieTag",
     "Poster",
+    "PosterLookup",
     "Push",
     "RateCount",
     "Repeat",

@@ -141,6 +141,18 @@ class Poster(models.Model):
         return f"poster of movie {self.pk}"
 
 
+class PosterLookup(models.Model):
+    """Records that we asked TMDB for a movie's poster, so that the next fetch skips it."""
+
+    movie = models.OneToOneField(Movie, models.CASCADE, primary_key=True, related_name="+")
+    film_id = models.PositiveBigIntegerField(help_text="Its TMDB id at the time, or else its IMDb id.")
+    found = models.BooleanField()
+    looked_up_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"poster lookup of movie {self.pk}"
+
+
 class ArticleLookup(models.Model):
     """Records that we looked a movie up on Wikipedia, so that the next fetch skips it."""
 

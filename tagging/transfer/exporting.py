@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from tagging.catalogue.selectors import with_public_ids
+from tagging.catalogue.selectors import own_posters, with_public_ids
 from tagging.common.db import snapshot
 from tagging.datasets.files import ENCODING, Manifest, write_manifest
 from tagging.datasets.layout import COLUMNS, READ_COLUMNS
@@ -44,6 +44,8 @@ def export_data(*, folder: Path | str) -> dict[str, int]:
         ),
         **(_films() if site.about_films else _items()),
     }
+    if own_posters().exists():
+        tables["images.csv"] = (READ_COLUMNS["images"], _write_images(folder))
     catalogue = {name: getattr(site, name) for name in ("about_films", "item_singular", "item_plural")}
     written = {}
     try:
@@ -77,6 +79,14 @@ def _catalogue(no_genres: str, *more_columns: str) -> Rows:
     genres = genres_of(Movie.objects.all())
     for pk, title, *more in _rows(Movie.objects.all(), "pk", "listed_title", *more_columns):
         yield pk, title, "|".join(sorted(genres.get(pk, [no_genres]))), *more
+
+
+def _write_images(folder: Path) -> Rows:
+    """Write the owner's images, and yield a row for each. TMDB's posters may not be passed on."""
+    (folder / "images").mkdir()
+    for poster in own_posters().order_by("pk").iterator(100):
+        (folder / (path := f"images/{poster.pk}.webp")).write_bytes(poster.webp)
+        yield poster.pk, path, poster.credit
 
 
 def _applications() -> Rows:

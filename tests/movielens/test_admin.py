@@ -7,9 +7,9 @@ from django.urls import reverse
 from experiments.models import Exposure
 from experiments.serving.services import set_thumb, show_tags
 from movielens.accounts.services import replace_token
+from movielens.admin import UNLISTED
 from tagging.catalogue.services import OWN_IDS
 from tagging.models import Genre, Movie, Synopsis, Tag
-from tagging.models.search import SearchKey
 from tests.factories import make_member, make_movie, make_running_experiment
 from tests.forms import form_with
 
@@ -17,7 +17,7 @@ MODELS = [
     model
     for app in ("tagging", "experiments")
     for model in apps.get_app_config(app).get_models()
-    if not issubclass(model, SearchKey)
+    if not issubclass(model, UNLISTED)
 ]
 
 

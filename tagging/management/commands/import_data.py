@@ -22,7 +22,7 @@ MAX_LINES_LISTED = 200
 
 
 class Command(TableCommand):
-    help = "Import movies or other items, with their links, synopses, tags, thumbs, ratings and searches."
+    help = "Import movies or other items, with links, synopses, images, tags, thumbs, ratings and searches."
     needs_site = False
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -70,7 +70,7 @@ class Command(TableCommand):
             ["Rows", "Would be new" if result["dry_run"] else "New"],
             [
                 (worded(name), f"{result[name]:,}")
-                for name in [*(kind.name for kind in fields(Stored)), "rejected"]
+                for name in [*(kind.name for kind in fields(Stored)), "images", "rejected"]
             ],
         )
         if result["dry_run"]:

@@ -1,6 +1,7 @@
 """Imports files. All of them are read and checked before anything is written."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -23,6 +24,7 @@ from tagging.transfer.importing.checks import (
     refuse_own_export,
     site_changes,
 )
+from tagging.transfer.importing.images import store_images
 from tagging.transfer.importing.storing import DEFAULT_SOURCE, Stored, update_derived_data, write_records
 from tagging.transfer.importing.writer import Bars, Writer
 
@@ -32,6 +34,7 @@ GENOME_SOURCE = "tag-genome"
 
 @dataclass(frozen=True)
 class ImportReport(Stored):
+    images: int
     rejected_rows: list[Rejection]
     notes: list[str]
     dry_run: bool
@@ -54,10 +57,10 @@ def import_data(
     refuse_demo()
     source = None if source is None else checked_source(source)
     instant = None if until is None else _instant(until)
-    with Bars(show_progress) as bars:
+    with Bars(show_progress) as bars, ExitStack() as zips:
         writer = Writer(dry_run, bars)
         # This is a separate function, so that the records are freed before the refresh needs the memory.
-        report = _read_and_write(paths, source, instant, encoding, writer)
+        report = _read_and_write(paths, source, instant, encoding, writer, zips)
         if not dry_run:
             update_derived_data(writer)
     return report
@@ -75,6 +78,7 @@ def _read_and_write(
     until: datetime | None,
     encoding: str | None,
     writer: Writer,
+    zips: ExitStack,
 ) -> ImportReport:
     known = list(Movie.objects.values_list("pk", flat=True))
     try:
@@ -87,6 +91,7 @@ def _read_and_write(
             until=until,
             encoding=encoding,
             track=writer.bars.over,
+            keep_open=zips,
         )
     except DataError as error:
         raise RefusedError(f"{error}\nNothing was imported.") from error
@@ -113,8 +118,13 @@ def _read_and_write(
     if dataset.genome.ratings:
         survey = write_records(dataset.genome, source or GENOME_SOURCE, writer)
         stored = replace(stored, ratings=stored.ratings + survey.ratings)
+    images = store_images(dataset.records.images, writer, dataset.rejections)
     return ImportReport(
-        **asdict(stored), rejected_rows=dataset.rejections, notes=writer.notes, dry_run=writer.dry_run
+        **asdict(stored),
+        images=images,
+        rejected_rows=dataset.rejections,
+        notes=writer.notes,
+        dry_run=writer.dry_run,
     )
 
 

@@ -22,7 +22,7 @@ def test_the_api_shows_what_the_page_shows_and_logs_it_alike(client, member):
     assert [tag["name"] for movie in results for tag in movie["tags"]] == chips(
         client.get("/movies/?q=lantern")
     )
-    assert set(results[0]) == {"id", "item", "title", "year", "genres", "tags", "my_tags"}
+    assert set(results[0]) == {"id", "item", "title", "year", "image", "genres", "tags", "my_tags"}
     assert set(results[0]["tags"][0]) == {"id", "name", "thumb", "mine", "spoiler"}
     logged = [
         list(Exposure.objects.filter(page=page).order_by("movie").values_list("arm", "tag_ids"))

@@ -13,11 +13,12 @@ from django.utils import timezone
 
 from tagging.catalogue import fetching
 from tagging.common import jobs
+from tagging.films import web
 from tagging.films import wikimedia as client_module
 from tagging.models import ArticleLookup, JobRun, Movie, Synopsis
 from tagging.suggestions import suggesting
 from tests.factories import make_member, make_movie
-from tests.wikimedia import Fault, api_error, closed_address, point_at, serving_wikimedia
+from tests.wikimedia import FakeWikimedia, Fault, api_error, closed_address, point_at, serving
 
 pytestmark = pytest.mark.django_db
 CONTACT = "films@example.org"
@@ -37,7 +38,7 @@ def waits(monkeypatch):
 def wikimedia(settings, monkeypatch, waits):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     settings.TAGLENS_CONTACT = CONTACT
-    with serving_wikimedia() as server:
+    with serving(FakeWikimedia()) as server:
         point_at(server.url, settings)
         yield server
 
@@ -151,7 +152,13 @@ def test_the_most_tagged_come_first_and_the_next_run_goes_on(wikimedia):
     wikimedia.add(2, "Two", "A film.")
     make_movie()
     missing = {"waiting": 2, "looked_up": 1, "without_imdb_id": 1}
-    assert fetch("--limit", "2") == {"looked_up": 2, "fetched": 1, "no_article": 1, "missing": missing}
+    assert fetch("--limit", "2") == {
+        "what": "synopses",
+        "looked_up": 2,
+        "fetched": 1,
+        "no_article": 1,
+        "missing": missing,
+    }
     fetch()
     assert fetch()["looked_up"] == 0
     assert asked_ids(wikimedia) == [[2, 4], [1, 3]]
@@ -198,7 +205,7 @@ TEMPORARY = {
 @pytest.mark.parametrize(("faults", "backoff"), TEMPORARY.values(), ids=TEMPORARY)
 def test_a_temporary_fault_is_retried(wikimedia, waits, monkeypatch, faults, backoff):
     if faults[0].hangs:
-        monkeypatch.setattr(client_module, "READ_TIMEOUT", 0.5)
+        monkeypatch.setattr(web, "READ_TIMEOUT", 0.5)
     films(wikimedia, 1)
     wikimedia.faults += [None, *faults]
     assert fetch()["fetched"] == 1
@@ -232,7 +239,7 @@ def test_a_lasting_fault_keeps_earlier_batches_and_marks_no_movie(wikimedia, mon
 
 
 def test_a_server_that_never_answers_is_given_up(wikimedia, monkeypatch, waits):
-    monkeypatch.setattr(client_module, "READ_TIMEOUT", 0.05)
+    monkeypatch.setattr(web, "READ_TIMEOUT", 0.05)
     listed(1)
     wikimedia.faults += [Fault(hangs=True)] * 4
     with pytest.raises(CommandError, match=r"Wikidata failed: .{,250}timed out.*Looked up 0 of 1"):

@@ -1,0 +1,141 @@
+"""Posters from files and from the admin: how they are read, shown and exported."""
+
+import shutil
+from io import BytesIO
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from PIL import Image
+
+from tagging import clock
+from tagging.catalogue.posters import remove_posters, set_poster
+from tagging.datasets.images import ImageError, small_copy
+from tagging.models import Movie, Poster
+from tagging.transfer.exporting import export_data
+from tagging.transfer.importing import import_data
+from tests.factories import make_movie
+from tests.forms import form_with
+from tests.tmdb import picture
+
+pytestmark = pytest.mark.django_db
+
+
+def opened(webp):
+    return Image.open(BytesIO(webp))
+
+
+def widths():
+    return {poster.movie.public_id: opened(poster.webp).width for poster in Poster.objects.all()}
+
+
+def test_a_copy_is_small_and_upright_and_has_no_metadata():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    copy = opened(small_copy(picture((3000, 2000), "JPEG", exif=exif)))
+    assert (copy.size, dict(copy.getexif())) == ((400, 600), {})
+
+
+@pytest.mark.parametrize(
+    ("image", "pixel"),
+    [
+        (picture(format="JPEG", mode="CMYK", colour=(0, 255, 255, 0)), (255, 0, 0, 255)),
+        (picture(mode="RGBA", colour=(255, 0, 0, 128)), (255, 0, 0, 128)),
+        (picture(mode="I;16", colour=2**15), (128, 128, 128, 255)),
+        (picture(format="GIF", save_all=True, append_images=[Image.new("RGB", (20, 30))]), (255, 0, 0, 255)),
+    ],
+    ids=["CMYK", "transparent", "16 bits", "animated"],
+)
+def test_a_copy_keeps_the_colours(image, pixel):
+    assert opened(small_copy(image)).convert("RGBA").getpixel((5, 5)) == pytest.approx(pixel, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("image", "cause"),
+    [
+        (b"<svg/>", "not a JPEG"),
+        (picture((200, 300))[:-100], "cut short"),
+        (picture((8_000, 8_000), mode="1", colour=0), "50 million pixels"),
+    ],
+    ids=["svg", "cut", "bomb"],
+)
+def test_a_bad_image_is_refused_with_its_cause(image, cause):
+    with pytest.raises(ImageError, match=cause):
+        small_copy(image)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_an_import_takes_a_column_and_files_named_by_id(tmp_path, packed):
+    (art := tmp_path / "data/art").mkdir(parents=True)
+    for width, name in enumerate(["Licence to Kill.png", "b.PNG", "nobody.png", "../../private.png"], 11):
+        (art / name).write_bytes(picture((width, 30)))
+    (art / "f.jpg").write_text("<html>")
+    (art.parent / "items.csv").write_text(
+        "itemId,title,image,credit\na,A,art\\Licence to Kill.png,By Ann\nb,B,,\nc,C,../private.png,\n"
+        "d,D,https://example.org/d.png,\ne,E,art/gone.png,\nf,F,,\n"
+    )
+    path = shutil.make_archive(tmp_path / "data", "zip", art.parent) if packed else art.parent
+    assert (import_data(paths=[path], dry_run=True).images, widths()) == (2, {})
+    report = import_data(paths=[path])
+    assert (report.movies, widths()) == (6, {"a": 11, "b": 12})
+    assert Poster.objects.get(movie__item_id="a").credit == "By Ann"
+    causes = ["outside this file's folder", "was not found", "not a JPEG"]
+    assert all(cause in row.reason for cause, row in zip(causes, report.rejected_rows, strict=True))
+    assert "no web address: 1" in report.notes[0] and "nobody.png" in report.notes[1]
+    assert import_data(paths=[path]).images == 0
+
+
+def test_an_import_follows_no_link_out_of_its_folder(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    (tmp_path / "private.png").write_bytes(picture())
+    (data / "a.png").symlink_to(tmp_path / "private.png")
+    (data / "items.csv").write_text("itemId,title,image\na,A,a.png\n")
+    assert (len(import_data(paths=[data]).rejected_rows), widths()) == (1, {})
+
+
+def test_an_export_has_the_owners_images_and_an_import_replaces_only_fetched_ones(tmp_path):
+    set_poster(make_movie(id=1).pk, small_copy(picture((11, 30))), credit="=Ann")
+    set_poster(make_movie(id=2).pk, small_copy(picture((12, 30))), fetched_at=clock.now())
+    export_data(folder=tmp_path)
+    for name in ("1.png", "2.png"):
+        (tmp_path / name).write_bytes(picture((13, 30)))
+    import_data(paths=[tmp_path / "1.png", tmp_path / "2.png"])
+    assert widths() == {"1": 11, "2": 13}
+    remove_posters([1, 2])
+    import_data(paths=[tmp_path / "images.csv"])
+    assert (widths(), Poster.objects.get().credit) == ({"1": 11}, "=Ann")
+
+
+def test_the_admin_uploads_replaces_and_removes_a_poster(admin_client, client):
+    movie = make_movie(id=1)
+    page = "/admin/tagging/movie/1/change/"
+
+    def save(image=None, form=None, **fields):
+        upload = {"new_poster": SimpleUploadedFile("a.png", image)} if image else {}
+        form = form or form_with("listed_title", admin_client.get(page))
+        response = admin_client.post(page, form | fields | upload)
+        movie.refresh_from_db()
+        return response
+
+    stale = form_with("listed_title", admin_client.get(page))
+    assert "not a JPEG" in save(b"text").text
+    save(picture(), poster_credit="By Ann")
+    save(form=stale)
+    first = client.get("/api/v1/movies/1/").json()["image"]
+    assert client.get(first).content == bytes(movie.poster.webp) and movie.poster.credit == "By Ann"
+    assert all(first in client.get(url).text for url in ("/movies/", "/movies/1/"))
+    assert "By Ann" in client.get("/movies/1/").text
+    save(picture(colour="blue"))
+    assert [client.get(url).status_code for url in (first, movie.image_url)] == [404, 200]
+    save(remove_poster="on")
+    assert (movie.image_url, widths()) == (None, {})
+    save(picture())
+    admin_client.post("/admin/tagging/movie/1/delete/", {"post": "yes"})
+    assert not Movie.objects.exists()
+
+
+def test_a_closed_site_serves_a_poster_only_to_those_who_were_given_its_name(client, settings):
+    settings.TAGLENS_PUBLIC_PAGES = False
+    set_poster(make_movie(id=1).pk, small_copy(picture()))
+    response = client.get(Movie.objects.get().image_url)
+    assert response["Content-Type"] == "image/webp" and "immutable" in response["Cache-Control"]
+    assert [client.get(url).status_code for url in ("/posters/1/a.webp", "/movies/1/")] == [404, 404]
