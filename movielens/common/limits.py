@@ -13,6 +13,7 @@ from django.utils.crypto import salted_hmac
 from rest_framework.throttling import BaseThrottle
 
 from movielens.common.error_pages import api_error
+from tagging.datasets import images
 from tagging.errors import RefusedError
 from tagging.models import RateCount
 from tagging.site.selectors import current_site
@@ -112,6 +113,8 @@ def refuse_large_bodies(
         message = f"A request holds at most {limit:,} bytes."
         if request.path == reverse("dashboard:rankers"):
             limit, message = limit + settings.TAGLENS_MAX_SCORES_BYTES, scores_too_large()
+        elif request.path.startswith(reverse("admin:tagging_movie_changelist")):
+            limit, message = limit + images.MAX_BYTES, f"An image may hold {images.MAX_BYTES // 10**6} MB."
         if len(length) < 20 and int(length) <= limit:
             return respond(request)
         if request.path.startswith("/api/"):

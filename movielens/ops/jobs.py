@@ -35,7 +35,7 @@ TITLES = {
     purging.JOB: "Purge",
     evaluation.JOB: "Evaluation",
     replication.JOB: "Replication",
-    fetching.JOB: "Fetching synopses",
+    fetching.JOB: "Fetching synopses or posters",
     sweeps.JOB: "Removals and suspensions",
 }
 NIGHTLY = (training.JOB, results.DAILY_JOB, suggesting.JOB, refresh.NIGHTLY_JOB, purging.JOB, backup.JOB)

@@ -82,3 +82,11 @@ def test_the_manual_gives_every_limit_with_its_default_and_variable():
     manual = (ROOT / "docs/configure.md").read_text()
     for limit in TAGLENS_LIMITS.values():
         assert f"| `{limit.variable}` | {limit}" in manual
+
+
+def test_only_the_admins_form_of_a_movie_takes_a_body_as_large_as_a_poster(admin_client):
+    def status(address, size):
+        return admin_client.post(address, b"x" * size, "application/octet-stream").status_code
+
+    assert [status("/admin/tagging/movie/add/", size) for size in (5_000_000, 22_000_000)] == [200, 413]
+    assert status("/admin/tagging/genre/add/", 5_000_000) == 413

@@ -310,7 +310,7 @@ def test_a_lost_message_is_made_up_and_a_failure_shows_on_the_page(client, resea
     client.post(FETCH, {"contact": CONTACT})
     catch_up()
     assert "Connection refused" in client.get(PAGE).text
-    assert "Fetching synopses: the job failed" not in client.get("/dashboard/").text
+    assert "the job failed" not in client.get("/dashboard/").text
 
 
 def test_staff_see_progress_and_can_stop_it_and_no_second_fetch_starts(
