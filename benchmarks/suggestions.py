@@ -1,22 +1,15 @@
-"""The tag suggester's accuracy on movies, and its speed and memory at the limit of its training data.
+"""The tag suggester's accuracy on movies.
 
-python benchmarks/suggestions.py movies SYNOPSES ML_LATEST
-python benchmarks/suggestions.py scale SYNOPSES
+python -m benchmarks.suggestions SYNOPSES ML_LATEST
 """
 
 import argparse
 import csv
-import resource
-import sys
-import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tagging.suggest import Document, Suggester, SuggestionError
 from tagging.suggest.documents import agreed_tags, make_examples, shared_tags, tag_sets_of, votes
@@ -27,17 +20,6 @@ from tagging.suggest.paper.models import NAMED
 from tagging.suggest.suggester import FLOOR
 
 MOVIE_FOLDS = 5
-SIMULATED_DOCUMENTS, SIMULATED_TAGS, SIMULATED_MEMBERS = 10_000, 140_000, 15_000
-SIMULATED_GENRES = 19
-
-T = TypeVar("T")
-
-
-def timed(what: str, work: Callable[[], T]) -> T:
-    start = time.process_time()
-    result = work()
-    print(f"{what}: {time.process_time() - start:.1f} CPU seconds", flush=True)
-    return result
 
 
 def rows(path: Path) -> list[dict[str, str]]:
@@ -112,45 +94,11 @@ def movies(synopses: Path, movielens: Path) -> None:
     report("Any tag", suggested, [frozenset(votes(tag_sets)) for tag_sets in corpus])
 
 
-def speed(documents: Sequence[Document], asked: Sequence[Document]) -> None:
-    stored = timed("Train and save", lambda: Suggester.train(documents).to_bytes())
-    suggester = timed(f"Load {len(stored) / 1e6:.1f} MB", lambda: Suggester.from_bytes(stored))
-    lists = timed(
-        f"Suggest for {len(asked):,}", lambda: [tags_for(suggester, one.text, one.genres) for one in asked]
-    )
-    print(f"Learned from {suggester.document_count:,} texts; {sum(map(bool, lists)):,} got a suggestion")
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
-
-
-def scale(synopses: Path) -> None:
-    """Simulated: texts are sentences of real synopses drawn at random, and tags follow Zipf's law."""
-    sentences = [part for row in rows(synopses / "synopses.csv") for part in row["synopsis"].split(". ")]
-    random = np.random.default_rng(0)
-    documents = []
-    for number in range(SIMULATED_DOCUMENTS):
-        text = ". ".join(sentences[place] for place in random.integers(len(sentences), size=4))
-        drawn = (SIMULATED_TAGS ** random.random(20)).astype(int).tolist()
-        rare = [(4 * number + place) % SIMULATED_TAGS for place in range(4)]
-        tags = [f"tag{tag}" for tag in drawn + rare] + text.lower().split()[5:7]
-        members = random.integers(SIMULATED_MEMBERS, size=3).tolist()
-        genres = [f"genre{genre}" for genre in random.integers(SIMULATED_GENRES, size=2)]
-        by_member = {member: tags[place::3] for place, member in enumerate(members)}
-        documents.append(Document(text, by_member, genres))
-    print(f"Simulated: {SIMULATED_DOCUMENTS:,} tagged documents and over {SIMULATED_TAGS:,} tags")
-    speed(documents, documents[:1_000])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    commands = parser.add_subparsers(required=True)
-    parts = {movies: ["synopses", "movielens"], scale: ["synopses"]}
-    for run, folders in parts.items():
-        command = commands.add_parser(run.__name__)
-        command.set_defaults(run=run)
-        for folder in folders:
-            command.add_argument(folder, type=Path)
-    options = vars(parser.parse_args())
-    options.pop("run")(**options)
+    parser.add_argument("synopses", type=Path)
+    parser.add_argument("movielens", type=Path)
+    movies(**vars(parser.parse_args()))
 
 
 if __name__ == "__main__":

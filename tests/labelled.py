@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from benchmarks.simulated_site import SimulatedSite
+from benchmarks.studies.simulated_site import SimulatedSite
 from tagging.datasets.records import ApplicationRecord, MovieRecord, RatingRecord, ThumbRecord
 from tagging.transfer.importing import store_records
 

@@ -10,7 +10,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from pytest import approx
 
-from benchmarks import calibration_counts
+from benchmarks.studies import counts as calibration_counts
 from experiments import results, stats
 from experiments.dashboard.forms import PanelForm
 from experiments.export.files import export_study

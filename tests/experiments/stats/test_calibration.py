@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from benchmarks import calibration
+from benchmarks.studies import browsing as calibration
 from experiments import stats
 
 pytestmark = pytest.mark.slow

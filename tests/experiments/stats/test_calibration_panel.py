@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 from threadpoolctl import threadpool_limits
 
-from benchmarks import calibration_panel as simulated
+from benchmarks.studies import panel as simulated
 from experiments import stats
 
 

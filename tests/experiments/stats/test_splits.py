@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from benchmarks import calibration
+from benchmarks.studies import browsing as calibration
 from experiments import stats
 from experiments.stats.splits import _test
 

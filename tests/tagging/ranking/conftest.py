@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.simulated_site import SimulatedSite
+from benchmarks.studies.simulated_site import SimulatedSite
 from tagging.ranking import Community, train_all
 
 

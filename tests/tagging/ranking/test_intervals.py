@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from scipy import stats
 from scipy.special import expit, logit
 
-from benchmarks import survey_calibration
+from benchmarks.studies import evaluation as survey_calibration
 from tagging.ranking import RANKERS, NotEnoughLabelsError, evaluate
 from tagging.ranking.evaluation.folds import Folds, ordered_labels
 from tagging.ranking.evaluation.intervals import MIN_MEMBERS

@@ -1,6 +1,6 @@
 """Error rates and power of a browsing study's statistics, on simulated raters.
 
-Run it with `python -m benchmarks.calibration`. The raters are fitted to the figures that the paper reports.
+Run it with `python -m benchmarks.studies.browsing`. The raters are fitted to the paper's figures.
 """
 
 from collections import defaultdict

@@ -1,6 +1,6 @@
 """Error rates of a panel's statistics, on simulated participants.
 
-Run it with `python -m benchmarks.calibration_panel`.
+Run it with `python -m benchmarks.studies.panel`.
 
 A scenario fixes the arms' lists for 500 movies, and each participant draws 30 of them. The truth is an arm's
 precision over those 500 movies and everyone who could be recruited. A participant answers up when the sum of

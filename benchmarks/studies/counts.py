@@ -1,6 +1,6 @@
 """Error rates of the test of whether counts favour the most applied, on simulated participants.
 
-Run it with `python -m benchmarks.calibration_counts`. The participants are those of `calibration_panel`. The
+Run it with `python -m benchmarks.studies.counts`. The participants are those of `panel.py`. The
 first arm is the most applied, and without counts the last is five points ahead of it. Counts add a `sway` to
 the appeal of the first arm's tags, which is either nothing or the effect that the plan promises to find.
 """
@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import brentq
 
-from benchmarks import calibration_panel as simulated
-from benchmarks.calibration_panel import ARMS, CANDIDATES, MOVIES, POOL, Panel, Pool, Scenario
+from benchmarks.studies import panel as simulated
+from benchmarks.studies.panel import ARMS, CANDIDATES, MOVIES, POOL, Panel, Pool, Scenario
 from experiments import stats
 from experiments.stats.counts import MOST_APPLIED, lead_weights
 from experiments.stats.panel import USUAL_NOISE

@@ -1,6 +1,6 @@
 """How often the evaluation's 95% intervals cover the truth, on simulated surveys.
 
-Run it with `python -m benchmarks.survey_calibration [SURVEYS]`.
+Run it with `python -m benchmarks.studies.evaluation [SURVEYS]`.
 
 The truth is a figure's mean over all the surveys of a design: its value when chance is averaged out.
 """
@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 
 from benchmarks.harness import print_table
-from benchmarks.simulated_site import SimulatedSite
+from benchmarks.studies.simulated_site import SimulatedSite
 from tagging.ranking import RANKERS, Community, Rating
 from tagging.ranking.evaluation.folds import Folds, Grouping, ordered_labels
 from tagging.ranking.evaluation.intervals import MIN_MEMBERS, Jackknife
