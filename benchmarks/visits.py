@@ -56,6 +56,7 @@ def draw_visits(number, seed=0):
         return visit(f"/movies/{movie}/tags/", form={"act": act})
 
     kinds = {
+        "Home page": lambda: visit("/"),
         "Search, one of the first 50 pages": lambda: visit(f"/movies/?page={rng.randint(2, 50)}"),
         "Search, the 20 most tagged": lambda: visit("/movies/"),
         "Search, the 20 most tagged, by the busiest rater": lambda: Visit(*busiest, "/movies/"),
