@@ -17,7 +17,7 @@ from tagging.tags.selectors import merged_tags
 
 Column = NDArray[Any]
 
-LARGE_THUMBS, LARGE_EXPOSURES = 50_000, 250_000
+LARGE_LOG = 50_000  # thumbs, or exposures
 _RECORD = np.dtype(
     [
         *((name, "i8") for name in ("id", "member", "movie", "logged_tag")),
@@ -127,8 +127,7 @@ def read_thumb_log(experiment: Experiment) -> ThumbLog:
 
 def is_large(experiment: Experiment) -> bool:
     """Whether the study's logs are too long to count or freeze during a request."""
-    thumbs, exposures = experiment.credited_thumbs.all(), experiment.exposures.all()
-    return thumbs[LARGE_THUMBS:].exists() or exposures[LARGE_EXPOSURES:].exists()
+    return any(log.all()[LARGE_LOG:].exists() for log in (experiment.credited_thumbs, experiment.exposures))
 
 
 class _UnixTime(Func):

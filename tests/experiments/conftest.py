@@ -14,7 +14,7 @@ def half_a_day_into_the_study(db):
 @pytest.fixture
 def large(monkeypatch):
     """A study with one thumb is too large to count in a request."""
-    monkeypatch.setattr("experiments.results.thumb_log.LARGE_THUMBS", 0)
+    monkeypatch.setattr("experiments.results.thumb_log.LARGE_LOG", 0)
 
 
 @pytest.fixture
