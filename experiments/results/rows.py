@@ -12,8 +12,8 @@ import numpy as np
 from experiments.models import Experiment, Exposure, FrozenExposures, Judgement
 from experiments.results.thumb_log import ThumbLog, is_excluded
 from experiments.studies.selectors import pseudonym
+from tagging.common.db import fetch, one_of
 from tagging.errors import RefusedError
-from tagging.models import Tag
 from tagging.tags.selectors import merged_tags
 
 FORMAT = 1
@@ -108,7 +108,7 @@ def loads(text: str | bytes) -> dict[str, Any]:
 
 
 def stamp(instant: datetime) -> str:
-    return f"{instant.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    return instant.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def _tag_namer(
@@ -117,11 +117,12 @@ def _tag_namer(
     """Names a (member, movie, tag): in a panel as it was shown, and otherwise as it is today."""
     merged = {} if experiment.is_panel else merged_tags()
     final = {tag: merged.get(tag, tag) for tag in tag_ids}
-    today = Tag.objects.only("name").in_bulk(set(final.values()))
+    # With thousands of ids to a batch, the ORM would take a third of an export's time.
+    today = dict(fetch(f"SELECT id, name FROM tagging_tag WHERE id {one_of(set(final.values()))}"))
     shown = {}
     if experiment.is_panel:
         columns = ("task__participant__member", "task__pool_movie__movie", "tag", "name")
         asked = Judgement.objects.filter(task__participant__member__in=members).values_list(*columns)
         shown = {(member, movie, tag): name for member, movie, tag, name in asked}
     # Someone who withdraws while this is read has no judgements left.
-    return lambda member, movie, tag: shown.get((member, movie, tag)) or today[final[tag]].name
+    return lambda member, movie, tag: shown.get((member, movie, tag)) or today[final[tag]]
