@@ -114,7 +114,7 @@ def _differences(arms: Sequence[Arm], pool: Sequence[PoolMovie]) -> tuple[Status
 
 def _top_tags(movies: Sequence[Movie], ranker: str) -> list[set[int]]:
     rankers = {movie.pk: ranker for movie in movies}
-    lists = rank_tags(movies=movies, viewer=None, limit=TAGS_IN_A_RESULT, rankers=rankers, exact=True)
+    lists = rank_tags(movies=movies, viewer=None, limit=TAGS_IN_A_RESULT, rankers=rankers)
     return [{tag.id for tag in shown.tags} for shown in lists]
 
 

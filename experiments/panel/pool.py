@@ -21,12 +21,12 @@ PREVIEW_SECONDS = 300
 _PREVIEWED = ("movie_id", "density", "lists", "model_ids", "counts")
 
 
-def build_pool(panel: Panel) -> list[PoolMovie]:
+def build_pool(panel: Panel, *, exact: bool = True) -> list[PoolMovie]:
     """Build the pool without saving it. Participants have no thumbs, so they get a visitor's lists."""
     tagged = best_known_movies()
     movies = list(tagged.filter(pk__in=panel.pool_ids) if panel.pool_ids else tagged[: panel.pool_size])
     rankers = [arm.ranker for arm in panel.experiment.arms.all()]
-    ranked = {ranker: _ranked(movies, ranker) for ranker in set(rankers)}
+    ranked = {ranker: _ranked(movies, ranker, exact) for ranker in set(rankers)}
     pool = []
     for row, movie in enumerate(movies):
         shown = [ranked[ranker][row] for ranker in rankers]
@@ -56,13 +56,13 @@ def _add_counts(pool: Sequence[PoolMovie]) -> None:
 
 
 def preview_pool(panel: Panel) -> list[PoolMovie]:
-    """The pool for a draft's pages, which is kept for a few minutes. The launch builds it afresh."""
+    """The pool for a draft's pages: ranked from shortlists, and kept a while. The launch builds its own."""
     models = sorted(model.pk for model in live_models().values())
     newest = Application.objects.aggregate(pk=Max("pk"))["pk"]
     key, inputs = f"pool-{panel.pk}", [panel.experiment.draft_version, models, newest]
     if (kept := json.loads(cache.get(key, "{}"))).get("inputs") == inputs:
         return [PoolMovie(panel=panel, **fields) for fields in kept["pool"]]
-    pool = build_pool(panel)
+    pool = build_pool(panel, exact=False)
     rows = [{name: getattr(each, name) for name in _PREVIEWED} for each in pool]
     with best_effort():
         cache.set(key, json.dumps({"inputs": inputs, "pool": rows}), PREVIEW_SECONDS)
@@ -85,11 +85,11 @@ def too_small(panel: Panel, pool: Sequence[PoolMovie]) -> str:
     )
 
 
-def _ranked(movies: Sequence[Movie], ranker: str) -> list[TagList]:
+def _ranked(movies: Sequence[Movie], ranker: str, exact: bool) -> list[TagList]:
     lists = []
     for batch in batched(movies, MOVIES_AT_ONCE):
         rankers = {movie.pk: ranker for movie in batch}
-        lists += rank_tags(movies=batch, viewer=None, limit=TAGS_IN_A_RESULT, rankers=rankers, exact=True)
+        lists += rank_tags(movies=batch, viewer=None, limit=TAGS_IN_A_RESULT, rankers=rankers, exact=exact)
     if any(each.ranker != ranker for each in lists):
         raise RefusedError(f"The ranker {ranker} is missing. Fix it, or choose another for its arm.")
     return lists
