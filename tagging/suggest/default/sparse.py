@@ -47,6 +47,8 @@ def among(wanted: Ints, sorted_ids: Ints) -> Flags:
 
 def largest(values: Floats, limit: int) -> Ints:
     """Return the indexes of the largest positive values, largest first. The earlier one wins a tie."""
-    least = np.partition(values, -limit)[-limit] if len(values) > limit else 0
-    places = np.flatnonzero((values > 0) & (values >= least))
+    places = np.flatnonzero(values > 0)  # first, because np.partition is slow on many equal values
+    if len(places) > limit:
+        positive = values[places]
+        places = places[positive >= np.partition(positive, -limit)[-limit]]
     return places[np.argsort(-values[places], kind="stable")[:limit]]
