@@ -5,6 +5,7 @@ from itertools import count
 
 from allauth.account.models import EmailAddress
 from django.contrib.auth.models import Group, User
+from django.db import transaction
 
 from experiments.models import Arm, Experiment
 from tagging import clock
@@ -13,8 +14,9 @@ from tagging.ranking import LinearModel
 from tagging.search.indexing import index_movies
 from tagging.serving.rankers import store_payload
 from tagging.site.members import member_of
+from tagging.tags.events import Event, Kind, create_tags, store_events
 from tagging.tags.fit import store_fits
-from tagging.tags.services import apply_tag
+from tagging.text.tags import clean_tag, tag_key
 from tagging.training.versions import store_versions
 
 PAPER_ARMS = ("num-item-apps", "all-implicit", "all-implicit-explicit")
@@ -28,9 +30,16 @@ def make_movie(title="Lantern, The (1999)", id=None, genres=(), tags=None):
     movie.save()
     index_movies([movie.pk])
     movie.genres.set(Genre.objects.get_or_create(name=name)[0] for name in genres)
-    for name, applications in (tags or {}).items():
-        for _ in range(applications):
-            apply_tag(member=Member.objects.create(), movie=movie, name=name)
+    names = [clean_tag(name) for name, applications in (tags or {}).items() for _ in range(applications)]
+    with transaction.atomic():  # as one batch, which takes a tenth of the time
+        found = {key: tag.merged_into or tag for key, tag in create_tags(names).items()}
+        members = Member.objects.bulk_create(Member() for _ in names)
+        store_events(
+            [
+                Event(Kind.APPLY, member, movie.pk, found[tag_key(name)], clock.now(), spelling=name)
+                for member, name in zip(members, names, strict=True)
+            ]
+        )
     if tags:
         store_fits(movie.pairs.all())
     movie.refresh_from_db()
