@@ -1,4 +1,4 @@
-"""Finds raters whose thumbs follow the arm far beyond chance, as if to promote one ranker."""
+"""Finds raters whose thumbs follow the arm far more than others' do, as if to promote one ranker."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +10,11 @@ from experiments.stats.thumbs import Floats, Integers, Thumbs
 
 # Fewer movies can't split beyond chance, and testing them would weaken the other raters' tests.
 MIN_MOVIES = 8
-# From 0 for chance to 1 for a perfect split. A busy rater's honest taste for a better arm is mostly below.
+# From 0 for a split like the other raters' to 1 for a perfect one.
 MIN_STRENGTH = 0.6
 FALSE_DISCOVERY_RATE = 0.05
+# Other raters are the yardstick only if they surely prefer an arm, since their noise would hide accounts.
+PREFERENCE_LEVEL = 0.01
 
 
 @dataclass(frozen=True)
@@ -28,17 +30,19 @@ def split_raters(thumbs: Thumbs, *, movie: ArrayLike, weights: Sequence[float]) 
     """Test each rater for and against each arm, with Benjamini and Hochberg's correction.
 
     A movie is liked if the rater gave it more ups than downs, and disliked if fewer. The score for an arm is
-    their liked movies in it less their disliked ones. Each movie's arm was drawn by the weights, so the
-    score's distribution is known exactly, whatever the rater's leniency and moods.
+    their liked movies in it less their disliked ones. Honest raters like more of a better arm's movies, so
+    chance alone is no yardstick. The score's distribution is worked out as if the rater's liked and disliked
+    movies fell among the arms like those of the raters who thumbed too few to be tested.
     """
     from scipy.stats import false_discovery_control
 
     liked, disliked = _movies_by_rater_and_arm(thumbs, movie, len(weights))
-    tested = np.flatnonzero((liked + disliked).sum(axis=1) >= MIN_MOVIES)
-    if not len(tested):
+    is_tested = (liked + disliked).sum(axis=1) >= MIN_MOVIES
+    if not len(tested := np.flatnonzero(is_tested)):
         return []
-    liked, disliked, shares = liked[tested], disliked[tested], np.divide(weights, sum(weights))
-    tests = [_test(disliked, liked, shares), _test(liked, disliked, shares)]
+    of_liked, of_disliked = _usual_shares(liked[~is_tested], disliked[~is_tested], weights)
+    liked, disliked = liked[tested], disliked[tested]
+    tests = [_test(disliked, liked, of_disliked, of_liked), _test(liked, disliked, of_liked, of_disliked)]
     p_value, strength = np.concatenate(tests, axis=2)  # raters by (against each arm, then for each arm)
     adjusted = false_discovery_control(p_value, axis=None).reshape(p_value.shape)
     found = (adjusted < FALSE_DISCOVERY_RATE) & (strength >= MIN_STRENGTH)
@@ -57,8 +61,18 @@ def _movies_by_rater_and_arm(thumbs: Thumbs, movie: ArrayLike, arms: int) -> tup
     return liked.reshape(-1, arms), disliked.reshape(-1, arms)
 
 
-def _test(plus: Integers, minus: Integers, shares: Floats) -> Floats:
-    """The p-value and strength of `plus - minus` in each cell of raters by arms."""
+def _usual_shares(liked: Integers, disliked: Integers, weights: Sequence[float]) -> Floats:
+    """Each arm's share of these raters' liked movies, and in a second row of their disliked ones."""
+    from scipy.stats import chi2_contingency
+
+    table = 1 + np.array([liked.sum(axis=0), disliked.sum(axis=0)])
+    if chi2_contingency(table).pvalue >= PREFERENCE_LEVEL:
+        table = np.array([weights, weights])
+    return np.asarray(table / table.sum(axis=1, keepdims=True))
+
+
+def _test(plus: Integers, minus: Integers, plus_shares: Floats, minus_shares: Floats) -> Floats:
+    """The p-value and strength of `plus - minus` in each cell of raters by arms, given the usual shares."""
     from scipy.stats import binom
 
     score, most, fewest = plus - minus, plus.sum(axis=1), minus.sum(axis=1)
@@ -66,8 +80,8 @@ def _test(plus: Integers, minus: Integers, shares: Floats) -> Floats:
     rater = np.repeat(np.arange(len(score)), fewest + 1)
     starts = np.cumsum(fewest + 1) - (fewest + 1)
     fell = (np.arange(len(rater)) - starts[rater])[:, None]
-    chances = binom.pmf(fell, fewest[rater, None], shares)
-    chances *= binom.sf(score[rater] + fell - 1, most[rater, None], shares)
-    expected = np.outer(most - fewest, shares)
+    chances = binom.pmf(fell, fewest[rater, None], minus_shares)
+    chances *= binom.sf(score[rater] + fell - 1, most[rater, None], plus_shares)
+    expected = np.outer(most, plus_shares) - np.outer(fewest, minus_shares)
     strength = (score - expected) / (most[:, None] - expected)
     return np.array([np.add.reduceat(chances, starts).clip(0, 1), strength])

@@ -35,11 +35,15 @@ def test_many_thumbs_on_a_few_movies_are_one_mood_each():
 
 
 def test_the_p_value_is_that_of_trying_every_assignment():
-    signs, share = np.array([1, 1, 1, 1, -1, -1, -1]), 0.3
+    signs, share = np.array([1, 1, 1, 1, -1, -1, -1]), np.array([0.3] * 4 + [0.2] * 3)
     draws = np.array(list(product([0, 1], repeat=len(signs))))
     chance = np.where(draws, share, 1 - share).prod(axis=1)
-    p_value, _ = _test(np.array([[3, 1]]), np.array([[1, 2]]), np.array([share, 1 - share]))
+    p_value, _ = _test(np.array([[3, 1]]), np.array([[1, 2]]), np.array([0.3, 0.7]), np.array([0.2, 0.8]))
     assert p_value[0, 0] == pytest.approx(chance[draws @ signs >= 3 - 1].sum())
+
+
+def test_honest_raters_are_seldom_named_because_one_arm_is_far_better():
+    assert calibration.splits(20, gain=0.25)["an honest rater named"] <= 0.2
 
 
 def test_eleven_planted_accounts_are_named_and_honest_raters_seldom_are():
