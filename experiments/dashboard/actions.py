@@ -50,7 +50,7 @@ ACTIONS = {
     "lift": Action(exclusions.lift_exclusion, "The exclusion is lifted.", forms.LiftForm),
     "launch": Action(lifecycle.launch, "Launched. Its design is now locked.", forms.LaunchForm),
     "delete": Action(lifecycle.delete_draft, "The draft is deleted."),
-    "look": Action(results.look, "The differences are on view.", forms.SureForm),
+    "look": Action(lifecycle.look, "The differences are on view.", forms.SureForm),
     "promote": Action(promote_winner, "The winner is now the site's default ranker."),
     "erase_ids": Action(_erase_ids, "The recruiters’ ids are erased.", forms.SureForm),
     "next_wave": Action(start_next_wave, "This is the next wave. It has its own link.", forms.WaveForm),

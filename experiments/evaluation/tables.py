@@ -18,7 +18,6 @@ def evaluation_tables(result: Result) -> list[Table]:
         _features(result),
         _selection(result),
         _shared(result),
-        _starters(result),
     ]
 
 
@@ -145,23 +144,4 @@ def _shared(result: Result) -> Table:
         ],
         note="As on a site where a movie holds each tag once, so that only the first application counts.",
         empty="This evaluation already counted only first applications.",
-    )
-
-
-def _starters(result: Result) -> Table:
-    baseline = result["rankers"][BASELINE]["item_top_n"]
-    gains = {name: result["rankers"][name].get("starter_gain") for name in best_first(result)}
-    return Table(
-        name="starter_weights",
-        title="Learned rankers before any training",
-        columns=[
-            Column("Ranker"),
-            Column("item-top-3", score),
-            *(Column(heading, signed) for heading in ("Gain", "Gain low", "Gain high")),
-        ],
-        rows=[
-            [name, baseline + gain["value"], *_interval_cells(gain)] for name, gain in gains.items() if gain
-        ],
-        note=f"With the starter weights, which a site without labels gets. The gain is over {BASELINE}.",
-        empty="This evaluation scored no starter weights.",
     )

@@ -1,4 +1,4 @@
-"""What happened during and after a study, in sentences for its methods. All of it is read from the logs."""
+"""What happened during and after a study, for its methods. All of it is read from the logs."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,26 +11,15 @@ from django.utils.text import get_text_list
 from experiments.models import Experiment
 from experiments.presentation.result_words import needs_both
 from experiments.presentation.table import minute
-from experiments.results import LOOKED
-from experiments.results.report import Report, Section
-from experiments.studies.erasing import ERASED, WITHDREW
-from experiments.studies.selectors import PAUSED
+from experiments.results.report import Report
+from experiments.studies.selectors import LOOKED
 from tagging.models import ModerationAct
 from tagging.serving.rankers import site_rankers
 
 Kind = ModerationAct.Kind
 MOST_LISTED = 5
-# How an action in the audit trail begins, and how to state {n} of them. {s} is the plural's ending.
-CHANGES = {
-    "Excluded member": "we excluded {n} {person}{s}",
-    "Excluded ": "we excluded {n} period{s}",
-    "Lifted": "we lifted {n} exclusion{s}",
-    ERASED: "we erased the answers of {n} {person}{s}",
-    WITHDREW: "{n} {person}{s} withdrew",
-    "A member left": "{n} member{s} left the site and removed their thumbs",
-    "A moderator suspended": "moderators suspended {n} member{s} of the site",
-    "A moderator undid": "moderators undid {n} suspension{s}",
-}
+# Entries of the log that begin so are left out: they are routine, or change only the site's default ranker.
+ROUTINE = ("Drafted", "Changed the draft", "Launched", "Closed", "Froze", "Made ")
 MODERATION: dict[str, str] = {
     Kind.MERGE: "made {n} merge{s} of tags",
     Kind.RENAME: "renamed {n} tag{s}",
@@ -41,12 +30,14 @@ MODERATION: dict[str, str] = {
 
 
 def course(experiment: Experiment, report: Report, *, item: str) -> list[str]:
-    """Paragraphs: the schedule, changes to what was shown, and changes to who counts."""
+    """Paragraphs: how it ended, how the tags shown changed, and a list of what was done to the study."""
     if report["as_of"] < report["starts_at"]:
         return []
     shown = [*_moderation(experiment, report, item), *_rankers(experiment, report)]
-    paragraphs = (_schedule(experiment, report), shown, _changes(experiment, report))
-    return [text for sentences in paragraphs if (text := " ".join(sentences))]
+    paragraphs = [" ".join(_schedule(experiment, report)), " ".join(shown)]
+    if logged := list(_logged(experiment, report)):
+        paragraphs += ["Its log records the following, with times in UTC.", *logged]
+    return paragraphs
 
 
 def members_and_arms(experiment: Experiment) -> dict[str, int]:
@@ -57,28 +48,22 @@ def members_and_arms(experiment: Experiment) -> dict[str, int]:
 
 
 def _schedule(experiment: Experiment, report: Report) -> Iterator[str]:
-    during = "nobody new could join" if experiment.is_panel else "members saw the site’s default ranker"
-    pauses = experiment.pauses.order_by("pk")
-    for pause, entry in zip(pauses, _entries(report, PAUSED), strict=False):
-        resumed = pause.ended_at if pause.ended_at and pause.ended_at < experiment.closes_at else None
-        until = f"to {minute(resumed)} UTC" if resumed else "UTC onwards"
-        yield f"It was paused from {minute(pause.started_at)} {until}{_reasons([entry])}, when {during}."
-    for entry in _entries(report, "Extended"):
-        dates = entry["action"].removeprefix("Extended ")
-        yield f"On {entry['at'][:10]} we extended its end {dates}{_reasons([entry])}."
-    for entry in _entries(report, LOOKED):
-        yield f"We looked at the differences on {minute(entry['at'])} UTC, while it ran."
-    if _always_on_view(report):
+    if any(entry["action"] == LOOKED for entry in report["audit"]):
+        yield f"We looked at the differences on {minute(report['looked_at'])} UTC, while it ran."
+    elif report.get("looked_at") or not needs_both(report):
+        # A browsing study, or a panel that began before 0.3.0.
         yield "Its result was on view to us while it ran."
         if needs_both(report):
             yield "TagLens was upgraded meanwhile, so the analysis is stricter than was preregistered."
+    else:
+        yield "We could see its result only from its close."
     closed = f"{minute(experiment.closes_at)} UTC"
     if experiment.stopped_at:
-        yield f"We stopped it early, on {closed}{_reasons(_entries(report, 'Stopped'))}."
+        yield f"We stopped it early, on {closed}."
     elif experiment.filled_at:
         yield f"It closed on {closed}, when the planned {experiment.planned_raters:,} had finished."
     elif experiment.is_over:
-        yield f"It ran to its end date{', and did not fill' * experiment.is_panel}."
+        yield f"It ran to its end date, {closed}{', and did not fill' * experiment.is_panel}."
 
 
 def _moderation(experiment: Experiment, report: Report, item: str) -> Iterator[str]:
@@ -141,66 +126,20 @@ def _rankers(experiment: Experiment, report: Report) -> Iterator[str]:
         if arm["ranker"] in learned and not all(trained):
             when = "for part of the time" if any(trained) else "throughout"
             yield f"The ranker of {name} was untrained on this site {when}, and had its starter weights."
-    subjects = {f"ranker:{name}" for name in ("*", "priors", *(a["ranker"] for a in report["arms"].values()))}
+
+
+def _logged(experiment: Experiment, report: Report) -> Iterator[str]:
+    """A list item for each act on the study or its rankers since the launch."""
+    rankers = ("*", "priors", *(arm["ranker"] for arm in report["arms"].values()))
+    subjects = {experiment.subject, *(f"ranker:{name}" for name in rankers)}
     for entry in report["audit"]:
-        # The site's default is no arm's ranker.
-        if entry["subject"] in subjects and not entry["action"].startswith("Made "):
-            action = _quoted(entry["action"]) + _reasons([entry])
-            yield f"For {entry['at'][:10]}, the rankers’ log records {action}."
-
-
-def _changes(experiment: Experiment, report: Report) -> Iterator[str]:
-    periods: dict[str, dict[str, list[Section]]] = defaultdict(lambda: defaultdict(list))
-    for period, entry in _in_periods(experiment, report):
-        change = next((start for start in CHANGES if entry["action"].startswith(start)), None)
-        # A suspension is logged in every open study, but can't be of a panel's participant.
-        if change and not (experiment.is_panel and change.startswith("A moderator")):
-            periods[period][change].append(entry)
-    person = "participant" if experiment.is_panel else "member"
-    for period, changes in periods.items():
-        said = [
-            _counted(CHANGES[change], len(entries), person=person) + _reasons(entries)
-            for change, entries in changes.items()
-        ]
-        yield f"{period}, {get_text_list([*said], 'and')}."
-    if any({ERASED, WITHDREW} & changes.keys() for changes in periods.values()):
-        yield "Answers that were withdrawn or erased are in no analysis, and not in the data."
-
-
-def _in_periods(experiment: Experiment, report: Report) -> Iterator[tuple[str, Section]]:
-    """Pair each entry of the audit trail with a phrase that says whether the result could be seen."""
-    is_seen, is_closed = False, False
-    for entry in report["audit"]:
-        is_seen |= entry["action"] == LOOKED or (
-            _always_on_view(report) and entry["at"] >= report["starts_at"]
-        )
-        is_closed |= entry["action"].startswith(("Stopped", "Closed")) or entry["at"] >= report["ends_at"]
-        if is_closed:
-            yield "After the close, with the result on view", entry
-        elif is_seen:
-            yield "While it ran, with the result on view", entry
-        else:
-            yield "Before the result could be seen", entry
-
-
-def _always_on_view(report: Report) -> bool:
-    """True of a browsing study, and of a panel that began before 0.3.0, which logged no looks."""
-    if "panel" not in report or "looked_at" not in report:
-        return True
-    return bool(report["looked_at"]) and not _entries(report, LOOKED)
-
-
-def _entries(report: Report, start: str) -> list[Section]:
-    return [entry for entry in report["audit"] if entry["action"].startswith(start)]
+        if entry["subject"] in subjects and not entry["action"].startswith(ROUTINE):
+            reason = f" ({_quoted(entry['reason'].rstrip('.'))})" if entry["reason"] else ""
+            yield f"- {minute(entry['at'])}: {_escaped(entry['action'])}{reason}."
 
 
 def _counted(text: str, number: int, **words: str) -> str:
     return text.format(n=f"{number:,}", s=pluralize(number), **words)
-
-
-def _reasons(entries: Iterable[Section]) -> str:
-    given = dict.fromkeys(_quoted(entry["reason"].rstrip(".")) for entry in entries if entry["reason"])
-    return f" ({_listed(given)})" if given else ""
 
 
 def _listed(texts: Iterable[str]) -> str:

@@ -9,11 +9,11 @@ from experiments.export import codebook
 from experiments.export.course import course, members_and_arms
 from experiments.models import Experiment
 from experiments.panel.preregistration import read_preregistration
-from experiments.presentation import result_tables, result_words, standalone
+from experiments.presentation import result_tables, result_words
 from experiments.presentation.figure import Style
 from experiments.presentation.result import result_context
+from experiments.presentation.standalone import render_standalone
 from experiments.results.report import Report
-from experiments.studies.erasing import ERASED
 from tagging.site.selectors import current_site
 
 # Researchers edit these, so a later export refuses to overwrite one that has changed.
@@ -37,7 +37,6 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
         "taglens": (site := current_site()),
         "not_final": result_words.not_final(experiment),
         "course": course(experiment, report, item=site.item),
-        "has_erasures": any(entry["action"] == ERASED for entry in report["audit"]),
         "met": None if experiment.is_panel else members_and_arms(experiment),
         "fixed": fixed and read_preregistration(fixed),
         "differences": result_words.differences(report),
@@ -55,15 +54,11 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
     }
     written["methods.md"] = _paragraphs(written["methods.md"])
     svgs = {figure.name: figure.svg(Style(), simulated=report["simulated"]) for figure in page["figures"]}
-    context |= {
-        "standalone": True,
-        "css": standalone.styles(),
-        "tables": {table.name: table for table in (*page["tables"], result_tables.audit(report))},
-        "figures": standalone.embedded(page["figures"], svgs),
-    }
+    context["tables"] = [*page["tables"], result_tables.audit(report)]
+    title = report["name"] + " (simulated)" * report["simulated"]
     return {
         "report.json": json.dumps(report, indent=2) + "\n",
-        "report.html": render_to_string("experiments/export/report.html", context),
+        "report.html": render_standalone("experiments/export/report.html", context, title=title, svgs=svgs),
         **{file: svgs[name] for name, file in _figure_files(experiment).items()},
         **written,
         **({PREREGISTRATION: fixed} if fixed else {}),

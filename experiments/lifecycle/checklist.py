@@ -51,7 +51,7 @@ def launch_checklist(experiment: Experiment, pool: Sequence[PoolMovie] = ()) -> 
     return checks
 
 
-def opposed(model: TrainedModel | None) -> list[str]:
+def _opposed(model: TrainedModel | None) -> list[str]:
     """The features whose trained weight has the opposite sign to the paper's. Starter weights are ignored."""
     usable = usable_model(model) if model and model.trained else None
     return opposed_weights(usable) if usable else []
@@ -77,7 +77,7 @@ def _models(rankers: Sequence[str], models: dict[str, TrainedModel | None]) -> t
 
 
 def _signs(models: dict[str, TrainedModel | None]) -> tuple[Status, str]:
-    found = [f"{', '.join(opposed(model))} in {name}" for name, model in models.items() if opposed(model)]
+    found = [f"{', '.join(_opposed(model))} in {name}" for name, model in models.items() if _opposed(model)]
     if found:
         return Status.WARNING, f"These weights oppose the paper's: {'; '.join(found)}."
     return Status.OK, "No trained weight opposes the paper's."

@@ -19,8 +19,10 @@ from experiments.panel.pool import build_pool, store_pool
 from experiments.panel.preregistration import digest, write_preregistration
 from experiments.studies.checks import why_arms_are_missing
 from experiments.studies.live import live_study
+from experiments.studies.revisions import revise
 from experiments.studies.selectors import (
     DELETED,
+    LOOKED,
     PAPER_LENGTH,
     PAUSED,
     PAUSED_ITSELF,
@@ -187,6 +189,17 @@ def stop(*, experiment: Experiment, reason: str, actor: User | None = None) -> N
     experiment.stopped_at = clock.now()
     experiment.save(update_fields=["stopped_at"])
     audit(actor=actor, subject=experiment.subject, action="Stopped early", reason=require_reason(reason))
+
+
+@transaction.atomic
+def look(*, experiment: Experiment, actor: User | None = None) -> None:
+    """Show a running panel's differences, which costs it the ordinary test. Otherwise this does nothing."""
+    lock_site()
+    experiment.refresh_from_db()
+    if experiment.hides_differences:
+        experiment.looked_at = clock.now()
+        experiment.save(update_fields=["looked_at"])
+        revise(experiment, action=LOOKED, actor=actor)
 
 
 @transaction.atomic

@@ -15,7 +15,6 @@ from tagging.suggest import SuggestionError
 from tagging.suggest.language.texts import read_text
 
 _CHOICES = [field.name for field in fields(PanelChoices)]
-COUNTS_HELP = "show application counts on a random half of each participant's movies, and test their effect"
 
 
 def instant(text: str) -> datetime:
@@ -70,7 +69,7 @@ def add_design(command: ArgumentParser) -> None:
         type=int,
         help=f"until a silent person is listed as timed out (default: {usual.hold_minutes})",
     )
-    add("--counts", action="store_true", default=None, help=COUNTS_HELP)
+    add("--counts", action="store_true", default=None, help="show application counts on half of the movies")
     add("--debrief", type=text_file, metavar="FILE", help="default: a standard text")
     add("--completion-code", help="default: the one in the return link, or without a link our own")
     add("--return-url", help="offered on finishing; {pid} becomes the participant's id")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -50,20 +51,21 @@ def minutes_each(panel: Panel, lists: Lists) -> int:
     return round(reading_minutes(panel) + (SECONDS_A_MOVIE * offered + SECONDS_A_TAG * lines) / 60)
 
 
+def planned_design(panel: Panel, lists: Lists, disagreement: float, noise: float) -> dict[str, Any]:
+    """The arguments that `stats.panel_gain`, `panel_power` and `panel_participants` share."""
+    return {
+        "movies": panel.headline_movies,
+        "differing": lists.differing,
+        "shown": lists.shown,
+        "arms": panel.experiment.arms.count(),
+        "disagreement": disagreement,
+        "noise": noise,
+    }
+
+
 def smallest_gain(panel: Panel, lists: Lists, disagreement: float = stats.DISAGREEMENT) -> float | None:
     """The gain that the panel finds with 80% power under the default assumptions, or None."""
-    try:
-        return stats.panel_gain(
-            participants=panel.experiment.planned_raters,
-            movies=panel.headline_movies,
-            differing=lists.differing,
-            shown=lists.shown,
-            arms=panel.experiment.arms.count(),
-            disagreement=disagreement,
-            noise=USUAL_NOISE,
-        )
-    except ValueError:
-        return None
+    return _gain_if_any(panel, planned_design(panel, lists, disagreement, USUAL_NOISE))
 
 
 def smallest_counts_effect(
@@ -82,16 +84,14 @@ def smallest_counts_effect(
         )
         for each in pool
     )
+    # It is one test, of a difference between the halves, so their variances add.
+    differing *= 1 / panel.movies_with_counts + 1 / panel.headline_movies
+    design = planned_design(panel, measure_lists(pool), disagreement, noise)
+    return _gain_if_any(panel, design | {"differing": differing, "movies": 1, "arms": 2})
+
+
+def _gain_if_any(panel: Panel, design: dict[str, Any]) -> float | None:
     try:
-        return stats.panel_gain(
-            participants=panel.experiment.planned_raters,
-            # The effect is a difference between the halves, so their variances add.
-            differing=differing * (1 / panel.movies_with_counts + 1 / panel.headline_movies),
-            movies=1,
-            shown=measure_lists(pool).shown,
-            arms=2,  # it is one test
-            disagreement=disagreement,
-            noise=noise,
-        )
+        return stats.panel_gain(participants=panel.experiment.planned_raters, **design)
     except ValueError:
         return None

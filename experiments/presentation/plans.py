@@ -6,7 +6,6 @@ from datetime import timedelta
 from typing import Any
 
 from experiments import stats
-from experiments.lifecycle.checklist import opposed
 from experiments.lifecycle.planning import possible_raters, recent_traffic
 from experiments.models import Arm, Experiment, PoolMovie
 from experiments.panel.choices import MAX_PARTICIPANTS
@@ -15,6 +14,7 @@ from experiments.panel.planning import (
     SECONDS_A_TAG,
     measure_lists,
     minutes_each,
+    planned_design,
     smallest_counts_effect,
 )
 from experiments.presentation.table import Column, Marked, Table, count, percent, points
@@ -32,7 +32,6 @@ NO_TRAFFIC = (
 NO_PLAN = Table("plan", "Plan", [], [])
 USUAL_GAINS = (0.02, 0.03, 0.05, 0.07, 0.1)
 USUAL_SIZES = (10, 20, 40, 80, 160)
-MODEL_COLUMNS = [Column("Model"), Column("Trained on"), Column("Weights opposed to the paper's")]
 
 
 def arms_table(arms: Sequence[Arm]) -> Table:
@@ -43,11 +42,11 @@ def arms_table(arms: Sequence[Arm]) -> Table:
         [
             Marked(arm.name, series=arm.position),
             *[arm.weight / total] * has_shares,
-            *model_cells(arm.ranker, live.get(arm.ranker)),
+            _model(arm.ranker, live.get(arm.ranker)),
         ]
         for arm in arms
     ]
-    columns = [Column("Arm"), *[Column("Share", percent)] * has_shares, *MODEL_COLUMNS]
+    columns = [Column("Arm"), *[Column("Share", percent)] * has_shares, Column("Model")]
     return Table("models", "Arms and their models", columns, rows)
 
 
@@ -114,15 +113,11 @@ def panel_plan(
     if not pool:
         return "No movie of the pool has tags yet, so there is nothing to plan from.", NO_PLAN
     panel, people, lists = experiment.panel, experiment.planned_raters, measure_lists(pool)
-    design: dict[str, Any] = {
-        "movies": panel.headline_movies,
-        "differing": lists.differing,
-        "shown": lists.shown,
-        "arms": len(pool[0].lists),
-        "disagreement": asked["disagreement"] / 100,
-        "noise": asked["noise"],
-    }
-    strong: dict[str, Any] = design | {"disagreement": max(design["disagreement"], STRONG_DISAGREEMENT)}
+    disagreement, noise = asked["disagreement"] / 100, asked["noise"]
+    design, strong = (
+        planned_design(panel, lists, each, noise)
+        for each in (disagreement, max(disagreement, STRONG_DISAGREEMENT))
+    )
     try:
         gain = stats.panel_gain(participants=people, **design)
         needed, if_strong = (
@@ -141,7 +136,7 @@ def panel_plan(
     )
     if panel.counts:
         sentence += f" These gains rest on the {panel.headline_movies} movies without counts."
-        if effect := smallest_counts_effect(panel, pool, design["disagreement"], design["noise"]):
+        if effect := smallest_counts_effect(panel, pool, disagreement, noise):
             sentence += f" An effect of counts is found from {100 * effect:.1f} points, with 80% power."
     rows = []
     for size in sorted({*USUAL_SIZES, people, needed}):
@@ -161,21 +156,13 @@ def panel_plan(
     return sentence, Table("plan", "Plan", columns, rows, note)
 
 
-def model_cells(ranker: str, model: TrainedModel | None) -> list[Any]:
+def _model(ranker: str, model: TrainedModel | None) -> str | Marked:
     if not (found := site_rankers().get(ranker)):
-        return [Marked("missing", badge="failed"), "", ""]
-    if model and model.score_file_id:
-        return [f"version {model.version}{', pinned' * model.pinned}", "a file of scores", ""]
-    if not found.learned:
-        return ["a single feature", "", ""]
-    if not model or not model.trained:
-        if isinstance(found, BayesianRanker):
-            return ["the shipped model", "other sites’ labels", "none"]
-        return [Marked("untrained", badge="warning"), "nothing: it has its starter weights", ""]
-    labels = f"{model.survey_labels:,} survey ratings and {model.thumb_labels:,} thumbs"
-    labels += f", to {model.cutoff:%Y-%m-%d}"
-    return [
-        f"version {model.version}{', pinned' * model.pinned}",
-        labels,
-        ", ".join(opposed(model)) or "none",
-    ]
+        return Marked("missing", badge="failed")
+    if model and (model.trained or model.score_file_id):
+        labels = f"{model.survey_labels:,} survey ratings and {model.thumb_labels:,} thumbs"
+        source = "a file of scores" if model.score_file_id else f"{labels}, to {model.cutoff:%Y-%m-%d}"
+        return f"version {model.version}{', pinned' * model.pinned}, from {source}"
+    if isinstance(found, BayesianRanker):
+        return "the shipped model"
+    return Marked("untrained", badge="warning") if found.learned else "a single feature"

@@ -142,8 +142,8 @@ def key_finding(report: Report) -> str:
 
 def differences(report: Report) -> str:
     """Every contrast that has an interval, as a paper would state it."""
-    stated = [_stated(contrast) for contrast in report["contrasts"] if contrast["low"] is not None]
-    return f"In percentage points: {'; '.join(stated)}." if stated else ""
+    tested = [contrast for contrast in report["contrasts"] if contrast["low"] is not None]
+    return " ".join(f"{c['b']} minus {c['a']} is {_stated(c['difference'], c)}." for c in tested)
 
 
 def not_final(experiment: Experiment) -> str:
@@ -160,15 +160,16 @@ def counts_finding(report: Report) -> str:
     """The size of the effect of counts, if the panel showed any and it has an interval."""
     if not (counts := report.get("counts")) or not (effect := counts["effect"]):
         return ""
-    found = f"Counts changed the lead of {MOST_APPLIED} over the other arms by {_effect(effect)}."
+    change = _stated(effect["value"], effect)
+    found = f"Counts changed the lead of {MOST_APPLIED} over the other arms by {change}."
     if (everyone := counts["effect_with_everyone"]) and everyone != effect:
-        found += f" With everyone’s answers, the change is {_effect(everyone)}."
+        found += f" With everyone’s answers, the change is {_stated(everyone['value'], everyone)}."
     return found
 
 
-def _effect(effect: Section) -> str:
-    value, low, high = (points(effect[key]) for key in ("value", "low", "high"))
-    return f"{value} points (95% interval {low} to {high}, {stated_p(effect['p_value'])})"
+def _stated(value: float, test: Section) -> str:
+    interval = f"95% interval {points(test['low'])} to {points(test['high'])}"
+    return f"{points(value)} points ({interval}, {stated_p(test['p_value'])})"
 
 
 def cost_of_stopping(experiment: Experiment) -> str:
@@ -204,9 +205,3 @@ def with_everyone(report: Report) -> str:
 def _leads(part: Section) -> list[str]:
     found = [contrast for contrast in part["contrasts"] if contrast["significant"]]
     return [f"{c['b']} is {'ahead of' if c['difference'] > 0 else 'behind'} {c['a']}" for c in found]
-
-
-def _stated(contrast: Section) -> str:
-    gap, low, high = (points(contrast[key]) for key in ("difference", "low", "high"))
-    test = f"95% interval {low} to {high}, {stated_p(contrast['p_value'])}"
-    return f"{contrast['b']} minus {contrast['a']} is {gap} ({test})"

@@ -30,9 +30,6 @@ class Claim:
             return CANT_TELL
         return AGREES if self.ours.low > self.threshold else DISAGREES
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"verdict": self.verdict}
-
 
 @dataclass(frozen=True)
 class Need:
@@ -53,18 +50,22 @@ def verdict(claims: Sequence[Claim]) -> str:
     return DISAGREES if DISAGREES in main else AGREES if main == {AGREES} else CANT_TELL
 
 
-def question(name: str, claims: Sequence[Claim], *, evidence: str, needs: Sequence[Need]) -> dict[str, Any]:
-    asked, answer = paper.QUESTIONS[name]
+def summary(claims: Sequence[Claim]) -> dict[str, str]:
+    """The verdict, and what we found of the main claims."""
     main = [claim for claim in claims if claim.main]
     sentences = [*(_measured(each, each.ours) for each in main if each.ours), *(each.doubt for each in main)]
+    return {"ours": "\n".join(dict.fromkeys(filter(None, sentences))), "verdict": verdict(claims)}
+
+
+def question(name: str, claims: Sequence[Claim], *, evidence: str, needs: Sequence[Need]) -> dict[str, Any]:
+    asked, answer = paper.QUESTIONS[name]
     return {
         "id": name,
         "question": asked,
         "paper": answer,
-        "ours": "\n".join(dict.fromkeys(filter(None, sentences))),
-        "verdict": verdict(claims),
+        **summary(claims),
         "evidence": evidence if any(claim.ours for claim in claims) else "",
-        "claims": [claim.to_json() for claim in claims],
+        "claims": [asdict(claim) | {"verdict": claim.verdict} for claim in claims],
         "needs": list(map(asdict, needs)),
     }
 

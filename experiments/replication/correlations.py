@@ -16,11 +16,8 @@ DRAWS = 2 * REPLAYS
 
 @dataclass(frozen=True)
 class Correlations:
-    """For each pair of metrics, in the order of `agreement`. The first is the two that measure precision."""
-
-    pearson: list[Interval | None]
-    spearman: list[Interval | None]
-    lead: Interval | None  # the first pair's Pearson minus the higher of the other two
+    spearman: list[Interval | None]  # of item-top-3 with overall-top-25%, and with class-acc
+    lead: Interval | None  # the Pearson of the first of those pairs, minus the highest of any other
 
 
 def correlations(rankers: Sequence[Measurement]) -> Correlations:
@@ -33,11 +30,8 @@ def correlations(rankers: Sequence[Measurement]) -> Correlations:
         [(pair.pearson, pair.spearman) for pair in agreement(draw)] for draw in scores.transpose(2, 0, 1)
     ]
     pearson, spearman = np.array(found, dtype=float).T
-    return Correlations(
-        list(map(_interval, pearson)),
-        list(map(_interval, spearman)),
-        _interval(pearson[0] - pearson[1:].max(axis=0), limit=2),
-    )
+    lead = pearson[0] - pearson[1:].max(axis=0)
+    return Correlations(list(map(_interval, spearman[:2])), _interval(lead, limit=2))
 
 
 def _with_draws(ranker: Measurement, weights: Sequence[Floats]) -> Floats:

@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from django.template.loader import render_to_string
-
-from experiments.presentation import result_words, standalone
+from experiments.presentation import result_words
 from experiments.presentation.figure import Style
+from experiments.presentation.standalone import render_standalone
 from experiments.replication import exhibits, paper
 from experiments.replication.claims import AGREES
 from experiments.replication.services import Replication
 from tagging.ranking import RANKERS
-from tagging.site.selectors import current_site
 
 FILE_NAME = "replication.html"
 
@@ -32,7 +30,7 @@ def document_context(result: Replication) -> dict[str, Any]:
         "main_labels": next((labels for labels in result["labels"] if labels["main"]), None),
         "class_acc": evaluation
         and sorted(filter(None, (r["class_acc"] for r in evaluation["rankers"].values()))),
-        "selections": evaluation and _selections(result),
+        "paper_selection": {name: RANKERS[name].features for name in (paper.IMPLICIT, paper.COMBINED)},
         "analysis": report and result_words.analysis(report),
         "tables": [*exhibits.tables(result), *(section["table"] for section in sections)],
         "figures": list(exhibits.figures(result)),
@@ -43,14 +41,10 @@ def document(result: Replication) -> str:
     """The whole replication as one HTML file, which loads nothing."""
     context = document_context(result)
     svgs = {figure.name: figure.svg(Style(), simulated=result["simulated"]) for figure in context["figures"]}
-    context |= {
-        "standalone": True,
-        "taglens": current_site(),
-        "css": standalone.styles("replication"),
-        "tables": {table.name: table for table in context["tables"]},
-        "figures": standalone.embedded(context["figures"], svgs),
-    }
-    return render_to_string("replication/file.html", context)
+    title = "A replication of “Learning to Recognize Valuable Tags”" + " (simulated)" * result["simulated"]
+    return render_standalone(
+        "replication/document.html", context, title=title, svgs=svgs, styles=["replication"]
+    )
 
 
 def _sections(result: Replication) -> Iterator[dict[str, Any]]:
@@ -58,28 +52,11 @@ def _sections(result: Replication) -> Iterator[dict[str, Any]]:
     first_needed: dict[str, str] = {}
     for question in in_order(result):
         needs = [(need, first_needed.setdefault(need["what"], question["id"])) for need in question["needs"]]
+        main = [claim["verdict"] for claim in question["claims"] if claim["main"]]
         yield question | {
             "badge": exhibits.BADGES.get(question["verdict"], ""),
-            "tally": _tally(question),
+            "tally": f"{main.count(AGREES)} of {len(main)}",
             "table": exhibits.claims_table(question),
             "needs": [need for need, first in needs if first == question["id"]],
             "see": list(dict.fromkeys(first for _, first in needs if first != question["id"])),
         }
-
-
-def _tally(question: dict[str, Any]) -> str:
-    main = [claim["verdict"] for claim in question["claims"] if claim["main"]]
-    return f"{main.count(AGREES)} of {len(main)}"
-
-
-def _selections(result: Replication) -> list[dict[str, Any]]:
-    evaluation = result["evaluation"]
-    found = [("the implicit features", result["implicit_selection"], paper.IMPLICIT)]
-    if evaluation["features"]["global-avg"]["coverage"]:
-        chosen = [step["feature"] for step in evaluation["forward_selection"]]
-        found.append(("all the paper’s features", chosen, paper.COMBINED))
-    return [
-        {"among": among, "ours": ours, "paper": RANKERS[ranker].features}
-        for among, ours, ranker in found
-        if ours
-    ]

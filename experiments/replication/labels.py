@@ -1,8 +1,9 @@
 """The site's labels, in sets that each have one origin and answer one question."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from django.db.models import Count
 
@@ -24,7 +25,6 @@ _ONLY_SHOWN = (
     "They cover only tags that some ranker showed. A rarely applied tag is among those mostly because a "
     "ranker liked it, so simple rankers such as num-item-apps look worse than on the paper’s random sample."
 )
-_MIN_MATCHES = 50
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,8 @@ class LabelSet:
 
 def label_sets(site: Site) -> list[LabelSet]:
     """The best first: people's labels, then simulated ones, and last a model's."""
-    shipped = [] if site.kind == Site.Kind.DEMO else _shipped()
-    sets = [_rated(source, ratings, shipped, site) for source, ratings in _ratings_by_source().items()]
-    if shipped and all(each.origin != "model" for each in sets):
-        sets.append(_by_model("Model-written labels that ship with TagLens", shipped, site))
-    sets += _thumbed(site)
+    sets = [_rated(source, ratings, site) for source, ratings in _ratings_by_source().items()]
+    sets += [*_panels(), *_thumbs(site), *_shipped(site)]
     return sorted(sets, key=lambda s: (s.origin == "model", s.simulated, PREFERRED.index(s.origin), -s.count))
 
 
@@ -65,13 +62,7 @@ def _ratings_by_source() -> dict[str, list[Rating]]:
     return found
 
 
-def _shipped() -> list[Rating]:
-    """They are never stored, so that no export or training takes them for members' ratings."""
-    shown = list(MovieTag.objects.visible().values_list("movie", "tag__key"))
-    return [Rating(LABELLER, *label) for label in shipped_labels(shown)]
-
-
-def _rated(source: str, ratings: list[Rating], shipped: list[Rating], site: Site) -> LabelSet:
+def _rated(source: str, ratings: list[Rating], site: Site) -> LabelSet:
     count = len(ratings)
     if not source:
         return LabelSet(
@@ -79,8 +70,6 @@ def _rated(source: str, ratings: list[Rating], shipped: list[Rating], site: Site
         )
     if _is_simulated(source, site):
         return LabelSet("survey", "A simulated survey", _SIMULATED, _STARS, count, "", True, ratings)
-    if _are_copies(ratings, shipped):
-        return _by_model(f"Model-written labels, imported as “{source}”", ratings, site)
     if source == GENOME_SOURCE:
         return LabelSet(
             "genome",
@@ -103,67 +92,53 @@ def _rated(source: str, ratings: list[Rating], shipped: list[Rating], site: Site
     )
 
 
-def _by_model(name: str, ratings: list[Rating], site: Site) -> LabelSet:
-    items: set[Any] = {rating.item for rating in ratings}
-    tags = MovieTag.objects.visible().filter(movie__in=items).count()
-    return LabelSet(
-        "model",
-        name,
-        "A language model, and no person. It saw no counts, and was asked to be about as strict as the "
-        "paper’s members.",
-        _STARS,
-        len(ratings),
-        f"They are a model’s opinions of real tags, and no evidence of what people think. They are for "
-        f"{len(items):,} {site.items}, which have {tags:,} tags on this site.",
-        ratings=ratings,
-    )
+def _shipped(site: Site) -> Iterator[LabelSet]:
+    """They are never stored, so that no export or training takes them for members' ratings."""
+    shown = list(MovieTag.objects.visible().values_list("movie", "tag__key"))
+    if site.kind != Site.Kind.DEMO and (labels := shipped_labels(shown)):
+        yield LabelSet(
+            "model",
+            "Model-written labels that ship with TagLens",
+            "A language model, and no person. It saw no counts, and was asked to be about as strict as the "
+            "paper’s members.",
+            _STARS,
+            len(labels),
+            "They are a model’s opinions of real tags, and no evidence of what people think. They cover only "
+            f"some tags of {len({movie for movie, _, _ in labels}):,} {site.items}.",
+            ratings=[Rating(LABELLER, *label) for label in labels],
+        )
 
 
-def _are_copies(ratings: list[Rating], shipped: list[Rating]) -> bool:
-    stars = {(label.item, label.tag): label.stars for label in shipped}
-    same = [stars[key] == each.stars for each in ratings if (key := (each.item, each.tag)) in stars]
-    return len(same) >= _MIN_MATCHES and sum(same) >= 0.95 * len(same)
-
-
-def _thumbed(site: Site) -> list[LabelSet]:
-    counts = dict(
-        Thumb.objects.order_by("member__source").values_list("member__source").annotate(Count("pk"))
-    )
-    sets = []
-    if answers := counts.pop(Member.PANEL_SOURCE, 0):
+def _panels() -> Iterator[LabelSet]:
+    if answers := Thumb.objects.filter(member__source=Member.PANEL_SOURCE).count():
         panels = Experiment.objects.filter(design=Experiment.Design.PANEL, launched_at__isnull=False)
         closed = [panel for panel in panels.order_by("pk") if panel.is_over]
         simulated = any(panel.simulated for panel in closed)
         slugs = ", ".join(f"“{panel.slug}”" for panel in closed)
-        sets.append(
-            LabelSet(
-                "panel",
-                "Simulated panels’ answers" if simulated else "Panels’ answers",
-                f"{'Simulated participants' if simulated else 'People: the participants'} of {slugs}.",
-                "Whether a tag is worth showing, yes or no.",
-                answers,
-                _ONLY_SHOWN,
-                simulated,
-            )
+        yield LabelSet(
+            "panel",
+            "Simulated panels’ answers" if simulated else "Panels’ answers",
+            f"{'Simulated participants' if simulated else 'People: the participants'} of {slugs}.",
+            "Whether a tag is worth showing, yes or no.",
+            answers,
+            _ONLY_SHOWN,
+            simulated,
         )
-    if counts:
-        givers: dict[str, int] = defaultdict(int)
-        for source, count in counts.items():
-            givers[_givers(source, site)] += count
+
+
+def _thumbs(site: Site) -> Iterator[LabelSet]:
+    thumbs = Thumb.objects.exclude(member__source=Member.PANEL_SOURCE).order_by("member__source")
+    if counts := dict(thumbs.values_list("member__source").annotate(Count("pk"))):
         simulated = any(_is_simulated(source, site) for source in counts)
-        parts = "; ".join(f"{who} ({count:,})" for who, count in givers.items())
-        sets.append(
-            LabelSet(
-                "thumbs",
-                "Simulated thumbs" if simulated else "Thumbs",
-                f"{parts}." + " These are scored together." * (len(givers) > 1),
-                "Nothing. Thumbs are given unasked, and are taken to say if a tag is worth showing.",
-                sum(counts.values()),
-                _ONLY_SHOWN,
-                simulated,
-            )
+        yield LabelSet(
+            "thumbs",
+            "Simulated thumbs" if simulated else "Thumbs",
+            " ".join(f"{_givers(source, site)} ({count:,})." for source, count in counts.items()),
+            "Nothing. Thumbs are given unasked, and are taken to say if a tag is worth showing.",
+            sum(counts.values()),
+            _ONLY_SHOWN,
+            simulated,
         )
-    return sets
 
 
 def _givers(source: str, site: Site) -> str:

@@ -14,7 +14,7 @@ from experiments.replication.paper import BASELINE, COMBINED, IMPLICIT
 from tagging.ranking import RANKERS
 from tagging.ranking.evaluation.intervals import Jackknife, Measurement
 from tagging.ranking.evaluation.results import HeldOutScores, Interval
-from tagging.ranking.evaluation.run import PAPER_FEATURES, forward_selection
+from tagging.ranking.evaluation.run import PAPER_FEATURES
 from tagging.training.evaluation import Options, evaluate_rankers
 
 # Metrics "order the rankers alike" if their Spearman correlation is above this.
@@ -30,7 +30,6 @@ class Scored:
     evaluation: dict[str, Any]
     measured: dict[str, Measurement]
     correlations: Correlations
-    implicit_selection: list[str]
 
     @property
     def thumbed(self) -> float:
@@ -55,13 +54,9 @@ def score(
         progress=progress,
         on_scores=held_out.append,
     )
-    folds, jackknife = held_out[-1].folds, Jackknife(held_out[-1].folds)
+    jackknife = Jackknife(held_out[-1].folds)
     measured = {name: jackknife.measure(each) for name, each in held_out[-1].predictions.items()}
-    selected = [step["feature"] for step in evaluation["forward_selection"]]
-    if any(RANKERS[name].uses_thumbs for name in selected):
-        implicit = [name for name in paper.IMPLICIT_FEATURES if name in measured]
-        selected = [step.feature for step in forward_selection(folds, implicit)]
-    return Scored(labels, evaluation, measured, correlations(list(measured.values())), selected)
+    return Scored(labels, evaluation, measured, correlations(list(measured.values())))
 
 
 def offline_claims(scored: Scored | None) -> dict[str, list[Claim]]:
@@ -93,7 +88,7 @@ def offline_claims(scored: Scored | None) -> dict[str, list[Claim]]:
 
 
 def _about_metrics(scored: Scored | None) -> list[Claim]:
-    found = scored.correlations if scored else Correlations([], [None, None], None)
+    found = scored.correlations if scored else Correlations([None, None], None)
     why_none = "A metric gave every ranker the same score." if scored else _NO_LABELS
     alike = [
         Claim(
@@ -106,7 +101,9 @@ def _about_metrics(scored: Scored | None) -> list[Claim]:
             threshold=ALIKE,
             is_correlation=True,
         )
-        for metric, ours, theirs in zip(("overall-top-25%", "class-acc"), found.spearman, (0.99, None))  # noqa: B905
+        for metric, ours, theirs in zip(
+            ("overall-top-25%", "class-acc"), found.spearman, (0.99, None), strict=True
+        )
     ]
     closest = Claim(
         "item-top-3 and overall-top-25% agree more than either does with class-acc (Pearson)",

@@ -20,13 +20,14 @@ QUESTIONS = {
     ),
     "RQ2": (
         "How good are rankers that use only what members do anyway, such as tagging and searching?",
-        "All of them beat a random order. Showing the most applied tags (num-item-apps) does well, "
-        "apps-per-item is the best single feature, and a learned combination (all-implicit) does best.",
+        "All of them beat a random order, which scores 0.41. Showing the most applied tags (num-item-apps) "
+        "does well, apps-per-item is the best single feature, and a learned combination (all-implicit) does "
+        "best, at 0.613.",
     ),
     "RQ3": (
         "How good are rankers that use members’ thumbs?",
         "They are better still. Three features of thumbs each beat all-implicit, with hierarchical-value "
-        "first. Combining thumbs with the implicit signals (all-implicit-explicit) is best of all.",
+        "first (0.626). Combining thumbs with the implicit signals (all-implicit-explicit) gives 0.658.",
     ),
     "Live study": (
         "Does the order hold when people see the rankers’ tags?",
@@ -58,10 +59,12 @@ ITEM_TOP_3 = {
 }
 PRECISION = {BASELINE: 0.420, IMPLICIT: 0.441, COMBINED: 0.491}
 
-# Pearson and Spearman. The paper does not say which of the two pairs with class-acc has which value.
-_WITH_CLASS_ACC = ("0.85 or 0.89", "0.96 or 0.97")
-CORRELATIONS = [("0.98", "0.99"), _WITH_CLASS_ACC, _WITH_CLASS_ACC]
-
+CORRELATIONS = (
+    "Correlations across the rankers that had data. Across all 21, the paper’s first pair had a Pearson of "
+    "0.98 and a Spearman of 0.99. The other two had a Pearson of 0.85 and 0.89, and a Spearman of 0.96 "
+    "and 0.97."
+)
+SHARED_LOSS = f"In the paper, {COMBINED} lost 0.003, from 0.658 to 0.655."
 # From its Table 2.
 TOP_TAGS = {
     "num-item-apps": "prison · quentin tarantino · anime · time travel · holocaust",

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
 from experiments import results
 from experiments.models import Experiment
 from experiments.replication import needs, paper, studies
-from experiments.replication.claims import CANT_TELL, Claim, Need, question, verdict
+from experiments.replication.claims import CANT_TELL, Claim, Need, question, summary, verdict
 from experiments.replication.labels import LabelSet, label_sets
 from experiments.replication.offline import Scored, offline_claims, score
 from experiments.replication.studies import Study
@@ -88,7 +87,8 @@ def _replicate(slug: str, shuffles: int | None, progress: Progress) -> Replicati
     ]
     counted = studies.read_study(with_counts[0]) if with_counts else None
     labels, main = _score_labels(label_sets(site), shuffles, progress)
-    density = _from_study("RQ4", studies.density_claims(study), study, [*needs.tags(site), needs.panel()])
+    for_a_study = [*needs.tags(site), needs.panel()]
+    density = _from_study("RQ4", studies.density_claims(study), study, for_a_study)
     scores = main.evaluation["rankers"] if main else {}
     return {
         "format": FORMAT,
@@ -100,24 +100,16 @@ def _replicate(slug: str, shuffles: int | None, progress: Progress) -> Replicati
             "searches": TagSearch.objects.count(),
         },
         "rankers": {
-            name: {
-                "ours": scores.get(name, {}).get("item_top_n"),
-                "paper": paper.ITEM_TOP_3.get(name),
-                "note": scores.get(name, {}).get("note", ""),
-            }
+            name: {"ours": scores.get(name, {}).get("item_top_n"), "paper": paper.ITEM_TOP_3.get(name)}
             for name in paper.PAPER_RANKERS
         },
         "questions": [*_from_labels(main, labels, site), density],
-        "live_study": _from_study(
-            "Live study", studies.live_claims(study), study, [*needs.tags(site), needs.panel()]
-        ),
+        "live_study": _from_study("Live study", studies.live_claims(study), study, for_a_study),
         "false_start": _from_study(
             "False start", [studies.false_start_claim(counted)], counted, [*needs.tags(site), needs.counts()]
         ),
         "labels": labels,
         "evaluation": main and main.evaluation,
-        "correlations": main and asdict(main.correlations),
-        "implicit_selection": main and main.implicit_selection,
         "study": _report(study),
         "counts_study": _report(counted),
     }
@@ -139,14 +131,13 @@ def _score_labels(
             try:
                 scored = score(labels, details=not main, shuffles=1 if main else shuffles, progress=report)
             except NotEnoughLabelsError as error:
-                about |= {"main": False, "problem": error.problem, "claims": [], "verdicts": {}}
+                about |= {"main": False, "problem": error.problem, "answers": {}}
             else:
-                claims = offline_claims(scored)
+                answers = {name: summary(claims) for name, claims in offline_claims(scored).items()}
                 about |= {
                     "main": not main,
                     "problem": "",
-                    "claims": [claim.to_json() for each in claims.values() for claim in each if claim.main],
-                    "verdicts": {name: verdict(each) for name, each in claims.items()},
+                    "answers": answers,
                     "ratings": scored.evaluation["ratings"],
                     "valuable_share": scored.evaluation["valuable_share"],
                 }
@@ -171,8 +162,9 @@ def _from_labels(main: Scored | None, labels: list[dict[str, Any]], site: Site) 
         answer = question(name, claims, evidence=evidence, needs=[*needs.tags(site), *lacking])
         # A panel's labels can't settle RQ2, and a survey's seldom have the thumbs for RQ3. Another set may.
         for other in labels if answer["verdict"] == CANT_TELL else []:
-            if (found := other["verdicts"].get(name, CANT_TELL)) != CANT_TELL:
-                answer["ours"] += f"\nOn other labels, the verdict is “{found}”: {other['name']}."
+            if (found := other["answers"].get(name)) and found["verdict"] != CANT_TELL:
+                answer["ours"] += f"\nOn other labels, the verdict is “{found['verdict']}”: {other['name']}."
+                answer["ours"] += f"\n{found['ours']}"
         questions.append(answer)
     return questions
 

@@ -14,7 +14,6 @@ from experiments.results.changes import (
 from experiments.results.daily import JOB as DAILY_JOB
 from experiments.results.daily import log_precision
 from experiments.results.freezing import freeze_ended
-from experiments.results.looking import LOOKED, look
 from experiments.results.panel import headline_tasks
 from experiments.results.panel_rows import judgement_rows, participant_rows
 from experiments.results.recruiter_ids import erase_ids
@@ -32,7 +31,6 @@ from experiments.results.services import (
 
 __all__ = [
     "DAILY_JOB",
-    "LOOKED",
     "REPORTS_JOB",
     "alarms",
     "before_change",
@@ -45,7 +43,6 @@ __all__ = [
     "in_verdict",
     "judgement_rows",
     "log_precision",
-    "look",
     "note_removal",
     "note_undone_merge",
     "participant_rows",

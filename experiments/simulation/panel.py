@@ -1,7 +1,6 @@
 """A panel on the simulated clock. Its participants use only the services that real ones' pages call."""
 
 from datetime import datetime, timedelta
-from math import log2
 from random import Random
 
 from experiments.models import Judgement, Panel, Task
@@ -18,17 +17,13 @@ SKIPS = 0.15
 CANT_TELL = 0.05
 # Each works at a pace of their own, in multiples of the times that a plan assumes.
 PACES = (0.6, 1.4)
-NEUTRAL_COUNT = 4  # it sways nobody either way
 
 
 class Recruits:
-    """People who take a panel one after another. Each finishes, and passes every attention check.
+    """People who take a panel one after another. Each finishes, and passes every attention check."""
 
-    `sway` is the log-odds of a Yes that a tag gains with each doubling of the count that is shown beside it.
-    """
-
-    def __init__(self, *, panel: Panel, taste: Taste, rng: Random, sway: float = 0) -> None:
-        self.panel, self.taste, self.rng, self.sway = panel, taste, rng, sway
+    def __init__(self, *, panel: Panel, taste: Taste, rng: Random) -> None:
+        self.panel, self.taste, self.rng = panel, taste, rng
         self.now: datetime = panel.experiment.starts_at
 
     def take_part(self, number: int) -> None:
@@ -53,8 +48,7 @@ class Recruits:
         key = tag_key(judgement.name)
         if not self.taste.has_opinion(movie, key) or self.rng.random() < CANT_TELL:
             return Answer.CANT_TELL
-        shift = self.sway * log2(judgement.count / NEUTRAL_COUNT) if judgement.count else 0
-        likes = self.rng.random() < self.taste.liking(number, movie, key, shift)
+        likes = self.rng.random() < self.taste.liking(number, movie, key)
         return Answer.UP if likes else Answer.DOWN
 
     def _after(self, seconds: float) -> datetime:

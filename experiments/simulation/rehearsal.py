@@ -79,8 +79,6 @@ def simulate_panel(
     rankers: Sequence[str],
     report: Callable[[int, int], None],
     stars: Stars | None = None,
-    counts: bool = False,
-    sway: float = 0,
 ) -> Experiment:
     """Simulate a panel in one transaction. `report` is called with the finishers so far and the total."""
     _claim_site()
@@ -89,9 +87,7 @@ def simulate_panel(
     if movies is None:
         tagged = MovieTag.objects.visible().values("movie").distinct()
         movies = min(PanelChoices.movies, len(pool) or tagged.count())
-    choices = PanelChoices(
-        movies=movies, pool_ids=pool, checks=min(PanelChoices.checks, movies), counts=counts
-    )
+    choices = PanelChoices(movies=movies, pool_ids=pool, checks=min(PanelChoices.checks, movies))
     # Clamp the size so that the date can't overflow. Drafting then refuses a bad size with a clear message.
     steps = min(max(participants * (movies + 1), 0), 2 * MAX_TASKS)
     with clock.at(study.midnight_before(_end_of_history() - steps * LONGEST_STEP)):
@@ -105,16 +101,10 @@ def simulate_panel(
             salt=f"simulated-{seed}",
             simulated=True,
         )
-        audit(
-            actor=None,
-            subject=experiment.subject,
-            action=f"Began to simulate it: seed {seed}" + f", sway {sway:g}" * counts,
-        )
+        audit(actor=None, subject=experiment.subject, action=f"Began to simulate it: seed {seed}")
         study.run_nightly_jobs()
     study.launch_study(experiment)
-    recruits = Recruits(
-        panel=experiment.panel, taste=Taste(seed, stars=stars), rng=Random(str(seed)), sway=sway
-    )
+    recruits = Recruits(panel=experiment.panel, taste=Taste(seed, stars=stars), rng=Random(str(seed)))
     for number in range(participants):
         recruits.take_part(number)
         report(number + 1, participants)

@@ -28,13 +28,12 @@ class Taste:
     def has_opinion(self, movie: int, tag: str) -> bool:
         return self.stars is None or (movie, tag) in self.stars
 
-    def liking(self, member: int, movie: int, tag: str, shift: float = 0) -> float:
+    def liking(self, member: int, movie: int, tag: str) -> float:
         """The chance that this member, by their number in the crowd, likes the tag on the movie."""
         if not self.has_opinion(movie, tag):
             return 0
         log_odds = (
             self._shared(movie, tag)
-            + shift
             + MEMBER_TAG * self._effect("member-tag", member, tag)
             + MEMBER * self._effect("member", member)
         )

@@ -12,6 +12,7 @@ from tagging.errors import RefusedError
 from tagging.models import AuditEntry
 
 DELETED = "Deleted the draft"
+LOOKED = "Looked at the differences before the close"
 PAUSED, PAUSED_ITSELF = "Paused", "Paused itself"
 PAPER_LENGTH = relativedelta(months=3)
 

@@ -124,7 +124,7 @@ class Command(TableCommand):
                 return _check(experiment, options)
             case "report":
                 if options["look"]:
-                    results.look(experiment=experiment)
+                    lifecycle.look(experiment=experiment)
                 return _report(experiment)
             case "export":
                 return export_study(experiment=experiment, folder=options["folder"].expanduser())

@@ -6,7 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from experiments import results
 from experiments.lifecycle.services import PAPER_ARMS
-from experiments.management.drafting import COUNTS_HELP, names, refuse_misplaced
+from experiments.management.drafting import names, refuse_misplaced
 from experiments.models import Experiment
 from experiments.panel.choices import PANEL_ARMS, PARTICIPANTS, PanelChoices
 from experiments.simulation.crowd import ACTIONS
@@ -14,13 +14,11 @@ from experiments.simulation.labels import SHIPPED, read_stars
 from experiments.simulation.rehearsal import simulate, simulate_panel
 from experiments.simulation.scenario import PAPER_DAYS, PAPER_MEMBERS, Scenario
 from tagging.common.exclusive import site_to_itself
-from tagging.errors import RefusedError
 from tagging.management.base import TableCommand
 from tagging.transfer.importing.writer import Bars
 
 Design = Experiment.Design
 SIZES = ("members", "days", "seed", "raters", "page_views")
-MAX_SWAY = 5
 PANEL_ACTIONS = ("movies_judged", "movies_passed", "answers")
 COUNTS = {
     Design.BROWSING: ("members", "raters", "thumbs_before_launch", *ACTIONS),
@@ -56,20 +54,11 @@ class Command(TableCommand):
         add("--page-views", help="default: 20,000 for 5,695 members", **number)
         add = parser.add_argument_group("a panel").add_argument
         add("--movies", help=f"for each participant (default: {PanelChoices.movies})", **number)
-        add("--counts", action="store_true", default=None, help=COUNTS_HELP)
-        add(
-            "--sway",
-            type=float,
-            metavar="X",
-            help="log-odds of a Yes for each doubling of a count (default: 0)",
-        )
 
     def run(self, **options: Any) -> Any:
         given = {name: value for name, value in options.items() if value is not None}
         given.setdefault("slug", given["design"])
-        refuse_misplaced(given, browsing=["days", "raters", "page_views"], panel=["movies", "counts", "sway"])
-        if "sway" in given and not ("counts" in given and abs(given["sway"]) <= MAX_SWAY):
-            raise RefusedError(f"--sway is a number from -{MAX_SWAY} to {MAX_SWAY}, and needs --counts.")
+        refuse_misplaced(given, browsing=["days", "raters", "page_views"], panel=["movies"])
         rehearse = _panel if given["design"] == Design.PANEL else _browsing_study
         if "labels" in given:
             given["stars"] = read_stars(given["labels"], self.note)
@@ -121,8 +110,6 @@ def _panel(given: dict[str, Any], report: Callable[[int, int], None]) -> tuple[E
         rankers=given.get("rankers", PANEL_ARMS),
         report=report,
         stars=given.get("stars"),
-        counts="counts" in given,
-        sway=given.get("sway", 0),
     )
     counted: Any = results.count_result(experiment).report["panel"]
     return experiment, {

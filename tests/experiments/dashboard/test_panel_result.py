@@ -35,16 +35,11 @@ def test_the_page_has_the_verdict_the_figures_and_each_arms_cant_tell_share(admi
         ["num-item-apps", "33.3%", "16", "32", "6", "33.3%", "3.00"],
         ["tag-length", "83.3%", "60", "12", "6", "0.0%", "3.00"],
     ]
+    chosen_by = {(row[0][0], row[2]) for row in table(page, "tags_1")}
+    assert chosen_by == {("p", "num-item-apps"), ("a", "tag-length")}
     assert [link.split("=")[-1] for link in downloads(page, "svg")] == ["precision", "differences", "density"]
     assert all("tag-length" in admin_client.get(PAGE + link).text for link in downloads(page, "svg"))
     assert all(len(rows_of(admin_client.get(PAGE + link))) > 1 for link in downloads(page, "csv"))
-
-
-@pytest.mark.slow
-def test_the_tags_that_made_the_difference_are_those_of_one_arm(admin_client):
-    finished_panel()
-    chosen_by = {(row[0][0], row[2]) for row in table(admin_client.get(PAGE), "tags_1")}
-    assert chosen_by == {("p", "num-item-apps"), ("a", "tag-length")}
 
 
 @pytest.mark.slow
@@ -84,7 +79,7 @@ def test_an_open_panel_is_too_early(admin_client, finished):
     panel = launched_panel()
     for _ in range(finished):
         take_part(panel)
-    results.look(experiment=panel)
+    lifecycle.look(experiment=panel)
     page = admin_client.get(PAGE)
     assert verdict(page).startswith("Too early")
     assert not re.search(rf"{FOR_BROWSING}|(?-i:\b(nan|None)\b)", unescape(page.text))

@@ -1,11 +1,11 @@
 """methods.md states what happened to a study, and nothing that did not."""
 
 import json
+import re
 from datetime import timedelta
 
 import pytest
 
-from experiments import results
 from experiments.export.files import export_study
 from experiments.lifecycle import exclusions
 from experiments.lifecycle import services as lifecycle
@@ -21,13 +21,17 @@ from tests.experiments.studies import day, launched, on_day, rate, tagged_movie
 from tests.factories import make_member, make_movie
 
 pytestmark = pytest.mark.django_db
-EVENTS = ("paused", "extended", "merge", " hid ", "looked", "excluded 1", "erased", "stopped", "changed")
+EVENTS = ("log records", "merge", " hid ", "looked", "erased", "stopped", "changed")
 
 
 def methods(study, folder):
     study.refresh_from_db()
     export_study(experiment=study, folder=folder)
     return (folder / "methods.md").read_text()
+
+
+def logged(written):
+    return re.findall(r"^- 2024-(.*)", re.sub(r"m-[0-9a-f]{14}", "M", written), re.MULTILINE)
 
 
 def tag(key):
@@ -52,7 +56,7 @@ def test_a_messy_panel(tmp_path):
     with on_day(2):
         lifecycle.resume(experiment=panel)
         lifecycle.extend(experiment=panel, ends_at=panel.ends_at + timedelta(days=1), reason="Slow")
-        results.look(experiment=panel)
+        lifecycle.look(experiment=panel)
         exclusions.exclude_named(experiment=panel, member="bob", reason="Too quick")
     with on_day(2.5):
         lifecycle.stop(experiment=panel, reason="No money")
@@ -64,19 +68,25 @@ def test_a_messy_panel(tmp_path):
         written = methods(panel, tmp_path)
     for sentence in (
         "**Not final.** The panel has closed",
-        "Of 6 who consented, 2 withdrew or had their answers erased. Of the rest, 4 finished before the",
+        "Of 6 who consented, 2 withdrew or had their answers erased, and are in no analysis",
         "gave this warning: “2 of 6 who began have not finished, or have withdrawn.”",
-        r"paused from 2024-03-02 00:00 to 2024-03-03 00:00 UTC (“An \<b>outage\</b>. Sorry”)",
-        "we extended its end from 2024-06-01 00:00 to 2024-06-02 00:00 UTC (“Slow”).",
         "We looked at the differences on 2024-03-03 00:00 UTC",
-        "We stopped it early, on 2024-03-03 12:00 UTC (“No money”).",
+        "We stopped it early, on 2024-03-03 12:00 UTC.",
         "moderators made 1 merge of tags (“q0” into “p0”) and hid 1 tag on a single movie.",
-        "Before the result could be seen, we excluded 1 participant (“A test by [participant]”).",
-        "While it ran, with the result on view, we excluded 1 participant (“Too quick”).",
-        "After the close, with the result on view, we excluded 1 participant (“A bot”), 1 participant "
-        "withdrew and we erased the answers of 1 participant (“They asked”).",
     ):
         assert sentence in written
+    assert logged(written) == [
+        "03-01 00:00: Excluded member M (“A test by [participant]”).",
+        r"03-02 00:00: Paused (“An \<b>outage\</b>. Sorry”).",
+        "03-03 00:00: Resumed.",
+        "03-03 00:00: Extended from 2024-06-01 00:00 to 2024-06-02 00:00 UTC (“Slow”).",
+        "03-03 00:00: Looked at the differences before the close.",
+        "03-03 00:00: Excluded member M (“Too quick”).",
+        "03-03 12:00: Stopped early (“No money”).",
+        "03-03 12:00: Excluded member M (“A bot”).",
+        "03-03 12:00: A participant withdrew.",
+        "03-03 12:00: Erased a participant’s answers (“They asked”).",
+    ]
     assert "Not final" not in (finalised(panel) and methods(panel, tmp_path))
 
 
@@ -89,7 +99,7 @@ def test_a_tidy_panel_has_no_events_whatever_happened_to_other_tags(tmp_path):
     take_part(panel), take_part(panel)
     finalised(panel)
     written = methods(panel, tmp_path)
-    assert "when the planned 2 had finished." in written and "on view" not in written
+    assert "when the planned 2 had finished." in written and "only from its close" in written
     assert not [word for word in EVENTS if word in written]
 
 
@@ -103,8 +113,8 @@ def test_a_panel_that_a_release_froze_is_not_said_to_have_been_unseen(tmp_path):
     del released["contrasts"][0]["claimed"]
     StoredReport.objects.update(text=json.dumps(released))
     written = methods(panel, tmp_path)
-    assert "Its result was on view to us while it ran. It ran to its end date, and did not fill." in written
-    assert "While it ran, with the result on view, we excluded 1 participant" in written
+    assert "Its result was on view to us while it ran. It ran to its end date" in written
+    assert "and did not fill." in written
 
 
 def test_a_panel_that_ran_through_the_upgrade_says_that_it_departs_from_its_preregistration(tmp_path):
@@ -146,18 +156,21 @@ def test_a_messy_browsing_study(tmp_path):
         written = methods(study, tmp_path)
     for sentence in (
         "Of the 2 members who saw any list, 1 met every arm.",
-        "It was paused from 2024-03-12 00:00 UTC onwards (“An outage”), when members saw the site’s default",
-        "we extended its end from 2024-03-11 00:00 to 2024-03-13 00:00 UTC (“Too few raters”).",
         "moderators made 1 merge of tags (“heist” into “noir”) and undid 1 act of moderation.",
         "The ranker of all-implicit changed: members saw 2 versions of its model.",
         "The ranker of all-implicit was untrained on this site for part of the time",
-        "For 2024-03-02, the rankers’ log records “Pinned all-implicit v9”.",
         "Without the exclusions, 13 thumbs count",
-        "moderators suspended 1 member of the site, we excluded 1 member",
-        "we excluded 1 period (“False start”).",
     ):
         assert sentence in written
-    assert "extended v9" not in written
+    assert logged(written) == [
+        "03-02 00:00: Counted again, as “heist” was merged into “noir”.",
+        "03-02 00:00: A moderator suspended a member, and withdrew their tags and thumbs.",
+        "03-02 00:00: Excluded member M (“A moderator suspended this member”).",
+        "03-02 00:00: Excluded 2024-03-01 00:00 to 2024-03-01 12:00 UTC (“False start”).",
+        "03-02 00:00: Pinned all-implicit v9.",
+        "03-02 00:00: Extended from 2024-03-11 00:00 to 2024-03-13 00:00 UTC (“Too few raters”).",
+        "03-12 00:00: Paused (“An outage”).",
+    ]
 
 
 def test_a_tidy_browsing_study_has_no_events(study, ann, tmp_path):
@@ -166,4 +179,4 @@ def test_a_tidy_browsing_study_has_no_events(study, ann, tmp_path):
     with on_day(10):
         written = methods(study, tmp_path)
     assert "Of the 1 member who saw any list, none met every arm." in written
-    assert "It ran to its end date." in written and not [word for word in EVENTS if word in written]
+    assert "It ran to its end date, " in written and not [word for word in EVENTS if word in written]

@@ -113,7 +113,7 @@ def test_the_methods_name_an_untrained_ranker_and_the_gain_that_was_planned(tmp_
     sentence, _ = panel_plan(
         panel, list(panel.panel.pool.all()), {"gain": 2, "disagreement": 1.5, "noise": 0.2}
     )
-    results.look(experiment=panel)
+    lifecycle.look(experiment=panel)
     exported(panel, tmp_path)
     methods = (tmp_path / "methods.md").read_text()
     assert methods.count("was untrained") == 1 and "The ranker of all-implicit was untrained" in methods

@@ -43,7 +43,7 @@ def test_the_checklist_shows_what_a_model_learnt_from_and_its_opposed_weights(mo
         "warning",
         "These weights oppose the paper's: num-users in all-implicit.",
     )
-    assert plans.arms_table(list(study.arms.all())).rows[1][3].startswith("1,234 survey ratings and 0 thumbs")
+    assert "1,234 survey ratings and 0 thumbs" in plans.arms_table(list(study.arms.all())).rows[1][2]
 
 
 @pytest.mark.parametrize(

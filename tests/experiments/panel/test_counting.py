@@ -176,7 +176,7 @@ def test_a_walk_through_counts_for_nothing_on_a_draft_or_a_launched_panel():
     lifecycle.launch(experiment=panel)
     for _ in range(2):
         work(joining.start_walkthrough(panel=panel.panel))
-    results.look(experiment=panel)
+    lifecycle.look(experiment=panel)
     report = report_of(panel)
     assert (report["state"], report["thumbs"], report["panel"]["participants"]["started"]) == (
         "running",

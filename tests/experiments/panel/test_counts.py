@@ -11,7 +11,7 @@ from django.core.management import CommandError, call_command
 from pytest import approx
 
 from benchmarks.studies import counts as calibration_counts
-from experiments import results, stats
+from experiments import stats
 from experiments.dashboard.forms import PanelForm
 from experiments.export.files import export_study
 from experiments.lifecycle import services as lifecycle
@@ -163,7 +163,7 @@ def test_it_is_hidden_until_a_look_which_makes_it_always_valid(admin_client):
     panel = swayed_panel(people=9, planned=12)
     assert report_of(panel)["counts"] is None
     assert "favours" not in admin_client.get(PAGE).text + command("report", "panel")
-    results.look(experiment=panel)
+    lifecycle.look(experiment=panel)
     effect = report_of(panel)["counts"]["effect"]
     assert effect["high"] - effect["value"] > 3 * effect["se"]  # the t test's is 2.3
 
@@ -190,7 +190,7 @@ def test_the_export_and_its_scripts_know_the_factor(tmp_path, people):
     if people > 1:
         take_part(panel, "left", answer=swayed(99), movies=3)
     if people == 10:
-        results.look(experiment=panel)
+        lifecycle.look(experiment=panel)
     else:
         lifecycle.stop(experiment=panel, reason="Enough")
         finalised(panel)
@@ -248,11 +248,3 @@ def test_the_form_turns_counts_on_and_off(admin_client):
     seen = admin_client.get(f"{PAGE}edit/").context["form"]["seen"].value()
     admin_client.post(f"{PAGE}edit/", form | {"seen": seen})
     assert not Experiment.objects.get().panel.counts
-
-
-@pytest.mark.slow
-def test_a_rehearsal_finds_the_sway_that_it_was_given():
-    MovieTag.objects.filter(tag__name__regex="^[pq]").update(num_apps=16)
-    options = f"--design panel --counts --sway 2 --members 20 --rankers {','.join(ARMS)}"
-    command(*options.split(), name="simulate")
-    assert report_of(Experiment.objects.get())["counts"]["favours"] == "most applied"

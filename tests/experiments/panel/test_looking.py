@@ -13,7 +13,7 @@ from django.db import connection
 from experiments import results
 from experiments.lifecycle import services as lifecycle
 from experiments.models import Experiment, StoredReport
-from experiments.results.looking import LOOKED
+from experiments.studies.selectors import LOOKED
 from tagging import clock
 from tests.experiments.exports import assert_the_scripts_give_the_report
 from tests.experiments.pages import verdict
@@ -80,7 +80,7 @@ def test_a_panel_that_falls_short_unseen_gets_the_ordinary_test(ending):
     if ending == "stop":
         lifecycle.stop(experiment=panel, reason="The class is over")
     with clock.at(panel.ends_at):
-        results.look(experiment=panel)  # from a stale tab
+        lifecycle.look(experiment=panel)  # from a stale tab
         report = report_of(panel)
         assert (report["always_valid"], report["verdict"]["winner"], looks(panel)) == (False, "tag-length", 0)
 
@@ -119,7 +119,7 @@ def test_the_upgrade_takes_only_a_running_panel_as_seen():
 def test_the_exported_scripts_reproduce_the_verdict(people, seen, tmp_path):
     panel = short_panel(people)
     if seen:
-        results.look(experiment=panel)
+        lifecycle.look(experiment=panel)
     lifecycle.stop(experiment=panel, reason="Enough")
     printed("export", "panel", tmp_path)
     assert bool(report_of(panel)["verdict"]["winner"]) == (people >= 14)

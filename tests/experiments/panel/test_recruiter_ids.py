@@ -33,7 +33,7 @@ def published(study, folder):
 
 def test_no_report_or_export_holds_the_id(study, tmp_path, admin_client):
     assert results.read_report(study)["exclusions"][0]["reason"] == "pid_[participant] copied [participant]."
-    results.look(experiment=study)
+    lifecycle.look(experiment=study)
     assert ID not in published(study, tmp_path / "running")
     lifecycle.stop(experiment=study, reason=f"{ID} complained")
     assert ID not in published(study, tmp_path / "frozen")

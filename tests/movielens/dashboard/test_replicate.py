@@ -151,7 +151,7 @@ def test_each_origin_of_labels_is_a_set_of_its_own(monkeypatch):
         return [(each.origin, each.simulated, each.count) for each in labels.label_sets(current_site())]
 
     assert origins() == [("model", False, 60)] and not SurveyRating.objects.exists()
-    for source, stars in ("tag-genome", 5), ("survey", 1), ("copy", 4), ("simulated:x", 2):
+    for source, stars in ("tag-genome", 5), ("survey", 1), ("simulated:x", 2):
         store_records(ratings=[RatingRecord("1", *pair, stars) for pair in applied], source=source)
     store_records(thumbs=[ThumbRecord("1", *applied[0], True, None)], source="host")
     movie_tag = MovieTag.objects.first()
@@ -169,9 +169,11 @@ def test_each_origin_of_labels_is_a_set_of_its_own(monkeypatch):
 
 
 def test_an_open_question_gives_the_verdict_of_other_labels():
-    other = {"name": "Panels’ answers", "verdicts": {"RQ2": "can't tell", "RQ3": "agrees"}}
+    answers = {"RQ2": {"verdict": "can't tell"}, "RQ3": {"verdict": "agrees", "ours": "The lead is 5."}}
+    other = {"name": "Panels’ answers", "answers": answers}
     _, rq2, rq3 = services._from_labels(None, [other], current_site())
-    assert rq3["verdict"] == "can't tell" and rq3["ours"].endswith("“agrees”: Panels’ answers.")
+    assert rq3["verdict"] == "can't tell"
+    assert rq3["ours"].endswith("“agrees”: Panels’ answers.\nThe lead is 5.")
     assert "other labels" not in rq2["ours"]
 
 
@@ -185,8 +187,8 @@ def test_the_interval_of_a_correlation_covers_the_true_one():
             values = scores.mean(axis=1)
             shifts = [(values[:, None] - scores) / 199]
             rankers.append(Measurement(values, shifts, np.full(3, 200), np.zeros(0), np.zeros((2, REPLAYS))))
-        found = correlations(rankers).pearson[1]
-        covered += found.low <= np.corrcoef(truth[:, 0], truth[:, 2])[0, 1] <= found.high
+        found = correlations(rankers).lead
+        covered += found.low <= 1 - np.corrcoef(truth[:, 0], truth[:, 2])[0, 1] <= found.high
         assert found.high - found.low < 0.4
     assert covered >= 9
 
@@ -251,7 +253,9 @@ def test_a_survey_gives_the_evaluations_own_scores_beside_the_papers(replicate):
     assert gain["ours"] == evaluation["all-implicit"]["gain"]
     assert rq1["claims"][0]["ours"]["value"] == result["evaluation"]["agreement"][0]["spearman"]
     assert rq3["verdict"] == "can't tell" and not any(claim["ours"] for claim in rq3["claims"])
-    assert "can’t know who gave them" in page and f"it chose {result['implicit_selection'][0]}" in page
+    first = result["evaluation"]["forward_selection"][0]["feature"]
+    assert "can’t know who gave them" in page and f"it chose {first}" in page
+    assert "Table 2" in page and "prison · quentin tarantino" in page
     figures = [b64decode(svg).decode() for svg in re.findall(r'base64,([^"]+)" width', page)]
     assert len(figures) == 2 and all(">The paper<" in svg for svg in figures)
 
@@ -315,7 +319,7 @@ def test_the_page_shows_what_a_job_stored_and_never_evaluates(client, monkeypatc
     replicate_task()
     monkeypatch.delattr(services, "_replicate")
     assert "The study has no arm for all-implicit" in client.get(PAGE).text
-    assert "num-item-apps" in client.get(f"{PAGE}?svg=figure6").text
+    assert "num-item-apps" in client.get(f"{PAGE}?svg=precision").text
     assert "0.42" in client.get(f"{PAGE}?csv=arms").text
     download = client.get(f"{PAGE}?download")
     assert "replication.html" in download["Content-Disposition"] and "data:image/svg" in download.text
