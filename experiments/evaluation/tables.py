@@ -103,10 +103,15 @@ def _features(result: Result) -> Table:
             Column("Coverage", percent),
             Column("Top five tags", missing="none"),
         ],
-        rows=[[name, found["coverage"], " · ".join(found["top_tags"]) or None] for name, found in features],
+        rows=[[name, found["coverage"], _listed(found["top_tags"])] for name, found in features],
         note="The paper’s Table 2. Coverage is the share of scored tags that a feature has data on. "
         "A feature has no top five if it has no data, or if it depends on the viewer.",
     )
+
+
+def _listed(tags: list[str]) -> str | None:
+    """Long tags are cut, since those of tag-length are whole sentences."""
+    return " · ".join(tag if len(tag) <= 30 else f"{tag[:29]}…" for tag in tags) or None
 
 
 def _selection(result: Result) -> Table:

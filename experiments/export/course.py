@@ -19,7 +19,7 @@ from tagging.serving.rankers import site_rankers
 Kind = ModerationAct.Kind
 MOST_LISTED = 5
 # Entries of the log that begin so are left out: they are routine, or change only the site's default ranker.
-ROUTINE = ("Drafted", "Changed the draft", "Launched", "Closed", "Froze", "Made ")
+ROUTINE = ("Drafted", "Changed the draft", "Launched", "Closed", "Finalised", "Froze", "Made ")
 MODERATION: dict[str, str] = {
     Kind.MERGE: "made {n} merge{s} of tags",
     Kind.RENAME: "renamed {n} tag{s}",

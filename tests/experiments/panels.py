@@ -1,5 +1,10 @@
 """Small panels, taken through the services that participants' pages call."""
 
+import io
+import json
+
+from django.core.management import call_command
+
 from experiments import results
 from experiments.lifecycle import services as lifecycle
 from experiments.panel import joining, tasks
@@ -84,6 +89,12 @@ def finished_panel(**design):
     for number in range(6):
         take_part(experiment, f"id-{number}", answer=opinions(number))
     return experiment
+
+
+def command(*arguments):
+    out = io.StringIO()
+    call_command("experiment", *map(str, arguments), "--json", stdout=out, stderr=io.StringIO())
+    return json.loads(out.getvalue())
 
 
 def finalised(experiment):

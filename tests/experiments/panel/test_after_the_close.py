@@ -1,13 +1,11 @@
 """A closed panel takes exclusions, withdrawals and erasures until its result is final."""
 
-import io
-import json
 from contextlib import ExitStack
 from datetime import timedelta
 from unittest.mock import Mock
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from experiments import results
 from experiments.lifecycle import exclusions
@@ -25,7 +23,7 @@ from tagging.models import Tag, Thumb
 from tagging.tags.counters import find_differences
 from tagging.training.selectors import ranker_history
 from tests.experiments.exports import rows
-from tests.experiments.panels import finalised, launched_panel, report_of, tagged_movies, take_part
+from tests.experiments.panels import command, finalised, launched_panel, report_of, tagged_movies, take_part
 
 pytestmark = pytest.mark.django_db
 PAGE = "/dashboard/experiments/panel/"
@@ -48,12 +46,6 @@ def person(panel, name):
 
 def alias(panel, name):
     return pseudonym(panel, person(panel, name).member_id)
-
-
-def command(*arguments):
-    out = io.StringIO()
-    call_command("experiment", *map(str, arguments), "--json", stdout=out, stderr=io.StringIO())
-    return json.loads(out.getvalue())
 
 
 def people(report):

@@ -40,9 +40,9 @@ def movies():
     return tagged_movies()
 
 
-def command(*arguments, name="experiment"):
+def command(*arguments):
     out = io.StringIO()
-    call_command(name, *map(str, arguments), stdout=out, stderr=io.StringIO())
+    call_command("experiment", *map(str, arguments), stdout=out, stderr=io.StringIO())
     return out.getvalue()
 
 

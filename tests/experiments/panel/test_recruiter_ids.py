@@ -70,7 +70,7 @@ def test_a_very_short_id_does_not_spoil_the_numbers_in_a_reason(study):
 
 @pytest.mark.parametrize("stored", ["kim+two@example.org", "kim two@example.org"])
 @pytest.mark.parametrize("typed_after_erasing", [False, True])
-def test_an_id_with_a_plus_or_a_prefix_is_hidden(stored, typed_after_erasing, tmp_path):
+def test_an_id_with_a_plus_or_a_prefix_is_hidden(stored, typed_after_erasing):
     tagged_movies()
     study = launched_panel(participants=4)
     take_part(study, stored), take_part(study, "50001"), take_part(study, "ann")
@@ -82,7 +82,7 @@ def test_an_id_with_a_plus_or_a_prefix_is_hidden(stored, typed_after_erasing, tm
         Exclusion.objects.update(reason=reason)
         results.erase_ids(panel=study.panel)
     assert Exclusion.objects.get().reason == "[participant] and sona[participant] cannot be 150001"
-    text = published(study, tmp_path)
+    text = str(results.read_report(study))
     assert "two@" not in text and "sona50001" not in text
 
 

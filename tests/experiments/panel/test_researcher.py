@@ -8,7 +8,7 @@ import re
 from unittest.mock import Mock
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from experiments.dashboard.forms import PanelForm
 from experiments.lifecycle import services as lifecycle
@@ -18,6 +18,7 @@ from experiments.panel.choices import PanelChoices
 from experiments.studies.selectors import pseudonym
 from tests.experiments.panels import (
     ARMS,
+    command,
     draft_panel,
     launched_panel,
     report_of,
@@ -34,12 +35,6 @@ PAGE = "/dashboard/experiments/panel/"
 @pytest.fixture(autouse=True)
 def _movies():
     tagged_movies()
-
-
-def command(*arguments):
-    out = io.StringIO()
-    call_command("experiment", *map(str, arguments), "--json", stdout=out, stderr=io.StringIO())
-    return json.loads(out.getvalue())
 
 
 def rows_of(response):

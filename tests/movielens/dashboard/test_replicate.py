@@ -177,6 +177,7 @@ def test_an_open_question_gives_the_verdict_of_other_labels():
     assert "other labels" not in rq2["ours"]
 
 
+@pytest.mark.slow
 def test_the_interval_of_a_correlation_covers_the_true_one():
     random, truth = np.random.default_rng(0), np.linspace(0.4, 0.7, 11)[:, None].repeat(3, axis=1)
     truth[:, 2] += random.normal(0, 0.05, 11)
