@@ -143,7 +143,8 @@ def key_finding(report: Report) -> str:
 def differences(report: Report) -> str:
     """Every contrast that has an interval, as a paper would state it."""
     tested = [contrast for contrast in report["contrasts"] if contrast["low"] is not None]
-    return " ".join(f"{c['b']} minus {c['a']} is {_stated(c['difference'], c)}." for c in tested)
+    stated = "; ".join(f"{c['b']} minus {c['a']} is {_stated(c['difference'], c)}" for c in tested)
+    return stated and f"In that analysis, {stated}."
 
 
 def not_final(experiment: Experiment) -> str:
