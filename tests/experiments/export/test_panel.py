@@ -66,8 +66,8 @@ def test_it_holds_the_answers_the_people_and_the_design_and_no_recruiters_id(tmp
     assert (
         "**num-item-apps**. Prefers tags that many members applied" in written and "untrained" not in written
     )
-    assert "tag-length minus num-item-apps is +50.0 (95% interval +" in written
-    assert "tag-share minus tag-length is −50.0 (95% interval −" in written
+    assert "tag-length minus num-item-apps is +50.0 points (95% interval +" in written
+    assert "tag-share minus tag-length is −50.0 points (95% interval −" in written
     assert "belongs to one arm" not in (tmp_path / "codebook.md").read_text()
     assert report["measures"] in (tmp_path / "report.html").read_text()
     assert [each["tied"] for each in report["contrasts"]] == [False, True, False]
