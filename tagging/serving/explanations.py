@@ -68,7 +68,7 @@ def scored_tags(
     best: dict[int, ScoredTag] = {}
     best_first = order(live.score(ranker, evidence), evidence.noise)
     if movie:
-        shown = live.choose(ranker, evidence, best_first.tolist(), limit).shown
+        shown = live.rankers[ranker].choose(evidence, best_first.tolist(), limit).shown
     else:
         shown = best_first[live.rankers[ranker].may_show(evidence)[best_first]].tolist()
     for row in shown:
@@ -87,7 +87,7 @@ def compare_rankers(*, movie: Movie, viewer: Member | None, ranker: str) -> Comp
     found, live = read_candidates(MovieTag.objects.visible().filter(movie=movie), viewer), live_rankers()
     terms, scores = live.terms(ranker, found.evidence), live.scores(found.evidence)
     orders = {name: order(score, found.evidence.noise).tolist() for name, score in scores.items()}
-    choices = {name: live.choose(name, found.evidence, rows, None) for name, rows in orders.items()}
+    choices = {name: live.rankers[name].choose(found.evidence, rows) for name, rows in orders.items()}
     passed_over = _passed_over(choices[ranker], found, spoilers=True)
     tags = [
         ExplainedTag(
@@ -113,7 +113,7 @@ def tag_reasons(*, movie: Movie, viewer: Member | None, limit: int) -> list[TagR
 
     def explained(ranker: str) -> list[TagReasons]:
         best_first = order(live.score(ranker, found.evidence), found.evidence.noise).tolist()
-        choice = live.choose(ranker, found.evidence, best_first, None)
+        choice = live.rankers[ranker].choose(found.evidence, best_first)
         passed_over, shown = _passed_over(choice, found, spoilers=False), choice.shown[:limit]
         reasons = {row: live.reasons(ranker, found.evidence, row) for row in shown if row not in passed_over}
         left_out = [row for row in passed_over if row not in choice.shown]

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from tagging.models import TrainedModel
 from tagging.ranking import explain
-from tagging.ranking.choosing.choice import Choice
 from tagging.ranking.evidence import Evidence, Floats
 from tagging.ranking.features import FormulaError
 from tagging.ranking.model import LinearModel
@@ -47,10 +46,6 @@ class LiveRankers:
 
     def value(self, name: str, evidence: Evidence) -> Floats:
         return self._ask(name, lambda ranker, model: ranker.value(evidence, self.priors, model))
-
-    def choose(self, name: str, evidence: Evidence, best_first: list[int], limit: int | None) -> Choice:
-        """Which of one movie's rows to show, by a ranker that has scored them."""
-        return self.rankers[name].choose(evidence, best_first, limit)
 
     def terms(self, name: str, evidence: Evidence) -> dict[str, Floats]:
         return self._ask(name, lambda ranker, model: ranker.terms(evidence, self.priors, model))

@@ -109,7 +109,7 @@ def _best_tags(
         rows, floor = ranked.get(movie, []), floors.get(movie)
         while floor and rows and standing[rows[-1]] < floor:
             rows.pop()
-        choice = live.choose(ranker, evidence, rows, limit) if rows else Choice([], is_final=False)
+        choice = live.rankers[ranker].choose(evidence, rows, limit) if rows else Choice([], is_final=False)
         if choice.is_final or not floor:
             best[movie] = [
                 ShownTag(

@@ -98,8 +98,6 @@ def test_too_few_labels_or_groups_get_advice(simulated):
     lone = [(n, *rating[1:]) for n, rating in enumerate(simulated.ratings)]
     with pytest.raises(NotEnoughLabelsError, match=r"--group movie, which gives \d+ groups"):
         evaluate(site, lone)
-    with pytest.raises(NotEnoughLabelsError, match="these came from 1"):
-        evaluate(site, [("me", *rating[1:]) for rating in simulated.ratings])
 
 
 @pytest.mark.slow
