@@ -73,9 +73,8 @@ def posters_to_look_up() -> QuerySet[Movie]:
         film_id=OuterRef("film_id"),
     )
     movies = Movie.objects.alias(film_id=Coalesce("tmdb_id", "imdb_id"), is_new=Q(image=""))
-    movies = movies.filter(~Exists(looked_up), film_id__isnull=False).exclude(
-        pk__in=own_posters().values("pk")
-    )
+    own = own_posters().filter(movie=OuterRef("pk"))
+    movies = movies.filter(~Exists(looked_up), ~Exists(own), film_id__isnull=False)
     return movies.order_by("is_new", "-num_apps", "pk")
 
 

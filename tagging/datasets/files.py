@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any
+from unicodedata import normalize
 
 from tagging.datasets.errors import DataError, RowError, excerpt
 from tagging.datasets.images import SUFFIXES
@@ -130,8 +131,8 @@ def find_image(cell: str, table: DataFile, listed: Mapping[str, DataFile]) -> Da
             raise RowError(f"Its image {excerpt(cell)} is outside this file's folder, and is left out.")
         if path.is_file():
             return _on_disk(path, chosen=False)
-        return listed[str(path)]
-    except (KeyError, OSError) as error:
+        return listed[normalize("NFC", str(path))]
+    except (KeyError, OSError, UnicodeError) as error:
         raise RowError(f"Its image {excerpt(cell)} was not found, and is left out.") from error
 
 

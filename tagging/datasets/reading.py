@@ -9,6 +9,7 @@ from itertools import chain
 from operator import itemgetter
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from tagging.datasets.errors import DataError, RowError, excerpt
 from tagging.datasets.files import DataFile, Manifest, find_files, find_image, is_image, refuse_huge_zip
@@ -63,7 +64,8 @@ def read_dataset(
     """
     with ExitStack() as zips:
         tables, genomes, notes = _choose_files(map(Path, paths), zips)
-        images = {file.name: file for file in tables.pop("pictures")}
+        # A Mac stores the accents in a file's name as separate characters.
+        images = {normalize("NFC", file.name): file for file in tables.pop("pictures")}
         catalogue = tables.pop("movies") + tables.pop("links")
 
         def read_catalogue(refused_movies: dict[int, str]) -> _Reader:
@@ -160,7 +162,7 @@ class _Reader:
         records, unknown = self.dataset.records.images, []
         named = {record.file.name for record in records}
         for name, file in self.images.items():
-            if name in named:
+            if file.name in named:
                 continue
             # A file's name may hold bytes that are not text.
             movie = movie_id_of(PurePath(name).stem) if name.isprintable() else None
@@ -168,7 +170,7 @@ class _Reader:
                 movie is None
                 or movie not in self.titles
                 or movie in self.refused_movies
-                or Path(name).is_symlink()
+                or Path(file.name).is_symlink()
             ):
                 unknown.append(name)
             else:

@@ -66,11 +66,13 @@ def test_a_bad_image_is_refused_with_its_cause(image, cause):
 @pytest.mark.parametrize("packed", [False, True])
 def test_an_import_takes_a_column_and_files_named_by_id(tmp_path, packed):
     (art := tmp_path / "data/art").mkdir(parents=True)
-    for width, name in enumerate(["Licence to Kill.png", "b.PNG", "nobody.png", "../../private.png"], 11):
+    for width, name in enumerate(
+        ["Licence a\u0300 tuer.png", "b.PNG", "nobody.png", "../../private.png"], 11
+    ):
         (art / name).write_bytes(picture((width, 30)))
     (art / "f.jpg").write_text("<html>")
     (art.parent / "items.csv").write_text(
-        "itemId,title,image,credit\na,A,art\\Licence to Kill.png,By Ann\nb,B,,\nc,C,../private.png,\n"
+        "itemId,title,image,credit\na,A,art\\Licence à tuer.png,By Ann\nb,B,,\nc,C,../private.png,\n"
         "d,D,https://example.org/d.png,\ne,E,art/gone.png,\nf,F,,\n"
     )
     path = shutil.make_archive(tmp_path / "data", "zip", art.parent) if packed else art.parent
@@ -118,7 +120,7 @@ def test_the_admin_uploads_replaces_and_removes_a_poster(admin_client, client):
 
     stale = form_with("listed_title", admin_client.get(page))
     assert "not a JPEG" in save(b"text").text
-    save(picture(), poster_credit="By Ann")
+    save(picture() + bytes(2_000_000), poster_credit="By Ann")
     save(form=stale)
     first = client.get("/api/v1/movies/1/").json()["image"]
     assert client.get(first).content == bytes(movie.poster.webp) and movie.poster.credit == "By Ann"
