@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from django.db.models.functions import Left
-
-from tagging.models import Movie, Synopsis
+from tagging.common.db import fetch, one_of
+from tagging.models import Movie
 
 LENGTH = 150
 CHARACTERS_READ = 300
@@ -21,9 +20,10 @@ def blurb(text: str) -> str:
 def load_blurbs(movies: Sequence[Movie]) -> list[str]:
     """Fill each movie's `blurb`, and return the credits that the page owes for them."""
     by_id, credits = {movie.pk: movie for movie in movies}, set()
-    synopses = Synopsis.objects.filter(movie__in=by_id)
-    for pk, text, source, licence in synopses.values_list(
-        "movie", Left("text", CHARACTERS_READ), "source", "licence"
+    # Every search runs this, and the ORM would take longer to build it than the database does to answer.
+    for pk, text, source, licence in fetch(
+        f"""SELECT movie_id, substr(text, 1, {CHARACTERS_READ}), source, licence
+            FROM tagging_synopsis WHERE movie_id {one_of(by_id)}"""
     ):
         by_id[pk].blurb = blurb(text)
         if source or licence:
