@@ -27,6 +27,11 @@ def save(page, name, height):
 
 
 def take_pictures(page, site):
+    page.emulate_media(color_scheme="dark")
+    page.goto("/")
+    save(page, "home", 760)
+    page.emulate_media(color_scheme="light")
+
     page.goto("/compare/")
     save(page, "compare", 760)
 

@@ -11,7 +11,7 @@ from movielens.common.error_pages import api_error
 
 # Each of these has a guard of its own, or shows nothing of the catalogue. `me/` is for earlier members.
 _STILL_OPEN = re.compile(
-    r"/(api/v1/(host|experiments|schema|docs)|join|dashboard|moderation|admin|me|accounts(?!/signup)"
+    r"/(api/v1/(host|experiments|schema|docs)|join|dashboard|moderation|admin|me|study|accounts(?!/signup)"
     r"|posters|about|privacy|healthz|robots\.txt|favicon\.ico)(/|$)"
 )
 

@@ -124,7 +124,7 @@ def test_with_the_public_pages_off_staff_and_the_host_still_have_theirs(host, ow
     for address in ("/", "/me/"):
         own = client.get(address, follow=True)
         assert own.request["PATH_INFO"] == "/me/settings/"
-    links = set(re.findall(r'<a [^>]*href="(/[^"]*)"', own.text))
+    links = set(re.findall(r'<a [^>]*href="(/[^"]*)"', own.text + client.get("/about/").text))
     assert {client.get(link, follow=True).status_code for link in links} == {200}
 
 
