@@ -119,6 +119,10 @@ def changed_rows(released_backup, backup):
     for row in released["tagging_movie"]:
         # It is worked out from the title, and an upgrade does that again.
         row["search_text"] = parse_title(row["listed_title"]).search_text
+    # An upgrade adds the keys of each tag's spellings, which start with a space.
+    keys = today["tagging_tagkey"]
+    assert len({row["owner_id"] for row in keys if row["text"][0] == " "}) == len(today["tagging_tag"])
+    today["tagging_tagkey"] = [row for row in keys if row["text"][0] != " "]
     return changes(released, {name: rows[: len(released.get(name, []))] for name, rows in today.items()})
 
 
