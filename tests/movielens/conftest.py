@@ -45,8 +45,8 @@ def busy_site(db):
     act = moderate(kind=ModerationAct.Kind.SPOILER, tag=find_tag("b"), movie=movie, actor=None)
     ids = {"movie_id": 1, "tag_id": tag.pk, "act_id": act.pk, "run_id": jobs.queue_job("evaluate").pk}
     suspension = suspend(member=make_member(), reason="Spam", actor=None)
-    ids |= {"member_id": owner.pk, "suspension_id": suspension.pk}
-    key = create_key(name="host", actor=None)[1]
+    stored_key, key = create_key(name="host", actor=None)
+    ids |= {"member_id": owner.pk, "suspension_id": suspension.pk, "key_id": stored_key.pk}
     return SimpleNamespace(owner=owner, token=replace_token(user=owner.user), host_key=key, ids=ids)
 
 
