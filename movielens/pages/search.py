@@ -204,7 +204,8 @@ class Results:
 def visible_tag_or_404(tag_id: int) -> Tag:
     """The tag, or the one that it was merged into."""
     visible = Tag.objects.visible()
-    return visible.filter(pk=tag_id).first() or get_object_or_404(visible, aliases=tag_id)
+    merged = Tag.objects.filter(pk=tag_id)
+    return visible.filter(pk=tag_id).first() or get_object_or_404(visible, aliases__in=merged)
 
 
 def run_search(
