@@ -156,12 +156,19 @@ def test_the_privacy_text_has_headings_and_links_and_no_other_markup(client):
     assert '<a href="https://example.org/law"' in page
 
 
-@pytest.mark.parametrize("address", ["/about/", "/privacy/", "/accounts/login/", "/accounts/signup/"])
+@pytest.mark.parametrize("address", ["/privacy/", "/accounts/login/", "/accounts/signup/"])
 def test_a_page_reads_the_site_once_and_nothing_else(client, address):
     with CaptureQueriesContext(connection) as queries:
         assert client.get(address).status_code == 200
     (query,) = queries
     assert 'FROM "tagging_site"' in query["sql"]
+
+
+def test_the_about_page_also_asks_whether_tmdb_is_owed_its_notice(client):
+    with CaptureQueriesContext(connection) as queries:
+        client.get("/about/")
+    site, posters = queries
+    assert 'FROM "tagging_site"' in site["sql"] and 'FROM "tagging_poster"' in posters["sql"]
 
 
 def test_error_pages_keep_the_name_while_the_database_is_down():
@@ -204,6 +211,6 @@ def test_a_sender_that_was_named_otherwise_is_left_alone(settings, given):
 def test_the_contact_is_offered_for_a_panel_and_serves_wikimedia_unless_the_variable_is_set(owner, settings):
     update_site(contact=CONTACT)
     assert owner.get("/dashboard/new-experiment/?design=panel").context["form"]["contact"].value() == CONTACT
-    assert owner.get("/dashboard/suggestions/").context["fetch_form"]["contact"].value() == CONTACT
+    assert owner.get("/dashboard/suggestions/").context["synopses_form"]["contact"].value() == CONTACT
     settings.TAGLENS_CONTACT = "https://example.org/bot"
     assert usual_contact() == "https://example.org/bot"

@@ -86,7 +86,7 @@ def test_a_movie_with_nothing_to_show_is_explained_too(client):
     make_movie(id=2, tags={"seen": 1})
     refresh.refresh_if_stale()
     page = client.get("/movies/2/").text
-    assert 'href="/movies/2/why/"' in page and "Skip to adding your own tags" in page
+    assert 'href="/movies/2/why/"' in page and 'href="#add"' in page
     assert "shows none of their tags" in client.get("/movies/2/why/").text
     client.force_login(make_member(group="Researchers").user)
     assert "leads with no tag" in client.get("/dashboard/why/?movie=2").text

@@ -16,6 +16,7 @@ from experiments.serving.services import set_thumb
 from experiments.studies.selectors import audit_trail
 from tagging import clock
 from tagging.common.db import execute
+from tagging.common.site import update_site
 from tagging.models import Member, MovieTag, Tag
 from tagging.moderation.corrections import mark_near_duplicates
 from tagging.moderation.services import moderate, undo
@@ -194,6 +195,7 @@ def test_a_catalogue_without_years_or_genres_has_no_boxes_for_them(client):
     def boxes():
         return re.findall(r'id="(year_\w+|without_genre)"', client.get("/movies/").text)
 
+    update_site(about_films=False)
     film("Undated")
     assert boxes() == []
     film("Moon (2009)", genres=["Drama"])
