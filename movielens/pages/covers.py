@@ -1,12 +1,11 @@
 """Draws a cover for a movie that has no poster. Its id picks a drawing, a palette and a typeface."""
 
-from functools import lru_cache
+from functools import cache
+from html import escape
 
 from django import template
 from django.templatetags.static import static
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
-from django.utils.text import Truncator
+from django.utils.safestring import SafeString, mark_safe
 
 from tagging.models import Movie
 
@@ -14,26 +13,19 @@ register = template.Library()
 # As many as covers.svg and covers.css have. With primes, ids that go up in even steps meet them all.
 DRAWINGS, PALETTES, TYPEFACES = 17, 19, 5
 MAX_TITLE_LENGTH = 48
+_static = cache(static)  # a page has dozens of covers
 
 
 @register.simple_tag
 def cover(movie: Movie) -> SafeString:
-    return _cover(movie.pk, movie.title, movie.year)
-
-
-@lru_cache(maxsize=2_000)
-def _cover(movie_id: int, title: str, year: int | None) -> SafeString:
-    title = Truncator(title).chars(MAX_TITLE_LENGTH)
-    return format_html(
-        '<div class="poster cover palette{} type{} {}" aria-hidden="true" data-title="{}" data-year="{}">'
-        '<svg viewBox="0 0 200 200"><use href="{}#d{}"/></svg></div>',
-        movie_id % PALETTES,
-        movie_id % TYPEFACES,
-        _size(title),
-        title,
-        year or "",
-        static("taglens/covers.svg"),
-        movie_id % DRAWINGS,
+    title, pk = movie.title, movie.pk
+    if len(title) > MAX_TITLE_LENGTH:
+        title = f"{title[: MAX_TITLE_LENGTH - 1]}…"
+    classes = f"poster cover palette{pk % PALETTES} type{pk % TYPEFACES} {_size(title)}"
+    drawing = f"{_static('taglens/covers.svg')}#d{pk % DRAWINGS}"
+    return mark_safe(
+        f'<div class="{classes}" aria-hidden="true" data-title="{escape(title)}" '
+        f'data-year="{movie.year or ""}"><svg viewBox="0 0 200 200"><use href="{drawing}"/></svg></div>'
     )
 
 
