@@ -23,7 +23,7 @@ from movielens.accounts.forms import AdminPasswordForm
 from movielens.accounts.services import delete_login, set_address, why_not_delete
 from movielens.accounts.sweeps import start_sweep
 from movielens.common.refusals import refusal_as_form_error
-from tagging.catalogue.posters import remove_posters, set_poster
+from tagging.catalogue.posters import remove_own_posters, remove_posters, set_poster
 from tagging.catalogue.services import claim_movie_id
 from tagging.common.edit_forms import EditForm, posts_under_site_lock
 from tagging.datasets import images
@@ -184,6 +184,12 @@ class MovieAdmin(EditAdmin):
     ordering = ["-num_apps", "id"]
     inlines = [SynopsisInline]
     readonly_fields = ["id", "public_id", "shown_poster"]
+    list_filter = [("image", admin.EmptyFieldListFilter)]
+    actions = ["remove_own_posters"]
+
+    @admin.action(description="Remove your own posters from selected movies", permissions=["change"])
+    def remove_own_posters(self, request: HttpRequest, queryset: models.QuerySet[Movie]) -> None:
+        self.message_user(request, f"Posters removed: {remove_own_posters(queryset):,}.")
 
     def get_fields(self, request: HttpRequest, obj: Movie | None = None) -> Any:
         poster = ["new_poster", "poster_credit"]

@@ -5,10 +5,10 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePath
 from typing import IO, Any
 from unicodedata import normalize
@@ -31,6 +31,8 @@ _NOT_DATA = re.compile(r"readme|licen[cs]e|copying|citation|checksum|md5|sha\d|t
 _COMPANIONS = {GENOME_ANSWERS: GENOME_TAGS, GENOME_TAGS: GENOME_ANSWERS}
 _HIDDEN = (".", "__MACOSX", "~$")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+# These count as images, so that they are refused with the reason.
+_UNREADABLE_IMAGES = (".heic", ".heif", ".tif", ".tiff", ".bmp")
 _ARCHIVES = (".gz", ".tgz", ".bz2", ".xz", ".tar", ".7z", ".rar")
 
 
@@ -118,22 +120,39 @@ def find_files(path: Path, zips: ExitStack) -> list[DataFile]:
 
 
 def is_image(name: PurePath | str) -> bool:
-    return PurePath(name).suffix.lower() in SUFFIXES
+    return PurePath(name).suffix.lower() in SUFFIXES + _UNREADABLE_IMAGES
 
 
-def find_image(cell: str, table: DataFile, listed: Mapping[str, DataFile]) -> DataFile:
-    """Return the image at a path relative to the table. In a zip it is one of the `listed` images."""
+def image_finder(table: DataFile, images: Collection[DataFile]) -> Callable[[str], DataFile]:
+    """Return a function from a path relative to the table to its image. In a zip that is one of `images`."""
     folder = Path(table.name).parent
-    path = folder / cell.replace("\\", "/")
-    try:
-        # This follows symbolic links, so that someone else's folder can't publish your private pictures.
-        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
-            raise RowError(f"Its image {excerpt(cell)} is outside this file's folder, and is left out.")
-        if path.is_file():
-            return _on_disk(path, chosen=False)
-        return listed[normalize("NFC", str(path))]
-    except (KeyError, OSError, UnicodeError) as error:
-        raise RowError(f"Its image {excerpt(cell)} was not found, and is left out.") from error
+    listed = {key(file.name): file for key in (_folded, str) for file in images}
+
+    @cache
+    def entries(parent: Path) -> dict[str, Path]:
+        return {_folded(entry.name): entry for entry in parent.iterdir()}
+
+    def find(cell: str) -> DataFile:
+        path = folder
+        try:
+            for part in PurePath(cell.replace("\\", "/")).parts:
+                exact = path / part
+                path = exact if exact.exists() or not path.is_dir() else entries(path)[_folded(part)]
+            # This follows symbolic links, so that someone else's folder can't publish your private pictures.
+            if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+                raise RowError(f"Its image {excerpt(cell)} is outside this file's folder, and is left out.")
+            if path.is_file():
+                return _on_disk(path, chosen=False)
+            return listed.get(str(path)) or listed[_folded(str(path))]
+        except (KeyError, OSError, UnicodeError) as error:
+            raise RowError(f"Its image {excerpt(cell)} was not found, and is left out.") from error
+
+    return find
+
+
+def _folded(name: str) -> str:
+    """Windows and macOS ignore a file name's case, and a Mac stores its accents as separate characters."""
+    return normalize("NFC", name).casefold()
 
 
 def refuse_huge_zip(path: Path, files: Iterable[DataFile]) -> None:

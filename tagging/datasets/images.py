@@ -12,7 +12,7 @@ MAX_BYTES = 20_000_000
 MAX_PIXELS = 50_000_000
 # Pillow knows many more, and opens some of them by running other programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF")
-SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".avif")
+SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".avif")
 
 
 class ImageError(RefusedError):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from tagging.datasets.errors import DataError, RowError, excerpt
-from tagging.datasets.files import DataFile, Manifest, find_files, find_image, is_image, refuse_huge_zip
+from tagging.datasets.files import DataFile, Manifest, find_files, image_finder, is_image, refuse_huge_zip
 from tagging.datasets.genome import Genome, find_genomes
 from tagging.datasets.layout import READ_COLUMNS, find_layout, header_error
 from tagging.datasets.parsers import RowParser
@@ -177,8 +177,8 @@ class _Reader:
                 records.append(ImageRecord(movie, file))
         if unknown:
             self.dataset.notes.append(
-                f"Images passed over, being links or not named by an id: {len(unknown):,}, "
-                f"such as {excerpt(PurePath(unknown[0]).name)}."
+                f"Images passed over: {len(unknown):,}, such as {excerpt(PurePath(unknown[0]).name)}. Name "
+                "each by its id, as in 296.jpg, or list it in an image column. Links are not followed."
             )
 
     def _settle_kind_of_catalogue(self, table: Table) -> None:
@@ -204,7 +204,7 @@ class _Reader:
             file.manifest,
             has_item_ids=table.layout.has_item_ids,
             about_films=bool(self.dataset.about_films),
-            find_image=lambda cell: find_image(cell, file, self.images),
+            find_image=image_finder(file, self.images.values()),
         )
         parse = getattr(parser, kind)
         for line, cells in self.track(

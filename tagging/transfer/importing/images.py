@@ -19,6 +19,7 @@ def store_images(images: Sequence[ImageRecord], writer: Writer, rejections: list
     if not images:
         return 0
     done, stored = set(own_posters().values_list("pk", flat=True)), 0
+    kept = sum(image.movie_id in done for image in images)
     with writer.bars.step("Storing images") as report:
         for number, image in enumerate(images):
             report(number, len(images))
@@ -35,4 +36,9 @@ def store_images(images: Sequence[ImageRecord], writer: Writer, rejections: list
                 with transaction.atomic():
                     lock_site()
                     set_poster(image.movie_id, webp, credit=image.credit)
+    if kept:
+        writer.notes.append(
+            f"Images left out, since an import replaces none of your own posters: {kept:,}. "
+            "To replace those, first remove them in the list at /admin/tagging/movie/."
+        )
     return stored

@@ -9,8 +9,9 @@ from PIL import Image
 
 from tagging import clock
 from tagging.catalogue.posters import remove_posters, set_poster
+from tagging.catalogue.selectors import posters_to_look_up
 from tagging.datasets.images import ImageError, small_copy
-from tagging.models import Movie, Poster
+from tagging.models import Movie, Poster, PosterLookup
 from tagging.transfer.exporting import export_data
 from tagging.transfer.importing import import_data
 from tests.factories import make_movie
@@ -84,6 +85,38 @@ def test_an_import_takes_a_column_and_files_named_by_id(tmp_path, packed):
     assert all(cause in row.reason for cause, row in zip(causes, report.rejected_rows, strict=True))
     assert "no web address: 1" in report.notes[0] and "nobody.png" in report.notes[1]
     assert import_data(paths=[path]).images == 0
+
+
+@pytest.mark.parametrize("named", ["data", "data.zip", "data/items.csv"])
+def test_a_column_finds_the_files_that_windows_or_a_mac_would(tmp_path, named):
+    (art := tmp_path / "data/Art").mkdir(parents=True)
+    for width, name in enumerate(["Le\u0301on.JPG", "b.png", "B.png", "c.jfif"], 11):
+        (art / name).write_bytes(picture((width, 30)))
+    (art / "IMG_1.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    (art.parent / "items.csv").write_text(
+        "itemId,title,image\n1,A,art/léon.jpg\n2,B,Art/b.png\n3,C,Art/B.png\n4,D,Art/c.jfif\n"
+        "5,E,Art/IMG_1.HEIC\n"
+    )
+    shutil.make_archive(tmp_path / "data", "zip", art.parent)
+    [refused] = import_data(paths=[tmp_path / named]).rejected_rows
+    assert widths() == {"1": 11, "2": 12, "3": 13, "4": 14}
+    assert "not a JPEG" in refused.reason
+
+
+def test_the_admin_undoes_an_import_of_the_wrong_images(admin_client, tmp_path):
+    for movie in (1, 2, 3):
+        set_poster(make_movie(id=movie).pk, small_copy(picture((9, 30))), fetched_at=clock.now())
+        Movie.objects.filter(pk=movie).update(tmdb_id=movie)
+        PosterLookup.objects.create(movie_id=movie, film_id=movie, found=True, looked_up_at=clock.now())
+    for name in ("1.png", "2.png"):
+        (tmp_path / name).write_bytes(picture((11, 30)))
+    import_data(paths=[tmp_path])
+    (tmp_path / "1.png").write_bytes(picture((12, 30)))
+    assert "none of your own posters: 1" in import_data(paths=[tmp_path / "1.png"]).notes[0]
+    everything = {"action": "remove_own_posters", "select_across": 1, "_selected_action": 1, "index": 0}
+    admin_client.post("/admin/tagging/movie/?image__isempty=0", everything)
+    import_data(paths=[tmp_path / "1.png"])
+    assert (widths(), [movie.pk for movie in posters_to_look_up()]) == ({"1": 12, "3": 9}, [2])
 
 
 def test_an_import_follows_no_link_out_of_its_folder(tmp_path):
