@@ -128,7 +128,12 @@ def fetch_now(*, limit: int | None, log: Log, what: str = "synopses", contact: s
             jobs.stop_job(job=JOB, actor=None)
             raise RefusedError("Stopped. What was fetched is kept, and the next run continues.") from None
 
-    return jobs.run_job(JOB, fetch_until_interrupted)
+    try:
+        return jobs.run_job(JOB, fetch_until_interrupted)
+    except jobs.JobBusyError:
+        raise RefusedError(
+            "A fetch is already running. Wait for it, or stop it at /dashboard/suggestions/."
+        ) from None
 
 
 def renew_posters() -> None:

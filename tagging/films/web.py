@@ -55,8 +55,10 @@ class Client:
                     if len(body) > MAX_BYTES or monotonic() > deadline:
                         raise ServiceError(f"{service}'s answer is too long or too slow.")
         except (requests.RequestException, HTTPError) as error:
-            # The error quotes the whole query string, which may run to thousands of characters.
-            cause = re.sub(r"\?\S+", "", str(error)).rstrip(".")
+            # requests wraps urllib3's MaxRetryError, whose `reason` is the part that helps.
+            reason = getattr(error.args[0], "reason", error) if error.args else error
+            # An error may quote the whole query string, which can run to thousands of characters.
+            cause = re.sub(r"\?\S+", "", str(reason)).rstrip(".")
             raise ServiceError(f"The request to {service} failed: {cause}.") from error
         return response, bytes(body)
 

@@ -82,7 +82,7 @@ def test_a_rate_limit_or_a_passing_fault_is_waited_out(tmdb):
 
 LASTING = {
     "does not accept the token": [Fault(401, "{}")],
-    "too many 503": [Fault(503)] * 4,
+    "TMDB failed: too many 503": [Fault(503)] * 4,
     "timed out": [Fault(hangs=True)] * 4,
     "too slow": [None, Fault(body="x" * 10_000, trickles=True)],
     "some other page": [Fault(404, "<html>")],

@@ -323,7 +323,7 @@ def test_staff_see_progress_and_can_stop_it_and_no_second_fetch_starts(
     def look_and_stop(seconds):
         if Synopsis.objects.exists():
             seen.append(client.get(f"/dashboard/runs/{run.pk}/progress/").json())
-            with pytest.raises(CommandError, match="already running"):
+            with pytest.raises(CommandError, match="A fetch is already running"):
                 fetch()
             client.post(f"{FETCH}stop/")
 

@@ -5,6 +5,7 @@ from io import BytesIO
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 from PIL import Image
 
 from tagging import clock
@@ -12,8 +13,10 @@ from tagging.catalogue.posters import remove_posters, set_poster
 from tagging.catalogue.selectors import posters_to_look_up
 from tagging.datasets.images import ImageError, small_copy
 from tagging.models import Movie, Poster, PosterLookup
+from tagging.survey.services import set_survey_open
 from tagging.transfer.exporting import export_data
 from tagging.transfer.importing import import_data
+from tests.experiments.panels import launched_panel, tagged_movies
 from tests.factories import make_movie
 from tests.forms import form_with
 from tests.tmdb import picture
@@ -166,6 +169,16 @@ def test_the_admin_uploads_replaces_and_removes_a_poster(admin_client, client):
     save(picture())
     admin_client.post("/admin/tagging/movie/1/delete/", {"post": "yes"})
     assert not Movie.objects.exists()
+
+
+def test_a_panel_and_the_survey_credit_the_poster_that_they_show(client, member):
+    tagged_movies()
+    for movie in Movie.objects.all():
+        set_poster(movie.pk, small_copy(picture()), credit="By Ann")
+    launched_panel()
+    set_survey_open(is_open=True, actor=None)
+    for page in (client.get("/survey/"), Client().post("/join/panel/?pid=bo", follow=True)):
+        assert '<img class="poster"' in page.text and "Image: By Ann" in page.text
 
 
 def test_a_closed_site_serves_a_poster_only_to_those_who_were_given_its_name(client, settings):
