@@ -16,9 +16,8 @@ from urllib.parse import urlencode
 import django
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent))
 
-# Beside a site that build_site.py made. It holds the site's DATABASE_URL, which is empty for SQLite.
+# Beside a site that speed/build_site.py made. It holds the site's DATABASE_URL, which is empty for SQLite.
 MARK = "benchmark-site"
 HOST = "127.0.0.1"
 _CSRF = "b" * 32
@@ -26,7 +25,7 @@ _CSRF = "b" * 32
 
 def environment(home):
     if not Path(home, MARK).exists():
-        sys.exit(f"build_site.py did not make {home}. Benchmarks write, so they run on no other site.")
+        sys.exit(f"speed/build_site.py did not make {home}. Benchmarks write, so they run on no other site.")
     unlimited = {f"TAGLENS_{act}_PER_HOUR": "100000000" for act in ("THUMBS", "TAGS")}
     return {
         "TAGLENS_HOME": str(Path(home).resolve()),
@@ -65,7 +64,7 @@ def served(home, port, application="movielens.wsgi", threads=4, checkout=None):
             "--no-control-socket",
             "--keep-alive=600",
         ]
-        options += [f"--bind=fd://{listener.fileno()}", f"--pythonpath={checkout},{HERE}"]
+        options += [f"--bind=fd://{listener.fileno()}", f"--pythonpath={checkout},{HERE / 'speed'}"]
         server = subprocess.Popen(
             [
                 python,

@@ -1,6 +1,6 @@
 """Which tags ordinary use would put in the moderators' queue.
 
-    python benchmarks/surges.py HOME --days 365
+    python -m benchmarks.surges HOME --days 365
 
 It replays the site's last applications and thumbs day by day, and then rolls everything back.
 """
@@ -9,7 +9,7 @@ import argparse
 from collections import defaultdict
 from datetime import timedelta
 
-import harness
+from benchmarks import harness
 
 
 def main():

@@ -1,15 +1,15 @@
 """How often a title search finds the movie that was meant, for several simulated ways of typing it.
 
-    python benchmarks/titles.py HOME
+    python -m benchmarks.titles HOME
 
-HOME is a site that build_site.py made from real titles. pages.py measures how long the search takes.
+HOME is a site that speed/build_site.py made from real titles. pages.py measures how long the search takes.
 """
 
 import argparse
 import random
 import re
 
-import harness
+from benchmarks import harness
 
 KNOWN = 3_000  # the most tagged movies, whose titles are typed
 

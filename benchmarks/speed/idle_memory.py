@@ -1,6 +1,6 @@
 """The memory of an idle `taglens up`, after it has run its nightly jobs. Needs Linux.
 
-    python benchmarks/idle_memory.py HOME [--taglens OTHER/.venv/bin/taglens]
+    python -m benchmarks.speed.idle_memory HOME [--taglens OTHER/.venv/bin/taglens]
 
 It serves a copy of HOME, an SQLite site. PSS divides each shared page among the processes that share it,
 so its sum is what the site takes from the machine. The sum of RSS counts a shared page many times.

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-import harness
+from benchmarks import harness
 
 MEMBERS = 40
 

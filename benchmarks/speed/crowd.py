@@ -1,6 +1,6 @@
 """Many members thumbing and tagging at once through gunicorn: on many tags, and then all on one.
 
-    python benchmarks/crowd.py HOME
+    python -m benchmarks.speed.crowd HOME
 
 It exits 1 if a request failed, an acknowledged act is not stored, or a counter differs from the events.
 """
@@ -13,7 +13,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
-import harness
+from benchmarks import harness
 
 THUMBS = {"up": 1, "down": -1, "clear": 0}
 

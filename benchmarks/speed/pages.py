@@ -1,7 +1,7 @@
 """How long pages take for signed-in members during a study, beside a baseline or beside another checkout.
 
-    python benchmarks/pages.py HOME
-    python benchmarks/pages.py HOME --against CHECKOUT OTHER_HOME
+    python -m benchmarks.speed.pages HOME
+    python -m benchmarks.speed.pages HOME --against CHECKOUT OTHER_HOME
 
 HOME is a site that build_site.py made. The baseline is the same pages with the ranking replaced by a plain
 count of applications. CHECKOUT is another version of TagLens with its own .venv, and OTHER_HOME is a copy
@@ -19,13 +19,14 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-import harness
-from visits import draw_visits
+from benchmarks import harness
+from benchmarks.speed.visits import draw_visits
 
 WARM_UP = 5
 PAGES = ("Search", "Movie page")  # the kinds of request that show ranked tags
 SIGN_IN = """
-import json, sys, harness
+import json, sys
+from benchmarks import harness
 harness.open_site(sys.argv[1])
 from tagging.models import Member
 members = Member.objects.filter(pk__in=sys.argv[2:])
@@ -51,7 +52,7 @@ def sign_in_elsewhere(checkout, home, visits):
     """Sessions on the other site, made by the other checkout's own code."""
     members = {str(visit.member) for each in visits.values() for visit in each}
     command = [checkout / ".venv/bin/python", "-c", SIGN_IN, home, *members]
-    return dict(json.loads(subprocess.check_output(command, cwd=checkout / "benchmarks")))
+    return dict(json.loads(subprocess.check_output(command, cwd=checkout)))
 
 
 def add_baseline_index():

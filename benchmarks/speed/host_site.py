@@ -1,6 +1,6 @@
 """What a host site's calls cost during a study.
 
-    python benchmarks/host_site.py HOME
+    python -m benchmarks.speed.host_site HOME
 
 HOME is a site that build_site.py made. Ranking is compared with the same route filled by a plain count of
 applications, and a batch of events with others sent one by one, scaled to as many.
@@ -14,8 +14,8 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-import harness
-from pages import WARM_UP, Server, add_baseline_index, compare
+from benchmarks import harness
+from benchmarks.speed.pages import WARM_UP, Server, add_baseline_index, compare
 
 USERS = 300
 PAGE = 20

@@ -1,7 +1,7 @@
 """Build a site for the other benchmarks, with a simulated study running and trained models.
 
-    python benchmarks/build_site.py HOME                                 # simulated, MovieLens 32M in size
-    python benchmarks/build_site.py HOME --data ml-latest-part synopses  # real movies, tags and synopses
+    python -m benchmarks.speed.build_site HOME                  # simulated, MovieLens 32M in size
+    python -m benchmarks.speed.build_site HOME --data FOLDERS   # real movies, tags and synopses
 
 HOME is a new folder. The site is on SQLite, or on the empty PostgreSQL database that DATABASE_URL names.
 """
@@ -12,15 +12,16 @@ import sys
 import time
 from pathlib import Path
 
-import harness
 import numpy as np
+
+from benchmarks import harness
 
 
 def build(data, seed):
-    import generated
     from django.core.management import call_command
     from django.db import connection
 
+    from benchmarks.speed import generated
     from experiments import results
     from experiments.models import CreditedThumb, Exposure
     from tagging.common import jobs
