@@ -2,7 +2,7 @@
 
     python -m benchmarks.titles HOME
 
-HOME is a site that speed/build_site.py made from real titles. pages.py measures how long the search takes.
+HOME is a site that speed/build_site.py made from real titles. speed/pages.py times the search.
 """
 
 import argparse
