@@ -5,8 +5,9 @@ import sys
 from importlib.metadata import version
 from tempfile import TemporaryDirectory
 
+import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 from django.db import NotSupportedError
 
 from movielens.home import default_home
@@ -29,7 +30,10 @@ def _run(home: str) -> None:
     # Settings are read before a command parses its options, so the home is chosen here.
     os.environ["TAGLENS_HOME"] = home
     try:
-        execute_from_command_line()
+        if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+            _list_commands()
+        else:
+            execute_from_command_line()
         sys.stdout.flush()
     except (ImproperlyConfigured, NotSupportedError) as error:  # the second is a database that is too old
         sys.exit(str(error))
@@ -39,3 +43,12 @@ def _run(home: str) -> None:
         if "--traceback" in sys.argv or not (outage := explain_outage(error)):
             raise
         sys.exit(f"{outage} Run the command again once that is fixed.")
+
+
+def _list_commands() -> None:
+    """Django's own list would bury ours among its thirty, and describe none."""
+    django.setup()
+    for name, app in sorted(get_commands().items()):
+        if app in ("movielens", "experiments", "tagging"):
+            print(f"{name:<22}", load_command_class(app, name).help.partition(". ")[0].rstrip("."))
+    print("\n`taglens help NAME` explains one. `taglens help --commands` adds Django's, such as migrate.")

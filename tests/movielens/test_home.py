@@ -115,6 +115,14 @@ def test_help_makes_no_home(tmp_path, words):
     assert not list(tmp_path.iterdir())
 
 
+def test_help_describes_our_commands_and_leaves_out_djangos(home, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["taglens", "help"])
+    main()
+    described = dict(line.split(maxsplit=1) for line in capsys.readouterr().out.splitlines() if line)
+    assert described["backup"] == "Save the whole site to one file"
+    assert {"up", "experiment", "train"} < described.keys() and "sqlflush" not in described
+
+
 @pytest.mark.slow
 def test_a_bare_up_opens_the_demo_until_there_is_a_real_site(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -13,6 +13,8 @@ TRIES = 3
 class Command(changepassword.Command):
     """Django's own writes back the whole login, as it was before the prompt."""
 
+    help = "Change a login's password."
+
     def handle(self, *args: Any, username: str | None, **options: Any) -> str:
         username = username or getpass.getuser()
         if not (user := User.objects.filter(username=username).first()):

@@ -3,6 +3,8 @@ from django.contrib.auth.models import User
 
 
 class Command(createsuperuser.Command):
+    help = "Make an administrator's login."
+
     def _validate_username(self, username: str, *args: str) -> str | None:
         """Signing in ignores case, so `Bob` beside `bob` would lock out both."""
         if User.objects.filter(username__iexact=username).exists():

@@ -12,9 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import entr
-from sklearn.isotonic import IsotonicRegression
-from sklearn.naive_bayes import CategoricalNB
-from sklearn.tree import DecisionTreeRegressor
 
 from tagging.suggest.documents import Example
 from tagging.suggest.language.phrases import Flags, Floats, Phrases
@@ -96,6 +93,9 @@ def tfidf_baseline(features: Sequence[Feature], train: Floats, labels: Flags, te
 
 def naive_bayes(features: Sequence[Feature], train: Floats, labels: Flags, test: Floats) -> Floats:
     """Naive Bayes on features discretised as Kea does it."""
+    from sklearn.isotonic import IsotonicRegression
+    from sklearn.naive_bayes import CategoricalNB
+
     known, new = [], []
     for feature, values, new_values in zip(features, train.T, test.T, strict=True):
         if feature is Feature.KEYPHRASENESS:
@@ -112,6 +112,8 @@ def naive_bayes(features: Sequence[Feature], train: Floats, labels: Flags, test:
 
 def bagged_trees(features: Sequence[Feature], train: Floats, labels: Flags, test: Floats) -> Floats:
     """Each tree sees a tenth of the candidates, or more where a tenth is too few to split."""
+    from sklearn.tree import DecisionTreeRegressor
+
     size = min(len(train), max(int(BAG_SHARE * len(train)), SMALLEST_BAG))
     scores = np.zeros(len(test))
     # On labels of 0 and 1, a regression tree is a Gini tree whose leaves hold the share of tags.
