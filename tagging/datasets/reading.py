@@ -159,8 +159,8 @@ class _Reader:
 
     def add_images_named_by_id(self) -> None:
         """Give each image that no row names to the movie whose id is the file's name."""
-        records, unknown = self.dataset.records.images, []
-        named = {record.file.name for record in records}
+        found, unknown = [], []
+        named = {record.file.name for record in self.dataset.records.images}
         for name, file in self.images.items():
             if file.name in named:
                 continue
@@ -174,7 +174,13 @@ class _Reader:
             ):
                 unknown.append(name)
             else:
-                records.append(ImageRecord(movie, file))
+                found.append(ImageRecord(movie, file))
+        titled = [name for name in unknown if not PurePath(name).stem.isdecimal()]
+        if len(titled) > len(found) and all(PurePath(each.file.name).stem.isdecimal() for each in found):
+            # Most of these files are named by title, so 1917.jpg is too.
+            unknown += [each.file.name for each in found]
+        else:
+            self.dataset.records.images += found
         if unknown:
             self.dataset.notes.append(
                 f"Images passed over: {len(unknown):,}, such as {excerpt(PurePath(unknown[0]).name)}. Name "

@@ -122,6 +122,14 @@ def test_the_admin_undoes_an_import_of_the_wrong_images(admin_client, tmp_path):
     assert (widths(), [movie.pk for movie in posters_to_look_up()]) == ({"1": 12, "3": 9}, [2])
 
 
+def test_among_files_named_by_title_a_number_is_no_id(tmp_path):
+    make_movie(id=1917)
+    for name in ("1917.png", "Alien.png", "Heat.png"):
+        (tmp_path / name).write_bytes(picture())
+    report = import_data(paths=[tmp_path])
+    assert widths() == {} and "Images passed over: 3" in report.notes[0]
+
+
 def test_an_import_follows_no_link_out_of_its_folder(tmp_path):
     (data := tmp_path / "data").mkdir()
     (tmp_path / "private.png").write_bytes(picture())
