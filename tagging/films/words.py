@@ -9,15 +9,15 @@ FILING_WORDS = r"""
     | \b(?: imdb | afi | criterion | movielens | rewatch | easily.confused
       | \d{3,}.(?:movies|films|greatest) | film.registry )\b"""
 
-# Matches a film's origin, honours or nudity, which say nothing of what it is like. Many such tags are worth
-# showing, and no count tells them from a subject such as "christmas".
+# Matches a film's origin, honours, craft or nudity, which say little of what it is like. Many such tags are
+# worth showing, and no count tells them from a subject such as "christmas".
 INCIDENTAL_WORDS = r"""
     \b(?: sequels? | prequels? | remakes? | remade | reboot | franchise | trilogy | ^book$
-      | based.on | adapted | adaptation | oscars?$ | academy.awards? | best.picture
-      | top.\d+ | acting | performances? | nudity )\b | \boscar.(?:\(|win|nom)"""
+      | based.on | true.story | adapted | adaptation | oscars?$ | awards? | best.picture
+      | top.\d+ | acting | performances? | cinematography | quotable | nudity )\b | \boscar.(?:\(|win|nom)"""
 
-# True of films that have nothing else in common, so the home page makes no row of them.
-ORIGINS_AND_AWARDS = r"based on|adapt|true story|remake|sequel|oscar|award|best picture|top \d"
+# So many films have this genre that sharing it makes no two alike.
+VAGUE_GENRE = "Drama"
 
 FILM_SYNONYMS = SYNONYMS + groups_in("""
 based on a book, based on a novel, novel, adapted from:book, based on novel or book, book adaptation

@@ -1,20 +1,17 @@
 """The home page's rows: telling tags, each with the movies that it fits best. No ranker chooses them."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from math import exp, sqrt
+from math import sqrt
 
 from django.core.cache import cache
 
 from tagging.common.outages import best_effort
-from tagging.films.words import ORIGINS_AND_AWARDS
 from tagging.models import Genre, Movie, Tag
-from tagging.ranking.text_prior import film_prior
 from tagging.search.best_fits import TagOnMovie, best_movies_of, tags_on_movies
+from tagging.search.likeness import worths
 from tagging.search.recommendations import Pick
-from tagging.site.selectors import current_site
 from tagging.text.titles import names_genre
 
 SHELVES = 6
@@ -72,23 +69,16 @@ def _telling_tags() -> list[tuple[Tag, list[int]]]:
     """Each with its best movies. A telling tag fits those well, is rare, and is worded like a good tag."""
     genres = list(Genre.objects.values_list("name", flat=True))
     used = Tag.objects.filter(hidden=False, filing=False, num_items__gte=MOVIES_ON_A_SHELF)
+    tags = list(used.order_by("-num_users", "key")[:TAGS_COMPARED])
+    worth = worths({tag.pk: tag.key for tag in tags})
     tags = [
-        tag
-        for tag in used.order_by("-num_users", "key")[:TAGS_COMPARED]
-        if not re.search(ORIGINS_AND_AWARDS, tag.key)
-        and not any(names_genre(tag.name, each) for each in genres)
+        tag for tag in tags if tag.pk in worth and not any(names_genre(tag.name, each) for each in genres)
     ]
-    if not tags:
-        return []
     fits: dict[int, dict[int, float]] = defaultdict(dict)
     found = best_movies_of([tag.pk for tag in tags], MOVIES_OF_EACH_TAG, None)
     for movie, tag_id, squared_fit in sorted(found, key=lambda row: (-row[2], row[0])):
         fits[tag_id][movie] = sqrt(squared_fit)
-    scores = {tag: sum(fits[tag.pk].values()) / tag.num_items**0.3 for tag in tags}
-    if current_site().about_films:
-        for tag, stars in zip(tags, film_prior().predict(tag.key for tag in tags), strict=True):
-            scores[tag] *= exp(stars)
-    tags.sort(key=scores.__getitem__, reverse=True)
+    tags.sort(key=lambda tag: -sum(fits[tag.pk].values()) * worth[tag.pk] / tag.num_items**0.3)
     # The names of people and studios score best, so they take turns with subjects and moods.
     subjects, names = ([tag for tag in tags if tag.name[0].isupper() == upper] for upper in (False, True))
     return [(tag, list(fits[tag.pk])) for tag in chain(*zip_longest(subjects, names)) if tag]

@@ -6,6 +6,7 @@ import pytest
 
 from experiments.models import Exposure
 from tagging import clock
+from tagging.common.site import update_site
 from tagging.models import MovieTag, Synopsis, Tag, Thumb
 from tagging.search.blurbs import blurb
 from tagging.tags.selectors import find_tag
@@ -31,6 +32,12 @@ def test_rows_are_of_telling_tags_and_repeat_no_movie(client):
     six("imdb top 250")
     make_movie(tags={"rare": 1})
     assert rows(client) == {"heist": set(heists), "Akira Kurosawa": set(kurosawa)}
+
+
+def test_words_about_films_are_not_held_against_the_rows_of_other_items(client):
+    update_site(about_films=False)
+    six("sequel")
+    assert rows(client).keys() == {"sequel"}
 
 
 def test_tags_that_share_their_movies_or_a_word_make_one_row(client):
