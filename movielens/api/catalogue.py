@@ -161,7 +161,7 @@ class Genres(PublicView):
 class SimilarMovies(PublicView):
     @route(responses=inline_serializer("SimilarMovies", {"results": PickSerializer(many=True)}))
     def get(self, request: Request, movie_id: int) -> Response:
-        """Up to six movies like this one, the most alike first, with the tags that they share."""
+        """Up to six movies like this one, the most alike first, with any tags that they share."""
         movie = get_object_or_404(Movie, pk=movie_id)
         return Response({"results": PickSerializer(more_like(movie), many=True).data})
 

@@ -17,7 +17,7 @@ from tagging.search.likeness import (
     without_near_duplicates,
     worths,
 )
-from tagging.text.spelling import title_words
+from tagging.search.relatives import same_genres_and_years, same_series, series_name
 
 MOVIES_SHOWN = 6
 SHARED_TAGS_SHOWN = 3
@@ -50,6 +50,7 @@ class Picks:
 
 
 def more_like(movie: Movie) -> list[Pick]:
+    """Movies that share its tags. Its series, and then its genres and years, fill a short list."""
     tags = {tag.id: tag for tag in best_tags_of([movie.pk], TAGS_OF_THE_MOVIE) if tag.num_items > 1}
     worth = worths({pk: tag.key for pk, tag in tags.items()})
     weights = {
@@ -57,11 +58,15 @@ def more_like(movie: Movie) -> list[Pick]:
         for pk, tag in tags.items()
         if pk in worth
     }
-    return [
-        Pick(match.movie, _alphabetical(match.shared[:SHARED_TAGS_SHOWN]))
+    picks = {
+        match.movie: Pick(match.movie, _alphabetical(match.shared[:SHARED_TAGS_SHOWN]))
         for match in find_matches({movie.pk: weights})
         if sum(worth[tag.id] for tag in match.shared) + match.genre_overlap >= ENOUGH_IN_COMMON
-    ][:MOVIES_SHOWN]
+    }
+    if len(picks) < MOVIES_SHOWN:
+        for other in [*same_series(movie), *same_genres_and_years(movie, MOVIES_SHOWN)]:
+            picks.setdefault(other, Pick(other))
+    return list(picks.values())[:MOVIES_SHOWN]
 
 
 def picks_for(member: Member) -> Picks:
@@ -90,7 +95,8 @@ def _from_own_tags(member: Member) -> list[Pick]:
     """Movies that are new to the member and have tags that they liked. Each of their tastes takes a turn."""
     tastes = _tastes(member)
     matches = find_matches(tastes, new_to=member)
-    series = {match.movie.pk: _series(match.movie.title) for match in matches}
+    # The movies of a series usually share their first two words.
+    series = {match.movie.pk: series_name(match.movie.title)[:2] for match in matches}
     picks, used = list[Pick](), Counter[int]()
 
     def wait(match: Match) -> int:
@@ -127,12 +133,6 @@ def _tastes(member: Member) -> dict[int, Weights]:
         movie = max(tags_on, key=lambda pk: sum(unused.get(tag, 0) for tag in tags_on[pk]))
         tastes[movie] = {tag: unused.pop(tag) for tag in tags_on.pop(movie) if tag in unused}
     return tastes
-
-
-def _series(title: str) -> str:
-    """A title's first two words, which the movies of a series usually share."""
-    words = title_words(title.partition(":")[0])
-    return " ".join([w.standard for w in words if not (w.is_small or w.standard.isdecimal())][:2]) or title
 
 
 def _needing_a_thumb(member: Member, excluded: list[int]) -> list[Pick]:

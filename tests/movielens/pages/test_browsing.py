@@ -428,6 +428,8 @@ def test_the_lists_take_as_many_queries_for_many_movies_as_for_few(client, membe
             client.get(address)
         return len(made)
 
+    for number in range(4):  # a short "More like this" takes a query more, to fill it
+        film(f"First {number}", "space", "lonely")
     few = list(map(queries, addresses))
     for number in range(15):
         film(f"More {number}", "space", "lonely", f"tag {number % 5}")

@@ -36,6 +36,9 @@ def suggested(*likes):
         "remake",
         "based on a book",
         "franchise",
+        "true story",
+        "award winner",
+        "cinematography",
         "oscar",
         "oscar (best picture)",
         "nudity (rear)",
@@ -72,6 +75,38 @@ def test_the_nearer_year_leads_and_fame_alone_does_not():
     film("Near (1992)", "heist")
     Movie.objects.filter(pk=famous.pk).update(num_apps=1000)
     assert like(film("Asked (1990)", "heist")) == ["Near", "Famous", "Old"]
+
+
+def test_a_short_list_is_filled_from_the_series_and_then_the_best_known_of_its_genres_and_years():
+    film("Shared (1950)", "fishing")
+    film("Grumpy Old Men (1970)")
+    film("Known (1991)", "a")
+    film("Better Known (2000)", "b", "c")
+    film("Too Late (2001)", "d")
+    film("Western (1995)", "e", genres=["Western"])
+    film("Untagged (1995)")
+    asked = film("Grumpier Old Men (1995)", "fishing")
+    assert like(asked) == ["Shared", "Grumpy Old Men", "Better Known", "Known"]
+    assert [bool(pick.shared) for pick in more_like(asked)] == [True, False, False, False]
+
+
+def test_a_movie_that_is_alike_in_every_way_is_listed_once_with_its_tags():
+    film("Moon Trek II (1996)", "space")
+    (pick,) = more_like(film("Moon Trek (1995)", "space"))
+    assert [tag.key for tag in pick.shared] == ["space"]
+
+
+def test_a_namesake_or_a_similar_short_title_is_not_of_the_series():
+    for title in ("Saving Face 2", "Saving Face: The Return", "The Saving Face", "Saving Grace"):
+        film(title)
+    film("Saving Face III", genres=["Horror"])
+    assert like(film("Saving Face")) == ["Saving Face 2", "Saving Face: The Return"]
+
+
+@pytest.mark.parametrize("genres", [["Drama"], ["Comedy", "Drama"]])
+def test_being_dramas_of_one_year_makes_no_two_alike(genres):
+    film("Other (1995)", "grief", genres=["Drama"])
+    assert like(film("Asked (1995)", genres=genres)) == []
 
 
 def test_each_taste_gets_its_turn_however_many_thumbs_another_has():
