@@ -26,7 +26,8 @@ from tagging.site.selectors import current_site
 from tagging.suggestions import suggesting
 
 JOB = "fetch-synopses"  # posters too; stored runs have this name
-BATCH = 100
+BATCH = 100  # movies in one request for synopses, and between two lines of progress
+POSTERS_DELETED_AT_ONCE = 2_000  # keeps the transaction short; the next catch-up deletes more
 MAX_CONTACT_LENGTH = 200
 # The contact goes into an HTTP header, so it must be printable ASCII.
 _CONTACT = re.compile(r"(?=[!-~]+\Z)(https?://[^/]+\.[^/]+(/.*)?|[^@]+@[^@]+\.[^@]+)")
@@ -142,7 +143,7 @@ def renew_posters() -> None:
     if not (due := posters.filter(fetched_at__lte=now - selectors.RENEW_POSTER_AFTER).count()):
         return
     with jobs.storing():
-        expired = list(posters.filter(fetched_at__lte=now - selectors.KEEP_POSTER)[:2_000])
+        expired = list(posters.filter(fetched_at__lte=now - selectors.KEEP_POSTER)[:POSTERS_DELETED_AT_ONCE])
         remove_posters(expired)
         PosterLookup.objects.filter(pk__in=expired).delete()
     if not jobs.runs_of(JOB).filter(started_at__gt=now - timedelta(days=1)).exists():

@@ -63,9 +63,9 @@ def read_dataset(
     Images are only found, not read. Those in a zip can be read until `keep_open` closes.
     """
     with ExitStack() as zips:
-        tables, genomes, notes = _choose_files(map(Path, paths), zips)
+        tables, image_files, genomes, notes = _choose_files(map(Path, paths), zips)
         # A Mac stores the accents in a file's name as separate characters.
-        images = {normalize("NFC", file.name): file for file in tables.pop("pictures")}
+        images = {normalize("NFC", file.name): file for file in image_files}
         catalogue = tables.pop("movies") + tables.pop("links")
 
         def read_catalogue(refused_movies: dict[int, str]) -> _Reader:
@@ -90,17 +90,18 @@ def read_dataset(
 
 def _choose_files(
     paths: Iterable[Path], zips: ExitStack
-) -> tuple[dict[str, list[DataFile]], list[Genome], list[str]]:
-    """Return the pictures and the tables (by first kind of row), the Tag Genome's surveys, and notes."""
-    tables: dict[str, list[DataFile]] = {kind: [] for kind in (*READ_COLUMNS, "pictures")}
+) -> tuple[dict[str, list[DataFile]], list[DataFile], list[Genome], list[str]]:
+    """Return the tables (by first kind of row), the images, the Tag Genome's surveys, and notes."""
+    tables: dict[str, list[DataFile]] = {kind: [] for kind in READ_COLUMNS}
     surveys: dict[str, Genome] = {}
-    notes = []
+    all_images, notes = [], []
     for path in paths:
         files = find_files(path, zips)
         genomes = list(find_genomes(files))
         surveys |= {genome.answers.name: genome for genome in genomes}
         others = [file for file in files if not any(genome.holds(file) for genome in genomes)]
-        tables["pictures"] += (pictures := [file for file in others if is_image(file.name)])
+        images = [file for file in others if is_image(file.name)]
+        all_images += images
         others = [file for file in others if not is_image(file.name)]
         refuse_huge_zip(path, others)
         layouts = [find_layout(file.name, first_lines(file)) for file in others]
@@ -113,9 +114,9 @@ def _choose_files(
                 notes.append(
                     f"Passed over {file.name}: the site has no use for {layout.kinds[0] if layout else 'it'}."
                 )
-        if not any(layouts) and not genomes and not pictures:
+        if not any(layouts) and not genomes and not images:
             raise DataError(f"{path} holds no data file. Expected CSV or .dat files, such as movies.csv.")
-    return tables, list(surveys.values()), notes
+    return tables, all_images, list(surveys.values()), notes
 
 
 @dataclass

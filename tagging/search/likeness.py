@@ -38,6 +38,7 @@ def find_matches(wanted: Mapping[int, Weights], new_to: Member | None = None) ->
 
     A score is the sum of weight x strength over the shared tags, times the genres' and years' closeness.
     """
+    # `source` maps each followed tag to the wanted movie that it came from.
     weights, source = {}, {}
     for pk, own in wanted.items():
         for tag_id in nlargest(TAGS_FOLLOWED // len(wanted), sorted(own), key=own.__getitem__):
