@@ -29,8 +29,9 @@ class Tmdb(Client):
             url = self._images_url + SIZE + movie["poster_path"]
         except (AttributeError, LookupError, TypeError) as error:
             raise ServiceError(f"TMDB's answer is not in the expected form: {error!r}.") from error
-        response, image = self._request("TMDB", url, allow=(404,))
-        return image if response.ok else None
+        # A refusal of one image is passed on as an unusable one, or every run would stop at this movie.
+        response, image = self._request("TMDB", url, allow=(403, 404, 410))
+        return None if response.status_code == 404 else image
 
     def _get(self, path: str, **parameters: str) -> Json:
         # In a header, since urllib3 logs the URL of each request that it retries.

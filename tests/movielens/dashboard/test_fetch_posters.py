@@ -80,6 +80,11 @@ def test_a_rate_limit_or_a_passing_fault_is_waited_out(tmdb):
     assert (fetch()["fetched"], tmdb.waits) == (2, [7, 20, 40])
 
 
+def test_one_forbidden_image_does_not_hold_up_the_rest(tmdb):
+    tmdb.faults += [None, None, Fault(403, "Access denied")]
+    assert (fetch()["unusable"], with_posters()) == (1, [1])
+
+
 LASTING = {
     "does not accept the token": [Fault(401, "{}")],
     "TMDB failed: too many 503": [Fault(503)] * 4,
