@@ -1,19 +1,36 @@
-"""A line of each movie's synopsis, for lists. It is the opening, which is the least likely part to spoil."""
+"""A line of each movie's synopsis, for lists. It is from the first paragraph, the least likely to spoil."""
 
 import re
 from collections.abc import Sequence
+
+from django.utils.text import capfirst
 
 from tagging.common.db import fetch, one_of
 from tagging.models import Movie
 
 LENGTH = 150
-CHARACTERS_READ = 300
+CHARACTERS_READ = 800
 # An encyclopedia opens with the title and year, which the list shows already: "Alien is a 1979 …".
-_OPENING = re.compile(r"^.{1,120}? is an? \d{4} (\w)")
+_OPENING = re.compile(r".{1,120}? is an? \d{4} (?=\w)")
+# The credits come next. This matches up to where the premise starts: "… It follows the crew of a ship".
+_PREMISE = re.compile(
+    r"""[.,]\ (?:
+        In\ the\ film,\ (?=\w)
+        | (?=Set\ in\ )
+        | (?:[Ii]t|(?:[Tt]he|Its)\ (?:film|plot|story))\ (?:
+            is\ (?=about\ |set\ in\ )
+            | (?=(?:follows|tells|cent(?:er|re)s|revolves|focuses|concerns|depicts|chronicles|recounts)\ )
+            | (?=stars\ [^,.]+\ as\ (?:[^,.]+,\ )?an?\ )))""",
+    re.VERBOSE,
+)
 
 
 def blurb(text: str) -> str:
-    line = _OPENING.sub(lambda found: found[1].upper(), text[:CHARACTERS_READ].strip().partition("\n\n")[0])
+    line = text[:CHARACTERS_READ].strip().partition("\n\n")[0]
+    if opening := _OPENING.match(line):
+        line = capfirst(
+            line[(_PREMISE.search(line, opening.end(), CHARACTERS_READ - LENGTH) or opening).end() :]
+        )
     return line if len(line) <= LENGTH else line[:LENGTH].rsplit(" ", 1)[0].rstrip(".,;:") + "…"
 
 

@@ -69,13 +69,20 @@ def test_only_the_movies_shown_with_ranked_tags_are_exposures(client, member):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Alien is a 1979 horror film. It is set in space.", "Horror film. It is set in space."),
+        ("Alien is a 1979 horror film. It won a prize.", "Horror film. It won a prize."),
+        ("Alien is a 1979 horror film. It is set in space.", "Set in space."),
+        ("Up is a 2009 film. It is set and was made here.", "Film. It is set and was made here."),
+        ("Up is a 2009 film. Made by Pixar, the film follows a widower.", "Follows a widower."),
+        ("Up is a 2009 film. It stars Ed as Carl. In the film, a house flies.", "A house flies."),
+        ("Up is a 2009 film. It stars Ed as Carl, a widower.", "Stars Ed as Carl, a widower."),
+        ("Up is a 2009 film.\n\nIn the end, it tells who did it.", "Film."),
+        ("A ghost wakes. It follows her home.", "A ghost wakes. It follows her home."),
         ("A lamp is lit.\n\nThe butler did it.", "A lamp is lit."),
         ("word, " * 500, "word, " * 24 + "word…"),
         ("語" * 500, "語" * 150 + "…"),
     ],
 )
-def test_a_blurb_is_the_opening_of_the_first_paragraph(text, expected):
+def test_a_blurb_is_the_opening_or_an_encyclopedias_premise(text, expected):
     assert blurb(text) == expected
 
 
