@@ -60,8 +60,9 @@ def draw_visits(number, seed=0):
         "Search, one of the first 50 pages": lambda: visit(f"/movies/?page={rng.randint(2, 50)}"),
         "Search, the 20 most tagged": lambda: visit("/movies/"),
         "Search, the 20 most tagged, by the busiest rater": lambda: Visit(*busiest, "/movies/"),
+        # With `page`, a word that names a tag does not lead to its list.
         "Search by a word of a title": lambda: visit(
-            f"/movies/?{urlencode({'q': max(rng.choice(titles).split(), key=len)})}"
+            f"/movies/?{urlencode({'q': max(rng.choice(titles).split(), key=len), 'page': 1})}"
         ),
         "Search by tag": lambda: visit(f"/tags/{rng.choices(tags, uses)[0]}/"),
         "Search by two of the ten commonest tags": lambda: visit(

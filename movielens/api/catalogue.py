@@ -108,12 +108,11 @@ class Movies(PublicView):
     def get(self, request: Request) -> Response:
         """Search or browse. Each movie comes with its three best tags."""
         tags = TagFilter(self.asked["tag"], self.asked["without"])
-        results = run_search(
-            request, self.asked, tags=tags, viewer=self.viewer, shown_on=Exposure.Page.API_SEARCH
-        )
+        results = run_search(request, self.asked, tags=tags, viewer=self.viewer)
+        lists = show_tags(movies=results.page.rows, viewer=self.viewer, page=Exposure.Page.API_SEARCH)
         return self.paged(
             results.page,
-            MovieSerializer(results.lists, many=True).data,
+            MovieSerializer(lists, many=True).data,
             related_tags=TagSerializer(results.related_tags, many=True).data,
             near_titles=NearTitleSerializer(results.near_titles, many=True).data,
             near_tags=TagSerializer(results.near_tags, many=True).data,

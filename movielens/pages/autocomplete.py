@@ -8,7 +8,7 @@ from django.utils.text import capfirst
 from django.views.decorators.http import require_safe
 
 from movielens.common.context import site_of
-from movielens.pages.search import SearchForm
+from movielens.pages.search import SearchForm, means_the_tag
 from tagging.common.reading_once import cached_reads
 from tagging.models import Movie
 from tagging.search.tag_names import complete_tag, completions, unspoiling_tags
@@ -36,10 +36,10 @@ def titles_and_tags(request: HttpRequest) -> HttpResponse:
     kind = capfirst(site_of(request).item)
     titles = [{"name": str(movie), "kind": kind, "url": movie.get_absolute_url()} for movie in movies]
     names = [{"name": tag.name, "kind": "Tag", "url": reverse("tag", args=[tag.pk])} for tag in offered]
-    # "romance" and "tom hanks" mean the tag, but "alien" means the movie.
-    exact = find_tag(typed)
-    means_a_tag = exact and movies and (search.is_weak or exact.num_apps > movies[0].num_apps)
-    return JsonResponse({"results": names + titles if means_a_tag and exact in offered else titles + names})
+    tags_lead = (
+        (exact := find_tag(typed)) and exact in offered and means_the_tag(typed, exact, search, movies)
+    )
+    return JsonResponse({"results": names + titles if tags_lead else titles + names})
 
 
 def _typed(request: HttpRequest) -> str:

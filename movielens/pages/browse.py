@@ -1,6 +1,7 @@
 """The pages that show movies and their tags."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,9 +16,11 @@ from experiments.studies.selectors import oldest_open_panel
 from movielens.common.paging import Page, page_of
 from movielens.pages.search import (
     FILTERS,
+    MAX_TAGS,
     Chosen,
     SearchForm,
     TagFilter,
+    means_the_tag,
     run_search,
     scope_of,
     visible_tag_or_404,
@@ -29,10 +32,12 @@ from tagging.search.recommendations import more_like
 from tagging.search.selectors import all_genres, find_genre, load_genres, search_movies, spoil_a_movie
 from tagging.search.shelves import home_shelves
 from tagging.search.tag_names import find_spellings, meant_tag, tags_starting, unspoiling_tags
+from tagging.search.titles import TitleSearch
 from tagging.serving.tag_lists import TagList, TagRow, as_seen_by, tags_by_name
 from tagging.site.members import viewer_of
 from tagging.site.selectors import current_site
 from tagging.suggestions.services import offer_suggestions
+from tagging.text.tags import quote_tag, split_on_commas
 
 MOVIES_ON_HOME = 4
 ALL_TAGS_ON_A_PAGE = 60
@@ -134,16 +139,19 @@ def _results(request: HttpRequest, template: str, page_tag: Tag | None = None) -
     asked, viewer = form.cleaned_data, viewer_of(request.user)
     of_page = [Chosen(page_tag.name, find_spellings(page_tag.key), excluded=False)] if page_tag else []
     tags = TagFilter(of_page + asked["tag"], asked["without"])
+    results = run_search(request, asked, tags=tags, viewer=viewer)
+    if results.by_title and results.page.number == 1 and not tags.chosen:
+        typed, found = asked["q"], results.page.rows
+        tag = meant_tag(typed)
+        # Only the header's box sends `q` alone.
+        if set(request.GET) == {"q"} and (line := _tags_meant(typed, tag, results.by_title, found)):
+            return redirect(f"{request.path}?{urlencode({'tag': line, 'typed': typed})}")
+        context |= {"meant_tag": tag or _tag_with_word(typed, found), "meant_genre": find_genre(typed)}
     shown_on = Exposure.Page.TAG if page_tag else Exposure.Page.SEARCH
-    results = run_search(request, asked, tags=tags, viewer=viewer, shown_on=shown_on)
+    context["lists"] = show_tags(movies=results.page.rows, viewer=viewer, page=shown_on)
     context |= {"asked": asked, "here": results.page.here, **vars(results)}
     context |= {"viewer": viewer, "invitation": invitation_for(viewer)}
     context["credits"] = load_blurbs(results.page.rows)
-    if asked["q"] and results.page.number == 1 and not tags.chosen:
-        context |= {
-            "meant_tag": _tag_to_offer(asked["q"], results.lists),
-            "meant_genre": find_genre(asked["q"]),
-        }
     if tags.tags and not asked["spoilers"]:
         context["has_spoilers"] = spoil_a_movie([tag for each in tags.wanted for tag in each.spellings])
     others = {name: request.GET[name] for name in FILTERS if request.GET.get(name)}
@@ -158,9 +166,18 @@ def _results(request: HttpRequest, template: str, page_tag: Tag | None = None) -
     return render(request, template, context)
 
 
-def _tag_to_offer(typed: str, found: list[TagList]) -> Tag | None:
-    """The tag that a search may mean. If no tagged movie leads, one word is enough: `hanks`, `Tom Hanks`."""
-    tag = meant_tag(typed)
-    if tag or (found and found[0].movie.num_apps):
-        return tag
+def _tags_meant(typed: str, tag: Tag | None, by_title: TitleSearch, found: list[Movie]) -> str:
+    """The tags to search for instead of a title, as the tag box takes them. Empty if a title is meant."""
+    if tag:
+        return quote_tag(tag.name) if means_the_tag(typed, tag, by_title, found) else ""
+    names = split_on_commas(typed)
+    return (
+        typed if by_title.is_weak and 1 < len(names) <= MAX_TAGS and all(map(find_spellings, names)) else ""
+    )
+
+
+def _tag_with_word(typed: str, found: list[Movie]) -> Tag | None:
+    """If no tagged movie leads the titles, a tag with a word that starts with the text."""
+    if found and found[0].num_apps:
+        return None
     return next(iter(tags_starting(typed, unspoiling_tags(), 1)), None)

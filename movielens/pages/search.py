@@ -11,8 +11,6 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from experiments.models import Exposure
-from experiments.serving.services import show_tags
 from movielens.common.limits import TooOftenError, client_of, count_against_limit
 from movielens.common.paging import MAX_PAGE, PAGE_SIZE, Page, page_of
 from tagging.common.outages import best_effort
@@ -29,14 +27,15 @@ from tagging.search.tag_names import (
     unspoiling_tags,
 )
 from tagging.search.titles import TitleSearch
-from tagging.serving.tag_lists import TagList
 from tagging.tags.selectors import find_tag
 from tagging.tags.services import record_search
+from tagging.text.spelling import fold
 from tagging.text.tags import quote_tag, split_on_commas
 
 MAX_TAGS = 6  # to ask for, and as many to exclude
 MAX_YEAR = 9999
 SPELLINGS_NAMED = 2
+TIMES_FOR_A_WHOLE_TITLE = 5  # how many times as many members must use a tag as tagged a movie of its name
 FILTERS = ("q", "genre", "without_genre", "year_from", "year_to", "spoilers")  # the parameters besides tags
 
 
@@ -116,6 +115,8 @@ class TagNames(forms.Field):
 
 class SearchForm(forms.Form):
     q = forms.CharField(label="title", required=False, max_length=MAX_QUERY_LENGTH)
+    # The text in the header's box, if it was taken for tags.
+    typed = forms.CharField(label="title", required=False, max_length=MAX_QUERY_LENGTH)
     tag = TagNames(excluded=False)
     without = TagNames(excluded=True)
     genre = forms.CharField(label="genre", required=False, max_length=MAX_QUERY_LENGTH)
@@ -194,7 +195,7 @@ def _address(chosen: Sequence[Chosen], others: dict[str, str]) -> str:
 @dataclass(frozen=True)
 class Results:
     page: Page
-    lists: list[TagList]
+    by_title: TitleSearch | None
     genre: Genre | None
     related_tags: list[TagOnMovie]
     near_titles: list[Movie]
@@ -209,12 +210,7 @@ def visible_tag_or_404(tag_id: int) -> Tag:
 
 
 def run_search(
-    request: HttpRequest,
-    asked: Mapping[str, Any],
-    *,
-    tags: TagFilter,
-    viewer: Member | None,
-    shown_on: Exposure.Page,
+    request: HttpRequest, asked: Mapping[str, Any], *, tags: TagFilter, viewer: Member | None
 ) -> Results:
     """`asked` holds the validated parameters, from `SearchForm` or the API's `MovieQuery`."""
     title, size = asked["q"], asked.get("page_size", PAGE_SIZE)
@@ -250,8 +246,15 @@ def run_search(
                 count_against_limit("counted searches", client_of(request))
                 record_search(member=viewer, tag=tag)
     load_genres(page.rows)
-    lists = show_tags(movies=page.rows, viewer=viewer, page=shown_on)
-    return Results(page, lists, genre, related, near_titles, tags.near_tags())
+    return Results(page, by_title, genre, related, near_titles, tags.near_tags())
+
+
+def means_the_tag(typed: str, tag: Tag, by_title: TitleSearch, found: Sequence[Movie]) -> bool:
+    """Whether text that names a tag means it: `tom hanks` and `heist` do, but `alien` means the movie."""
+    if by_title.is_weak or not found:
+        return True
+    times = TIMES_FOR_A_WHOLE_TITLE if fold(found[0].title) == fold(typed) else 1
+    return tag.num_users > times * (found[0].num_taggers + 1)
 
 
 def scope_of(asked: Mapping[str, Any]) -> str:

@@ -60,7 +60,7 @@ def test_a_surname_points_to_the_full_name_unless_that_is_hidden(client, small_t
     make_movie("Kubrick Remembered (2014)", tags={"Stanley Kubrick": 3, **small_tag})
 
     def offers():
-        addresses = ["/api/v1/movies/?tag=kubrick", "/movies/?tag=kubrick", "/movies/?q=kubrick"]
+        addresses = ["/api/v1/movies/?tag=kubrick", "/movies/?tag=kubrick", "/movies/?q=kubrick&page=1"]
         near, by_tag, by_title = map(client.get, addresses)
         offered = near.json()["near_tags"], by_tag.context["corrections"], by_title.context["meant_tag"]
         return ["Stanley Kubrick" in str(each) for each in offered]
@@ -80,7 +80,9 @@ def test_after_a_refresh_the_most_used_of_many_matches_are_considered(monkeypatc
 def test_a_near_miss_offers_the_near_tag_everywhere(client):
     make_movie(tags={"time travel": 1, "atmospheric": 1})
     assert names(complete_tag("atmosferic")) == ["atmospheric"]
-    assert "the tag “<bdi>time travel</bdi>”" in client.get("/movies/?tag=time+travl").text
+    page = client.get("/movies/?tag=time+travl").text
+    assert "the tag “<bdi>time travel</bdi>”" in page
+    assert '<details class="filters">' in page  # if open, they would push the offer off a phone's screen
     near = client.get("/api/v1/movies/?tag=time+travl").json()["near_tags"]
     assert near == [{"id": find_tag("time travel").pk, "name": "time travel"}]
     client.force_login(make_member(group="Moderators").user)
@@ -108,7 +110,40 @@ def test_a_near_tag_takes_the_place_of_the_miss_and_the_rest_of_the_search_stays
 def test_a_title_search_offers_the_tag_with_the_same_letters_unless_it_spoils(client, typed, meant):
     make_movie(tags={"time-travel": 1, "time travel": 2, "déjà vu": 1, "he is dead": 1})
     MovieTag.objects.filter(tag__key="he is dead").update(spoiler=True)
-    assert client.get("/movies/", {"q": typed}).context["meant_tag"] == (meant and find_tag(meant))
+    assert client.get("/movies/", {"q": typed, "page": 1}).context["meant_tag"] == (meant and find_tag(meant))
+
+
+@pytest.mark.parametrize(
+    ("typed", "tags"),
+    [
+        ("tom reel", ["Tom Reel"]),
+        ("reel", ["Tom Reel"]),
+        ("Heist", ["heist"]),
+        ("heist, tom reel", ["heist", "Tom Reel"]),
+        ("guns, money", ["guns", "money"]),
+        ("heist, nonsense", []),
+        ("alien", []),
+        ("tom", []),
+        ("love, actually", []),
+    ],
+)
+def test_the_search_box_lists_a_tag_unless_a_well_known_title_matches(client, typed, tags):
+    make_movie("Alien (1979)", tags={"alien": 6, "heist": 6, "Tom Reel": 3, "guns": 1, "money": 1})
+    make_movie("Love Actually (2003)", tags={"love": 1, "actually": 1})
+    make_movie("Heist (2001)")
+    make_movie("Tombstone (1993)", tags={"western": 2})
+    page = client.get("/movies/", {"q": typed}, follow=True)
+    assert [each.name for each in page.context["tags"].wanted] == tags
+
+
+def test_a_search_that_was_taken_for_a_tag_logs_only_its_list_and_links_to_the_titles(client):
+    make_running_experiment()
+    tagged, titled = make_movie(tags={"heist": 6}), make_movie("Tower Heist (2011)", tags={"towers": 1})
+    client.force_login(make_member().user)
+    assert 'href="/movies/?q=heist&amp;page=1"' in client.get("/movies/?q=heist", follow=True).text
+    assert [exposure.movie for exposure in Exposure.objects.all()] == [tagged]
+    assert TagSearch.objects.count() == 1
+    assert client.get("/movies/?q=heist&page=1").context["page"].rows == [titled]
 
 
 def test_weak_matches_come_with_near_titles_on_the_page_and_in_the_api(client):
@@ -155,14 +190,14 @@ def test_the_search_box_offers_no_withheld_tag_and_logs_nothing(client):
 )
 def test_a_whole_tag_leads_the_search_box_unless_a_better_known_title_matches(client, typed, first):
     make_movie("Romance (1999)")
-    make_movie("Alien (1979)", tags={"alien": 1, "romance": 2, "Tom Reel": 1})
+    make_movie("Alien (1979)", tags={"alien": 1, "romance": 6, "Tom Reel": 1})
     make_movie("Tom (2001)", tags={"cats": 2})
     assert client.get("/movies/complete/", {"q": typed}).json()["results"][0]["name"] == first
 
 
 def test_a_search_that_finds_no_tagged_movie_offers_a_tag_by_a_later_word(client):
     def offered():
-        return client.get("/movies/?q=quillfeather").context["meant_tag"]
+        return client.get("/movies/?q=quillfeather&page=1").context["meant_tag"]
 
     make_movie(tags={"Nora Quillfeather": 1})
     assert offered().name == "Nora Quillfeather"

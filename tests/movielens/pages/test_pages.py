@@ -46,7 +46,7 @@ def test_title_tag_and_genre_narrow_a_search_together(client):
     make_movie("Day", genres=["Crime"], tags={"noir": 1})
     assert titles(client.get("/movies/", {"q": "night", "tag": "NOIR", "genre": "crime"})) == ["Night One"]
     assert titles(client.get("/movies/?tag=unheard")) == titles(client.get("/movies/?genre=unheard")) == []
-    assert "movies tagged “Noir”" in client.get("/movies/?q=noir").text
+    assert "movies tagged “Noir”" in client.get("/movies/?q=noir&page=1").text
 
 
 def test_a_search_that_finds_nothing_offers_near_titles(client, db):
