@@ -10,12 +10,11 @@ from django.conf import settings
 
 from experiments.models import Arm, Experiment, Panel, PoolMovie
 from experiments.panel.pool import too_small
-from experiments.studies.checks import Check, Status, why_missing
+from experiments.studies.checks import Check, Status, ships_trained, why_missing
 from experiments.studies.selectors import check_dates_are_free, dates_at_launch
 from tagging.errors import RefusedError
 from tagging.models import Movie, TrainedModel
 from tagging.ranking.learning.training import opposed_weights
-from tagging.ranking.rankers import RANKERS, BayesianRanker
 from tagging.search.selectors import best_known_movies
 from tagging.serving.rankers import learned_rankers, site_rankers, usable_model
 from tagging.serving.tag_lists import TAGS_IN_A_RESULT, rank_tags
@@ -70,9 +69,11 @@ def _dates(experiment: Experiment) -> tuple[Status, str]:
 def _models(rankers: Sequence[str], models: dict[str, TrainedModel | None]) -> tuple[Status, str]:
     if cause := why_missing(rankers):
         return Status.ALARM, cause
-    shipped = [name for name, ranker in RANKERS.items() if isinstance(ranker, BayesianRanker)]
-    if untrained := [n for n, model in models.items() if not (n in shipped or (model and model.trained))]:
-        return Status.WARNING, f"Untrained: {', '.join(untrained)}. The study would test starter weights."
+    if untrained := [n for n, model in models.items() if not (ships_trained(n) or (model and model.trained))]:
+        return Status.WARNING, (
+            f"Untrained: {', '.join(untrained)}. The study would test starter weights, as is usual on a new "
+            "site. The answers of a first panel or a survey train a ranker."
+        )
     return Status.OK, "Every learned ranker is trained." if models else "No arm uses a learned model."
 
 
@@ -87,9 +88,11 @@ def _thumbs(rankers: Sequence[str]) -> tuple[Status, str]:
     site, known = totals(), site_rankers()
     share = site.share_rated or 0
     found = f"{share:.1%} of tags have a thumb ({site.rated_tags:,} of {site.tags:,})."
-    using_thumbs = ", ".join(name for name in rankers if name in known and known[name].uses_thumbs)
-    if using_thumbs and share < FEW_RATED:
-        return Status.WARNING, f"{found} Collect more for {using_thumbs}, from members or a first panel."
+    needing = ", ".join(n for n in rankers if n in known and known[n].uses_thumbs and not ships_trained(n))
+    if not needing:
+        return Status.OK, "No arm needs thumbs."
+    if share < FEW_RATED:
+        return Status.WARNING, f"{found} Collect more for {needing}, from members or a first panel."
     return Status.OK, found
 
 

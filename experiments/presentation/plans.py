@@ -19,11 +19,11 @@ from experiments.panel.planning import (
 )
 from experiments.presentation.table import Column, Marked, Table, count, percent, points
 from experiments.stats.panel import DISAGREEMENT, STRONG_DISAGREEMENT
+from experiments.studies.checks import ships_trained
 from experiments.studies.selectors import dates_at_launch
 from tagging.models import TrainedModel
-from tagging.ranking.rankers import BayesianRanker
 from tagging.serving.rankers import site_rankers
-from tagging.site.selectors import live_models
+from tagging.site.selectors import live_models, worded
 
 NO_TRAFFIC = (
     "Not enough data. The planner needs recent thumbs, up and down, from at least two members. Or state what "
@@ -35,7 +35,7 @@ USUAL_SIZES = (10, 20, 40, 80, 160)
 
 
 def arms_table(arms: Sequence[Arm]) -> Table:
-    live, total = live_models(), sum(arm.weight for arm in arms)
+    live, known, total = live_models(), site_rankers(), sum(arm.weight for arm in arms)
     # In a panel, every participant judges every arm.
     has_shares = not arms[0].experiment.is_panel
     rows = [
@@ -43,10 +43,16 @@ def arms_table(arms: Sequence[Arm]) -> Table:
             Marked(arm.name, series=arm.position),
             *[arm.weight / total] * has_shares,
             _model(arm.ranker, live.get(arm.ranker)),
+            worded(known[arm.ranker].description) if arm.ranker in known else "",
         ]
         for arm in arms
     ]
-    columns = [Column("Arm"), *[Column("Share", percent)] * has_shares, Column("Model")]
+    columns = [
+        Column("Arm"),
+        *[Column("Share", percent)] * has_shares,
+        Column("Model"),
+        Column("What it does"),
+    ]
     return Table("models", "Arms and their models", columns, rows)
 
 
@@ -92,7 +98,7 @@ def _plan_sentence(experiment: Experiment, basis: str, gain: float, need: stats.
     start, end = dates_at_launch(experiment)
     weeks = max(0.0, (end - start) / timedelta(weeks=1))
     members = possible_raters()
-    too_few = f" But the site has only {members:,} members who can take part, so expect less power."
+    too_few = f" But only {members:,} of the site’s members can take part, so expect less power."
     return (
         f"{basis}, finding a gain of {100 * gain:g} points takes about "
         f"{_weeks(need.weeks)} and {need.raters:,} raters. This draft runs for {_weeks(round(weeks))}, "
@@ -163,6 +169,6 @@ def _model(ranker: str, model: TrainedModel | None) -> str | Marked:
         labels = f"{model.survey_labels:,} survey ratings and {model.thumb_labels:,} thumbs"
         source = "a file of scores" if model.score_file_id else f"{labels}, to {model.cutoff:%Y-%m-%d}"
         return f"version {model.version}{', pinned' * model.pinned}, from {source}"
-    if isinstance(found, BayesianRanker):
+    if ships_trained(ranker):
         return "the shipped model"
     return Marked("untrained", badge="warning") if found.learned else "a single feature"

@@ -10,6 +10,7 @@ from django.db import DatabaseError
 
 from experiments.models import Experiment
 from tagging.ranking.plugins import PLUGINS
+from tagging.ranking.rankers import RANKERS, BayesianRanker
 from tagging.serving.rankers import Missing, missing_rankers
 
 
@@ -25,6 +26,11 @@ class Check:
     name: str
     status: Status
     message: str
+
+
+def ships_trained(ranker: str) -> bool:
+    """Whether it starts from the shipped model, and so needs no labels or thumbs from the site."""
+    return isinstance(RANKERS.get(ranker), BayesianRanker)
 
 
 def missing_for_studies() -> list[Missing]:

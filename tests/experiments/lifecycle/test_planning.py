@@ -30,6 +30,14 @@ def test_the_checklist_warns_of_untrained_models_and_of_too_few_thumbs(movie, an
     assert checklist(study)["Tags with thumbs"] == ("ok", "33.3% of tags have a thumb (1 of 3).")
 
 
+def test_a_ranker_that_ships_trained_needs_no_labels_or_thumbs_and_the_draft_says_what_it_does(movie):
+    study = draft(rankers=["num-item-apps", "concise"])
+    checks = checklist(study)
+    assert checks["Models"][0] == "ok" and checks["Tags with thumbs"] == ("ok", "No arm needs thumbs.")
+    *_, model, does = plans.arms_table(list(study.arms.all())).rows[1]
+    assert model == "the shipped model" and does.startswith("Predicts which tags are worth showing")
+
+
 def test_the_checklist_shows_what_a_model_learnt_from_and_its_opposed_weights(movie):
     rescale_starters()
     stored = TrainedModel.objects.get(ranker="all-implicit")
@@ -85,7 +93,7 @@ def test_the_planner_reads_the_recent_thumbs_of_those_who_could_take_part(client
     # (1.96 + 1.28)^2 x 0.25 x 4 / 0.2^2 = 262.7 thumbs, at one a week.
     assert "a gain of 20 points takes about 263 weeks" in page.text
     assert "which is too short" in page.text
-    assert "has only 2 members who can take part" in page.text
+    assert "only 2 of the site’s members can take part" in page.text
     assert "Enter a number" in client.get(address, {"gain": "nan"}).text
 
 
