@@ -12,12 +12,14 @@ from experiments.models import Experiment
 from experiments.presentation.result_words import needs_both
 from experiments.presentation.table import minute
 from experiments.results.report import Report
+from experiments.studies.checks import ships_trained
 from experiments.studies.selectors import LOOKED
 from tagging.models import ModerationAct
 from tagging.serving.rankers import site_rankers
 
 Kind = ModerationAct.Kind
 MOST_LISTED = 5
+SHIPPED_MODEL = "the model that ships with TagLens, which learned mainly from model-written labels of films"
 # Entries of the log that begin so are left out: they are routine, or change only the site's default ranker.
 ROUTINE = ("Drafted", "Changed the draft", "Launched", "Closed", "Finalised", "Froze", "Made ")
 MODERATION: dict[str, str] = {
@@ -45,6 +47,11 @@ def members_and_arms(experiment: Experiment) -> dict[str, int]:
     met = experiment.exposures.values("member").annotate(arms=Count("arm", distinct=True))
     people = Counter(met.values_list("arms", flat=True))
     return {"any": people.total(), "every": people[experiment.arms.count()]}
+
+
+def untrained(arm: str, ranker: str, when: str = "") -> str:
+    had = SHIPPED_MODEL if ships_trained(ranker) else "its starter weights"
+    return f"The ranker of {arm} was untrained on this site{when}, and had {had}."
 
 
 def _schedule(experiment: Experiment, report: Report) -> Iterator[str]:
@@ -124,8 +131,7 @@ def _rankers(experiment: Experiment, report: Report) -> Iterator[str]:
         if len(trained) > 1:
             yield f"The ranker of {name} changed: members saw {len(trained)} versions of its model."
         if arm["ranker"] in learned and not all(trained):
-            when = "for part of the time" if any(trained) else "throughout"
-            yield f"The ranker of {name} was untrained on this site {when}, and had its starter weights."
+            yield untrained(name, arm["ranker"], " for part of the time" if any(trained) else " throughout")
 
 
 def _logged(experiment: Experiment, report: Report) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.template.loader import render_to_string
 
 from experiments.export import codebook
-from experiments.export.course import course, members_and_arms
+from experiments.export.course import course, members_and_arms, untrained
 from experiments.models import Experiment
 from experiments.panel.preregistration import read_preregistration
 from experiments.presentation import result_tables, result_words
@@ -31,6 +31,7 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
     """The text of each file, by file name."""
     page = result_context(report)
     fixed = experiment.panel.preregistration if experiment.is_panel else ""
+    design = read_preregistration(fixed) if fixed else {}
     context = {
         **page,
         "experiment": experiment,
@@ -38,7 +39,10 @@ def documents(experiment: Experiment, report: Report, *, version: int) -> dict[s
         "not_final": result_words.not_final(experiment),
         "course": course(experiment, report, item=site.item),
         "met": None if experiment.is_panel else members_and_arms(experiment),
-        "fixed": fixed and read_preregistration(fixed),
+        "fixed": design,
+        "untrained": [
+            untrained(a["name"], a["ranker"]) for a in design.get("arms", ()) if a.get("untrained")
+        ],
         "differences": result_words.differences(report),
         "unfiltered": (unfiltered := report["without_exclusions"]),
         "unfiltered_differences": unfiltered and result_words.differences(unfiltered),

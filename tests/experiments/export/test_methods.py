@@ -180,3 +180,12 @@ def test_a_tidy_browsing_study_has_no_events(study, ann, tmp_path):
         written = methods(study, tmp_path)
     assert "Of the 1 member who saw any list, none met every arm." in written
     assert "It ran to its end date, " in written and not [word for word in EVENTS if word in written]
+
+
+def test_the_methods_say_what_the_shipped_model_learned_from(tmp_path):
+    tagged_movies()
+    panel = launched_panel(rankers=("all-implicit", "concise"))
+    lifecycle.look(experiment=panel)
+    written = methods(panel, tmp_path)
+    assert "all-implicit was untrained on this site, and had its starter weights." in written
+    assert re.search("concise was untrained on this site, and had the model that .* model-written", written)
