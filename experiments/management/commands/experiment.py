@@ -143,6 +143,7 @@ class Command(TableCommand):
                 )
             case "erase-ids":
                 results.erase_ids(panel=panel_of(experiment))
+                self.note("Erased the recruiters’ ids.")
             case "extend":
                 lifecycle.extend(experiment=experiment, ends_at=options["ends"], reason=options["reason"])
             case "launch":
@@ -154,6 +155,7 @@ class Command(TableCommand):
                 self.note(exclusions.erase_named(experiment=experiment, member=member, reason=reason))
             case "finalise":
                 lifecycle.finalise(experiment=experiment)
+                self.note("The result is final.")
             case action:
                 actions = {"pause": lifecycle.pause, "resume": lifecycle.resume, "stop": lifecycle.stop}
                 actions[action](experiment=experiment, reason=options["reason"])
@@ -183,7 +185,7 @@ class Command(TableCommand):
             case _:
                 listed = result if self.subcommand == "list" else [result]
                 self.table(["Slug", "State", "Starts (UTC)", "Ends (UTC)", "Arms"], map(_row, listed))
-                if self.subcommand != "list" and result["link"]:
+                if self.subcommand in ("create", "launch", "next-wave") and result["link"]:
                     self.stdout.write(f"Participants' link: {result['link']}")
                     if not Panel.objects.get(experiment__slug=result["slug"]).admits_guests:
                         self.note("It needs each person's id, as in ?pid=[THEIR-ID].")

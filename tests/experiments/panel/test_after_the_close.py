@@ -5,7 +5,7 @@ from datetime import timedelta
 from unittest.mock import Mock
 
 import pytest
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 
 from experiments import results
 from experiments.lifecycle import exclusions
@@ -220,3 +220,10 @@ def test_someone_who_judged_nothing_is_finished_on_no_list(tmp_path):
     assert "ann,judged nothing" in (tmp_path / "pay.csv").read_text()
     assert rows(tmp_path / "participants.csv")[0]["state"] == "unfinished"
     assert report_of(panel)["panel"]["participants"]["finished"] == 0
+
+
+@pytest.mark.parametrize(("subcommand", "said"), [("finalise", "is final"), ("erase-ids", "Erased")])
+def test_a_command_that_cant_be_undone_says_what_it_did(panel, capsys, subcommand, said):
+    call_command("experiment", subcommand, "panel")
+    out, err = capsys.readouterr()
+    assert said in err and "/join/" not in out
