@@ -125,7 +125,7 @@ def _beats(scored: Scored | None, better: str, worse: str, *, main: bool = False
         if scored.labels.ratings is None and worse == "random":
             doubt = "Rankers chose the labelled tags, so a random order of them is not the paper’s."
         elif worse == "random" and ours.high < 0 and not main:
-            doubt = "The paper would have reversed a feature that loses to random. Our directions are fixed."
+            doubt = "Losing to random is no disagreement, since the paper would have reversed that feature."
     return lead(better, worse, ours, paper.ITEM_TOP_3, main=main, doubt=doubt)
 
 
