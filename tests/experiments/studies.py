@@ -38,8 +38,8 @@ def launched(slug="study", **design):
     return study
 
 
-def tagged_movie(tags=TAGS):
-    movie, tagger = make_movie(), Member.objects.create()
+def tagged_movie(tags=TAGS, id=None):
+    movie, tagger = make_movie(id=id), Member.objects.create()
     for name in tags:
         apply_tag(member=tagger, movie=movie, name=name)
     movie.refresh_from_db()

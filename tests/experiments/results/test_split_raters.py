@@ -1,3 +1,4 @@
+from itertools import count
 from random import Random
 
 import pytest
@@ -17,12 +18,13 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("half_a_day_into_the_stu
 @pytest.fixture
 def accounts(study):
     """Eleven accounts thumb by arm, among thirty members who thumb at random."""
-    rng, movies = Random(0), [tagged_movie() for _ in range(12)]
-    accounts = [Member.objects.create() for _ in range(11)]
+    ids = count(10**8)  # Ids decide the arms, so they must not depend on earlier tests.
+    rng, movies = Random(0), [tagged_movie(id=next(ids)) for _ in range(12)]
+    accounts = [Member.objects.create(pk=next(ids)) for _ in range(11)]
     for member in accounts:
         for movie in movies:
             rate(member, movie, noir=1 if live_study().arm_of(member.pk, movie.pk).position else -1)
-    for member in [Member.objects.create() for _ in range(30)]:
+    for member in [Member.objects.create(pk=next(ids)) for _ in range(30)]:
         for movie in movies[:3]:
             rate(member, movie, noir=rng.choice([1, -1]))
     return accounts

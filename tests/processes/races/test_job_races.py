@@ -35,7 +35,7 @@ def movie(race):
 class BlankSuggester:
     document_count = tag_count = 0
 
-    def __init__(self, documents):
+    def __init__(self, documents, about_films):
         list(documents)
 
     def to_bytes(self):
