@@ -50,7 +50,7 @@ VISIT .
 experiment pause $study --reason timing
 experiment resume $study
 experiment extend $study --ends $next_year --reason timing
-experiment exclude $study --member $member_id --reason timing
+experiment exclude $study --member "member $member_id" --reason timing
 +experiment stop $study --reason timing
 experiment export $study study
 experiment promote $study
@@ -77,11 +77,8 @@ def script():
     _write_scores()
     yield from SITE.strip().splitlines()
     for task in NIGHTLY.values():
-        if task.__name__ not in (
-            "train_models",
-            "update_suggestions",
-            "back_up",
-        ):  # `train` and `backup` time these
+        # `train` and `backup` have timed these.
+        if task.__name__ not in ("train_models", "update_suggestions", "back_up"):
             JobRun.objects.filter(job__in=[job for job in NIGHTLY if NIGHTLY[job] is task]).delete()
             yield f"shell -c 'import {task.__module__}; {task.name}()'"
     yield "+shell -c 'import movielens.tasks; movielens.tasks.refresh_growth()'"

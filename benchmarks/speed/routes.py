@@ -106,7 +106,7 @@ class Site(dict):
         self.limit = limit
         signal.signal(signal.SIGPROF, _give_up)
         logging.disable(logging.ERROR)  # a failure shows as its status
-        update_site(survey_open=True)
+        update_site(survey_open=True, kind="demo")  # `simulate` refuses any other site that has logins
         movies = list(Movie.objects.order_by("-num_apps", "pk")[:1_000])
         tag, tag2 = Tag.objects.filter(pairs__movie=movies[0]).order_by("-num_apps", "pk")[:2]
         member = Member.objects.annotate(n=Count("applications")).order_by("-n", "pk").first()
