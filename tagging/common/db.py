@@ -50,6 +50,11 @@ def one_of(ids: Collection[int]) -> str:
     return f"IN ({listed or 'NULL'})"
 
 
+def one_from(subquery: str) -> str:
+    """An IN clause whose ids are looked up in an index. PostgreSQL would read every row and then join."""
+    return f"= ANY(ARRAY({subquery}))" if connection.vendor == "postgresql" else f"IN ({subquery})"
+
+
 def join_by_id(table: str, alias: str, key: str) -> str:
     """A join that always uses the primary key. For a thousand rows, PostgreSQL would scan the table."""
     if connection.vendor == "postgresql":

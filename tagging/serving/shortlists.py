@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tagging.common.batching import batched
-from tagging.common.db import fetch, insert_many, one_of
+from tagging.common.db import fetch, insert_many, one_from, one_of
 from tagging.common.jobs import storing
 from tagging.models import Member, MovieTag, Shortlist
 from tagging.ranking.events.records import UNKNOWN
@@ -126,10 +126,10 @@ def _thumbed_by(viewer: Member, ranker_of: Mapping[int, str], live: LiveRankers)
     by_any = {movie for movie, ranker in rankers.items() if movie not in by_ups and ranker.uses_thumbs}
     thumbed = "SELECT tag_id FROM tagging_thumbcount WHERE member_id = %s"
     rows = fetch(
-        f"""SELECT id FROM tagging_movietag WHERE movie_id {one_of(by_any)} AND tag_id IN ({thumbed})
+        f"""SELECT id FROM tagging_movietag WHERE movie_id {one_of(by_any)} AND tag_id {one_from(thumbed)}
             UNION ALL
             SELECT id FROM tagging_movietag
-            WHERE movie_id {one_of(by_ups)} AND tag_id IN ({thumbed} AND ups > 0)
+            WHERE movie_id {one_of(by_ups)} AND tag_id {one_from(thumbed + " AND ups > 0")}
             UNION ALL
             SELECT (SELECT id FROM tagging_movietag WHERE movie_id = thumb.movie_id AND tag_id = thumb.tag_id)
             FROM tagging_thumb AS thumb WHERE member_id = %s AND movie_id {one_of(by_ups)} AND value < 0""",
