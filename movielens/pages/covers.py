@@ -11,7 +11,7 @@ from tagging.models import Movie
 
 register = template.Library()
 # As many as covers.svg and covers.css have. With primes, ids that go up in even steps meet them all.
-DRAWINGS, CROPS, PALETTES, TYPEFACES = 17, 3, 19, 5
+DRAWINGS, CROPS, PALETTES, TYPEFACES = 31, 3, 19, 5
 MAX_TITLE_LENGTH = 52
 _static = cache(static)  # a page has dozens of covers
 
