@@ -1,6 +1,5 @@
 """Browsing by tag, on pages and in the API."""
 
-import html
 import re
 from datetime import timedelta
 from importlib import import_module
@@ -8,67 +7,22 @@ from urllib.parse import urlencode
 
 import pytest
 from django.apps import apps
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
-from experiments.models import Experiment, Exposure
-from experiments.serving.services import set_thumb
+from experiments.models import Experiment
 from experiments.studies.selectors import audit_trail
 from tagging import clock
 from tagging.common.db import execute
 from tagging.common.site import update_site
 from tagging.models import Member, MovieTag, Tag
 from tagging.moderation.corrections import mark_near_duplicates
-from tagging.moderation.services import moderate, undo
+from tagging.moderation.services import undo
 from tagging.serving.refresh import refresh_features, refresh_if_stale
 from tagging.tags.selectors import find_tag
 from tagging.tags.services import apply_tag
-from tests.factories import make_movie, make_running_experiment
+from tests.factories import make_running_experiment
+from tests.movielens.pages.browsing import film, found, link, thumb, titles
 
 pytestmark = pytest.mark.django_db
-
-
-def film(title, *tags, genres=(), **more):
-    return make_movie(title, genres=genres, tags=dict.fromkeys(tags, 1) | more)
-
-
-def api(client, route):
-    response = client.get(f"/api/v1/{route}")
-    assert response.status_code == 200, response.text
-    return response.json()
-
-
-def titles(rows):
-    return [row["title"] for row in rows]
-
-
-def found(client, query):
-    """The titles, which the page and the API agree on."""
-    listed = titles(api(client, f"movies/?{query}&page=1")["results"])
-    assert [shown.movie.title for shown in client.get(f"/movies/?{query}&page=1").context["lists"]] == listed
-    return listed
-
-
-def related(client, query):
-    return [tag["name"] for tag in api(client, f"movies/?{query}")["related_tags"]]
-
-
-def similar(client, movie):
-    rows = api(client, f"movies/{movie.pk}/similar/")["results"]
-    return {row["title"]: [tag["name"] for tag in row["shared_tags"]] for row in rows}
-
-
-def thumb(movie, name, value, times=1, member=None):
-    for _ in range(times):
-        set_thumb(member=member or Member.objects.create(), movie=movie, tag=find_tag(name), value=value)
-
-
-def mark(kind, movie, name):
-    moderate(kind=kind, tag=find_tag(name), movie=movie, actor=None)
-
-
-def link(page, label):
-    return html.unescape(re.search(f'href="([^"]*)"[^>]*aria-label="{label}"', page.text)[1])
 
 
 def test_a_tag_leads_with_the_movies_it_fits_and_of_those_the_well_known(client):
@@ -127,16 +81,6 @@ def test_the_upgrade_and_the_refresh_store_the_same_fit():
         pairs.update(fit=0)
         store()
         assert pairs.get().fit == expected
-
-
-@pytest.fixture
-def shelf():
-    return {
-        "Alien": film("Alien", "space", "horror", "C++ & co"),
-        "Moon": film("Moon", "space", "clones", "lonely"),
-        "Solaris": film("Solaris", "space", "lonely"),
-        "Ring": film("Ring", "horror"),
-    }
 
 
 @pytest.mark.parametrize(
@@ -316,124 +260,6 @@ def test_each_tag_counts_as_one_search(client, shelf, address):
 def test_too_many_tags_are_refused(client, address, asked):
     response = client.get(address, asked)
     assert (response.status_code, "at most 6 tags" in response.text) == (400, True)
-
-
-def test_a_related_tag_is_excluded_and_its_chip_removed_by_links(client, shelf):
-    page = client.get(f"/tags/{find_tag('space').pk}/")
-    narrowed = client.get(link(page, r"Without C\+\+ &amp; co"))
-    assert {shown.movie.title for shown in narrowed.context["lists"]} == {"Moon", "Solaris"}
-    assert link(narrowed, 'Remove from the search: without C[^"]*') == "/movies/?tag=space&page=1"
-
-
-def test_related_tags_narrow_and_say_something_new(client):
-    for title in "AB":
-        film(title, "zombies", "zombie", "horror", "robot", "robots", "to see", "twist", "spam")
-    film("C", "zombies", "horror")
-    refresh_features()
-    Tag.objects.filter(key="to see").update(filing=True)
-    MovieTag.objects.filter(tag__key="twist").update(spoiler=True)
-    Tag.objects.filter(key="spam").update(hidden=True)
-    assert related(client, "tag=zombies") == ["robot"]
-    assert related(client, "") == []
-
-
-def test_related_tags_hold_one_spelling_of_each(client):
-    film("A", "space", "astronaut")
-    film("B", "spaces", "astronauts")
-    assert related(client, "tag=space") == ["astronaut"]
-
-
-def test_excluding_a_tag_does_not_give_away_what_it_spoils(client, shelf):
-    mark("spoiler", shelf["Moon"], "clones")
-    assert "Moon" in found(client, "without=clones")
-    assert "Moon" not in found(client, "without=clones&spoilers=true")
-    assert found(client, "tag=space&tag=clones") == []
-
-
-def test_more_like_this_says_which_tags_are_shared(client, shelf):
-    assert list(similar(client, shelf["Moon"]).items()) == [
-        ("Solaris", ["lonely", "space"]),
-        ("Alien", ["space"]),
-    ]
-    assert (
-        "Both tagged: <bdi>lonely</bdi>&nbsp;· <bdi>space</bdi>"
-        in client.get(shelf["Moon"].get_absolute_url()).text
-    )
-    assert "More like this" not in client.get(film("Untagged").get_absolute_url()).text
-
-
-def test_between_movies_that_share_as_much_the_same_genre_leads(client):
-    film("Thriller", "romance", genres=["Comedy", "Thriller"])
-    film("Comedy", "romance", genres=["Comedy"])
-    assert list(similar(client, film("Asked", "romance", genres=["Comedy"]))) == ["Comedy", "Thriller"]
-
-
-@pytest.mark.parametrize("side", ["Moon", "Solaris"])
-@pytest.mark.parametrize("flag", ["spoiler", "hidden"])
-def test_a_spoiler_or_hidden_tag_links_no_movies_in_either_direction(client, shelf, side, flag):
-    MovieTag.objects.filter(movie=shelf[side], tag__key="lonely").update(**{flag: True})
-    assert similar(client, shelf["Moon"])["Solaris"] == ["space"]
-    Tag.objects.filter(key="space").update(hidden=True)
-    assert similar(client, shelf["Moon"]) == similar(client, shelf["Solaris"]) == {}
-
-
-def test_a_tag_that_is_voted_down_links_no_movies(client, shelf):
-    thumb(shelf["Ring"], "horror", -1, times=2)
-    assert "Ring" not in similar(client, shelf["Alien"])
-
-
-def test_a_members_picks_follow_their_tags_and_thumbs_up(client, member, shelf):
-    seen = film("Seen", "horror", "space")
-    apply_tag(member=member, movie=seen, name="lonely")
-    thumb(seen, "horror", 1, member=member)
-    thumb(seen, "space", -1, member=member)
-    mark("spoiler", shelf["Moon"], "lonely")
-    picks = api(client, "me/picks/")
-    shared = {row["title"]: [tag["name"] for tag in row["shared_tags"]] for row in picks["from_your_tags"]}
-    assert shared == {"Alien": ["horror"], "Ring": ["horror"], "Solaris": ["lonely"]}
-    assert titles(picks["needing_a_thumb"]) == ["Moon"]
-    assert re.search("From your tags.*Solaris.*These need a thumb.*Moon", client.get("/me/").text, re.DOTALL)
-
-
-def test_well_known_movies_need_a_thumb_until_they_have_some(client, member):
-    film("Known", a=2)
-    judged, _ = film("Judged", b=4), film("Best known", c=3)
-    thumb(judged, "b", 1)
-    apply_tag(member=member, movie=film("Only mine"), name="d")
-    assert titles(api(client, "me/picks/")["needing_a_thumb"]) == ["Best known", "Known", "Judged"]
-
-
-def test_the_lists_are_the_same_in_a_study_and_are_nobodys_exposure(client, member, shelf):
-    apply_tag(member=member, movie=shelf["Ring"], name="horror")
-
-    def lists():
-        return similar(client, shelf["Moon"]), api(client, "me/picks/"), client.get("/me/").context["picks"]
-
-    outside, order = lists(), (found(client, "tag=space"), related(client, "tag=space"))
-    make_running_experiment()
-    assert lists() == outside
-    client.get(shelf["Moon"].get_absolute_url())
-    assert [exposure.movie for exposure in Exposure.objects.all()] == [shelf["Moon"]]
-    assert (found(client, "tag=space"), related(client, "tag=space")) == order
-
-
-@pytest.mark.slow
-def test_the_lists_take_as_many_queries_for_many_movies_as_for_few(client, member, shelf):
-    apply_tag(member=member, movie=shelf["Ring"], name="lonely")
-    addresses = ["/movies/?tag=space&without=horror&page=1", shelf["Moon"].get_absolute_url(), "/me/"]
-
-    def queries(address):
-        client.get(address)
-        with CaptureQueriesContext(connection) as made:
-            client.get(address)
-        return len(made)
-
-    for number in range(4):  # a short "More like this" takes a query more, to fill it
-        film(f"First {number}", "space", "lonely")
-    few = list(map(queries, addresses))
-    for number in range(15):
-        film(f"More {number}", "space", "lonely", f"tag {number % 5}")
-    assert list(map(queries, addresses)) == few
 
 
 @pytest.mark.parametrize(("ended", "entries"), [(False, 1), (True, 0)])
