@@ -59,10 +59,10 @@ def test_it_holds_the_answers_the_people_and_the_design_and_no_recruiters_id(tmp
     secrets = [*sum(panel.panel.participants.values_list("recruiter_id", "key"), ()), "DONE42"]
     assert not any(secret in path.read_text() for path in tmp_path.iterdir() for secret in secrets)
     digest = sha256((tmp_path / "preregistration.json").read_bytes()).hexdigest()
-    (methods,) = [line for line in (tmp_path / "methods.md").read_text().splitlines() if digest in line]
-    assert "Of 8 who consented, 7 finished" in methods and "6 participants, with 120 answers" in methods
-    assert methods.startswith("We compared three arms") and methods.endswith(report["measures"])
     written = (tmp_path / "methods.md").read_text()
+    design, people, analysis = written[written.index("We compared three arms") :].split("\n\n")[:3]
+    assert digest in design and analysis.endswith(report["measures"])
+    assert "Of 8 who consented, 7 finished" in people and "6 participants, with 120 answers" in people
     assert (
         "**num-item-apps**. Prefers tags that many members applied" in written and "untrained" not in written
     )
