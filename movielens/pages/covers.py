@@ -1,4 +1,4 @@
-"""Draws a cover for a movie that has no poster. Its id picks the drawing, crop, palette and typeface."""
+"""Draws a cover for a movie that has no poster. Its id picks the drawing, palette and typeface."""
 
 from functools import cache
 from html import escape
@@ -11,7 +11,7 @@ from tagging.models import Movie
 
 register = template.Library()
 # As many as covers.svg and covers.css have. With primes, ids that go up in even steps meet them all.
-DRAWINGS, CROPS, PALETTES, TYPEFACES = 31, 3, 19, 5
+DRAWINGS, PALETTES, TYPEFACES = 29, 19, 5
 MAX_TITLE_LENGTH = 52
 _static = cache(static)  # a page has dozens of covers
 
@@ -21,7 +21,7 @@ def cover(movie: Movie) -> SafeString:
     title, pk = movie.title, movie.pk
     if len(title) > MAX_TITLE_LENGTH:
         title = f"{title[: MAX_TITLE_LENGTH - 1]}…"
-    classes = f"poster cover crop{pk % CROPS} palette{pk % PALETTES} type{pk % TYPEFACES} {_size(title)}"
+    classes = f"poster cover palette{pk % PALETTES} type{pk % TYPEFACES} {_size(title)}"
     drawing = f"{_static('taglens/covers.svg')}#d{pk % DRAWINGS}"
     return mark_safe(
         f'<div class="{classes}" aria-hidden="true" data-title="{escape(title)}" '
